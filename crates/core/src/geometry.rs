@@ -1,0 +1,220 @@
+//! Rectangles in metres, and grids of samples on the world's lattice.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::math::floor;
+
+/// Within this share of a step, a position counts as on the lattice, so 0.3 m is three steps of 0.1 m.
+const SNAP: f64 = 1e-6;
+
+/// The sample at or before `position`, and the share of a step beyond it.
+#[inline(always)]
+pub(crate) fn split(position: f64, step: f64) -> (i64, f32) {
+    let steps = position / step;
+    let index = floor(steps + SNAP);
+    let beyond = steps - index as f64;
+    (index, if beyond > SNAP { beyond as f32 } else { 0.0 })
+}
+
+/// The sample at or after `position`.
+fn next_sample(position: f64, step: f64) -> i64 {
+    let (index, beyond) = split(position, step);
+    index + i64::from(beyond > 0.0)
+}
+
+/// A half-open area in metres: it holds `x0 <= x < x1` and `y0 <= y < y1`. x runs east and y north.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rect {
+    /// The west edge.
+    pub x0: f64,
+    /// The south edge.
+    pub y0: f64,
+    /// The east edge, which is outside.
+    pub x1: f64,
+    /// The north edge, which is outside.
+    pub y1: f64,
+}
+
+impl Rect {
+    /// The area from a south-west to a north-east corner.
+    pub const fn new(x0: f64, y0: f64, x1: f64, y1: f64) -> Self {
+        Self { x0, y0, x1, y1 }
+    }
+
+    /// The extent from west to east.
+    pub fn width(&self) -> f64 {
+        self.x1 - self.x0
+    }
+
+    /// The extent from south to north.
+    pub fn height(&self) -> f64 {
+        self.y1 - self.y0
+    }
+
+    /// Whether it holds no point.
+    pub fn is_empty(&self) -> bool {
+        !(self.x0 < self.x1 && self.y0 < self.y1)
+    }
+
+    /// Whether it holds the point.
+    #[inline]
+    pub fn contains(&self, x: f64, y: f64) -> bool {
+        self.x0 <= x && x < self.x1 && self.y0 <= y && y < self.y1
+    }
+
+    /// The area with `margin` metres added on each side.
+    #[must_use]
+    pub fn grow(&self, margin: f64) -> Self {
+        Self::new(self.x0 - margin, self.y0 - margin, self.x1 + margin, self.y1 + margin)
+    }
+
+    /// What the two areas share, which may be empty.
+    #[must_use]
+    pub fn intersect(&self, other: Self) -> Self {
+        Self::new(self.x0.max(other.x0), self.y0.max(other.y0), self.x1.min(other.x1), self.y1.min(other.y1))
+    }
+}
+
+impl fmt::Display for Rect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{},{},{},{}", self.x0, self.y0, self.x1, self.y1)
+    }
+}
+
+/// A block of samples at whole multiples of a step. Row 0 is the southernmost.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Grid {
+    /// Metres between samples.
+    pub step: f64,
+    /// The first column, in steps from the origin.
+    pub x0: i64,
+    /// The first row, in steps from the origin.
+    pub y0: i64,
+    /// The number of columns.
+    pub width: usize,
+    /// The number of rows.
+    pub height: usize,
+}
+
+impl Grid {
+    fn between(step: f64, [x0, y0]: [i64; 2], [x1, y1]: [i64; 2]) -> Self {
+        Self { step, x0, y0, width: (x1 - x0).max(0) as usize, height: (y1 - y0).max(0) as usize }
+    }
+
+    fn end(&self) -> [i64; 2] {
+        [self.x0 + self.width as i64, self.y0 + self.height as i64]
+    }
+
+    /// The samples that lie in `area`.
+    pub fn within(area: Rect, step: f64) -> Self {
+        let next = |position| next_sample(position, step);
+        Self::between(step, [area.x0, area.y0].map(next), [area.x1, area.y1].map(next))
+    }
+
+    /// The fewest samples that surround `area`, so that any point of it can be interpolated.
+    pub fn cover(area: Rect, step: f64) -> Self {
+        let first = [area.x0, area.y0].map(|position| split(position, step).0);
+        Self::between(step, first, [area.x1, area.y1].map(|position| next_sample(position, step) + 1))
+    }
+
+    /// The area from the first sample to the last.
+    pub fn area(&self) -> Rect {
+        let [x1, y1] = self.end().map(|end| (end - 1) as f64 * self.step);
+        Rect::new(self.x(0), self.y(0), x1, y1)
+    }
+
+    /// The x of a column, in metres.
+    #[inline(always)]
+    pub fn x(&self, column: usize) -> f64 {
+        (self.x0 + column as i64) as f64 * self.step
+    }
+
+    /// The y of a row, in metres.
+    #[inline(always)]
+    pub fn y(&self, row: usize) -> f64 {
+        (self.y0 + row as i64) as f64 * self.step
+    }
+
+    /// The number of samples.
+    pub fn len(&self) -> usize {
+        self.width.saturating_mul(self.height)
+    }
+
+    /// Whether there are no samples.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The grid with more samples on each side.
+    #[must_use]
+    pub fn grow(&self, samples: usize) -> Self {
+        let margin = samples as i64;
+        Self::between(self.step, [self.x0 - margin, self.y0 - margin], self.end().map(|end| end + margin))
+    }
+
+    /// The smallest grid that holds this one and another of the same step.
+    #[must_use]
+    pub fn union(&self, other: Self) -> Self {
+        let ([ax, ay], [bx, by]) = (self.end(), other.end());
+        Self::between(self.step, [self.x0.min(other.x0), self.y0.min(other.y0)], [ax.max(bx), ay.max(by)])
+    }
+
+    /// The samples shared with another grid of the same step.
+    #[must_use]
+    pub fn intersect(&self, other: Self) -> Self {
+        let ([ax, ay], [bx, by]) = (self.end(), other.end());
+        Self::between(self.step, [self.x0.max(other.x0), self.y0.max(other.y0)], [ax.min(bx), ay.min(by)])
+    }
+
+    /// Whether every sample of `other` is one of this grid's.
+    pub fn holds(&self, other: Self) -> bool {
+        self.step == other.step && self.union(other) == *self
+    }
+}
+
+/// The part of a layer that is wanted. Rasters go by its grid, and other layers by its area.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Window {
+    /// The area wanted.
+    pub area: Rect,
+    /// The samples wanted.
+    pub grid: Grid,
+}
+
+impl Window {
+    /// An area, and the samples that lie in it.
+    pub fn new(area: Rect, step: f64) -> Self {
+        Self { area, grid: Grid::within(area, step) }
+    }
+}
+
+impl From<Grid> for Window {
+    fn from(grid: Grid) -> Self {
+        Self { area: grid.area(), grid }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_area_is_half_open_on_both_sides_of_the_origin() {
+        let grid = Grid::within(Rect::new(-2.0, -0.001, 2.0, 0.001), 1.0);
+        assert_eq!((grid.x0, grid.width, grid.y0, grid.height), (-2, 4, 0, 1));
+        assert_eq!(split(-0.001, 1.0).0, -1);
+    }
+
+    #[test]
+    fn covering_a_grid_gives_it_back_at_awkward_steps() {
+        for step in [0.1, 0.3, 0.25, 7.0] {
+            for x0 in [-1_000_003, -3, 0, 7, 80_000_001] {
+                let grid = Grid { step, x0, y0: -x0, width: 13, height: 1 };
+                assert_eq!(Grid::cover(grid.area(), step), grid);
+            }
+        }
+    }
+}

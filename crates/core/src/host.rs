@@ -1,0 +1,238 @@
+//! Stages and layers with their types erased, for the engine and for tools. Stages do not need this.
+
+use std::any::Any;
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::Value;
+#[doc(hidden)]
+pub use {inventory, serde};
+
+use crate::bytes::{Reader, Writer};
+use crate::shape::{Setting, Shape};
+use crate::{Context, Error, Grid, Layer, Legend, Outputs, Reach, Result, Seed, Setup, Simd, Stage, Window, WorldInfo};
+
+/// A layer of any type. Clones share it.
+#[derive(Clone)]
+pub struct AnyLayer(Arc<dyn Erased>);
+
+trait Erased: Any + Send + Sync {
+    fn layer_type(&self) -> LayerType;
+    fn cut(&self, window: Window) -> AnyLayer;
+    fn stitch(&self, parts: &[AnyLayer], window: Window) -> AnyLayer;
+    fn verify(&self, grid: Grid) -> Result<()>;
+    fn encode(&self, writer: &mut Writer);
+}
+
+impl<L: Layer> Erased for L {
+    fn layer_type(&self) -> LayerType {
+        LayerType::of::<L>()
+    }
+
+    fn cut(&self, window: Window) -> AnyLayer {
+        AnyLayer::new(Layer::cut(self, window))
+    }
+
+    fn stitch(&self, parts: &[AnyLayer], window: Window) -> AnyLayer {
+        AnyLayer::new(L::stitch(&parts.iter().filter_map(AnyLayer::get).collect::<Vec<_>>(), window))
+    }
+
+    fn verify(&self, grid: Grid) -> Result<()> {
+        Layer::verify(self, grid)
+    }
+
+    fn encode(&self, writer: &mut Writer) {
+        Layer::encode(self, writer);
+    }
+}
+
+impl AnyLayer {
+    /// Erases a layer's type.
+    pub fn new(layer: impl Layer) -> Self {
+        Self(Arc::new(layer))
+    }
+
+    /// The layer, if it is an `L`.
+    pub fn get<L: Layer>(&self) -> Option<&L> {
+        (&*self.0 as &dyn Any).downcast_ref()
+    }
+
+    /// Its type.
+    pub fn layer_type(&self) -> LayerType {
+        self.0.layer_type()
+    }
+
+    /// See [`Layer::cut`].
+    #[must_use]
+    pub fn cut(&self, window: Window) -> Self {
+        self.0.cut(window)
+    }
+
+    /// See [`Layer::stitch`]. `None` when there are no parts.
+    pub fn stitch(parts: &[Self], window: Window) -> Option<Self> {
+        match parts {
+            [whole] => Some(whole.clone()),
+            _ => parts.first().map(|first| first.0.stitch(parts, window)),
+        }
+    }
+
+    /// See [`Layer::verify`].
+    pub fn verify(&self, grid: Grid) -> Result<()> {
+        self.0.verify(grid)
+    }
+
+    /// See [`Layer::encode`].
+    pub fn encode(&self) -> Vec<u8> {
+        let mut writer = Writer::default();
+        self.0.encode(&mut writer);
+        writer.finish()
+    }
+}
+
+impl fmt::Debug for AnyLayer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.layer_type().name)
+    }
+}
+
+/// A type of layer.
+#[derive(Clone, Copy, Debug)]
+pub struct LayerType {
+    /// See [`Layer::NAME`].
+    pub name: &'static str,
+    /// See [`Layer::RASTER`].
+    pub raster: bool,
+    decode: fn(&[u8]) -> Result<AnyLayer>,
+}
+
+inventory::collect!(LayerType);
+
+impl LayerType {
+    /// The type of `L`.
+    pub const fn of<L: Layer>() -> Self {
+        Self { name: L::NAME, raster: L::RASTER, decode: |bytes| L::decode(&mut Reader::new(bytes)).map(AnyLayer::new) }
+    }
+
+    /// The registered type with this name.
+    pub fn find(name: &str) -> Option<Self> {
+        inventory::iter::<Self>().find(|known| known.name == name).copied()
+    }
+
+    /// See [`Layer::decode`].
+    pub fn decode(&self, bytes: &[u8]) -> Result<AnyLayer> {
+        (self.decode)(bytes)
+    }
+}
+
+/// What the engine tells a stage that it builds. The methods back those of [`Setup`].
+#[doc(hidden)]
+pub trait Host {
+    fn world(&self) -> WorldInfo;
+    fn seed(&self) -> Seed;
+    fn legend(&self, input: &str) -> Legend;
+    fn is_region(&self, input: &str) -> bool;
+    fn biomes(&self) -> Legend;
+    fn section(&self, biome: &str) -> Option<&Value>;
+    fn load(&self, path: &Path) -> Result<Vec<u8>>;
+}
+
+/// One call of [`Setup::read`].
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct Read {
+    pub input: String,
+    pub reach: Reach,
+}
+
+type Run = dyn Fn(&Context<'_>) -> Result<Vec<AnyLayer>> + Send + Sync;
+
+/// A [`Job`](crate::Job) with its output type erased.
+#[doc(hidden)]
+pub struct Work {
+    pub(crate) run: Box<Run>,
+    pub prepare: Option<Box<dyn Fn() -> Result<()> + Send + Sync>>,
+    /// A region stage's step.
+    pub region: Option<f64>,
+    pub legend: Legend,
+}
+
+impl Work {
+    pub fn run(&self, grid: Grid, simd: Simd, inputs: &[AnyLayer]) -> Result<Vec<AnyLayer>> {
+        (self.run)(&Context { grid, simd, inputs })
+    }
+}
+
+/// All that building a stage yields.
+#[doc(hidden)]
+pub struct Built {
+    pub work: Work,
+    pub reads: Vec<Read>,
+    pub warnings: Vec<Error>,
+}
+
+/// A registered kind of stage.
+#[derive(Debug)]
+pub struct StageKind {
+    settings: fn() -> Shape,
+    section: fn() -> Shape,
+    names: &'static [&'static str],
+    types: fn() -> Vec<LayerType>,
+    build: fn(&Value, &mut Setup<'_>) -> Result<Work>,
+}
+
+inventory::collect!(StageKind);
+
+impl StageKind {
+    #[doc(hidden)]
+    pub const fn of<S: Stage>() -> Self {
+        Self {
+            settings: S::shape,
+            section: S::Section::shape,
+            names: S::OUTPUTS,
+            types: S::Output::types,
+            build: |settings, setup| Ok(S::deserialize(settings).map_err(Error::new)?.build(setup)?.work),
+        }
+    }
+
+    /// Every kind that this program links, in order of name.
+    pub fn all() -> Vec<&'static Self> {
+        let mut kinds: Vec<_> = inventory::iter::<Self>().collect();
+        kinds.sort_by_cached_key(|kind| kind.name());
+        kinds
+    }
+
+    /// The name that pipelines use.
+    pub fn name(&self) -> &'static str {
+        match self.settings() {
+            Shape::Record(record) => record.name,
+            Shape::Choice { name, .. } => name,
+            _ => "",
+        }
+    }
+
+    /// How its settings are written.
+    pub fn settings(&self) -> Shape {
+        (self.settings)()
+    }
+
+    /// How its section of a biome file is written.
+    pub fn section(&self) -> Shape {
+        (self.section)()
+    }
+
+    /// Each output's name and type. A lone output's name is empty.
+    pub fn outputs(&self) -> Vec<(&'static str, LayerType)> {
+        self.names.iter().copied().chain(std::iter::repeat("")).zip((self.types)()).collect()
+    }
+
+    #[doc(hidden)]
+    pub fn build(&self, settings: &Value, host: &dyn Host) -> Result<Built> {
+        let mut setup = Setup { host, reads: Vec::new(), warnings: Vec::new() };
+        let work = (self.build)(settings, &mut setup)?;
+        if let Some(read) = setup.reads.iter().find(|read| !read.reach.is_sound()) {
+            return Err(Error::new(format!("it would read `{}` out to {:?}", read.input, read.reach)));
+        }
+        Ok(Built { work, reads: setup.reads, warnings: setup.warnings })
+    }
+}

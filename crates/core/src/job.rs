@@ -1,0 +1,99 @@
+//! A stage's work, and what it is given each time it runs.
+
+use std::marker::PhantomData;
+use std::sync::{Arc, OnceLock};
+
+use crate::host::{AnyLayer, Work};
+use crate::{Error, Field, Grid, Handle, Layer, Legend, Outputs, ParamHandle, Rect, Result, Simd};
+
+/// The work of one stage of a pipeline.
+pub struct Job<O> {
+    pub(crate) work: Work,
+    output: PhantomData<fn() -> O>,
+}
+
+impl<O: Outputs> Job<O> {
+    /// Work that makes any grid it is asked for.
+    ///
+    /// What it gives for a spot must depend on nothing but the settings, the seed, the step and the
+    /// inputs within their reach: never on the grid's extent.
+    pub fn area(run: impl Fn(&Context<'_>) -> Result<O> + Send + Sync + 'static) -> Self {
+        let run = Box::new(move |context: &Context<'_>| run(context).map(O::erase));
+        Self { work: Work { run, prepare: None, region: None, legend: Legend::default() }, output: PhantomData }
+    }
+
+    /// Work that needs a finite world all at once. It runs once, on a grid of this step over the
+    /// world. Readers get its rasters interpolated, with their edges continuing outward.
+    pub fn region(step: f64, run: impl Fn(&Context<'_>) -> Result<O> + Send + Sync + 'static) -> Self {
+        let mut job = Self::area(run);
+        job.work.region = Some(step);
+        job
+    }
+
+    /// As [`Job::area`], with something slow that is made when the stage is first needed.
+    pub fn prepared<T: Send + Sync + 'static>(
+        prepare: impl Fn() -> Result<T> + Send + Sync + 'static,
+        run: impl Fn(&T, &Context<'_>) -> Result<O> + Send + Sync + 'static,
+    ) -> Self {
+        let made = Arc::new(OnceLock::new());
+        let seen = Arc::clone(&made);
+        let mut job = Self::area(move |context| {
+            run(seen.get().ok_or_else(|| Error::new("the stage ran before it was prepared"))?, context)
+        });
+        // Not `get_or_init`: a rayon worker that waits inside it may steal a task that wants the same lock.
+        job.work.prepare = Some(Box::new(move || {
+            if made.get().is_none() {
+                made.set(prepare()?).ok();
+            }
+            Ok(())
+        }));
+        job
+    }
+
+    /// Tells later stages, while they are built, which classes or kinds the outputs can hold.
+    #[must_use]
+    pub fn with_legend(mut self, legend: Legend) -> Self {
+        self.work.legend = legend;
+        self
+    }
+}
+
+/// One request to a stage, with the inputs that it declared.
+pub struct Context<'a> {
+    pub(crate) grid: Grid,
+    pub(crate) simd: Simd,
+    pub(crate) inputs: &'a [AnyLayer],
+}
+
+impl Context<'_> {
+    /// The samples that a raster must have.
+    pub fn grid(&self) -> Grid {
+        self.grid
+    }
+
+    /// The area that a layer of points must fill.
+    pub fn area(&self) -> Rect {
+        self.grid.area()
+    }
+
+    /// The vector instructions to run kernels with.
+    pub fn simd(&self) -> Simd {
+        self.simd
+    }
+
+    /// An input, cut to its declared reach.
+    ///
+    /// # Panics
+    /// If the handle is another stage's.
+    pub fn get<L: Layer>(&self, handle: Handle<L>) -> &L {
+        self.inputs[handle.index].get().expect("a handle belongs to the stage that declared it")
+    }
+
+    /// A parameter's value at each sample of the grid.
+    pub fn field(&self, param: ParamHandle) -> Field {
+        match param {
+            ParamHandle::Constant(value) => Field::new(self.grid, vec![value; self.grid.len()]),
+            ParamHandle::Field(handle) => self.get(handle).view(self.grid),
+        }
+    }
+}

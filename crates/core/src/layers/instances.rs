@@ -1,0 +1,140 @@
+//! Placed things: rocks, trees, flowers.
+
+use std::cmp::Ordering;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use crate::bytes::{Reader, Writer};
+use crate::{Entry, Error, Grid, Layer, Legend, Result, Window};
+
+/// One placed thing. Lengths are in metres.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Instance {
+    /// Unique in its layer, and the same in every run that holds the instance.
+    pub id: u64,
+    /// Its number in the layer's legend.
+    pub kind: u16,
+    /// East of the origin.
+    pub x: f64,
+    /// North of the origin.
+    pub y: f64,
+    /// The ground's height here.
+    pub z: f32,
+    /// Its turn about its own up axis, in degrees counter-clockwise seen from above.
+    pub yaw: f32,
+    /// Its size, as a multiple of its model's.
+    pub scale: f32,
+    /// The diameter of the disc that it keeps to itself within its layer.
+    pub spacing: f32,
+    /// The radius that other layers keep clear.
+    pub collision: f32,
+    /// How far below `z` its model's origin goes.
+    pub sink: f32,
+    /// The east and north parts of its unit up vector; both 0 when upright.
+    pub tilt: [f32; 2],
+}
+
+impl Instance {
+    /// An upright instance at scale 1 that keeps nothing clear.
+    pub fn new(id: u64, kind: u16, x: f64, y: f64, z: f32) -> Self {
+        Self { id, kind, x, y, z, scale: 1.0, ..Self::default() }
+    }
+
+    fn order(&self, other: &Self) -> Ordering {
+        self.y.total_cmp(&other.y).then_with(|| self.x.total_cmp(&other.x)).then(self.id.cmp(&other.id))
+    }
+
+    fn measures(&mut self) -> [&mut f32; 8] {
+        let Self { z, yaw, scale, spacing, collision, sink, tilt: [east, north], .. } = self;
+        [z, yaw, scale, spacing, collision, sink, east, north]
+    }
+}
+
+/// The instances of an area, from south to north. It derefs to a slice of them.
+#[derive(Clone, Debug)]
+pub struct Instances {
+    legend: Legend,
+    items: Arc<Vec<Instance>>,
+}
+
+impl Instances {
+    /// Instances, in any order, whose kinds are numbers in `legend`.
+    pub fn new(legend: Legend, mut items: Vec<Instance>) -> Self {
+        if !items.is_sorted_by(|a, b| a.order(b).is_le()) {
+            // Sorting small keys and moving each instance once is faster than sorting instances.
+            let mut keys: Vec<(f64, usize)> = items.iter().map(|item| item.y).zip(0..).collect();
+            keys.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| items[a.1].order(&items[b.1])));
+            items = keys.into_iter().map(|(_, index)| items[index]).collect();
+        }
+        Self { legend, items: Arc::new(items) }
+    }
+
+    /// The kinds that the layer can hold.
+    pub fn legend(&self) -> &Legend {
+        &self.legend
+    }
+
+    /// The name, variant and colour of one of this layer's instances.
+    pub fn kind(&self, instance: &Instance) -> &Entry {
+        &self.legend[usize::from(instance.kind)]
+    }
+}
+
+impl Deref for Instances {
+    type Target = [Instance];
+
+    fn deref(&self) -> &[Instance] {
+        &self.items
+    }
+}
+
+impl Layer for Instances {
+    const NAME: &'static str = "instances";
+
+    fn cut(&self, Window { area, .. }: Window) -> Self {
+        let inside = |item: &Instance| area.contains(item.x, item.y);
+        if self.iter().all(inside) {
+            return self.clone();
+        }
+        Self { legend: self.legend.clone(), items: Arc::new(self.iter().copied().filter(inside).collect()) }
+    }
+
+    fn stitch(parts: &[&Self], _: Window) -> Self {
+        Self::new(parts[0].legend.clone(), parts.iter().flat_map(|part| part.iter().copied()).collect())
+    }
+
+    fn verify(&self, _: Grid) -> Result<()> {
+        self.legend.verify(self.iter().map(|item| item.kind))?;
+        let sound = |mut item: Instance| (item.x + item.y).is_finite() && item.measures().iter().all(|m| m.is_finite());
+        match self.iter().find(|item| !sound(**item)) {
+            Some(item) => Err(Error::new(format!("{item:?} is not finite"))),
+            None => Ok(()),
+        }
+    }
+
+    fn encode(&self, writer: &mut Writer) {
+        writer.value(&(&self.legend, self.len()));
+        writer.column(self, |item| item.id.to_le_bytes());
+        writer.column(self, |item| item.kind.to_le_bytes());
+        writer.column(self, |item| item.x.to_le_bytes());
+        writer.column(self, |item| item.y.to_le_bytes());
+        let measures: Vec<[f32; 8]> = self.iter().map(|item| { *item }.measures().map(|value| *value)).collect();
+        for measure in 0..8 {
+            writer.column(&measures, |values| values[measure].to_le_bytes());
+        }
+    }
+
+    fn decode(reader: &mut Reader<'_>) -> Result<Self> {
+        let (legend, count): (Legend, usize) = reader.value()?;
+        let (ids, kinds) = (reader.column(count, u64::from_le_bytes)?, reader.column(count, u16::from_le_bytes)?);
+        let (xs, ys) = (reader.column(count, f64::from_le_bytes)?, reader.column(count, f64::from_le_bytes)?);
+        let mut items: Vec<_> = (0..count).map(|at| Instance::new(ids[at], kinds[at], xs[at], ys[at], 0.0)).collect();
+        for measure in 0..8 {
+            for (item, value) in items.iter_mut().zip(reader.column(count, f32::from_le_bytes)?) {
+                *item.measures()[measure] = value;
+            }
+        }
+        Ok(Self::new(legend, items))
+    }
+}

@@ -1,0 +1,47 @@
+//! What stages make and read.
+
+mod field;
+mod instances;
+mod layout;
+mod raster;
+mod weights;
+
+pub use field::Field;
+pub use instances::{Instance, Instances};
+pub use layout::{Cell, Cells, Pool, Site, Sites};
+pub use raster::Raster;
+pub use weights::{Mix, Weights};
+
+use crate::bytes::{Reader, Writer};
+use crate::{Grid, Result, Window};
+
+/// A type of data that passes between stages. Register a new one with [`register_layer!`](crate::register_layer).
+///
+/// A chunk is only a crop, so cutting a layer into parts and stitching them must give it back.
+pub trait Layer: Clone + Send + Sync + 'static {
+    /// The type's name in messages and in world folders.
+    const NAME: &'static str;
+
+    /// Whether it is sampled at the step that is asked for. Other layers are made at the world's step.
+    const RASTER: bool = false;
+
+    /// The part that lies in `window`.
+    #[must_use]
+    fn cut(&self, window: Window) -> Self;
+
+    /// Joins the parts, of which there is at least one, that together make up `window`.
+    fn stitch(parts: &[&Self], window: Window) -> Self;
+
+    /// Refuses a layer that is not a sound answer to a request for `grid`.
+    fn verify(&self, _grid: Grid) -> Result<()> {
+        Ok(())
+    }
+
+    /// Writes the layer without loss. Equal layers write equal bytes.
+    fn encode(&self, writer: &mut Writer);
+
+    /// Reads what [`Layer::encode`] wrote.
+    fn decode(reader: &mut Reader<'_>) -> Result<Self>;
+}
+
+crate::register_layer!(Field, Weights, Instances, Pool, Sites, Cells);

@@ -1,0 +1,164 @@
+//! Values on a grid.
+
+use std::sync::Arc;
+
+use crate::geometry::split;
+use crate::{Error, Grid, Result};
+
+/// One value for each sample of a grid. Clones and views share the values.
+#[derive(Clone, Debug)]
+pub struct Raster<T> {
+    grid: Grid,
+    values: Arc<Vec<T>>,
+    first: usize,
+    stride: usize,
+}
+
+impl<T: Copy + Default> Raster<T> {
+    /// Takes values a row at a time, from the south.
+    ///
+    /// # Panics
+    /// If there is not one for each sample.
+    pub fn new(grid: Grid, values: Vec<T>) -> Self {
+        assert_eq!(values.len(), grid.len(), "a raster needs one value for each sample");
+        Self { grid, values: Arc::new(values), first: 0, stride: grid.width }
+    }
+
+    /// Fills each row, given its number, from the south.
+    #[inline(always)]
+    pub fn from_rows(grid: Grid, mut fill: impl FnMut(usize, &mut [T])) -> Self {
+        let mut values = vec![T::default(); grid.len()];
+        for (number, row) in values.chunks_exact_mut(grid.width.max(1)).enumerate() {
+            fill(number, row);
+        }
+        Self::new(grid, values)
+    }
+
+    /// Computes each sample from its x and y in metres.
+    #[inline(always)]
+    pub fn from_fn(grid: Grid, mut value: impl FnMut(f64, f64) -> T) -> Self {
+        Self::from_rows(grid, |number, row| {
+            let y = grid.y(number);
+            row.iter_mut().enumerate().for_each(|(column, sample)| *sample = value(grid.x(column), y));
+        })
+    }
+
+    /// Where the samples lie.
+    #[inline(always)]
+    pub fn grid(&self) -> Grid {
+        self.grid
+    }
+
+    /// One row, counted from the south.
+    ///
+    /// # Panics
+    /// If there is no such row.
+    #[inline(always)]
+    #[track_caller]
+    pub fn row(&self, number: usize) -> &[T] {
+        assert!(number < self.grid.height, "read beyond the declared reach");
+        &self.values[self.first + number * self.stride..][..self.grid.width]
+    }
+
+    /// Every value, a row at a time from the south.
+    pub fn values(&self) -> impl Iterator<Item = T> {
+        (0..self.grid.height).flat_map(|number| self.row(number).iter().copied())
+    }
+
+    /// The value at a column and a row counted from the world's origin.
+    ///
+    /// # Panics
+    /// Outside the grid, which for a stage's input is beyond its declared reach.
+    #[inline(always)]
+    #[track_caller]
+    pub fn at(&self, column: i64, row: i64) -> T {
+        let (x, y) = (column.wrapping_sub(self.grid.x0) as u64, row.wrapping_sub(self.grid.y0) as u64);
+        assert!(x < self.grid.width as u64 && y < self.grid.height as u64, "read beyond the declared reach");
+        self.values[self.first + y as usize * self.stride + x as usize]
+    }
+
+    /// The value of the sample nearest to a point in metres. Panics as [`Raster::at`] does.
+    #[inline]
+    #[track_caller]
+    pub fn nearest(&self, x: f64, y: f64) -> T {
+        let [column, row] = [x, y].map(|position| split(position + self.grid.step / 2.0, self.grid.step).0);
+        self.at(column, row)
+    }
+
+    /// The south-west, south-east, north-west and north-east samples around a point in metres,
+    /// and its share of the way east and north between them.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn corners(&self, x: f64, y: f64) -> ([T; 4], f32, f32) {
+        let ((west, u), (south, v)) = (split(x, self.grid.step), split(y, self.grid.step));
+        let (east, north) = (west + i64::from(u > 0.0), south + i64::from(v > 0.0));
+        ([self.at(west, south), self.at(east, south), self.at(west, north), self.at(east, north)], u, v)
+    }
+
+    /// The samples of `grid`, without copying them.
+    ///
+    /// # Panics
+    /// If this raster does not hold them all.
+    #[must_use]
+    #[track_caller]
+    pub fn view(&self, grid: Grid) -> Self {
+        if grid.is_empty() {
+            return Self::new(grid, Vec::new());
+        }
+        assert!(self.grid.holds(grid), "read beyond the declared reach");
+        let skip = (grid.y0 - self.grid.y0) as usize * self.stride + (grid.x0 - self.grid.x0) as usize;
+        Self { grid, values: Arc::clone(&self.values), first: self.first + skip, stride: self.stride }
+    }
+
+    /// A raster of each value, changed.
+    #[inline(always)]
+    pub fn map<U: Copy + Default>(&self, change: impl Fn(T) -> U) -> Raster<U> {
+        Raster::from_rows(self.grid, |number, row| {
+            row.iter_mut().zip(self.row(number)).for_each(|(sample, value)| *sample = change(*value));
+        })
+    }
+
+    /// A raster of each value combined with the one that `other` has at the same spot.
+    /// Panics as [`Raster::view`] does.
+    #[inline(always)]
+    #[track_caller]
+    pub fn zip<U: Copy + Default, V: Copy + Default>(
+        &self,
+        other: &Raster<U>,
+        combine: impl Fn(T, U) -> V,
+    ) -> Raster<V> {
+        let other = other.view(self.grid);
+        Raster::from_rows(self.grid, |number, row| {
+            for ((sample, a), b) in row.iter_mut().zip(self.row(number)).zip(other.row(number)) {
+                *sample = combine(*a, *b);
+            }
+        })
+    }
+
+    /// The samples of a grid of the same step, with the edge samples continuing outward.
+    pub(crate) fn extend(&self, grid: Grid) -> Self {
+        let inside = self.grid.area();
+        Self::from_fn(grid, |x, y| self.nearest(x.clamp(inside.x0, inside.x1), y.clamp(inside.y0, inside.y1)))
+    }
+
+    pub(crate) fn join<'a>(parts: impl Iterator<Item = &'a Self>, grid: Grid) -> Self
+    where
+        T: 'a,
+    {
+        let mut values = vec![T::default(); grid.len()];
+        for part in parts.map(|part| part.view(part.grid.intersect(grid))).filter(|part| !part.grid.is_empty()) {
+            let (column, row) = ((part.grid.x0 - grid.x0) as usize, (part.grid.y0 - grid.y0) as usize);
+            for number in 0..part.grid.height {
+                values[(row + number) * grid.width + column..][..part.grid.width].copy_from_slice(part.row(number));
+            }
+        }
+        Self::new(grid, values)
+    }
+
+    pub(crate) fn verify_grid(&self, wanted: Grid) -> Result<()> {
+        if self.grid == wanted || self.grid.holds(wanted) {
+            return Ok(());
+        }
+        Err(Error::new(format!("it holds {:?}, where {wanted:?} was asked for", self.grid)))
+    }
+}

@@ -1,0 +1,71 @@
+//! The names behind a layer's class and kind numbers.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Colour, Error, Result};
+
+/// One biome, or one kind of instance.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The biome's or the kind's name.
+    pub name: String,
+    /// Which of a kind's variants this is; empty when it has none.
+    pub variant: String,
+    /// Its colour in pictures.
+    pub colour: Colour,
+    /// An instance's width in pictures, in metres at scale 1.
+    pub width: f32,
+    /// The largest collision radius that an instance can have, in metres.
+    pub collision: f32,
+}
+
+impl Entry {
+    /// An entry with no variant and no size.
+    pub fn new(name: impl Into<String>, colour: Colour) -> Self {
+        Self { name: name.into(), variant: String::new(), colour, width: 0.0, collision: 0.0 }
+    }
+}
+
+/// The classes or kinds that a layer can hold, which are known before any area is made.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Legend(Arc<[Entry]>);
+
+impl Legend {
+    /// A legend of these entries, in order. Layers number them with a `u16`.
+    pub fn new(entries: Vec<Entry>) -> Result<Self> {
+        if entries.len() > usize::from(u16::MAX) {
+            return Err(Error::new(format!("{} classes or kinds are over the limit of 65535", entries.len())));
+        }
+        Ok(Self(entries.into()))
+    }
+
+    /// The entries' names, in order.
+    pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.0.iter().map(|entry| entry.name.as_str())
+    }
+
+    /// The number of the first entry with this name.
+    pub fn find(&self, name: &str) -> Option<u16> {
+        self.names().position(|known| known == name).map(|index| index as u16)
+    }
+
+    /// Refuses a number that has no entry.
+    pub(crate) fn verify(&self, mut numbers: impl Iterator<Item = u16>) -> Result<()> {
+        match numbers.find(|number| usize::from(*number) >= self.len()) {
+            Some(number) => Err(Error::new(format!("class or kind {number} is not in the legend"))),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Deref for Legend {
+    type Target = [Entry];
+
+    fn deref(&self) -> &[Entry] {
+        &self.0
+    }
+}

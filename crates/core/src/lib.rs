@@ -1,0 +1,45 @@
+//! All that a stage author needs: layers, seeds, grids and the [`Stage`] trait.
+//!
+//! This crate does no I/O and knows no stage by name. Start at [`Stage`].
+
+extern crate self as ecotone_core;
+
+pub mod bytes;
+mod error;
+mod geometry;
+pub mod host;
+mod job;
+mod layers;
+mod legend;
+pub mod math;
+mod reach;
+mod seed;
+mod setup;
+pub mod shape;
+mod simd;
+mod stage;
+mod values;
+
+/// Makes a documented struct or enum loadable from RON.
+///
+/// The one definition drives loading, defaults, range checks, `ecotone stages` and the reference
+/// page, so each named field needs a doc comment. `#[setting(..)]` on a field takes:
+///
+/// - `default = VALUE`, written as in a pipeline. Quote RON that is not also Rust: `default = "{}"`.
+/// - `min = N` and `max = N`, which bound every number in the field, inclusively.
+///
+/// A field without a default is required, unless it is an `Option`.
+pub use ecotone_macros::settings;
+pub use error::{Error, Result, nearest_name};
+pub use geometry::{Grid, Rect, Window};
+pub use job::{Context, Job};
+pub use layers::{
+    Cell, Cells, Field, Instance, Instances, Layer, Mix, Pool, Raster, Site, Sites, Weights,
+};
+pub use legend::{Entry, Legend};
+pub use reach::Reach;
+pub use seed::{Key, Seed};
+pub use setup::{Handle, ParamHandle, Setup, WorldInfo};
+pub use simd::Simd;
+pub use stage::{Outputs, Stage};
+pub use values::{Asset, Colour, Input, Param, Range};

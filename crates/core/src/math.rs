@@ -1,0 +1,36 @@
+//! Arithmetic that gives the same bits on every platform.
+//!
+//! The standard library's `sin`, `exp` and `powf` do not, so stages call them from [`libm`].
+
+pub use libm;
+
+/// The largest whole number not above `value`, without a call into the platform's library.
+#[inline(always)]
+pub fn floor(value: f64) -> i64 {
+    let toward_zero = value as i64;
+    toward_zero.saturating_sub(i64::from(value < toward_zero as f64))
+}
+
+/// `a` at `t` = 0, moving to `b` at `t` = 1.
+#[inline(always)]
+pub fn lerp(a: f32, b: f32, t: f32) -> f32 {
+    a + (b - a) * t
+}
+
+/// 0 at `from` and before, 1 at `to` and after, and an S-curve between. Equal ends give a hard step.
+#[inline(always)]
+pub fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
+    if from == to {
+        return if value < from { 0.0 } else { 1.0 };
+    }
+    let t = ((value - from) / (to - from)).clamp(0.0, 1.0);
+    t * t * (3.0 - 2.0 * t)
+}
+
+/// The Catmull-Rom spline through four evenly spaced values: the second at `t` = 0, the third at 1.
+#[inline(always)]
+pub fn cubic([a, b, c, d]: [f32; 4], t: f32) -> f32 {
+    // In differences from `b`, so that a constant comes back exactly.
+    let (a, c, d) = (a - b, c - b, d - b);
+    b + 0.5 * t * (c - a + t * (2.0 * a + 4.0 * c - d + t * (d - a - 3.0 * c)))
+}

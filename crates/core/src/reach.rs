@@ -1,0 +1,73 @@
+//! How far beyond its own area a stage reads an input.
+
+use crate::Grid;
+
+/// How far beyond its own grid a stage reads an input, and at what step.
+///
+/// The stage receives the input cut to this, so reading further fails at once and leaves no seam.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reach {
+    metres: f64,
+    samples: usize,
+    step: Step,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Step {
+    AtLeast(f64),
+    Exactly(f64),
+}
+
+impl Reach {
+    /// The stage's own grid, which is enough to interpolate anywhere in its area.
+    pub const NONE: Self = Self::metres(0.0);
+
+    /// All of a region stage's result, as that stage made it.
+    pub const WHOLE: Self = Self::metres(f64::INFINITY);
+
+    /// This far on each side.
+    pub const fn metres(metres: f64) -> Self {
+        Self { metres, samples: 0, step: Step::AtLeast(0.0) }
+    }
+
+    /// This many of the input's samples on each side.
+    pub const fn samples(samples: usize) -> Self {
+        Self::NONE.plus_samples(samples)
+    }
+
+    /// Further by this many of the input's samples.
+    #[must_use]
+    pub const fn plus_samples(self, samples: usize) -> Self {
+        Self { samples: self.samples + samples, ..self }
+    }
+
+    /// Reads at this step, or at the stage's own where that is coarser. This is how to undersample.
+    #[must_use]
+    pub const fn coarse(self, step: f64) -> Self {
+        Self { step: Step::AtLeast(step), ..self }
+    }
+
+    /// Reads at this step whatever the stage is asked for, so that decisions never depend on it.
+    #[must_use]
+    pub const fn at_step(self, step: f64) -> Self {
+        Self { step: Step::Exactly(step), ..self }
+    }
+
+    /// The grid of the input that a stage making `own` receives. `None` for [`Reach::WHOLE`].
+    pub fn grid(&self, own: Grid) -> Option<Grid> {
+        let step = match self.step {
+            Step::AtLeast(step) => step.max(own.step),
+            Step::Exactly(step) => step,
+        };
+        (*self != Self::WHOLE).then(|| Grid::cover(own.area().grow(self.metres), step).grow(self.samples))
+    }
+
+    /// Whether the distance and the step are numbers that can be planned with.
+    pub(crate) fn is_sound(&self) -> bool {
+        let step = match self.step {
+            Step::AtLeast(step) => (0.0..=1e9).contains(&step),
+            Step::Exactly(step) => (1e-4..=1e9).contains(&step),
+        };
+        *self == Self::WHOLE || (step && (0.0..=1e9).contains(&self.metres) && self.samples <= 1 << 20)
+    }
+}

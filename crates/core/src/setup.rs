@@ -1,0 +1,118 @@
+//! What a stage can ask for while its pipeline loads.
+
+use std::marker::PhantomData;
+
+use serde::{Deserialize, Serialize};
+
+use crate::host::{Host, Read};
+use crate::{Asset, Error, Field, Input, Layer, Legend, Param, Reach, Rect, Result, Seed, Stage};
+
+/// The facts of a world that every stage shares.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct WorldInfo {
+    /// A finite world's area, which starts at the origin. `None` for an endless world.
+    pub bounds: Option<Rect>,
+    /// Metres between samples at full detail.
+    pub step: f64,
+    /// The sea's height in metres, if there is a sea.
+    pub sea_level: Option<f32>,
+}
+
+impl WorldInfo {
+    /// A world with no sea.
+    pub fn new(bounds: Option<Rect>, step: f64) -> Self {
+        Self { bounds, step, sea_level: None }
+    }
+}
+
+/// A declared input. [`Context::get`](crate::Context::get) exchanges it for the layer.
+#[derive(Debug)]
+pub struct Handle<L> {
+    pub(crate) index: usize,
+    layer: PhantomData<fn() -> L>,
+}
+
+impl<L> Clone for Handle<L> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<L> Copy for Handle<L> {}
+
+/// A declared [`Param`]. [`Context::field`](crate::Context::field) exchanges it for its values.
+#[derive(Clone, Copy, Debug)]
+pub enum ParamHandle {
+    /// The same everywhere.
+    Constant(f32),
+    /// A field, read on the stage's own grid.
+    Field(Handle<Field>),
+}
+
+/// The pipeline around a stage that is being built.
+pub struct Setup<'a> {
+    pub(crate) host: &'a dyn Host,
+    pub(crate) reads: Vec<Read>,
+    pub(crate) warnings: Vec<Error>,
+}
+
+impl Setup<'_> {
+    /// The world's size, step and sea level.
+    pub fn world(&self) -> WorldInfo {
+        self.host.world()
+    }
+
+    /// This stage's own seed, which follows from the world's and the stage's name.
+    pub fn seed(&self) -> Seed {
+        self.host.seed()
+    }
+
+    /// Declares that the stage reads `input` out to `reach`. One input may be read in several ways.
+    pub fn read<L: Layer>(&mut self, input: &Input<L>, reach: Reach) -> Handle<L> {
+        self.reads.push(Read { input: input.name().to_owned(), reach });
+        Handle { index: self.reads.len() - 1, layer: PhantomData }
+    }
+
+    /// Declares that the stage reads a number or a field on its own grid.
+    pub fn param(&mut self, param: &Param) -> ParamHandle {
+        match param {
+            Param::Constant(value) => ParamHandle::Constant(*value),
+            Param::Field(input) => ParamHandle::Field(self.read(input, Reach::NONE)),
+        }
+    }
+
+    /// The classes or kinds that an input can hold.
+    pub fn legend<L: Layer>(&self, input: &Input<L>) -> Legend {
+        self.host.legend(input.name())
+    }
+
+    /// Whether an input comes from a region stage, and so can be read with [`Reach::WHOLE`].
+    pub fn is_region<L: Layer>(&self, input: &Input<L>) -> bool {
+        self.host.is_region(input.name())
+    }
+
+    /// Every biome that the pipeline lists, in order of name.
+    pub fn biomes(&self) -> Legend {
+        self.host.biomes()
+    }
+
+    /// This stage's section from each biome in `legend`, or `None` where the biome has none.
+    pub fn sections<S: Stage>(&self, legend: &Legend) -> Result<Vec<Option<S::Section>>> {
+        let read = |biome: &str| {
+            let section = self.host.section(biome).map(S::Section::deserialize).transpose();
+            section.map_err(|error| Error::new(error).in_biome(biome))
+        };
+        legend.names().map(read).collect()
+    }
+
+    /// A file's bytes. Stages read files in no other way, so that a game can embed them.
+    pub fn load(&self, asset: &Asset) -> Result<Vec<u8>> {
+        self.host.load(asset.path())
+    }
+
+    /// Reports something that is allowed but is probably not what the user meant.
+    pub fn warn(&mut self, warning: Error) {
+        self.warnings.push(warning);
+    }
+}

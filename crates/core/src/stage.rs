@@ -1,0 +1,103 @@
+//! The trait that every stage implements.
+
+use crate::host::{AnyLayer, LayerType};
+use crate::shape::Setting;
+use crate::{Job, Layer, Result, Setup};
+
+/// A kind of stage: a documented struct of settings that builds a [`Job`].
+///
+/// The struct's name is the name that pipelines use.
+///
+/// ```
+/// use ecotone_core::{Field, Input, Job, Reach, Result, Setup, Stage, register_stage, settings};
+///
+/// /// Cuts off a field's peaks.
+/// #[settings]
+/// pub struct Cap {
+///     /// The field to cut.
+///     input: Input<Field>,
+///     /// The highest value that is left.
+///     #[setting(default = 100, min = 0)]
+///     level: f32,
+/// }
+///
+/// impl Stage for Cap {
+///     type Output = Field;
+///     type Section = ();
+///
+///     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
+///         let input = setup.read(&self.input, Reach::NONE);
+///         Ok(Job::area(move |context| Ok(context.get(input).map(|value| value.min(self.level)))))
+///     }
+/// }
+///
+/// register_stage!(Cap);
+/// ```
+pub trait Stage: Setting + 'static {
+    /// A layer, or a tuple of them.
+    type Output: Outputs;
+
+    /// What a biome file may hold under this stage's name, or `()`. See [`Setup::sections`].
+    type Section: Setting;
+
+    /// The names of a tuple's layers, as in `"stage.height"`. The stage's name alone means the first.
+    const OUTPUTS: &'static [&'static str] = &[];
+
+    /// Checks the settings, declares the inputs, and returns the work.
+    ///
+    /// This runs whenever a pipeline loads, so leave slow preparation to [`Job::prepared`].
+    fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>>;
+}
+
+/// What a stage makes: one [`Layer`], or a tuple of up to six.
+pub trait Outputs: 'static {
+    #[doc(hidden)]
+    fn types() -> Vec<LayerType>;
+
+    #[doc(hidden)]
+    fn erase(self) -> Vec<AnyLayer>;
+}
+
+impl<L: Layer> Outputs for L {
+    fn types() -> Vec<LayerType> {
+        vec![LayerType::of::<L>()]
+    }
+
+    fn erase(self) -> Vec<AnyLayer> {
+        vec![AnyLayer::new(self)]
+    }
+}
+
+macro_rules! tuples {
+    ($(($($layer:ident $index:tt),+))*) => {$(
+        impl<$($layer: Layer),+> Outputs for ($($layer,)+) {
+            fn types() -> Vec<LayerType> {
+                vec![$(LayerType::of::<$layer>()),+]
+            }
+
+            fn erase(self) -> Vec<AnyLayer> {
+                vec![$(AnyLayer::new(self.$index)),+]
+            }
+        }
+    )*};
+}
+
+tuples!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4) (A 0, B 1, C 2, D 3, E 4, F 5));
+
+/// Makes stages known to every program that links their crate.
+///
+/// Rust drops a crate that no source names, so such a program needs `use my_stages as _;`.
+#[macro_export]
+macro_rules! register_stage {
+    ($($stage:ty),+ $(,)?) => {
+        $($crate::host::inventory::submit!($crate::host::StageKind::of::<$stage>());)+
+    };
+}
+
+/// Makes layer types readable from world folders.
+#[macro_export]
+macro_rules! register_layer {
+    ($($layer:ty),+ $(,)?) => {
+        $($crate::host::inventory::submit!($crate::host::LayerType::of::<$layer>());)+
+    };
+}

@@ -1,0 +1,107 @@
+//! Types for a stage's settings.
+
+use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Field};
+
+/// Another stage's output, written `"stage"` or `"stage.output"`. The loader checks its type.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(transparent, bound = "")]
+pub struct Input<L> {
+    name: String,
+    #[serde(skip)]
+    layer: PhantomData<fn() -> L>,
+}
+
+impl<L> Input<L> {
+    /// The reference as the pipeline writes it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+/// A number, or the name of a field that gives one at each spot.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged)]
+pub enum Param {
+    /// The same everywhere.
+    Constant(f32),
+    /// Another stage's field.
+    Field(Input<Field>),
+}
+
+/// Numbers from a least to a most, written `(2, 5)`, or `3` for one alone.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+pub struct Range {
+    /// The least.
+    pub min: f64,
+    /// The most; never under `min`.
+    pub max: f64,
+}
+
+impl Range {
+    /// The numbers from `min` to `max`.
+    pub const fn new(min: f64, max: f64) -> Self {
+        Self { min, max }
+    }
+
+    /// The least at `t` = 0, moving to the most at `t` = 1.
+    #[inline]
+    pub fn at(&self, t: f32) -> f64 {
+        self.min + (self.max - self.min) * f64::from(t)
+    }
+
+    /// Whether `value` is in the range, ends included.
+    #[inline]
+    pub fn contains(&self, value: f64) -> bool {
+        self.min <= value && value <= self.max
+    }
+}
+
+/// A file that a stage reads through [`Setup::load`](crate::Setup::load).
+#[derive(Clone, Debug, Deserialize)]
+#[serde(transparent)]
+pub struct Asset(PathBuf);
+
+impl Asset {
+    /// Its path, already joined to the folder of the file that names it.
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+/// Red, green and blue in sRGB, written `"#4f7942"`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Colour(pub [u8; 3]);
+
+impl FromStr for Colour {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        text.trim()
+            .strip_prefix('#')
+            .filter(|digits| digits.len() == 6 && digits.bytes().all(|digit| digit.is_ascii_hexdigit()))
+            .and_then(|digits| u32::from_str_radix(digits, 16).ok())
+            .map(|rgb| Self([16, 8, 0].map(|shift| (rgb >> shift) as u8)))
+            .ok_or_else(|| Error::new(format!("expected a colour such as \"#4f7942\", found {text:?}")))
+    }
+}
+
+impl TryFrom<String> for Colour {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self, Error> {
+        text.parse()
+    }
+}
+
+impl From<Colour> for String {
+    fn from(Colour([red, green, blue]): Colour) -> Self {
+        format!("#{red:02x}{green:02x}{blue:02x}")
+    }
+}

@@ -1,0 +1,147 @@
+//! What users write about each thing to scatter, and what a stage adds to it.
+
+use std::collections::BTreeMap;
+
+use ecotone_core::math::smoothstep;
+use ecotone_core::{Colour, Error, Range, settings};
+
+/// One kind of thing to scatter.
+#[settings]
+pub struct Item {
+    /// Its name in the output.
+    pub kind: String,
+    /// The diameter of the disc that it keeps to itself, in metres. Two stand at least the mean of
+    /// their spacings apart.
+    #[setting(min = 0.05, max = 10000)]
+    pub spacing: Range,
+    /// How common it is beside the others in its list, by count.
+    #[setting(default = 1, min = 0, max = 1000000)]
+    pub weight: f32,
+    /// The share of its spots that are used.
+    #[setting(default = 1, min = 0, max = 1)]
+    pub chance: f32,
+    /// The radius, in metres at scale 1, that keeps it and avoided layers apart.
+    #[setting(default = 0, min = 0, max = 1000)]
+    pub collision: f32,
+    /// Its size, as a multiple of its model's. The widely spaced ones are the large ones.
+    #[setting(default = 1, min = 0.001, max = 100)]
+    pub scale: Range,
+    /// Models to choose from, with their weights, such as `{"oak a": 3, "oak b": 1}`.
+    #[setting(default = "{}", min = 0, max = 1000000)]
+    pub variants: BTreeMap<String, f32>,
+    /// The slopes that it stands on, in degrees.
+    #[setting(default = (0, 90), min = 0, max = 90)]
+    pub slope: Range,
+    /// The ground heights that it stands on, in metres. Without this, any height above the sea.
+    pub height: Option<Range>,
+    /// Gathers it into clusters. It then fills those, whatever its weight.
+    pub cluster: Option<Cluster>,
+    /// How far it leans with the ground, from 0 (upright) to 1 (square to the slope). The stage has a default.
+    #[setting(min = 0, max = 1)]
+    pub align: Option<f32>,
+    /// The most that it also tilts at random, in degrees. The stage has a default.
+    #[setting(min = 0, max = 60)]
+    pub wobble: Option<f32>,
+    /// How deep it sits on level ground, as a share of its collision radius. On a slope it sinks
+    /// further, until its low side meets the ground. The stage has a default.
+    #[setting(min = 0, max = 10)]
+    pub sink: Option<f32>,
+    /// Its colour in pictures. The stage has a default.
+    pub colour: Option<Colour>,
+    /// Its width in pictures, in metres at scale 1. Without this, the stage goes by its spacing or collision.
+    #[setting(min = 0, max = 1000)]
+    pub width: Option<f32>,
+}
+
+/// Oval patches that thin toward their rims.
+#[settings]
+pub struct Cluster {
+    /// The distance between clusters, in metres.
+    #[setting(min = 1, max = 100000)]
+    pub spacing: Range,
+    /// A cluster's radius, in metres.
+    #[setting(min = 0.1, max = 2000)]
+    pub radius: Range,
+}
+
+/// What a stage's items do unless they say otherwise.
+#[derive(Clone, Copy, Debug)]
+pub struct Habit {
+    /// See [`Item::align`].
+    pub align: f32,
+    /// See [`Item::wobble`].
+    pub wobble: f32,
+    /// See [`Item::sink`].
+    pub sink: f32,
+    /// See [`Item::colour`].
+    pub colour: Colour,
+    /// See [`Item::width`].
+    pub width: fn(&Item) -> f32,
+}
+
+/// How a member answers the stage's mask field.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Mask {
+    none: f32,
+    full: f32,
+    strays: f32,
+    least_scale: f32,
+}
+
+impl Mask {
+    /// Absent where the field is at `none` or beyond, and whole where it is at `full` or beyond.
+    pub fn between(none: f64, full: f64) -> Self {
+        Self { none: none as f32, full: full as f32, strays: 0.0, least_scale: 1.0 }
+    }
+
+    /// Keeps this share of the spots even where the mask is off.
+    #[must_use]
+    pub fn with_strays(self, strays: f32) -> Self {
+        Self { strays, ..self }
+    }
+
+    /// Also shrinks instances as they thin, down to this multiple of their scale.
+    #[must_use]
+    pub fn shrinking_to(self, least_scale: f32) -> Self {
+        Self { least_scale, ..self }
+    }
+
+    /// For a value of the field and a random number from 0 to 1: the multiple of its scale that an
+    /// instance has, or `None` if there is none.
+    pub(crate) fn apply(&self, value: f32, random: f32) -> Option<f32> {
+        let strength = smoothstep(self.none, self.full, value);
+        let shrunk = self.least_scale + (1.0 - self.least_scale) * strength;
+        // Strays stand in the open, where they grow to full size.
+        (random < self.strays).then_some(1.0).or((random < strength).then_some(shrunk))
+    }
+}
+
+/// An item, with where it grows and where it was written.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Member {
+    pub(crate) item: Item,
+    /// Its biome's number in the legend; `None` for everywhere.
+    pub(crate) biome: Option<u16>,
+    pub(crate) mask: Option<Mask>,
+    /// Its field path, for messages.
+    field: String,
+}
+
+impl Member {
+    /// The items of the list called `field`: in the section of a numbered biome, or else in the
+    /// stage's own settings.
+    pub fn list(field: &str, items: Vec<Item>, biome: Option<u16>, mask: Option<Mask>) -> Vec<Self> {
+        let member = |(index, item)| Self { item, biome, mask, field: format!("{field}[{index}]") };
+        items.into_iter().enumerate().map(member).collect()
+    }
+
+    pub(crate) fn blame(&self, error: Error, biomes: &ecotone_core::Legend) -> Error {
+        let error = error.at(&self.field);
+        match self.biome {
+            Some(biome) => error.in_biome(&biomes[usize::from(biome)].name),
+            None => error,
+        }
+    }
+}

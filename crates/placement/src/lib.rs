@@ -1,0 +1,15 @@
+//! The one way that rocks, trees, details and everything else are scattered.
+//!
+//! A stage turns its settings into [`Member`]s and hands them to a [`Placer`], which works in two
+//! steps. First the sampler lays discs, each of which has drawn a biome by weight and then a member.
+//! Then each disc must pass its member's rules, at the world's step, to become an instance.
+
+mod cluster;
+mod item;
+mod obstacles;
+mod offers;
+mod placer;
+mod rules;
+
+pub use item::{Cluster, Habit, Item, Mask, Member};
+pub use placer::{Placer, Spacing, Terrain};

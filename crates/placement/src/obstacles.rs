@@ -1,0 +1,62 @@
+//! The instances that a stage avoids, sorted into square buckets.
+
+use ecotone_core::{Instances, Rect};
+
+/// Each obstacle is listed in every bucket from which it could be hit, so a query reads one bucket.
+pub(crate) struct Obstacles {
+    area: Rect,
+    per_metre: f64,
+    columns: usize,
+    starts: Vec<u32>,
+    /// An obstacle's x, y and collision radius.
+    circles: Vec<[f64; 3]>,
+}
+
+impl Obstacles {
+    /// For queries in `area`, with a radius up to `radius`.
+    pub(crate) fn new(layers: &[&Instances], area: Rect, radius: f64) -> Self {
+        let count: usize = layers.iter().map(|layer| layer.len()).sum();
+        let side = (area.width() * area.height() / (count + 1) as f64).sqrt().max(2.0 * radius).max(1.0);
+        let [columns, rows] = [area.width(), area.height()].map(|length| (length / side) as usize + 2);
+        let mut obstacles = Self { area, per_metre: 1.0 / side, columns, starts: Vec::new(), circles: Vec::new() };
+        let each = |visit: &mut dyn FnMut(usize, [f64; 3])| {
+            for instance in layers.iter().flat_map(|layer| layer.iter()) {
+                let circle @ [x, y, own] = [instance.x, instance.y, f64::from(instance.collision)];
+                let (west, south) = obstacles.bucket(x - own - radius, y - own - radius);
+                let (east, north) = obstacles.bucket(x + own + radius, y + own + radius);
+                for row in south..=north.min(rows - 1) {
+                    (west..=east.min(columns - 1)).for_each(|column| visit(row * columns + column, circle));
+                }
+            }
+        };
+        let mut starts = vec![0_u32; columns * rows + 1];
+        each(&mut |bucket, _| starts[bucket] += 1);
+        let mut total = 0;
+        for start in &mut starts {
+            total += *start;
+            *start = total;
+        }
+        let mut circles = vec![[0.0; 3]; total as usize];
+        each(&mut |bucket, circle| {
+            starts[bucket] -= 1;
+            circles[starts[bucket] as usize] = circle;
+        });
+        (obstacles.starts, obstacles.circles) = (starts, circles);
+        obstacles
+    }
+
+    #[inline]
+    fn bucket(&self, x: f64, y: f64) -> (usize, usize) {
+        (((x - self.area.x0) * self.per_metre) as u32 as usize, ((y - self.area.y0) * self.per_metre) as u32 as usize)
+    }
+
+    /// Whether a circle in the area overlaps an obstacle.
+    #[inline]
+    pub(crate) fn hit(&self, x: f64, y: f64, radius: f64) -> bool {
+        let (column, row) = self.bucket(x, y);
+        let bucket = row * self.columns + column;
+        self.circles[self.starts[bucket] as usize..self.starts[bucket + 1] as usize]
+            .iter()
+            .any(|[ox, oy, own]| (ox - x) * (ox - x) + (oy - y) * (oy - y) < (own + radius) * (own + radius))
+    }
+}

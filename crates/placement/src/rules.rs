@@ -1,0 +1,99 @@
+//! The second step: whether a disc becomes an instance, and how that instance stands.
+
+use ecotone_core::math::libm;
+use ecotone_core::{Field, Instance, Range, Weights};
+use ecotone_sampling::Disc;
+
+use crate::obstacles::Obstacles;
+use crate::{Habit, Member};
+
+/// What the rules read, at the world's step.
+pub(crate) struct Surroundings<'a> {
+    pub(crate) ground: &'a Field,
+    pub(crate) biomes: Option<&'a Weights>,
+    pub(crate) mask: Option<&'a Field>,
+    pub(crate) obstacles: Obstacles,
+}
+
+/// The first rule that a disc fails.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Refusal {
+    Chance,
+    Mask,
+    Height,
+    Slope,
+    Biome,
+    Collision,
+}
+
+/// A member's rules, in the units that they are tested in.
+pub(crate) struct Rules {
+    heights: Range,
+    /// The square of the rise per metre.
+    steepness: Range,
+    align: f32,
+    /// The sine of the largest random tilt.
+    wobble: f32,
+    sink: f32,
+    /// Each variant's number in the legend, and its weight.
+    variants: Vec<(u16, f32)>,
+}
+
+/// Keeps eight bits of a size or an angle, which is finer than the eye and a third as large on disk.
+fn trim(value: f32) -> f32 {
+    f32::from_bits(value.to_bits() & 0xffff_0000)
+}
+
+impl Rules {
+    pub(crate) fn new(member: &Member, habit: &Habit, sea_level: Option<f32>, variants: Vec<(u16, f32)>) -> Self {
+        let item = &member.item;
+        let rise = |degrees: f64| libm::tan(degrees.to_radians());
+        let (least, most) = (rise(item.slope.min), rise(item.slope.max));
+        Self {
+            heights: item.height.unwrap_or(Range::new(sea_level.map_or(f64::MIN, f64::from), f64::MAX)),
+            steepness: Range::new(least * least, most * most),
+            align: item.align.unwrap_or(habit.align),
+            wobble: libm::sinf(item.wobble.unwrap_or(habit.wobble).to_radians()),
+            sink: item.sink.unwrap_or(habit.sink),
+            variants,
+        }
+    }
+
+    /// The cheap rules come first.
+    #[inline]
+    pub(crate) fn judge(&self, member: &Member, disc: &Disc, around: &Surroundings<'_>) -> Result<Instance, Refusal> {
+        let (item, Disc { x, y, key, .. }) = (&member.item, *disc);
+        let require = |holds: bool, refusal: Refusal| if holds { Ok(()) } else { Err(refusal) };
+        require(key.with(0).unit() < item.chance, Refusal::Chance)?;
+        let shrink = match member.mask.zip(around.mask) {
+            Some((mask, field)) => mask.apply(field.sample(x, y), key.with(1).unit()).ok_or(Refusal::Mask)?,
+            None => 1.0,
+        };
+        let z = around.ground.sample(x, y);
+        require(self.heights.contains(f64::from(z)), Refusal::Height)?;
+        let [east, north] = around.ground.gradient(x, y);
+        let steepness = east * east + north * north;
+        require(self.steepness.contains(f64::from(steepness)), Refusal::Slope)?;
+        // The disc drew its biome from coarse samples, which overshoot a sharp border.
+        if let Some((biome, weights)) = member.biome.zip(around.biomes) {
+            require(weights.mixes().nearest(x, y).iter().any(|(class, _)| class == biome), Refusal::Biome)?;
+        }
+        let spread = item.spacing.max - item.spacing.min;
+        let size = if spread > 0.0 { ((f64::from(disc.spacing) - item.spacing.min) / spread) as f32 } else { key.with(2).unit() };
+        let scale = trim(item.scale.at(size) as f32 * shrink).clamp(item.scale.min as f32 * shrink, item.scale.max as f32);
+        let collision = item.collision * scale;
+        require(!around.obstacles.hit(x, y, f64::from(collision)), Refusal::Collision)?;
+
+        let variant = key.with(3).pick(self.variants.iter().map(|(_, weight)| *weight)).unwrap_or(0);
+        let mut instance = Instance::new(key.bits() >> 1, self.variants[variant].0, x, y, z);
+        (instance.spacing, instance.scale, instance.collision) = (disc.spacing, scale, collision);
+        let [turn, u, v] = [0, 8, 16].map(|shift| f32::from((key.with(4).bits() >> shift) as u8) / 256.0);
+        instance.yaw = turn * 360.0;
+        // Draws from a square, pulled in so that its corners tilt no more than the limit.
+        let lean = [(east, u), (north, v)].map(|(rise, random)| (random - 0.5) * std::f32::consts::SQRT_2 * self.wobble - rise * self.align);
+        let length = (1.0 + lean[0] * lean[0] + lean[1] * lean[1]).sqrt();
+        instance.tilt = lean.map(|lean| trim(lean / length + 0.0));
+        instance.sink = trim(collision * (self.sink + steepness.sqrt() * (1.0 - self.align)));
+        Ok(instance)
+    }
+}

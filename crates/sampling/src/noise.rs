@@ -1,0 +1,269 @@
+//! Fractal gradient noise, a row at a time.
+//!
+//! Between two lattice rows, a column's value is a blend of two straight lines in y. Those lines are
+//! worked out once for each lattice row, which leaves a few multiplications for each sample.
+
+use ecotone_core::math::{floor, lerp};
+use ecotone_core::{Field, Grid, Key, Simd, settings};
+
+/// How each octave is shaped before the octaves are added.
+#[settings]
+#[derive(Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fractal {
+    /// Unshaped: rolling ground.
+    Fbm,
+    /// Folded into sharp crests.
+    Ridged,
+    /// Folded into sharp creases between round lumps.
+    Billow,
+}
+
+impl Fractal {
+    /// Reshapes an octave's value, keeping its mean near 0 and its spread about the same.
+    #[inline(always)]
+    pub fn shape(self, value: f32) -> f32 {
+        match self {
+            Self::Fbm => value,
+            Self::Ridged => 0.56 - 1.7 * value.abs(),
+            Self::Billow => 1.7 * value.abs() - 0.56,
+        }
+    }
+}
+
+/// One layer of a fractal.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Octave {
+    /// Random bits of its own.
+    pub key: Key,
+    /// Its share of the sum. The squares of the shares add up to 1.
+    pub amplitude: f32,
+    frequency: f64,
+    shift: [f64; 2],
+}
+
+impl Octave {
+    /// A point in metres as a point of this octave's lattice, which is shifted so that no two line up.
+    #[inline(always)]
+    pub fn place(&self, x: f64, y: f64) -> [f64; 2] {
+        [x * self.frequency + self.shift[0], y * self.frequency + self.shift[1]]
+    }
+
+    /// A lattice corner's value, and its slopes toward the east and the north.
+    #[inline(always)]
+    fn corner(&self, column: i64, row: i64) -> [f32; 3] {
+        let bits = self.key.at(column, row).bits();
+        let [value, east, north] = [0, 16, 32].map(|shift| f32::from((bits >> shift) as i16) / 32_768.0);
+        // Pure gradient noise is 0 at every corner, which shows as a grid.
+        [0.62 * value, 1.9 * east, 1.9 * north]
+    }
+}
+
+/// A lattice cell, the share of the way across it, and that share eased.
+#[inline(always)]
+fn locate(position: f64) -> (i64, f32, f32) {
+    let cell = floor(position);
+    let t = (position - cell as f64) as f32;
+    (cell, t, t * t * t * (t * (t * 6.0 - 15.0) + 10.0))
+}
+
+/// Along a lattice row, between two corners: the value on the row, and its slope toward the north.
+#[inline(always)]
+fn line(west: [f32; 3], east: [f32; 3], t: f32, eased: f32) -> (f32, f32) {
+    (lerp(west[0] + west[1] * t, east[0] + east[1] * (t - 1.0), eased), lerp(west[2], east[2], eased))
+}
+
+#[inline(always)]
+fn blend(south: (f32, f32), north: (f32, f32), t: f32, eased: f32) -> f32 {
+    lerp(south.0 + south.1 * t, north.0 + north.1 * (t - 1.0), eased)
+}
+
+/// A sum of octaves, between -1 and 1. It never repeats.
+#[derive(Clone, Debug)]
+pub struct Noise {
+    octaves: Vec<Octave>,
+    fractal: Fractal,
+}
+
+impl Noise {
+    /// Noise whose largest features are `wavelength` metres across. Each further octave is
+    /// `lacunarity` times finer and `gain` times as strong.
+    pub fn new(key: Key, wavelength: f64, octaves: u32, lacunarity: f64, gain: f32, fractal: Fractal) -> Self {
+        let (mut frequency, mut amplitude) = (1.0 / wavelength, 1.0);
+        let mut octaves: Vec<Octave> = (0..u64::from(octaves))
+            .map(|number| {
+                let shift = [1, 2].map(|axis| f64::from(key.with(number).with(axis).unit()));
+                let octave = Octave { key: key.with(number).with(0), amplitude, frequency, shift };
+                (frequency, amplitude) = (frequency * lacunarity, amplitude * gain);
+                octave
+            })
+            .collect();
+        let total = octaves.iter().map(|octave| octave.amplitude * octave.amplitude).sum::<f32>().sqrt();
+        octaves.iter_mut().for_each(|octave| octave.amplitude /= total);
+        Self { octaves, fractal }
+    }
+
+    /// Rolling noise in which each octave is about twice as fine and half as strong as the last.
+    pub fn fbm(key: Key, wavelength: f64, octaves: u32) -> Self {
+        Self::new(key, wavelength, octaves, 2.03, 0.5, Fractal::Fbm)
+    }
+
+    /// The octaves, the coarsest first.
+    pub fn octaves(&self) -> &[Octave] {
+        &self.octaves
+    }
+
+    /// The value at a point in metres, with the same bits that [`Noise::field`] gives it.
+    pub fn at(&self, x: f64, y: f64) -> f32 {
+        self.sum(|_, octave| {
+            let [(column, u, eased_u), (row, v, eased_v)] = octave.place(x, y).map(locate);
+            let line = |row| line(octave.corner(column, row), octave.corner(column + 1, row), u, eased_u);
+            blend(line(row), line(row + 1), v, eased_v)
+        })
+    }
+
+    /// The fractal of another basis, which gives each numbered octave's value with a spread of about 0.5.
+    #[inline]
+    pub fn sum(&self, basis: impl Fn(usize, &Octave) -> f32) -> f32 {
+        let shaped = |(number, octave): (usize, &Octave)| octave.amplitude * self.fractal.shape(basis(number, octave));
+        squash(self.octaves.iter().enumerate().map(shaped).fold(0.0, |sum, value| sum + value))
+    }
+
+    /// The value at each sample of a grid.
+    pub fn field(&self, grid: Grid, simd: Simd) -> Field {
+        let mut bands: Vec<Band> = self.octaves.iter().map(|octave| Band::new(octave, grid)).collect();
+        simd.run(
+            #[inline(always)]
+            || {
+                Field::from_rows(
+                    grid,
+                    #[inline(always)]
+                    |number, row| {
+                        for (band, octave) in bands.iter_mut().zip(&self.octaves) {
+                            // A constant in each arm lets the compiler drop the branch from the loop.
+                            match self.fractal {
+                                Fractal::Fbm => band.add(octave, grid.y(number), row, Fractal::Fbm),
+                                Fractal::Ridged => band.add(octave, grid.y(number), row, Fractal::Ridged),
+                                Fractal::Billow => band.add(octave, grid.y(number), row, Fractal::Billow),
+                            }
+                        }
+                        for value in row {
+                            *value = squash(*value);
+                        }
+                    },
+                )
+            },
+        )
+    }
+}
+
+/// Bends the rare large sums into -1 to 1, where a clamp would leave flat tops.
+#[inline(always)]
+fn squash(sum: f32) -> f32 {
+    sum / (1.0 + sum * sum).sqrt()
+}
+
+/// Each column's value and northward slope along one lattice row.
+struct Lines {
+    row: Option<i64>,
+    values: Vec<f32>,
+    slopes: Vec<f32>,
+}
+
+/// One octave between the two lattice rows around the row being made.
+struct Band {
+    /// Each lattice column that holds samples, and how many.
+    cells: Vec<(i64, usize)>,
+    across: Vec<f32>,
+    eased: Vec<f32>,
+    south: Lines,
+    north: Lines,
+}
+
+impl Band {
+    fn new(octave: &Octave, grid: Grid) -> Self {
+        let columns: Vec<_> = (0..grid.width).map(|column| locate(octave.place(grid.x(column), 0.0)[0])).collect();
+        let lines = || Lines { row: None, values: vec![0.0; grid.width], slopes: vec![0.0; grid.width] };
+        Self {
+            cells: columns.chunk_by(|a, b| a.0 == b.0).map(|run| (run[0].0, run.len())).collect(),
+            across: columns.iter().map(|column| column.1).collect(),
+            eased: columns.iter().map(|column| column.2).collect(),
+            south: lines(),
+            north: lines(),
+        }
+    }
+
+    /// Makes the north lines the south ones, and works out new north lines for lattice row `row`.
+    #[inline(always)]
+    fn advance(&mut self, octave: &Octave, row: i64) {
+        std::mem::swap(&mut self.south, &mut self.north);
+        self.north.row = Some(row);
+        let (mut start, mut last) = (0, (i64::MIN, [0.0; 3]));
+        for (column, count) in &self.cells {
+            let west = if last.0 == *column { last.1 } else { octave.corner(*column, row) };
+            last = (column + 1, octave.corner(column + 1, row));
+            let run = start..start + count;
+            let lines = self.north.values[run.clone()].iter_mut().zip(&mut self.north.slopes[run.clone()]);
+            for ((value, slope), (t, eased)) in lines.zip(self.across[run.clone()].iter().zip(&self.eased[run])) {
+                (*value, *slope) = line(west, last.1, *t, *eased);
+            }
+            start += count;
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, octave: &Octave, y: f64, sums: &mut [f32], fractal: Fractal) {
+        let (row, t, eased) = locate(octave.place(0.0, y)[1]);
+        while (self.south.row, self.north.row) != (Some(row), Some(row + 1)) {
+            self.advance(octave, if self.north.row == Some(row) { row + 1 } else { row });
+        }
+        let (south, north) = (self.south.values.iter().zip(&self.south.slopes), self.north.values.iter().zip(&self.north.slopes));
+        for (sum, (south, north)) in sums.iter_mut().zip(south.zip(north)) {
+            *sum += octave.amplitude * fractal.shape(blend((*south.0, *south.1), (*north.0, *north.1), t, eased));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ecotone_core::{Rect, Seed};
+
+    use super::*;
+
+    fn noise(wavelength: f64, fractal: Fractal) -> Noise {
+        Noise::new(Seed::new("noise").key("test"), wavelength, 5, 2.03, 0.5, fractal)
+    }
+
+    #[test]
+    fn rows_match_points_with_every_instruction_set() {
+        for (fractal, step) in [(Fractal::Fbm, 1.0), (Fractal::Ridged, 0.3), (Fractal::Billow, 170.0)] {
+            let (noise, grid) = (noise(40.0, fractal), Grid { step, x0: -37, y0: -20, width: 101, height: 45 });
+            let expected: Vec<f32> = Field::from_fn(grid, |x, y| noise.at(x, y)).values().collect();
+            for simd in Simd::available() {
+                assert_eq!(noise.field(grid, simd).values().collect::<Vec<_>>(), expected, "{}", simd.name());
+            }
+        }
+    }
+
+    #[test]
+    fn values_are_centred_and_use_their_range() {
+        for fractal in [Fractal::Fbm, Fractal::Ridged, Fractal::Billow] {
+            let field = noise(10.0, fractal).field(Grid::within(Rect::new(0.0, 0.0, 900.0, 900.0), 3.0), Simd::best());
+            let mean = field.values().sum::<f32>() / 90_000.0;
+            let spread = (field.values().map(|value| value * value).sum::<f32>() / 90_000.0).sqrt();
+            assert!(mean.abs() < 0.05 && (0.3..0.45).contains(&spread), "{fractal:?}: {mean}, {spread}");
+            assert!(field.values().all(|value| value.abs() < 1.0));
+        }
+    }
+
+    #[test]
+    fn it_is_as_smooth_far_away_as_across_the_origin() {
+        let roughness = |x0: i64| {
+            let row = noise(50.0, Fractal::Fbm).field(Grid { step: 0.25, x0, y0: 0, width: 4000, height: 1 }, Simd::best());
+            assert!(row.row(0).windows(2).all(|pair| pair[0] != pair[1]));
+            row.row(0).windows(3).map(|three| (three[0] - 2.0 * three[1] + three[2]).abs()).fold(0.0, f32::max)
+        };
+        assert!(roughness(-2000) < 0.02 && roughness(80_000_000) < 0.02);
+    }
+}

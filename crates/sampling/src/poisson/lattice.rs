@@ -1,0 +1,323 @@
+//! The rounds of one size class, on blocks of 32 cells.
+//!
+//! Positions are 16-bit numbers in 1/8192 of a cell that wrap every eight cells. Neighbours are
+//! under three cells apart, so their wrapped difference is their true one, anywhere in the world.
+
+use ecotone_core::math::floor;
+use ecotone_core::{Grid, Key, Rect, Simd};
+
+use super::{Disc, SizeClass};
+
+/// Six rounds cover 0.47 of the ground; twelve would reach 0.49 in twice the time.
+pub(super) const ROUNDS: usize = 6;
+/// Cells that a result depends on: two for the first round, and four for each later one.
+pub(super) const REACH: usize = 4 * ROUNDS - 2;
+pub(super) const UNITS: i32 = 8192;
+const LANES: usize = 32;
+/// The priority of an accepted disc. An empty cell's is 0.
+const ACCEPTED: i16 = i16::MAX;
+const NO_BLOCK: u32 = u32::MAX;
+
+type Lanes = [i16; LANES];
+
+/// A round's candidate in a cell: its offsets east and north in units, and its priority.
+#[inline(always)]
+pub(super) fn candidate(hash: u32, round: usize) -> (i16, i16, i16) {
+    // Wellons' "lowbias32" mixer.
+    let z = hash.wrapping_add((round as u32).wrapping_mul(0x9e37_79b9));
+    let z = (z ^ (z >> 16)).wrapping_mul(0x7feb_352d);
+    let z = (z ^ (z >> 15)).wrapping_mul(0x846c_a68b);
+    let z = z ^ (z >> 16);
+    let (low, high) = (z as u16, (z >> 16) as u16);
+    (((low & 0x7ff) << 2) as i16, ((high & 0x7ff) << 2) as i16, (((low >> 11) << 5 | high >> 11) + 1) as i16)
+}
+
+/// Thirty-two cells of a row, of which at least one was offered a disc.
+#[derive(Clone)]
+struct Block {
+    column: i64,
+    row: i64,
+    /// Where its first cell is in the planes.
+    at: usize,
+    hash: [u32; LANES],
+    /// A bit for each round in which the cell may still try.
+    rounds: Lanes,
+    spacing: [f32; LANES],
+    tag: [u32; LANES],
+}
+
+/// One row of a class's cells, to be offered discs.
+pub struct Row<'a> {
+    lattice: &'a mut Lattice,
+    number: usize,
+    key: Key,
+}
+
+impl Row<'_> {
+    /// The size class that is being placed.
+    #[inline]
+    pub fn class(&self) -> SizeClass {
+        self.lattice.class
+    }
+
+    /// The row's cells. Cell `column` spans from `column` to `column + 1` times [`SizeClass::cell`].
+    #[inline]
+    pub fn columns(&self) -> std::ops::Range<i64> {
+        self.lattice.cells.x0..self.lattice.cells.x0 + self.lattice.cells.width as i64
+    }
+
+    /// The y of the row's middle, in metres.
+    #[inline]
+    pub fn y(&self) -> f64 {
+        self.lattice.cells.y(self.number) + self.lattice.cells.step / 2.0
+    }
+
+    /// Random bits for a cell, to decide what to offer it.
+    #[inline(always)]
+    pub fn key(&self, column: i64) -> Key {
+        self.key.with(column as u64)
+    }
+
+    /// Offers a cell a disc of this row's class, in place of any that it was offered before.
+    #[inline(always)]
+    pub fn offer(&mut self, column: i64, spacing: f32, tag: u32) {
+        debug_assert!(self.columns().contains(&column));
+        debug_assert!(f64::from(spacing) <= self.class().spacings().max);
+        let hash = self.key(column).with(0).bits() as u32;
+        let offset = (column - self.lattice.cells.x0) as usize;
+        let (block, lane) = (self.lattice.block(offset / LANES, self.number), offset % LANES);
+        (block.hash[lane], block.spacing[lane], block.tag[lane]) = (hash, spacing, tag);
+        block.rounds[lane] = (1 << ROUNDS) - 1;
+    }
+}
+
+/// The candidate or accepted disc of each cell, with a border of empty cells.
+#[derive(Default)]
+struct Planes {
+    stride: usize,
+    x: Vec<i16>,
+    y: Vec<i16>,
+    radius: Vec<i16>,
+    /// All 0 between classes, so that only the blocks in use are ever touched.
+    priority: Vec<i16>,
+}
+
+#[inline(always)]
+fn lanes(plane: &[i16], at: usize) -> &Lanes {
+    plane[at..].first_chunk().expect("the planes have a border")
+}
+
+/// The square over 65536, rounded down: one instruction in each vector set.
+#[inline(always)]
+fn square(value: i16) -> i16 {
+    ((i32::from(value) * i32::from(value)) >> 16) as i16
+}
+
+impl Planes {
+    /// For each disc, the highest priority among the neighbours that it touches.
+    #[inline(always)]
+    fn rivals(&self, at: usize, x: &Lanes, y: &Lanes) -> Lanes {
+        let radius = lanes(&self.radius, at);
+        let mut highest = [0; LANES];
+        for row in 0..5 {
+            let start = at + row * self.stride - 2 * self.stride - 2;
+            let [xs, ys, radii, priorities] =
+                [&self.x, &self.y, &self.radius, &self.priority].map(|plane| &plane[start..start + LANES + 4]);
+            for column in (0..5).filter(|column| (row, *column) != (2, 2)) {
+                let (xs, ys) = (lanes(xs, column), lanes(ys, column));
+                let (radii, priorities) = (lanes(radii, column), lanes(priorities, column));
+                for lane in 0..LANES {
+                    // Squares round down and a tie counts as a touch, so no pair is ever too close.
+                    let (dx, dy) = (x[lane].wrapping_sub(xs[lane]), y[lane].wrapping_sub(ys[lane]));
+                    let apart = square(dx).wrapping_add(square(dy)) > square(radius[lane].wrapping_add(radii[lane]));
+                    highest[lane] = highest[lane].max(priorities[lane] & (i16::from(apart).wrapping_sub(1)));
+                }
+            }
+        }
+        highest
+    }
+
+    /// Writes a round's candidates, but for those that touch an accepted disc.
+    #[inline(always)]
+    fn propose(&mut self, block: &Block, round: usize) {
+        let [mut x, mut y, mut priority] = [&self.x, &self.y, &self.priority].map(|plane| *lanes(plane, block.at));
+        let [west, south] = [block.column, block.row].map(|cell| (cell as i16).wrapping_mul(UNITS as i16));
+        for lane in 0..LANES {
+            let (east, north, drawn) = candidate(block.hash[lane], round);
+            let west = west.wrapping_add((lane as i16).wrapping_mul(UNITS as i16));
+            let held = priority[lane] == ACCEPTED;
+            let drawn = if block.rounds[lane] & (1 << round) != 0 { drawn } else { 0 };
+            x[lane] = if held { x[lane] } else { west.wrapping_add(east) };
+            y[lane] = if held { y[lane] } else { south.wrapping_add(north) };
+            priority[lane] = if held { ACCEPTED } else { drawn };
+        }
+        if round > 0 {
+            let rivals = self.rivals(block.at, &x, &y);
+            for lane in 0..LANES {
+                priority[lane] = if rivals[lane] == ACCEPTED { 0 } else { priority[lane] };
+            }
+        }
+        self.x[block.at..][..LANES].copy_from_slice(&x);
+        self.y[block.at..][..LANES].copy_from_slice(&y);
+        self.priority[block.at..][..LANES].copy_from_slice(&priority);
+    }
+
+    /// Accepts the candidates that outrank all they touch. Doing so in place is safe: whatever
+    /// touches a winner has lost to it already.
+    #[inline(always)]
+    fn accept(&mut self, block: &Block) {
+        let rivals = self.rivals(block.at, lanes(&self.x, block.at), lanes(&self.y, block.at));
+        for (priority, rival) in self.priority[block.at..][..LANES].iter_mut().zip(rivals) {
+            *priority = if *priority > rival { ACCEPTED } else { *priority };
+        }
+    }
+}
+
+/// The cells of one class over one area.
+pub(super) struct Lattice {
+    class: SizeClass,
+    key: Key,
+    cells: Grid,
+    blocks: Vec<Block>,
+    /// For each run of 32 cells, its number in `blocks`.
+    slots: Vec<u32>,
+    planes: Planes,
+}
+
+impl Default for Lattice {
+    fn default() -> Self {
+        Self {
+            class: SizeClass::of(1.0),
+            key: Key::default(),
+            cells: Grid::within(Rect::new(0.0, 0.0, 0.0, 0.0), 1.0),
+            blocks: Vec::new(),
+            slots: Vec::new(),
+            planes: Planes::default(),
+        }
+    }
+}
+
+impl Lattice {
+    /// Lays out the cells that decide the discs in `area`, and takes the offers for them.
+    pub(super) fn lay(&mut self, class: SizeClass, key: Key, area: Rect, offer: &mut impl FnMut(&mut Row<'_>)) {
+        (self.class, self.key, self.cells) = (class, key, Grid::cover(area, class.cell()).grow(REACH));
+        let runs = self.cells.width.div_ceil(LANES);
+        self.planes.stride = (runs + 1) * LANES;
+        self.blocks.clear();
+        self.slots.clear();
+        self.slots.resize(runs * self.cells.height, NO_BLOCK);
+        for number in 0..self.cells.height {
+            let key = key.with((self.cells.y0 + number as i64) as u64);
+            offer(&mut Row { lattice: self, number, key });
+        }
+        let Planes { stride, x, y, radius, priority } = &mut self.planes;
+        let length = (self.cells.height + 5) * *stride;
+        if x.len() < length && !self.blocks.is_empty() {
+            [x, y, radius, priority].into_iter().for_each(|plane| *plane = vec![0; length]);
+        }
+    }
+
+    #[inline(always)]
+    fn block(&mut self, run: usize, row: usize) -> &mut Block {
+        let slot = &mut self.slots[row * self.cells.width.div_ceil(LANES) + run];
+        if *slot == NO_BLOCK {
+            *slot = self.blocks.len() as u32;
+            self.blocks.push(Block {
+                column: self.cells.x0 + (run * LANES) as i64,
+                row: self.cells.y0 + row as i64,
+                at: (row + 2) * self.planes.stride + (run + 1) * LANES,
+                hash: [0; LANES],
+                rounds: [0; LANES],
+                spacing: [0.0; LANES],
+                tag: [0; LANES],
+            });
+        }
+        &mut self.blocks[*slot as usize]
+    }
+
+    /// Runs the rounds, keeping clear of the discs of larger classes.
+    pub(super) fn settle(&mut self, simd: Simd, larger: &[Disc]) {
+        if self.blocks.is_empty() {
+            return;
+        }
+        simd.run(
+            #[inline(always)]
+            || {
+                for disc in larger {
+                    self.bar(disc);
+                }
+                let per_metre = (f64::from(UNITS / 2) / self.cells.step) as f32;
+                for block in &self.blocks {
+                    let radii = &mut self.planes.radius[block.at..][..LANES];
+                    for (radius, spacing) in radii.iter_mut().zip(block.spacing) {
+                        *radius = (spacing * per_metre) as i16 + 1;
+                    }
+                }
+                for round in 0..ROUNDS {
+                    for block in &self.blocks {
+                        self.planes.propose(block, round);
+                    }
+                    for block in &self.blocks {
+                        self.planes.accept(block);
+                    }
+                }
+            },
+        );
+    }
+
+    /// Takes from the cells around a larger disc the rounds in which they would touch it.
+    #[inline(always)]
+    fn bar(&mut self, disc: &Disc) {
+        let cells = self.cells;
+        let (x, y, radius) = (disc.x / cells.step, disc.y / cells.step, f64::from(disc.spacing) / cells.step / 2.0);
+        let around = |centre: f64, first: i64, count: usize| {
+            let clamp = |cell: i64| (cell - first).clamp(0, count as i64) as usize;
+            clamp(floor(centre - radius - 1.01))..clamp(floor(centre + radius + 1.01) + 1)
+        };
+        let (columns, runs) = (around(x, cells.x0, cells.width), cells.width.div_ceil(LANES));
+        // The thousandth of a cell outweighs the rounding of f32.
+        let (radius_with_slack, per_metre) = (radius as f32 * 1.000_001 + 0.001, (0.5 / cells.step) as f32);
+        for row in around(y, cells.y0, cells.height) {
+            let dy = ((cells.y0 + row as i64) as f64 - y) as f32;
+            for column in columns.clone() {
+                let (slot, lane) = (self.slots[row * runs + column / LANES], column % LANES);
+                let Some(block) = self.blocks.get_mut(slot as usize).filter(|block| block.rounds[lane] != 0) else {
+                    continue;
+                };
+                let dx = ((cells.x0 + column as i64) as f64 - x) as f32;
+                let needed = radius_with_slack + block.spacing[lane] * per_metre;
+                let mut clear = 0;
+                // Eight rounds fill a vector; the mask holds only the real ones.
+                for round in 0..8 {
+                    let (east, north, _) = candidate(block.hash[lane], round);
+                    let (dx, dy) = (dx + f32::from(east) / UNITS as f32, dy + f32::from(north) / UNITS as f32);
+                    clear |= i32::from(dx * dx + dy * dy > needed * needed) << round;
+                }
+                block.rounds[lane] &= clear as i16;
+            }
+        }
+    }
+
+    /// Adds the accepted discs that lie in `area`, and empties the planes.
+    pub(super) fn collect(&mut self, area: Rect, discs: &mut Vec<Disc>) {
+        let unit = self.cells.step / f64::from(UNITS);
+        let metres = |cell: i64, wrapped: i16| (cell * i64::from(UNITS) + i64::from(i32::from(wrapped) & (UNITS - 1))) as f64 * unit;
+        for block in &self.blocks {
+            let priorities = &mut self.planes.priority[block.at..][..LANES];
+            let mut accepted = (0..LANES).fold(0_u32, |bits, lane| bits | u32::from(priorities[lane] == ACCEPTED) << lane);
+            priorities.fill(0);
+            let row_key = self.key.with(block.row as u64);
+            while accepted != 0 {
+                let lane = accepted.trailing_zeros() as usize;
+                accepted &= accepted - 1;
+                let column = block.column + lane as i64;
+                let x = metres(column, self.planes.x[block.at + lane]);
+                let y = metres(block.row, self.planes.y[block.at + lane]);
+                if area.contains(x, y) {
+                    let key = row_key.with(column as u64).with(1);
+                    discs.push(Disc { x, y, spacing: block.spacing[lane], tag: block.tag[lane], key });
+                }
+            }
+        }
+    }
+}

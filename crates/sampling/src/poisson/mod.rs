@@ -1,0 +1,87 @@
+//! A Poisson-disc sampler that can be cropped.
+//!
+//! Discs fall into fixed size classes, placed from the largest down. Each class has a world-aligned
+//! lattice with at most one disc in a cell. In each of a fixed number of rounds, every cell that was
+//! offered a disc hashes its position and the round into a candidate and a priority. A candidate
+//! dies if it touches an accepted disc, or a live candidate whose priority is as high. A round looks
+//! two cells away twice, so what happens in a cell depends on a bounded neighbourhood.
+
+mod class;
+mod lattice;
+mod portions;
+#[cfg(test)]
+mod tests;
+
+pub use class::{SizeClass, SizeClasses};
+use ecotone_core::{Key, Range, Rect, Simd};
+use lattice::Lattice;
+pub use lattice::Row;
+pub use portions::{Portion, portions};
+
+/// A placed disc. Two discs of one sampling stand at least the mean of their spacings apart.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Disc {
+    /// Metres east of the origin.
+    pub x: f64,
+    /// Metres north of the origin.
+    pub y: f64,
+    /// Its diameter in metres.
+    pub spacing: f32,
+    /// What it was offered with.
+    pub tag: u32,
+    /// Random bits of its own.
+    pub key: Key,
+}
+
+/// Places discs. Reusing one saves allocations; it never changes a result.
+pub struct Sampler {
+    simd: Simd,
+    lattice: Lattice,
+}
+
+impl Sampler {
+    /// A sampler that runs with these instructions.
+    pub fn new(simd: Simd) -> Self {
+        Self { simd, lattice: Lattice::default() }
+    }
+
+    /// The discs whose centres lie in `area`.
+    ///
+    /// `offer` is called for each row of cells of each class, from the south, out to
+    /// [`SizeClasses::reaches`]. What it offers a cell must depend on that cell alone.
+    pub fn sample(
+        &mut self,
+        key: Key,
+        classes: &SizeClasses,
+        area: Rect,
+        mut offer: impl FnMut(&mut Row<'_>),
+    ) -> Vec<Disc> {
+        let mut discs = Vec::new();
+        for (class, exact) in classes.margins() {
+            let exact = area.grow(exact);
+            self.lattice.lay(class, class.key(key), exact, &mut offer);
+            self.lattice.settle(self.simd, &discs);
+            self.lattice.collect(exact, &mut discs);
+        }
+        discs.retain(|disc| area.contains(disc.x, disc.y));
+        discs
+    }
+
+    /// Fills `area` with discs whose spacings are spread evenly over a range.
+    pub fn fill(&mut self, key: Key, spacing: Range, area: Rect) -> Vec<Disc> {
+        let portions = portions(&[(spacing, 1.0)]);
+        let classes = SizeClasses::new(portions.iter().map(|portion| portion.class));
+        self.sample(key, &classes, area, |row| {
+            let class = row.class();
+            for portion in portions.iter().filter(|portion| portion.class == class) {
+                for column in row.columns() {
+                    let key = row.key(column);
+                    if key.unit() < portion.chance {
+                        row.offer(column, portion.spacing(key.bits() as u16), 0);
+                    }
+                }
+            }
+        })
+    }
+}
