@@ -154,6 +154,13 @@ impl Grid {
         Self::between(self.step, [self.x0 - margin, self.y0 - margin], self.end().map(|end| end + margin))
     }
 
+    /// A grid of a coarser step from which [`Field::resample`](crate::Field::resample) can make this
+    /// one; or this one, if it is as coarse already.
+    #[must_use]
+    pub fn undersampled(&self, step: f64) -> Self {
+        if step > self.step { Self::cover(self.area(), step).grow(2) } else { *self }
+    }
+
     /// The smallest grid that holds this one and another of the same step.
     #[must_use]
     pub fn union(&self, other: Self) -> Self {

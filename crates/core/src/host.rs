@@ -11,7 +11,9 @@ pub use {inventory, serde};
 
 use crate::bytes::{Reader, Writer};
 use crate::shape::{Setting, Shape};
-use crate::{Context, Error, Grid, Layer, Legend, Outputs, Reach, Result, Seed, Setup, Simd, Stage, Window, WorldInfo};
+use crate::{
+    Context, Error, Grid, Layer, Legend, Outputs, Reach, Result, Seed, Setup, Simd, Stage, Window, WorldInfo,
+};
 
 /// A layer of any type. Clones share it.
 #[derive(Clone)]
@@ -111,7 +113,11 @@ inventory::collect!(LayerType);
 impl LayerType {
     /// The type of `L`.
     pub const fn of<L: Layer>() -> Self {
-        Self { name: L::NAME, raster: L::RASTER, decode: |bytes| L::decode(&mut Reader::new(bytes)).map(AnyLayer::new) }
+        Self {
+            name: L::NAME,
+            raster: L::RASTER,
+            decode: |bytes| L::decode(&mut Reader::new(bytes)).map(AnyLayer::new),
+        }
     }
 
     /// The registered type with this name.

@@ -19,7 +19,10 @@ impl<O: Outputs> Job<O> {
     /// inputs within their reach: never on the grid's extent.
     pub fn area(run: impl Fn(&Context<'_>) -> Result<O> + Send + Sync + 'static) -> Self {
         let run = Box::new(move |context: &Context<'_>| run(context).map(O::erase));
-        Self { work: Work { run, prepare: None, region: None, legend: Legend::default() }, output: PhantomData }
+        Self {
+            work: Work { run, prepare: None, region: None, legend: Legend::default() },
+            output: PhantomData,
+        }
     }
 
     /// Work that needs a finite world all at once. It runs once, on a grid of this step over the

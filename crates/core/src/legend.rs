@@ -38,7 +38,10 @@ impl Legend {
     /// A legend of these entries, in order. Layers number them with a `u16`.
     pub fn new(entries: Vec<Entry>) -> Result<Self> {
         if entries.len() > usize::from(u16::MAX) {
-            return Err(Error::new(format!("{} classes or kinds are over the limit of 65535", entries.len())));
+            return Err(Error::new(format!(
+                "{} classes or kinds are over the limit of 65535",
+                entries.len()
+            )));
         }
         Ok(Self(entries.into()))
     }

@@ -33,9 +33,7 @@ pub use ecotone_macros::settings;
 pub use error::{Error, Result, nearest_name};
 pub use geometry::{Grid, Rect, Window};
 pub use job::{Context, Job};
-pub use layers::{
-    Cell, Cells, Field, Instance, Instances, Layer, Mix, Pool, Raster, Site, Sites, Weights,
-};
+pub use layers::{Cell, Cells, Field, Instance, Instances, Layer, Mix, Pool, Raster, Site, Sites, Weights};
 pub use legend::{Entry, Legend};
 pub use reach::Reach;
 pub use seed::{Key, Seed};

@@ -90,7 +90,8 @@ mod tests {
     #[test]
     fn every_byte_of_a_long_seed_counts() {
         let long = "a".repeat(5000);
-        let texts = [long.clone(), format!("{long}\0"), format!("b{}", &long[1..]), format!("{}b", &long[1..])];
+        let texts =
+            [long.clone(), format!("{long}\0"), format!("b{}", &long[1..]), format!("{}b", &long[1..])];
         let mut keys = texts.map(|text| Seed::new(&text).key("test")).to_vec();
         keys.sort();
         keys.dedup();

@@ -18,11 +18,11 @@ fn expand(mut input: DeriveInput) -> Result<TokenStream> {
     let shape = match &mut input.data {
         Data::Struct(data) => {
             let record = record(&name, &documentation(&input.attrs, &ident)?, &mut data.fields)?;
-            quote!(Shape::Record(#record))
+            quote!(__shape::Shape::Record(#record))
         }
         Data::Enum(data) => {
             let variants = data.variants.iter_mut().map(variant).collect::<Result<Vec<_>>>()?;
-            quote!(Shape::Choice { name: #name, variants: vec![#(#variants),*] })
+            quote!(__shape::Shape::Choice { name: #name, variants: vec![#(#variants),*] })
         }
         Data::Union(_) => return Err(Error::new_spanned(ident, "settings are a struct or an enum")),
     };
@@ -33,7 +33,7 @@ fn expand(mut input: DeriveInput) -> Result<TokenStream> {
 
         impl ::ecotone_core::shape::Setting for #ident {
             fn shape() -> ::ecotone_core::shape::Shape {
-                use ::ecotone_core::shape::*;
+                use ::ecotone_core::shape as __shape;
                 #shape
             }
         }
@@ -47,12 +47,12 @@ fn variant(variant: &mut Variant) -> Result<TokenStream> {
 
 fn record(name: &str, doc: &str, fields: &mut Fields) -> Result<TokenStream> {
     let form = match fields {
-        Fields::Named(_) => quote!(Form::Named),
-        Fields::Unnamed(_) => quote!(Form::Positional),
-        Fields::Unit => quote!(Form::Bare),
+        Fields::Named(_) => quote!(__shape::Form::Named),
+        Fields::Unnamed(_) => quote!(__shape::Form::Positional),
+        Fields::Unit => quote!(__shape::Form::Bare),
     };
     let members = fields.iter_mut().map(member).collect::<Result<Vec<_>>>()?;
-    Ok(quote!(Record::new(#name, #doc, #form, vec![#(#members),*])))
+    Ok(quote!(__shape::Record::new(#name, #doc, #form, vec![#(#members),*])))
 }
 
 fn member(field: &mut Field) -> Result<TokenStream> {
@@ -61,7 +61,7 @@ fn member(field: &mut Field) -> Result<TokenStream> {
         None => (String::new(), String::new()),
     };
     let ty = &field.ty;
-    let mut tokens = quote!(Member::new(#name, #doc, <#ty as Setting>::shape()));
+    let mut tokens = quote!(__shape::Member::new(#name, #doc, <#ty as __shape::Setting>::shape()));
     for attribute in field.attrs.extract_if(.., |attribute| attribute.path().is_ident("setting")) {
         attribute.parse_nested_meta(|meta| {
             let value: Expr = meta.value()?.parse()?;

@@ -30,7 +30,8 @@ impl Patch {
             .map(|disc| {
                 let [size, stretch, turn] = [0, 1, 2].map(|draw| disc.key.with(draw).unit());
                 let (radius, stretch) = (cluster.radius.at(size) as f32, 1.0 + (STRETCH - 1.0) * stretch);
-                let (long, short, (sin, cos)) = (radius * stretch, radius / stretch, libm::sincosf(turn * TAU));
+                let (long, short, (sin, cos)) =
+                    (radius * stretch, radius / stretch, libm::sincosf(turn * TAU));
                 let axes = [[cos / long, sin / long], [-sin / short, cos / short]];
                 Self { x: disc.x, y: disc.y, extent: f64::from(long), axes }
             })

@@ -85,6 +85,7 @@ pub struct Habit {
 pub struct Mask {
     none: f32,
     full: f32,
+    inverted: bool,
     strays: f32,
     least_scale: f32,
 }
@@ -92,7 +93,13 @@ pub struct Mask {
 impl Mask {
     /// Absent where the field is at `none` or beyond, and whole where it is at `full` or beyond.
     pub fn between(none: f64, full: f64) -> Self {
-        Self { none: none as f32, full: full as f32, strays: 0.0, least_scale: 1.0 }
+        Self { none: none as f32, full: full as f32, inverted: false, strays: 0.0, least_scale: 1.0 }
+    }
+
+    /// Whole where this mask is absent, and absent where it is whole.
+    #[must_use]
+    pub fn inverted(self) -> Self {
+        Self { inverted: !self.inverted, ..self }
     }
 
     /// Keeps this share of the spots even where the mask is off.
@@ -111,9 +118,10 @@ impl Mask {
     /// instance has, or `None` if there is none.
     pub(crate) fn apply(&self, value: f32, random: f32) -> Option<f32> {
         let strength = smoothstep(self.none, self.full, value);
+        let strength = if self.inverted { 1.0 - strength } else { strength };
         let shrunk = self.least_scale + (1.0 - self.least_scale) * strength;
         // Strays stand in the open, where they grow to full size.
-        (random < self.strays).then_some(1.0).or((random < strength).then_some(shrunk))
+        if random < self.strays { Some(1.0) } else { (random < strength).then_some(shrunk) }
     }
 }
 

@@ -18,7 +18,8 @@ impl Obstacles {
         let count: usize = layers.iter().map(|layer| layer.len()).sum();
         let side = (area.width() * area.height() / (count + 1) as f64).sqrt().max(2.0 * radius).max(1.0);
         let [columns, rows] = [area.width(), area.height()].map(|length| (length / side) as usize + 2);
-        let mut obstacles = Self { area, per_metre: 1.0 / side, columns, starts: Vec::new(), circles: Vec::new() };
+        let mut obstacles =
+            Self { area, per_metre: 1.0 / side, columns, starts: Vec::new(), circles: Vec::new() };
         let each = |visit: &mut dyn FnMut(usize, [f64; 3])| {
             for instance in layers.iter().flat_map(|layer| layer.iter()) {
                 let circle @ [x, y, own] = [instance.x, instance.y, f64::from(instance.collision)];
@@ -47,7 +48,10 @@ impl Obstacles {
 
     #[inline]
     fn bucket(&self, x: f64, y: f64) -> (usize, usize) {
-        (((x - self.area.x0) * self.per_metre) as u32 as usize, ((y - self.area.y0) * self.per_metre) as u32 as usize)
+        (
+            ((x - self.area.x0) * self.per_metre) as u32 as usize,
+            ((y - self.area.y0) * self.per_metre) as u32 as usize,
+        )
     }
 
     /// Whether a circle in the area overlaps an obstacle.

@@ -44,18 +44,25 @@ impl Pass {
         patch_key: impl Fn(usize) -> Key,
     ) -> Self {
         let split = |chosen: &[usize]| {
-            let sizes: Vec<_> = chosen.iter().map(|at| (members[*at].item.spacing, members[*at].item.weight)).collect();
+            let sizes: Vec<_> =
+                chosen.iter().map(|at| (members[*at].item.spacing, members[*at].item.weight)).collect();
             let mut portions = portions(&sizes);
             portions.iter_mut().for_each(|portion| portion.member = chosen[portion.member]);
             portions
         };
-        let (clustered, spread): (Vec<usize>, Vec<usize>) = chosen.iter().partition(|at| members[**at].item.cluster.is_some());
-        let clustered = clustered.into_iter().map(|member| Clustered { key: patch_key(member), member, portions: split(&[member]) });
+        let (clustered, spread): (Vec<usize>, Vec<usize>) =
+            chosen.iter().partition(|at| members[**at].item.cluster.is_some());
+        let clustered = clustered.into_iter().map(|member| Clustered {
+            key: patch_key(member),
+            member,
+            portions: split(&[member]),
+        });
         let mut pass = Self { key, spread: BTreeMap::new(), clustered: clustered.collect(), biome_count };
         for biome in 0..biome_count {
             let here = |at: &usize| members[*at].biome.is_none_or(|own| usize::from(own) == biome);
             for portion in split(&spread.iter().copied().filter(here).collect::<Vec<_>>()) {
-                pass.spread.entry(portion.class).or_insert_with(|| vec![Vec::new(); biome_count])[biome].push(portion);
+                pass.spread.entry(portion.class).or_insert_with(|| vec![Vec::new(); biome_count])[biome]
+                    .push(portion);
             }
         }
         pass
@@ -63,10 +70,15 @@ impl Pass {
 
     /// The classes of every member that `uses` accepts a biome of.
     pub(crate) fn classes(&self, members: &[Member], uses: impl Fn(SizeClass, usize) -> bool) -> SizeClasses {
-        let any = |class, has: &dyn Fn(usize) -> bool| (0..self.biome_count).any(|biome| has(biome) && uses(class, biome));
-        let spread = self.spread.iter().filter(|(class, lists)| any(**class, &|biome| !lists[biome].is_empty()));
+        let any = |class, has: &dyn Fn(usize) -> bool| {
+            (0..self.biome_count).any(|biome| has(biome) && uses(class, biome))
+        };
+        let spread =
+            self.spread.iter().filter(|(class, lists)| any(**class, &|biome| !lists[biome].is_empty()));
         let clustered = self.clustered.iter().flat_map(|clustered| &clustered.portions).filter(|portion| {
-            any(portion.class, &|biome| members[portion.member].biome.is_none_or(|own| usize::from(own) == biome))
+            any(portion.class, &|biome| {
+                members[portion.member].biome.is_none_or(|own| usize::from(own) == biome)
+            })
         });
         SizeClasses::new(spread.map(|(class, _)| *class).chain(clustered.map(|portion| portion.class)))
     }
@@ -99,12 +111,18 @@ impl Pass {
             let (class, y) = (row.class(), row.y());
             let mixes = biomes(class).map(|biomes| biomes.mixes);
             if let Some(lists) = self.spread.get(&class) {
-                for (columns, mix) in runs.along(row, mixes, |mix| mix.iter().any(|(at, _)| !lists[usize::from(at)].is_empty())) {
-                    offer_spread(row, columns.clone(), *mix, lists);
+                for (columns, mix) in
+                    runs.along(row, mixes, |mix| mix.iter().any(|(at, _)| !lists[usize::from(at)].is_empty()))
+                {
+                    for column in columns.clone() {
+                        row.offer_one(column, &lists[usize::from(mix.draw(row.key(column).bits() as u16))]);
+                    }
                 }
             }
             for (clustered, patches, extent) in &patches {
-                let Some(portion) = clustered.portions.iter().find(|portion| portion.class == class) else { continue };
+                let Some(portion) = clustered.portions.iter().find(|portion| portion.class == class) else {
+                    continue;
+                };
                 let near = &patches[patches.partition_point(|patch| patch.y < y - extent)..];
                 for patch in near.iter().take_while(|patch| patch.y < y + extent) {
                     offer_patch(row, patch, portion, members[portion.member].biome.zip(mixes), clustered.key);
@@ -114,21 +132,13 @@ impl Pass {
     }
 }
 
-fn offer_spread(row: &mut Row<'_>, columns: Range<i64>, mix: Mix, lists: &[Vec<Portion>]) {
-    for column in columns {
-        let key = row.key(column);
-        let mut left = key.unit();
-        for portion in &lists[usize::from(mix.draw(key.bits() as u16))] {
-            left -= portion.chance;
-            if left < 0.0 {
-                row.offer(column, portion.spacing((key.bits() >> 16) as u16), portion.member as u32);
-                break;
-            }
-        }
-    }
-}
-
-fn offer_patch(row: &mut Row<'_>, patch: &Patch, portion: &Portion, biome: Option<(u16, &Raster<Mix>)>, own: Key) {
+fn offer_patch(
+    row: &mut Row<'_>,
+    patch: &Patch,
+    portion: &Portion,
+    biome: Option<(u16, &Raster<Mix>)>,
+    own: Key,
+) {
     let (cell, y, columns) = (row.class().cell(), row.y(), row.columns());
     if (patch.y - y).abs() > patch.extent {
         return;
@@ -152,7 +162,12 @@ struct Runs {
 }
 
 impl Runs {
-    fn along(&mut self, row: &Row<'_>, mixes: Option<&Raster<Mix>>, wanted: impl Fn(Mix) -> bool) -> &[(Range<i64>, Mix)] {
+    fn along(
+        &mut self,
+        row: &Row<'_>,
+        mixes: Option<&Raster<Mix>>,
+        wanted: impl Fn(Mix) -> bool,
+    ) -> &[(Range<i64>, Mix)] {
         let Some(mixes) = mixes else {
             self.runs = vec![(row.columns(), Mix::pure(0))];
             return &self.runs;

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use ecotone_core::{Context, Entry, Error, Field, Grid, Handle, Input, Instances, Job, Legend, Reach, Rect, Result, Setup, Weights};
+use ecotone_core::{
+    Context, Entry, Error, Field, Grid, Handle, Input, Instances, Job, Legend, Reach, Rect, Result, Setup,
+    Stage, Weights,
+};
 use ecotone_sampling::{Sampler, SizeClass};
 
 use crate::obstacles::Obstacles;
@@ -24,6 +27,17 @@ pub struct Terrain<'a> {
     pub mask: Option<&'a Input<Field>>,
     /// The instances to keep clear of.
     pub avoid: &'a [Input<Instances>],
+}
+
+impl Terrain<'_> {
+    /// The stage's section from each of the terrain's biomes that has one, with the biome's number.
+    pub fn sections<S: Stage>(&self, setup: &Setup<'_>) -> Result<Vec<(u16, S::Section)>> {
+        let biomes = self.biomes.map(|biomes| setup.legend(biomes)).unwrap_or_default();
+        Ok((0..)
+            .zip(setup.sections::<S>(&biomes)?)
+            .filter_map(|(biome, section)| Some((biome, section?)))
+            .collect())
+    }
 }
 
 /// Between which instances of a layer the spacing holds.
@@ -65,23 +79,33 @@ impl Placer {
         let (world, seed) = (setup.world(), setup.seed());
         let biomes = terrain.biomes.map(|biomes| setup.legend(biomes)).unwrap_or_default();
         if members.is_empty() {
-            setup.warn(Error::new("it has nothing to place: no biome has items in a section under this stage's name"));
+            setup.warn(Error::new(
+                "it has nothing to place: neither it nor a biome's section under its name lists an item",
+            ));
         }
         for member in &members {
             check(member).map_err(|error| member.blame(error, &biomes))?;
         }
         let (legend, variants) = legend(&members, &habit)?;
-        let rules = members.iter().zip(variants).map(|(member, variants)| Rules::new(member, &habit, world.sea_level, variants));
+        let rules = members
+            .iter()
+            .zip(variants)
+            .map(|(member, variants)| Rules::new(member, &habit, world.sea_level, variants));
 
         let mut groups: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
         for (number, member) in members.iter().enumerate() {
-            groups.entry(if spacing == Spacing::Shared { "" } else { &member.item.kind }).or_default().push(number);
+            groups
+                .entry(if spacing == Spacing::Shared { "" } else { &member.item.kind })
+                .or_default()
+                .push(number);
         }
         // A kind's clusters are the same in every biome that gives them the same size, so they cross borders.
         let patch_key = |number: usize| seed.child("clusters").key(&members[number].item.kind);
         let passes: Vec<Pass> = groups
             .iter()
-            .map(|(name, chosen)| Pass::new(seed.child("discs").key(name), &members, chosen, biomes.len().max(1), patch_key))
+            .map(|(name, chosen)| {
+                Pass::new(seed.child("discs").key(name), &members, chosen, biomes.len().max(1), patch_key)
+            })
             .collect();
 
         let mut reaches: BTreeMap<SizeClass, f64> = BTreeMap::new();
@@ -96,11 +120,15 @@ impl Placer {
             for group in reaches.chunk_by(|a, b| biome_step(a.0, world.step) == biome_step(b.0, world.step)) {
                 let reach = group.iter().map(|(_, reach)| *reach).fold(0.0, f64::max);
                 coarse_of.extend(group.iter().map(|(class, _)| (*class, coarse.len())));
-                coarse.push(setup.read(input, Reach::metres(reach).plus_samples(1).at_step(biome_step(group[0].0, world.step))));
+                coarse.push(setup.read(
+                    input,
+                    Reach::metres(reach).plus_samples(1).at_step(biome_step(group[0].0, world.step)),
+                ));
             }
         }
 
-        let largest = |legend: &Legend| legend.iter().map(|entry| f64::from(entry.collision)).fold(0.0, f64::max);
+        let largest =
+            |legend: &Legend| legend.iter().map(|entry| f64::from(entry.collision)).fold(0.0, f64::max);
         let exact = |reach: Reach| reach.at_step(world.step);
         let avoid = terrain.avoid.iter().map(|input| {
             let touching = largest(&legend) + largest(&setup.legend(input));
@@ -144,10 +172,14 @@ impl Placer {
             mask: self.mask.map(|handle| context.get(handle)),
             obstacles: Obstacles::new(&avoided, area, self.largest_collision),
         };
-        let coarse: Vec<Biomes<'_>> = self.coarse.iter().map(|handle| survey(context.get(*handle))).collect();
+        let coarse = self.coarse.iter().map(|handle| context.get(*handle));
+        let coarse: Vec<Biomes<'_>> =
+            coarse.map(|weights| Biomes { mixes: weights.mixes(), present: weights.present() }).collect();
         let mut sampler = Sampler::new(context.simd());
         for pass in &self.passes {
-            let discs = pass.sample(&self.members, area, &mut sampler, |class| self.coarse_of.get(&class).map(|at| &coarse[*at]));
+            let discs = pass.sample(&self.members, area, &mut sampler, |class| {
+                self.coarse_of.get(&class).map(|at| &coarse[*at])
+            });
             instances.extend(discs.iter().filter_map(|disc| {
                 self.rules[disc.tag as usize].judge(&self.members[disc.tag as usize], disc, &around).ok()
             }));
@@ -166,12 +198,6 @@ fn biome_step(class: SizeClass, world_step: f64) -> f64 {
     step
 }
 
-fn survey(weights: &Weights) -> Biomes<'_> {
-    let mut present = vec![false; weights.legend().len().max(1)];
-    weights.mixes().values().flat_map(|mix| mix.iter()).for_each(|(class, _)| present[usize::from(class)] = true);
-    Biomes { mixes: weights.mixes(), present }
-}
-
 fn check(member: &Member) -> Result<()> {
     let item = &member.item;
     if item.kind.trim().is_empty() {
@@ -182,7 +208,8 @@ fn check(member: &Member) -> Result<()> {
     }
     match &item.cluster {
         Some(cluster) if cluster.radius.max > 4.0 * cluster.spacing.min => {
-            Err(Error::new("clusters over four times as wide in radius as their spacing merge into one").at("cluster.radius"))
+            Err(Error::new("clusters over four times as wide in radius as their spacing merge into one")
+                .at("cluster.radius"))
         }
         _ => Ok(()),
     }
@@ -195,7 +222,8 @@ type Variants = Vec<(u16, f32)>;
 fn legend(members: &[Member], habit: &Habit) -> Result<(Legend, Vec<Variants>)> {
     fn variants(member: &Member) -> Vec<((&str, &str), f32)> {
         let kind = member.item.kind.as_str();
-        let named: Vec<_> = member.item.variants.iter().map(|(name, weight)| ((kind, name.as_str()), *weight)).collect();
+        let named: Vec<_> =
+            member.item.variants.iter().map(|(name, weight)| ((kind, name.as_str()), *weight)).collect();
         if named.is_empty() { vec![((kind, ""), 1.0)] } else { named }
     }
     let mut entries: BTreeMap<(&str, &str), Entry> = BTreeMap::new();
@@ -211,6 +239,7 @@ fn legend(members: &[Member], habit: &Habit) -> Result<(Legend, Vec<Variants>)> 
     }
     let numbers: BTreeMap<(&str, &str), u16> = entries.keys().copied().zip(0..=u16::MAX).collect();
     let legend = Legend::new(entries.into_values().collect())?;
-    let numbered = |member| variants(member).into_iter().map(|(name, weight)| (numbers[&name], weight)).collect();
+    let numbered =
+        |member| variants(member).into_iter().map(|(name, weight)| (numbers[&name], weight)).collect();
     Ok((legend, members.iter().map(numbered).collect()))
 }

@@ -45,7 +45,12 @@ fn trim(value: f32) -> f32 {
 }
 
 impl Rules {
-    pub(crate) fn new(member: &Member, habit: &Habit, sea_level: Option<f32>, variants: Vec<(u16, f32)>) -> Self {
+    pub(crate) fn new(
+        member: &Member,
+        habit: &Habit,
+        sea_level: Option<f32>,
+        variants: Vec<(u16, f32)>,
+    ) -> Self {
         let item = &member.item;
         let rise = |degrees: f64| libm::tan(degrees.to_radians());
         let (least, most) = (rise(item.slope.min), rise(item.slope.max));
@@ -61,7 +66,12 @@ impl Rules {
 
     /// The cheap rules come first.
     #[inline]
-    pub(crate) fn judge(&self, member: &Member, disc: &Disc, around: &Surroundings<'_>) -> Result<Instance, Refusal> {
+    pub(crate) fn judge(
+        &self,
+        member: &Member,
+        disc: &Disc,
+        around: &Surroundings<'_>,
+    ) -> Result<Instance, Refusal> {
         let (item, Disc { x, y, key, .. }) = (&member.item, *disc);
         let require = |holds: bool, refusal: Refusal| if holds { Ok(()) } else { Err(refusal) };
         require(key.with(0).unit() < item.chance, Refusal::Chance)?;
@@ -79,8 +89,13 @@ impl Rules {
             require(weights.mixes().nearest(x, y).iter().any(|(class, _)| class == biome), Refusal::Biome)?;
         }
         let spread = item.spacing.max - item.spacing.min;
-        let size = if spread > 0.0 { ((f64::from(disc.spacing) - item.spacing.min) / spread) as f32 } else { key.with(2).unit() };
-        let scale = trim(item.scale.at(size) as f32 * shrink).clamp(item.scale.min as f32 * shrink, item.scale.max as f32);
+        let size = if spread > 0.0 {
+            ((f64::from(disc.spacing) - item.spacing.min) / spread) as f32
+        } else {
+            key.with(2).unit()
+        };
+        let scale = trim(item.scale.at(size) as f32 * shrink)
+            .clamp(item.scale.min as f32 * shrink, item.scale.max as f32);
         let collision = item.collision * scale;
         require(!around.obstacles.hit(x, y, f64::from(collision)), Refusal::Collision)?;
 
@@ -90,7 +105,9 @@ impl Rules {
         let [turn, u, v] = [0, 8, 16].map(|shift| f32::from((key.with(4).bits() >> shift) as u8) / 256.0);
         instance.yaw = turn * 360.0;
         // Draws from a square, pulled in so that its corners tilt no more than the limit.
-        let lean = [(east, u), (north, v)].map(|(rise, random)| (random - 0.5) * std::f32::consts::SQRT_2 * self.wobble - rise * self.align);
+        let lean = [(east, u), (north, v)].map(|(rise, random)| {
+            (random - 0.5) * std::f32::consts::SQRT_2 * self.wobble - rise * self.align
+        });
         let length = (1.0 + lean[0] * lean[0] + lean[1] * lean[1]).sqrt();
         instance.tilt = lean.map(|lean| trim(lean / length + 0.0));
         instance.sink = trim(collision * (self.sink + steepness.sqrt() * (1.0 - self.align)));

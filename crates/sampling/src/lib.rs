@@ -1,9 +1,13 @@
-//! The vectorised kernels: a Poisson-disc sampler and fractal noise.
+//! The kernels that stages share: a Poisson-disc sampler, fractal noise, blur and Voronoi cells.
 //!
-//! Both are pure functions of a key and a position, so any area is a crop of the same endless result.
+//! Each depends on a bounded neighbourhood, so any area is a crop of the same endless result.
 
+mod blur;
+mod diagram;
 mod noise;
 mod poisson;
 
+pub use blur::blur;
+pub use diagram::{Extent, cells};
 pub use noise::{Fractal, Noise, Octave};
 pub use poisson::{Disc, Portion, Row, Sampler, SizeClass, SizeClasses, portions};

@@ -89,7 +89,14 @@ pub struct Noise {
 impl Noise {
     /// Noise whose largest features are `wavelength` metres across. Each further octave is
     /// `lacunarity` times finer and `gain` times as strong.
-    pub fn new(key: Key, wavelength: f64, octaves: u32, lacunarity: f64, gain: f32, fractal: Fractal) -> Self {
+    pub fn new(
+        key: Key,
+        wavelength: f64,
+        octaves: u32,
+        lacunarity: f64,
+        gain: f32,
+        fractal: Fractal,
+    ) -> Self {
         let (mut frequency, mut amplitude) = (1.0 / wavelength, 1.0);
         let mut octaves: Vec<Octave> = (0..u64::from(octaves))
             .map(|number| {
@@ -126,7 +133,8 @@ impl Noise {
     /// The fractal of another basis, which gives each numbered octave's value with a spread of about 0.5.
     #[inline]
     pub fn sum(&self, basis: impl Fn(usize, &Octave) -> f32) -> f32 {
-        let shaped = |(number, octave): (usize, &Octave)| octave.amplitude * self.fractal.shape(basis(number, octave));
+        let shaped =
+            |(number, octave): (usize, &Octave)| octave.amplitude * self.fractal.shape(basis(number, octave));
         squash(self.octaves.iter().enumerate().map(shaped).fold(0.0, |sum, value| sum + value))
     }
 
@@ -183,7 +191,8 @@ struct Band {
 
 impl Band {
     fn new(octave: &Octave, grid: Grid) -> Self {
-        let columns: Vec<_> = (0..grid.width).map(|column| locate(octave.place(grid.x(column), 0.0)[0])).collect();
+        let columns: Vec<_> =
+            (0..grid.width).map(|column| locate(octave.place(grid.x(column), 0.0)[0])).collect();
         let lines = || Lines { row: None, values: vec![0.0; grid.width], slopes: vec![0.0; grid.width] };
         Self {
             cells: columns.chunk_by(|a, b| a.0 == b.0).map(|run| (run[0].0, run.len())).collect(),
@@ -205,7 +214,9 @@ impl Band {
             last = (column + 1, octave.corner(column + 1, row));
             let run = start..start + count;
             let lines = self.north.values[run.clone()].iter_mut().zip(&mut self.north.slopes[run.clone()]);
-            for ((value, slope), (t, eased)) in lines.zip(self.across[run.clone()].iter().zip(&self.eased[run])) {
+            for ((value, slope), (t, eased)) in
+                lines.zip(self.across[run.clone()].iter().zip(&self.eased[run]))
+            {
                 (*value, *slope) = line(west, last.1, *t, *eased);
             }
             start += count;
@@ -218,9 +229,13 @@ impl Band {
         while (self.south.row, self.north.row) != (Some(row), Some(row + 1)) {
             self.advance(octave, if self.north.row == Some(row) { row + 1 } else { row });
         }
-        let (south, north) = (self.south.values.iter().zip(&self.south.slopes), self.north.values.iter().zip(&self.north.slopes));
+        let (south, north) = (
+            self.south.values.iter().zip(&self.south.slopes),
+            self.north.values.iter().zip(&self.north.slopes),
+        );
         for (sum, (south, north)) in sums.iter_mut().zip(south.zip(north)) {
-            *sum += octave.amplitude * fractal.shape(blend((*south.0, *south.1), (*north.0, *north.1), t, eased));
+            *sum +=
+                octave.amplitude * fractal.shape(blend((*south.0, *south.1), (*north.0, *north.1), t, eased));
         }
     }
 }
@@ -238,7 +253,8 @@ mod tests {
     #[test]
     fn rows_match_points_with_every_instruction_set() {
         for (fractal, step) in [(Fractal::Fbm, 1.0), (Fractal::Ridged, 0.3), (Fractal::Billow, 170.0)] {
-            let (noise, grid) = (noise(40.0, fractal), Grid { step, x0: -37, y0: -20, width: 101, height: 45 });
+            let (noise, grid) =
+                (noise(40.0, fractal), Grid { step, x0: -37, y0: -20, width: 101, height: 45 });
             let expected: Vec<f32> = Field::from_fn(grid, |x, y| noise.at(x, y)).values().collect();
             for simd in Simd::available() {
                 assert_eq!(noise.field(grid, simd).values().collect::<Vec<_>>(), expected, "{}", simd.name());
@@ -249,7 +265,8 @@ mod tests {
     #[test]
     fn values_are_centred_and_use_their_range() {
         for fractal in [Fractal::Fbm, Fractal::Ridged, Fractal::Billow] {
-            let field = noise(10.0, fractal).field(Grid::within(Rect::new(0.0, 0.0, 900.0, 900.0), 3.0), Simd::best());
+            let field = noise(10.0, fractal)
+                .field(Grid::within(Rect::new(0.0, 0.0, 900.0, 900.0), 3.0), Simd::best());
             let mean = field.values().sum::<f32>() / 90_000.0;
             let spread = (field.values().map(|value| value * value).sum::<f32>() / 90_000.0).sqrt();
             assert!(mean.abs() < 0.05 && (0.3..0.45).contains(&spread), "{fractal:?}: {mean}, {spread}");
@@ -260,9 +277,13 @@ mod tests {
     #[test]
     fn it_is_as_smooth_far_away_as_across_the_origin() {
         let roughness = |x0: i64| {
-            let row = noise(50.0, Fractal::Fbm).field(Grid { step: 0.25, x0, y0: 0, width: 4000, height: 1 }, Simd::best());
+            let row = noise(50.0, Fractal::Fbm)
+                .field(Grid { step: 0.25, x0, y0: 0, width: 4000, height: 1 }, Simd::best());
             assert!(row.row(0).windows(2).all(|pair| pair[0] != pair[1]));
-            row.row(0).windows(3).map(|three| (three[0] - 2.0 * three[1] + three[2]).abs()).fold(0.0, f32::max)
+            row.row(0)
+                .windows(3)
+                .map(|three| (three[0] - 2.0 * three[1] + three[2]).abs())
+                .fold(0.0, f32::max)
         };
         assert!(roughness(-2000) < 0.02 && roughness(80_000_000) < 0.02);
     }

@@ -53,7 +53,8 @@ impl Field {
             for source in sources {
                 if widened[source].is_empty() {
                     let values = self.row(source);
-                    widened[source] = columns.iter().map(|(at, u)| cubic(at.map(|at| values[at]), *u)).collect();
+                    widened[source] =
+                        columns.iter().map(|(at, u)| cubic(at.map(|at| values[at]), *u)).collect();
                 }
             }
             let [a, b, c, d] = sources.map(|source| &widened[source][..row.len()]);

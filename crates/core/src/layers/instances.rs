@@ -106,7 +106,9 @@ impl Layer for Instances {
 
     fn verify(&self, _: Grid) -> Result<()> {
         self.legend.verify(self.iter().map(|item| item.kind))?;
-        let sound = |mut item: Instance| (item.x + item.y).is_finite() && item.measures().iter().all(|m| m.is_finite());
+        let sound = |mut item: Instance| {
+            (item.x + item.y).is_finite() && item.measures().iter().all(|m| m.is_finite())
+        };
         match self.iter().find(|item| !sound(**item)) {
             Some(item) => Err(Error::new(format!("{item:?} is not finite"))),
             None => Ok(()),
@@ -119,7 +121,8 @@ impl Layer for Instances {
         writer.column(self, |item| item.kind.to_le_bytes());
         writer.column(self, |item| item.x.to_le_bytes());
         writer.column(self, |item| item.y.to_le_bytes());
-        let measures: Vec<[f32; 8]> = self.iter().map(|item| { *item }.measures().map(|value| *value)).collect();
+        let measures: Vec<[f32; 8]> =
+            self.iter().map(|item| { *item }.measures().map(|value| *value)).collect();
         for measure in 0..8 {
             writer.column(&measures, |values| values[measure].to_le_bytes());
         }
@@ -127,9 +130,11 @@ impl Layer for Instances {
 
     fn decode(reader: &mut Reader<'_>) -> Result<Self> {
         let (legend, count): (Legend, usize) = reader.value()?;
-        let (ids, kinds) = (reader.column(count, u64::from_le_bytes)?, reader.column(count, u16::from_le_bytes)?);
+        let (ids, kinds) =
+            (reader.column(count, u64::from_le_bytes)?, reader.column(count, u16::from_le_bytes)?);
         let (xs, ys) = (reader.column(count, f64::from_le_bytes)?, reader.column(count, f64::from_le_bytes)?);
-        let mut items: Vec<_> = (0..count).map(|at| Instance::new(ids[at], kinds[at], xs[at], ys[at], 0.0)).collect();
+        let mut items: Vec<_> =
+            (0..count).map(|at| Instance::new(ids[at], kinds[at], xs[at], ys[at], 0.0)).collect();
         for measure in 0..8 {
             for (item, value) in items.iter_mut().zip(reader.column(count, f32::from_le_bytes)?) {
                 *item.measures()[measure] = value;

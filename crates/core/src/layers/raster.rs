@@ -146,10 +146,13 @@ impl<T: Copy + Default> Raster<T> {
         T: 'a,
     {
         let mut values = vec![T::default(); grid.len()];
-        for part in parts.map(|part| part.view(part.grid.intersect(grid))).filter(|part| !part.grid.is_empty()) {
+        for part in
+            parts.map(|part| part.view(part.grid.intersect(grid))).filter(|part| !part.grid.is_empty())
+        {
             let (column, row) = ((part.grid.x0 - grid.x0) as usize, (part.grid.y0 - grid.y0) as usize);
             for number in 0..part.grid.height {
-                values[(row + number) * grid.width + column..][..part.grid.width].copy_from_slice(part.row(number));
+                values[(row + number) * grid.width + column..][..part.grid.width]
+                    .copy_from_slice(part.row(number));
             }
         }
         Self::new(grid, values)

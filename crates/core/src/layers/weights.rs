@@ -143,6 +143,13 @@ impl Weights {
         a.lerp(c, v).lerp(b.lerp(d, v), u)
     }
 
+    /// For each class of the legend, whether it has a share of any sample.
+    pub fn present(&self) -> Vec<bool> {
+        let mut present = vec![false; self.legend.len()];
+        self.mixes.values().flat_map(Mix::iter).for_each(|(class, _)| present[usize::from(class)] = true);
+        present
+    }
+
     /// One class's share at each sample.
     pub fn share(&self, class: u16) -> Field {
         self.mixes.map(|mix| mix.share(class))
@@ -178,7 +185,8 @@ impl Layer for Weights {
         let mixes = Raster::from_rows(grid, |number, row| {
             let ([south, north], v) = taps(grid.y(number), own.y0, own.height);
             between.clear();
-            between.extend(self.mixes.row(south).iter().zip(self.mixes.row(north)).map(|(a, b)| a.lerp(*b, v)));
+            between
+                .extend(self.mixes.row(south).iter().zip(self.mixes.row(north)).map(|(a, b)| a.lerp(*b, v)));
             for (mix, ([west, east], u)) in row.iter_mut().zip(&columns) {
                 *mix = between[*west].lerp(between[*east], *u);
             }
@@ -218,7 +226,8 @@ impl Layer for Weights {
         }
         let mut mixes = Vec::with_capacity(grid.len());
         for (run, length) in columns[0].iter().enumerate() {
-            let [classes, shares] = [1, 2].map(|first| std::array::from_fn(|slot| columns[first + 2 * slot][run]));
+            let [classes, shares] =
+                [1, 2].map(|first| std::array::from_fn(|slot| columns[first + 2 * slot][run]));
             mixes.resize(mixes.len() + usize::from(*length), Mix { classes, shares });
         }
         Ok(Self::new(legend, Raster::new(grid, mixes)))

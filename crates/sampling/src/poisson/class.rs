@@ -64,7 +64,8 @@ impl SizeClasses {
     pub(super) fn margins(&self) -> impl Iterator<Item = (SizeClass, f64)> {
         let mut margins: Vec<(SizeClass, f64)> = Vec::new();
         for class in &self.0 {
-            let touching = |(smaller, exact): &(SizeClass, f64)| reach(*smaller, *exact) + smaller.cell() + class.cell();
+            let touching =
+                |(smaller, exact): &(SizeClass, f64)| reach(*smaller, *exact) + smaller.cell() + class.cell();
             margins.push((*class, margins.last().map_or(0.0, touching)));
         }
         margins.into_iter().rev()

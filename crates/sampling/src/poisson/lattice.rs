@@ -6,7 +6,7 @@
 use ecotone_core::math::floor;
 use ecotone_core::{Grid, Key, Rect, Simd};
 
-use super::{Disc, SizeClass};
+use super::{Disc, Portion, SizeClass};
 
 /// Six rounds cover 0.47 of the ground; twelve would reach 0.49 in twice the time.
 pub(super) const ROUNDS: usize = 6;
@@ -78,6 +78,20 @@ impl Row<'_> {
         self.key.with(column as u64)
     }
 
+    /// Offers a cell one of some portions of this row's class, or none, by their chances. The tag is
+    /// the portion's member. The low 16 bits of the cell's key are left for the caller.
+    #[inline(always)]
+    pub fn offer_one(&mut self, column: i64, portions: &[Portion]) {
+        let key = self.key(column);
+        let mut left = key.unit();
+        for portion in portions {
+            left -= portion.chance;
+            if left < 0.0 {
+                return self.offer(column, portion.spacing((key.bits() >> 16) as u16), portion.member as u32);
+            }
+        }
+    }
+
     /// Offers a cell a disc of this row's class, in place of any that it was offered before.
     #[inline(always)]
     pub fn offer(&mut self, column: i64, spacing: f32, tag: u32) {
@@ -121,15 +135,16 @@ impl Planes {
         let mut highest = [0; LANES];
         for row in 0..5 {
             let start = at + row * self.stride - 2 * self.stride - 2;
-            let [xs, ys, radii, priorities] =
-                [&self.x, &self.y, &self.radius, &self.priority].map(|plane| &plane[start..start + LANES + 4]);
+            let [xs, ys, radii, priorities] = [&self.x, &self.y, &self.radius, &self.priority]
+                .map(|plane| &plane[start..start + LANES + 4]);
             for column in (0..5).filter(|column| (row, *column) != (2, 2)) {
                 let (xs, ys) = (lanes(xs, column), lanes(ys, column));
                 let (radii, priorities) = (lanes(radii, column), lanes(priorities, column));
                 for lane in 0..LANES {
                     // Squares round down and a tie counts as a touch, so no pair is ever too close.
                     let (dx, dy) = (x[lane].wrapping_sub(xs[lane]), y[lane].wrapping_sub(ys[lane]));
-                    let apart = square(dx).wrapping_add(square(dy)) > square(radius[lane].wrapping_add(radii[lane]));
+                    let apart =
+                        square(dx).wrapping_add(square(dy)) > square(radius[lane].wrapping_add(radii[lane]));
                     highest[lane] = highest[lane].max(priorities[lane] & (i16::from(apart).wrapping_sub(1)));
                 }
             }
@@ -140,7 +155,8 @@ impl Planes {
     /// Writes a round's candidates, but for those that touch an accepted disc.
     #[inline(always)]
     fn propose(&mut self, block: &Block, round: usize) {
-        let [mut x, mut y, mut priority] = [&self.x, &self.y, &self.priority].map(|plane| *lanes(plane, block.at));
+        let [mut x, mut y, mut priority] =
+            [&self.x, &self.y, &self.priority].map(|plane| *lanes(plane, block.at));
         let [west, south] = [block.column, block.row].map(|cell| (cell as i16).wrapping_mul(UNITS as i16));
         for lane in 0..LANES {
             let (east, north, drawn) = candidate(block.hash[lane], round);
@@ -199,7 +215,13 @@ impl Default for Lattice {
 
 impl Lattice {
     /// Lays out the cells that decide the discs in `area`, and takes the offers for them.
-    pub(super) fn lay(&mut self, class: SizeClass, key: Key, area: Rect, offer: &mut impl FnMut(&mut Row<'_>)) {
+    pub(super) fn lay(
+        &mut self,
+        class: SizeClass,
+        key: Key,
+        area: Rect,
+        offer: &mut impl FnMut(&mut Row<'_>),
+    ) {
         (self.class, self.key, self.cells) = (class, key, Grid::cover(area, class.cell()).grow(REACH));
         let runs = self.cells.width.div_ceil(LANES);
         self.planes.stride = (runs + 1) * LANES;
@@ -269,7 +291,8 @@ impl Lattice {
     #[inline(always)]
     fn bar(&mut self, disc: &Disc) {
         let cells = self.cells;
-        let (x, y, radius) = (disc.x / cells.step, disc.y / cells.step, f64::from(disc.spacing) / cells.step / 2.0);
+        let (x, y, radius) =
+            (disc.x / cells.step, disc.y / cells.step, f64::from(disc.spacing) / cells.step / 2.0);
         let around = |centre: f64, first: i64, count: usize| {
             let clamp = |cell: i64| (cell - first).clamp(0, count as i64) as usize;
             clamp(floor(centre - radius - 1.01))..clamp(floor(centre + radius + 1.01) + 1)
@@ -281,7 +304,8 @@ impl Lattice {
             let dy = ((cells.y0 + row as i64) as f64 - y) as f32;
             for column in columns.clone() {
                 let (slot, lane) = (self.slots[row * runs + column / LANES], column % LANES);
-                let Some(block) = self.blocks.get_mut(slot as usize).filter(|block| block.rounds[lane] != 0) else {
+                let Some(block) = self.blocks.get_mut(slot as usize).filter(|block| block.rounds[lane] != 0)
+                else {
                     continue;
                 };
                 let dx = ((cells.x0 + column as i64) as f64 - x) as f32;
@@ -290,7 +314,8 @@ impl Lattice {
                 // Eight rounds fill a vector; the mask holds only the real ones.
                 for round in 0..8 {
                     let (east, north, _) = candidate(block.hash[lane], round);
-                    let (dx, dy) = (dx + f32::from(east) / UNITS as f32, dy + f32::from(north) / UNITS as f32);
+                    let (dx, dy) =
+                        (dx + f32::from(east) / UNITS as f32, dy + f32::from(north) / UNITS as f32);
                     clear |= i32::from(dx * dx + dy * dy > needed * needed) << round;
                 }
                 block.rounds[lane] &= clear as i16;
@@ -301,10 +326,13 @@ impl Lattice {
     /// Adds the accepted discs that lie in `area`, and empties the planes.
     pub(super) fn collect(&mut self, area: Rect, discs: &mut Vec<Disc>) {
         let unit = self.cells.step / f64::from(UNITS);
-        let metres = |cell: i64, wrapped: i16| (cell * i64::from(UNITS) + i64::from(i32::from(wrapped) & (UNITS - 1))) as f64 * unit;
+        let metres = |cell: i64, wrapped: i16| {
+            (cell * i64::from(UNITS) + i64::from(i32::from(wrapped) & (UNITS - 1))) as f64 * unit
+        };
         for block in &self.blocks {
             let priorities = &mut self.planes.priority[block.at..][..LANES];
-            let mut accepted = (0..LANES).fold(0_u32, |bits, lane| bits | u32::from(priorities[lane] == ACCEPTED) << lane);
+            let mut accepted =
+                (0..LANES).fold(0_u32, |bits, lane| bits | u32::from(priorities[lane] == ACCEPTED) << lane);
             priorities.fill(0);
             let row_key = self.key.with(block.row as u64);
             while accepted != 0 {

@@ -70,18 +70,16 @@ impl Sampler {
 
     /// Fills `area` with discs whose spacings are spread evenly over a range.
     pub fn fill(&mut self, key: Key, spacing: Range, area: Rect) -> Vec<Disc> {
-        let portions = portions(&[(spacing, 1.0)]);
+        self.mix(key, &portions(&[(spacing, 1.0)]), area)
+    }
+
+    /// Fills `area` with discs of some portions. Each disc's tag is its portion's member.
+    pub fn mix(&mut self, key: Key, portions: &[Portion], area: Rect) -> Vec<Disc> {
         let classes = SizeClasses::new(portions.iter().map(|portion| portion.class));
         self.sample(key, &classes, area, |row| {
-            let class = row.class();
-            for portion in portions.iter().filter(|portion| portion.class == class) {
-                for column in row.columns() {
-                    let key = row.key(column);
-                    if key.unit() < portion.chance {
-                        row.offer(column, portion.spacing(key.bits() as u16), 0);
-                    }
-                }
-            }
+            let here: Vec<Portion> =
+                portions.iter().filter(|portion| portion.class == row.class()).copied().collect();
+            row.columns().for_each(|column| row.offer_one(column, &here));
         })
     }
 }

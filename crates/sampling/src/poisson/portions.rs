@@ -62,7 +62,8 @@ pub fn portions(members: &[(Range, f32)]) -> Vec<Portion> {
     portions.sort_by_key(|portion| std::cmp::Reverse(portion.class));
 
     let count = |portions: &[Portion]| portions.iter().map(|portion| f64::from(portion.chance)).sum::<f64>();
-    let area = |portions: &[Portion]| portions.iter().map(|p| f64::from(p.chance) * p.disc_area()).sum::<f64>();
+    let area =
+        |portions: &[Portion]| portions.iter().map(|p| f64::from(p.chance) * p.disc_area()).sum::<f64>();
     let one_class = portions.iter().all(|portion| portion.class == portions[0].class);
     let per_square_metre = FULL / area(&portions);
     let mut placed: Vec<(f64, f64)> = Vec::new();
@@ -80,7 +81,9 @@ pub fn portions(members: &[(Range, f32)]) -> Vec<Portion> {
             true => (-limit * libm::log(1.0 - covered / limit) * cells / free).min(1.0),
             false => 1.0,
         };
-        group.iter_mut().for_each(|portion| portion.chance = (offered * f64::from(portion.chance) / count) as f32);
+        group
+            .iter_mut()
+            .for_each(|portion| portion.chance = (offered * f64::from(portion.chance) / count) as f32);
         placed.push((size, covered));
     }
     portions

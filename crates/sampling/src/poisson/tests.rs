@@ -42,7 +42,9 @@ fn masked(area: Rect, spacings: &[f32], spacing: impl Fn(f64, f64) -> Option<f32
     Sampler::new(Simd::best()).sample(key(0), &classes, area, |row| {
         for column in row.columns() {
             match spacing((column as f64 + 0.5) * row.class().cell(), row.y()) {
-                Some(spacing) if SizeClass::of(f64::from(spacing)) == row.class() => row.offer(column, spacing, 0),
+                Some(spacing) if SizeClass::of(f64::from(spacing)) == row.class() => {
+                    row.offer(column, spacing, 0)
+                }
                 _ => {}
             }
         }
@@ -64,12 +66,14 @@ fn the_kernel_matches_a_plain_reference() {
         let live: Vec<_> = (-cells..cells)
             .flat_map(|y| (-cells..cells).map(move |x| (x, y)))
             .map(|(x, y)| {
-                let (east, north, priority) = candidate(class.key(key(3)).at(x, y).with(0).bits() as u32, round);
+                let (east, north, priority) =
+                    candidate(class.key(key(3)).at(x, y).with(0).bits() as u32, round);
                 (x * i64::from(UNITS) + i64::from(east), y * i64::from(UNITS) + i64::from(north), priority)
             })
             .filter(|disc| !accepted.iter().any(|other| cell(*disc) == cell(*other) || touch(*disc, *other)))
             .collect();
-        let wins = |disc: &&(i64, i64, i16)| !live.iter().any(|o| o != *disc && o.2 >= disc.2 && touch(**disc, *o));
+        let wins =
+            |disc: &&(i64, i64, i16)| !live.iter().any(|o| o != *disc && o.2 >= disc.2 && touch(**disc, *o));
         accepted.extend(live.iter().filter(wins));
     }
     let metres = |units: i64| units as f64 * class.cell() / f64::from(UNITS);
@@ -127,8 +131,13 @@ fn spacings_spread_over_their_range() {
 
 #[test]
 fn far_islands_and_a_thin_strip_fill_and_an_empty_mask_is_empty() {
-    let patches = [Rect::new(-200.0, -200.0, -180.0, -180.0), Rect::new(180.0, 180.0, 200.0, 200.0), Rect::new(-200.0, 0.0, 200.0, 1.5)];
-    let discs = masked(square(200.0), &[2.0], |x, y| patches.iter().any(|patch| patch.contains(x, y)).then_some(2.0));
+    let patches = [
+        Rect::new(-200.0, -200.0, -180.0, -180.0),
+        Rect::new(180.0, 180.0, 200.0, 200.0),
+        Rect::new(-200.0, 0.0, 200.0, 1.5),
+    ];
+    let discs =
+        masked(square(200.0), &[2.0], |x, y| patches.iter().any(|patch| patch.contains(x, y)).then_some(2.0));
     for patch in patches {
         let count = discs.iter().filter(|disc| patch.grow(1.0).contains(disc.x, disc.y)).count();
         assert!(count > 50, "{patch}: {count}");
@@ -149,5 +158,8 @@ fn each_half_keeps_its_own_density() {
 
 #[test]
 fn a_class_that_is_offered_nothing_moves_nothing() {
-    assert_eq!(masked(square(40.0), &[4.0], |_, _| Some(4.0)), masked(square(40.0), &[0.5, 4.0, 30.0], |_, _| Some(4.0)));
+    assert_eq!(
+        masked(square(40.0), &[4.0], |_, _| Some(4.0)),
+        masked(square(40.0), &[0.5, 4.0, 30.0], |_, _| Some(4.0))
+    );
 }

@@ -1,0 +1,176 @@
+//! What each command does.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use ecotone::{Embedded, Folder, FolderWriter, Loader, Plan, Source, World};
+use ecotone_core::host::StageKind;
+use ecotone_engine::reference;
+use ecotone_export::NpyExport;
+use ecotone_render::{Canvas, preview_plan};
+use indicatif::DecimalBytes;
+
+use crate::arguments::{Choices, Command, Format, GraphFormat, SeedChoice};
+use crate::progress::Progress;
+use crate::say;
+
+pub(crate) fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Generate { pipeline, out, choices } => {
+            generate(&load(pipeline.as_deref(), &choices.seed)?, &out, &choices)
+        }
+        Command::Export { source, to: Format::Npy, out, choices } => {
+            export(&Opened::new(Some(&source), &choices.seed)?, &out, &choices)
+        }
+        Command::Preview { source, out, choices } => {
+            preview(&Opened::new(source.as_deref(), &choices.seed)?, &out, &choices)
+        }
+        Command::Check { pipeline, seed } => {
+            let world = load(Some(&pipeline), &seed)?;
+            let size = world
+                .about()
+                .area
+                .map_or("endless".to_owned(), |area| format!("{} x {} m", area.width(), area.height()));
+            say(format!(
+                "{} is sound: {size}; stages: {}; outputs: {}",
+                pipeline.display(),
+                world.stages().count(),
+                world.about().outputs.join(", ")
+            ));
+            Ok(())
+        }
+        Command::Graph { pipeline, to } => {
+            let world = load(Some(&pipeline), &SeedChoice::default())?;
+            print(&match to {
+                GraphFormat::Dot => world.to_dot(),
+                GraphFormat::Mermaid => world.to_mermaid(),
+            })
+        }
+        Command::Stages { markdown: true, .. } => print(&reference::page()),
+        Command::Stages { kind, .. } => print(&stages(kind.as_deref())?),
+    }
+}
+
+/// Writes to standard output. A reader that stops early, such as `head`, is no error.
+fn print(text: &str) -> Result<()> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write to standard output")
+        }
+        _ => Ok(()),
+    }
+}
+
+fn load(pipeline: Option<&Path>, SeedChoice { seed }: &SeedChoice) -> Result<World> {
+    let loader = seed.iter().fold(Loader::new(), Loader::seed);
+    let world = match pipeline {
+        Some(path) => loader.load(path)?,
+        None => loader.files(&Embedded(ecotone_pipelines::FILES)).load(ecotone_pipelines::DEFAULT)?,
+    };
+    world.warnings().iter().for_each(|warning| say(format!("warning: {warning}")));
+    Ok(world)
+}
+
+enum Opened {
+    Pipeline(World),
+    Folder(Folder),
+}
+
+impl Opened {
+    fn new(path: Option<&Path>, choice: &SeedChoice) -> Result<Self> {
+        let Some(path) = path.filter(|path| path.is_dir()) else {
+            return load(path, choice).map(Self::Pipeline);
+        };
+        let folder = Folder::open(path)?;
+        if choice.seed.as_ref().is_some_and(|seed| *seed != folder.about().seed) {
+            bail!(
+                "{} was made with the seed `{}`; for another, use its pipeline",
+                path.display(),
+                folder.about().seed
+            );
+        }
+        Ok(Self::Folder(folder))
+    }
+
+    fn source(&self) -> &dyn Source {
+        match self {
+            Self::Pipeline(world) => world,
+            Self::Folder(folder) => folder,
+        }
+    }
+
+    fn world(&self) -> Option<&World> {
+        if let Self::Pipeline(world) = self { Some(world) } else { None }
+    }
+}
+
+/// Starts the threads, and plans what was chosen.
+fn begin(source: &dyn Source, choices: &Choices) -> Result<Plan> {
+    rayon::ThreadPoolBuilder::new().num_threads(choices.threads.map_or(0, usize::from)).build_global()?;
+    let plan = source.plan(&choices.request())?;
+    let area = plan.window.area;
+    if let Some(bounds) = source.about().world.bounds.filter(|bounds| bounds.intersect(area) != area) {
+        say(format!(
+            "warning: the area {area} reaches outside the world, {bounds}; rasters continue there, but nothing is placed"
+        ));
+    }
+    Ok(plan)
+}
+
+fn generate(world: &World, out: &Path, choices: &Choices) -> Result<()> {
+    let plan = begin(world, choices)?;
+    let progress = Progress::start(&plan);
+    let (folder, canvas) = (FolderWriter::create(out, world, &plan)?, Canvas::new(world, &plan));
+    progress.stream(world, &plan, |chunk, layers| {
+        canvas.add(layers);
+        folder.write(chunk, layers)
+    })?;
+    let picture = folder.write_preview(&canvas.finish()?)?;
+    let size = DecimalBytes(folder.finish()?);
+    progress.summarise(
+        Some(world),
+        &plan,
+        &[format!("{} ({size} of chunks)", out.display()), picture.display().to_string()],
+    );
+    Ok(())
+}
+
+fn export(opened: &Opened, out: &Path, choices: &Choices) -> Result<()> {
+    let plan = begin(opened.source(), choices)?;
+    let progress = Progress::start(&plan);
+    let export = NpyExport::create(out, opened.source(), &plan)?;
+    progress.stream(opened.source(), &plan, |_, layers| export.add(layers))?;
+    let files: Vec<String> = export.finish()?.iter().map(|file| file.display().to_string()).collect();
+    progress.summarise(opened.world(), &plan, &files);
+    Ok(())
+}
+
+fn preview(opened: &Opened, out: &Path, choices: &Choices) -> Result<()> {
+    begin(opened.source(), choices)?;
+    let plan = preview_plan(opened.source(), &choices.request(), opened.world().is_some())?;
+    let (progress, canvas) = (Progress::start(&plan), Canvas::new(opened.source(), &plan));
+    progress.stream(opened.source(), &plan, |_, layers| {
+        canvas.add(layers);
+        Ok(())
+    })?;
+    if let Some(folder) = out.parent() {
+        std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
+    }
+    ecotone_store::write_whole(out, &canvas.finish()?)?;
+    progress.summarise(opened.world(), &plan, &[out.display().to_string()]);
+    Ok(())
+}
+
+fn stages(name: Option<&str>) -> Result<String> {
+    let kinds = StageKind::all();
+    let Some(name) = name else {
+        let lines: String =
+            kinds.iter().map(|kind| format!("{:<14}{}\n", kind.name(), reference::summary(kind))).collect();
+        return Ok(lines + "\n`ecotone stages KIND` lists a kind's parameters.\n");
+    };
+    match kinds.iter().find(|kind| kind.name().eq_ignore_ascii_case(name)) {
+        Some(kind) => Ok(reference::stage(kind)),
+        None => bail!(ecotone_core::Error::unknown("kind", name, kinds.iter().map(|kind| kind.name()))),
+    }
+}

@@ -1,0 +1,30 @@
+//! The `ecotone` command as a library, so that a program can be the whole command plus stages of its own.
+
+mod arguments;
+mod commands;
+mod progress;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Runs the command line. The status is 0 for success, 1 for bad input or a failed write, and 2 for bad usage.
+pub fn main() -> ExitCode {
+    match commands::run(arguments::Arguments::parse().command) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            match error.downcast_ref() {
+                Some(ecotone::Error::Load(problems)) => {
+                    problems.iter().for_each(|problem| say(format!("error: {problem}")))
+                }
+                _ => say(format!("error: {error:#}")),
+            }
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic if that is closed.
+fn say(message: impl std::fmt::Display) {
+    std::io::Write::write_all(&mut std::io::stderr(), format!("{message}\n").as_bytes()).ok();
+}

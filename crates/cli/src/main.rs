@@ -1,0 +1,5 @@
+//! The `ecotone` command.
+
+fn main() -> std::process::ExitCode {
+    ecotone_cli::main()
+}

@@ -1,0 +1,85 @@
+//! The progress bar and the closing summary.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use ecotone::{Chunk, Instances, Layers, Plan, Result, Source, World};
+use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::say;
+
+/// Watches one run. The bar shows only on a terminal.
+pub(crate) struct Progress {
+    start: Instant,
+    bar: ProgressBar,
+    counts: Mutex<BTreeMap<String, u64>>,
+}
+
+impl Progress {
+    pub(crate) fn start(plan: &Plan) -> Self {
+        let style = ProgressStyle::with_template("{msg:10} {wide_bar} {pos}/{len} chunks, {elapsed}")
+            .expect("the template is sound");
+        let bar = ProgressBar::new(plan.chunks().len() as u64)
+            .with_style(style)
+            .with_message("preparing")
+            .with_finish(ProgressFinish::AndClear);
+        bar.enable_steady_tick(Duration::from_millis(200));
+        Self { start: Instant::now(), bar, counts: Mutex::default() }
+    }
+
+    /// Makes every chunk and hands it to `take`.
+    pub(crate) fn stream(
+        &self,
+        source: &dyn Source,
+        plan: &Plan,
+        take: impl Fn(Chunk, &Layers) -> Result<()> + Sync,
+    ) -> Result<()> {
+        source.prepare(plan)?;
+        self.bar.set_message("generating");
+        source.stream(plan, &|chunk, layers| {
+            take(chunk, &layers)?;
+            let mut counts = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
+            for (name, instances) in
+                layers.iter().filter_map(|(name, layer)| Some((name, layer.get::<Instances>()?)))
+            {
+                *counts.entry(name.to_owned()).or_default() += instances.len() as u64;
+            }
+            self.bar.inc(1);
+            Ok(())
+        })?;
+        self.bar.set_message("finishing");
+        Ok(())
+    }
+
+    /// Prints the time of each stage that ran, the counts, and `written`.
+    pub(crate) fn summarise(self, world: Option<&World>, plan: &Plan, written: &[String]) {
+        self.bar.finish_and_clear();
+        let counts = self.counts.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let timings = world.into_iter().flat_map(World::timings).filter(|(_, time)| !time.is_zero());
+        table(
+            "Time in each stage, summed over threads",
+            timings.map(|(name, time)| (name, format!("{:.2} s", time.as_secs_f64()))),
+        );
+        let total = (counts.len() > 1).then(|| ("in all", counts.values().sum()));
+        let counts = counts.iter().map(|(name, count)| (name.as_str(), *count)).chain(total);
+        table("Instances", counts.map(|(name, count)| (name, HumanCount(count).to_string())));
+        let (area, step, chunks) = (plan.window.area, plan.window.grid.step, plan.chunks().len());
+        let seconds = self.start.elapsed().as_secs_f64();
+        let plural = if chunks == 1 { "" } else { "s" };
+        say(format!(
+            "{} x {} m at a step of {step} m, in {chunks} chunk{plural} and {seconds:.1} s",
+            area.width(),
+            area.height()
+        ));
+        written.iter().for_each(|what| say(format!("Wrote {what}")));
+    }
+}
+
+fn table<'a>(title: &str, rows: impl Iterator<Item = (&'a str, String)>) {
+    let rows: Vec<_> = rows.collect();
+    if let Some(width) = rows.iter().map(|(name, _)| name.chars().count()).max() {
+        say(title);
+        rows.iter().for_each(|(name, value)| say(format!("  {name:<0$} {value:>12}", width.clamp(12, 60))));
+    }
+}

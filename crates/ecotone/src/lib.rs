@@ -1,0 +1,33 @@
+//! Turns a RON pipeline and a seed into a game world: the same bits in any area, chunk size, order,
+//! thread count and instruction set.
+//!
+//! ```
+//! use ecotone::{Field, Instances, Rect, Request, Source, World};
+//! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../..")).unwrap();
+//!
+//! let world = World::load("pipelines/hills.ron")?;
+//! let layers = world.generate(&Request::area(Rect::new(0.0, 0.0, 256.0, 256.0)))?;
+//! let height: &Field = layers.get("height")?;
+//! let trees: &Instances = layers.get("trees")?;
+//!
+//! assert!(trees.iter().all(|tree| tree.x > 255.0 || tree.y > 255.0 || tree.z == height.sample(tree.x, tree.y)));
+//! # Ok::<(), ecotone::Error>(())
+//! ```
+//!
+//! A [`World`] can be shared between threads. [`Loader`] changes the seed or reads embedded files,
+//! and [`Folder`] reads a world that `ecotone generate` stored. To write a stage, see `ecotone_core`.
+
+pub use ecotone_core::{
+    Cell, Cells, Colour, Entry, Field, Grid, Instance, Instances, Layer, Legend, Mix, Pool, Raster, Rect,
+    Simd, Site, Sites, Weights, Window, WorldInfo,
+};
+pub use ecotone_engine::{
+    About, Chunk, Disk, Embedded, Error, Files, Layers, Loader, Plan, Problem, Request, Result, Source, World,
+};
+pub use ecotone_store::{Folder, FolderWriter};
+// Naming a crate is what links its stages.
+use {
+    ecotone_biome_pool as _, ecotone_details as _, ecotone_fields as _, ecotone_poisson as _,
+    ecotone_rocks as _, ecotone_scatter as _, ecotone_stamping as _, ecotone_trees as _,
+    ecotone_voronoi as _,
+};

@@ -1,0 +1,126 @@
+//! What goes wrong, and where in which file.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// A result whose error is an [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a world could not be loaded, made, read or written.
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum Error {
+    /// Faults in a pipeline or in a file that it names.
+    Load(Vec<Problem>),
+    /// A request that this world cannot answer.
+    Request(String),
+    /// A stage failed or panicked while it ran.
+    Stage {
+        /// Its name in the pipeline.
+        stage: String,
+        /// What happened.
+        message: String,
+    },
+    /// A file could not be read or written, or is damaged.
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What happened.
+        message: String,
+    },
+}
+
+impl Error {
+    /// An [`Error::File`].
+    pub fn file(path: &Path, message: impl fmt::Display) -> Self {
+        Self::File { path: path.to_owned(), message: message.to_string() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Load(problems) => {
+                f.write_str(&problems.iter().map(Problem::to_string).collect::<Vec<_>>().join("\n"))
+            }
+            Self::Request(message) => f.write_str(message),
+            Self::Stage { stage, message } => write!(f, "stage `{stage}`: {message}"),
+            Self::File { path, message } => write!(f, "{}: {message}", path.display()),
+        }
+    }
+}
+
+/// The same as `Display`, so that `unwrap` and `main() -> Result` show the source lines.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// A file's text, without a byte-order mark.
+#[derive(Debug)]
+pub(crate) struct Text {
+    pub(crate) path: PathBuf,
+    pub(crate) content: String,
+}
+
+/// A stretch of a file, in bytes.
+#[derive(Clone, Debug)]
+pub(crate) struct Spot {
+    pub(crate) text: Arc<Text>,
+    pub(crate) start: usize,
+    pub(crate) length: usize,
+}
+
+impl Spot {
+    pub(crate) fn as_str(&self) -> &str {
+        &self.text.content[self.start..][..self.length]
+    }
+
+    pub(crate) fn problem(&self, message: impl fmt::Display) -> Problem {
+        let (before, after) = self.text.content.split_at(self.start);
+        let lead = before.rsplit('\n').next().unwrap_or_default();
+        let rest = after.lines().next().unwrap_or_default();
+        let column = lead.chars().count();
+        // A long line is shown around the fault.
+        let shown_lead: String = lead.chars().skip(column.saturating_sub(100)).collect();
+        let (shown_lead, rest): (&str, String) = (shown_lead.trim_start(), rest.chars().take(100).collect());
+        let marked = self.as_str().chars().count().clamp(1, rest.chars().count().max(1));
+        let line = format!("{shown_lead}{rest}").replace(char::is_control, " ");
+        Problem {
+            path: self.text.path.clone(),
+            line: before.matches('\n').count() + 1,
+            column: column + 1,
+            message: message.to_string(),
+            excerpt: format!(
+                "    {line}\n    {}{}",
+                " ".repeat(shown_lead.chars().count()),
+                "^".repeat(marked)
+            ),
+        }
+    }
+}
+
+/// An error or a warning about one place in a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Problem {
+    /// The file.
+    pub path: PathBuf,
+    /// The line, from 1.
+    pub line: usize,
+    /// The column, in characters from 1.
+    pub column: usize,
+    /// What is wrong.
+    pub message: String,
+    excerpt: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}: {}\n{}", self.path.display(), self.line, self.column, self.message, self.excerpt)
+    }
+}

@@ -1,0 +1,23 @@
+//! Loads a RON pipeline, orders its stages, and makes any area of its world.
+//!
+//! The engine knows no stage by name. Games use it through the `ecotone` crate, which links the
+//! built-in stages.
+
+mod diagram;
+mod error;
+mod files;
+mod layers;
+mod load;
+pub mod reference;
+mod request;
+mod run;
+mod source;
+mod world;
+
+pub use error::{Error, Problem, Result};
+pub use files::{Disk, Embedded, Files};
+pub use layers::Layers;
+pub use load::Loader;
+pub use request::{Chunk, Plan, Request};
+pub use source::{About, Source};
+pub use world::World;

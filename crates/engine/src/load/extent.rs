@@ -1,0 +1,69 @@
+//! A pipeline's `world` field.
+
+use ecotone_core::{Error, Range, Rect, Result, Seed, WorldInfo, settings};
+
+use crate::request::{CHUNK_SAMPLES, whole_steps};
+
+/// The world's size, detail and sea.
+#[settings]
+pub(crate) struct WorldSettings {
+    /// How far the world extends.
+    size: Size,
+    /// Metres between samples at full detail.
+    #[setting(default = 1, min = 0.001, max = 100000)]
+    step: f64,
+    /// The side of a stored chunk in metres, a whole number of steps. It never changes the world.
+    /// Without this, 1024 steps.
+    #[setting(min = 0.001)]
+    chunk: Option<f64>,
+    /// The sea's height in metres. Without this, there is no sea.
+    sea_level: Option<f32>,
+}
+
+/// How far a world extends.
+#[settings]
+enum Size {
+    /// So many metres east and north of the origin.
+    Metres(#[setting(min = 0.001, max = 100000000)] f64, #[setting(min = 0.001, max = 100000000)] f64),
+    /// A size drawn from the seed.
+    Random {
+        /// The extent to the east, in metres.
+        #[setting(min = 0.001, max = 100000000)]
+        width: Range,
+        /// The extent to the north, in metres.
+        #[setting(min = 0.001, max = 100000000)]
+        height: Range,
+        /// Each side is a whole multiple of this, in metres.
+        #[setting(default = 1, min = 0.001)]
+        multiple: f64,
+    },
+    /// No bounds.
+    Endless,
+}
+
+impl WorldSettings {
+    /// The world that a seed gives, and the samples along a chunk's side.
+    pub(crate) fn resolve(&self, seed: Seed) -> Result<(WorldInfo, usize)> {
+        let size = match self.size {
+            Size::Metres(width, height) => Some((width, height)),
+            Size::Random { width, height, multiple } => {
+                let draw = |name: &str, range: Range| {
+                    let (least, most) = ((range.min / multiple).ceil(), (range.max / multiple).floor());
+                    if least > most {
+                        return Err(Error::new(format!("no multiple of {multiple} m lies in this range"))
+                            .at(name)
+                            .at("size"));
+                    }
+                    Ok((least + (seed.key(name).bits() % (most - least + 1.0) as u64) as f64) * multiple)
+                };
+                Some((draw("width", width)?, draw("height", height)?))
+            }
+            Size::Endless => None,
+        };
+        let mut info =
+            WorldInfo::new(size.map(|(width, height)| Rect::new(0.0, 0.0, width, height)), self.step);
+        info.sea_level = self.sea_level;
+        let chunk = self.chunk.map(|chunk| whole_steps(chunk, self.step)).transpose();
+        Ok((info, chunk.map_err(|message| Error::new(message).at("chunk"))?.unwrap_or(CHUNK_SAMPLES)))
+    }
+}

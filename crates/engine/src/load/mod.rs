@@ -1,0 +1,202 @@
+//! From files to a [`World`]: parse, check each value, order the stages, then build each.
+
+mod document;
+pub(crate) mod extent;
+mod graph;
+pub(crate) mod settings;
+pub(crate) mod syntax;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use document::{Document, Written};
+use ecotone_core::host::Host;
+use ecotone_core::{Entry, Legend, Reach, Seed, WorldInfo};
+use extent::WorldSettings;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::error::Problem;
+use crate::run::guarded;
+use crate::world::{Node, Port};
+use crate::{About, Disk, Error, Files, Result, World};
+
+/// Loads a pipeline with another seed, or from somewhere other than the file system.
+#[derive(Clone)]
+pub struct Loader<'a> {
+    seed: Option<String>,
+    files: &'a dyn Files,
+}
+
+impl Default for Loader<'_> {
+    fn default() -> Self {
+        Self { seed: None, files: &Disk }
+    }
+}
+
+impl<'a> Loader<'a> {
+    /// A loader that reads the file system and keeps the pipeline's own seed.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Replaces the pipeline's seed. A number and its digits are the same seed.
+    #[must_use]
+    pub fn seed(self, seed: impl ToString) -> Self {
+        Self { seed: Some(seed.to_string()), ..self }
+    }
+
+    /// Reads the pipeline, and every file that it names, from `files`.
+    #[must_use]
+    pub fn files(self, files: &'a dyn Files) -> Self {
+        Self { files, ..self }
+    }
+
+    /// Loads and judges the whole pipeline, stages that no output needs included.
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<World> {
+        let path = path.as_ref();
+        let root = document::parse(self.files, path).map_err(|reason| Error::file(path, reason))?;
+        let mut document = Document::read(&root.map_err(|problem| Error::Load(vec![problem]))?, self.files);
+        let ports = graph::ports(&document.stages);
+        let order = graph::order(&mut document, &ports);
+        self.build(document, ports, order).map_err(|mut problems| {
+            problems.sort_by(|a, b| (&a.path, a.line, a.column).cmp(&(&b.path, b.line, b.column)));
+            Error::Load(problems)
+        })
+    }
+
+    fn build(
+        &self,
+        document: Document,
+        ports: BTreeMap<String, Port>,
+        order: Vec<usize>,
+    ) -> Result<World, Vec<Problem>> {
+        let Document { seed, world, biomes, stages, outputs, mut problems, mut warnings } = document;
+        let (Some(seed_text), Some(world), true) = (self.seed.clone().or(seed), world, problems.is_empty())
+        else {
+            return Err(problems);
+        };
+        let seed = Seed::new(&seed_text);
+        let in_world = |error: ecotone_core::Error| vec![world.problem(&error)];
+        let settings = WorldSettings::deserialize(&world.value).map_err(ecotone_core::Error::new);
+        let (info, chunk) =
+            settings.and_then(|settings| settings.resolve(seed.child("world"))).map_err(in_world)?;
+        let biomes =
+            Legend::new(biomes.into_iter().map(|(name, (colour, _))| Entry::new(name, colour)).collect())
+                .map_err(in_world)?;
+
+        let mut nodes: Vec<Option<Node>> = stages.iter().map(|_| None).collect();
+        for number in &order {
+            let stage = &stages[*number];
+            // What reads a faulty stage cannot be judged; everything else still is.
+            if stage.links().all(|link| nodes[ports[&link.name].stage].is_some()) {
+                let seed = seed.child("stages").child(&stage.name);
+                let host = Surroundings {
+                    stage,
+                    seed,
+                    info,
+                    biomes: &biomes,
+                    nodes: &nodes,
+                    ports: &ports,
+                    files: self.files,
+                };
+                match host.build() {
+                    Ok((node, said)) => {
+                        warnings.extend(said.iter().filter_map(|said| host.problem(said)));
+                        nodes[*number] = Some(node);
+                    }
+                    Err(error) => problems.extend(host.problem(&error)),
+                }
+            }
+        }
+        let nodes: Vec<Node> = nodes.into_iter().collect::<Option<_>>().ok_or(problems)?;
+        let outputs: BTreeMap<String, Port> =
+            outputs.into_iter().map(|(name, link)| (name, ports[&link.name])).collect();
+        let about = About::new(seed_text, info, chunk, outputs.keys().cloned().collect());
+        Ok(World::new(about, nodes, order, ports, outputs, warnings))
+    }
+}
+
+/// The pipeline as one stage sees it while it is built.
+struct Surroundings<'a> {
+    stage: &'a Written,
+    seed: Seed,
+    info: WorldInfo,
+    biomes: &'a Legend,
+    nodes: &'a [Option<Node>],
+    ports: &'a BTreeMap<String, Port>,
+    files: &'a dyn Files,
+}
+
+impl Surroundings<'_> {
+    fn node(&self, input: &str) -> Option<&Node> {
+        self.nodes[self.ports.get(input)?.stage].as_ref()
+    }
+
+    fn problem(&self, error: &ecotone_core::Error) -> Option<Problem> {
+        let section = error.biome().and_then(|biome| self.stage.sections.get(biome));
+        Some(section.or(self.stage.settings.as_ref())?.problem(error))
+    }
+
+    /// The stage's node, and its warnings.
+    fn build(&self) -> ecotone_core::Result<(Node, Vec<ecotone_core::Error>)> {
+        let refuse = |message: String| Err(ecotone_core::Error::new(message));
+        let (Some(kind), Some(settings)) = (self.stage.kind, &self.stage.settings) else {
+            return refuse("it was not read".to_owned());
+        };
+        let built = guarded(|| kind.build(&settings.value, self))?;
+        match built.work.region {
+            Some(_) if self.info.bounds.is_none() => {
+                return refuse("it needs the whole world at once, so the world cannot be endless".to_owned());
+            }
+            Some(step) if !(1e-4..=1e9).contains(&step) => {
+                return refuse(format!("it would run at a step of {step} m"));
+            }
+            _ => {}
+        }
+        let mut reads = Vec::new();
+        for read in built.reads {
+            if !self.stage.links().any(|link| link.name == read.input) {
+                return refuse(format!("it reads `{}`, which its settings do not name", read.input));
+            }
+            if read.reach == Reach::WHOLE && !self.is_region(&read.input) {
+                return refuse(format!("it reads all of `{}`, which is not a region stage", read.input));
+            }
+            reads.push((self.ports[&read.input], read.reach));
+        }
+        let links = self.stage.links().map(|link| self.ports[&link.name]).collect();
+        Ok((Node::new(self.stage.name.clone(), kind, built.work, reads, links), built.warnings))
+    }
+}
+
+impl Host for Surroundings<'_> {
+    fn world(&self) -> WorldInfo {
+        self.info
+    }
+
+    fn seed(&self) -> Seed {
+        self.seed
+    }
+
+    fn legend(&self, input: &str) -> Legend {
+        self.node(input).map(|node| node.work.legend.clone()).unwrap_or_default()
+    }
+
+    fn is_region(&self, input: &str) -> bool {
+        self.node(input).is_some_and(|node| node.work.region.is_some())
+    }
+
+    fn biomes(&self) -> Legend {
+        self.biomes.clone()
+    }
+
+    fn section(&self, biome: &str) -> Option<&Value> {
+        self.stage.sections.get(biome).map(|section| &section.value)
+    }
+
+    fn load(&self, path: &Path) -> ecotone_core::Result<Vec<u8>> {
+        self.files
+            .read(path)
+            .map_err(|error| ecotone_core::Error::new(format!("cannot read {}: {error}", path.display())))
+    }
+}

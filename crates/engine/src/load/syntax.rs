@@ -1,0 +1,141 @@
+//! RON as a tree that remembers where each value was written.
+//!
+//! `ron::Value` loses names and positions. A borrowed `RawValue` has both, so the tree is built by
+//! asking ron to split each value into raw children.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use ron::value::RawValue;
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+
+use crate::error::{Problem, Spot, Text};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub(crate) spot: Spot,
+    pub(crate) body: Body,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Body {
+    /// A number, a text or a character.
+    Literal,
+    List(Vec<Node>),
+    Map(Vec<(Node, Node)>),
+    /// `Name`, `Name(a, b)`, `Name(key: value)`, or the last two with an empty name.
+    Group {
+        name: Spot,
+        values: Vec<Node>,
+        fields: Vec<(Spot, Node)>,
+    },
+}
+
+impl Node {
+    /// Parses a whole file.
+    pub(crate) fn parse(path: &Path, content: &str) -> Result<Self, Problem> {
+        let content = content.strip_prefix('\u{feff}').unwrap_or(content).to_owned();
+        let text = Arc::new(Text { path: path.to_owned(), content });
+        let raw: &RawValue = ron::from_str(&text.content).map_err(|error| {
+            let at = error.span.end;
+            let line: usize = text.content.split_inclusive('\n').take(at.line - 1).map(str::len).sum();
+            let column: usize = text.content[line..].chars().take(at.col - 1).map(char::len_utf8).sum();
+            Spot { text: Arc::clone(&text), start: line + column, length: 0 }
+                .problem(format!("this is not RON: {}", error.code))
+        })?;
+        Self::split(&text, raw)
+    }
+
+    fn split(text: &Arc<Text>, raw: &RawValue) -> Result<Self, Problem> {
+        let spot_of = |part: &str| {
+            let start = part.as_ptr().addr() - text.content.as_ptr().addr();
+            Spot { text: Arc::clone(text), start, length: part.len() }
+        };
+        let written = raw.trim().get_ron();
+        let spot = spot_of(written);
+        let unreadable = |error: ron::error::SpannedError| {
+            spot.problem(format!("this cannot be read here: {}", error.code))
+        };
+        let each = |raws: Vec<&RawValue>| {
+            raws.into_iter().map(|raw| Self::split(text, raw)).collect::<Result<Vec<_>, _>>()
+        };
+        let (name, rest) = written
+            .split_at(written.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(written.len()));
+        let is_literal = rest.starts_with(['"', '#', '\'', '-', '+', '.'])
+            || name.starts_with(|c: char| c.is_ascii_digit());
+        let body = if is_literal || ["NaN", "inf"].contains(&name) {
+            Body::Literal
+        } else if written.starts_with('[') {
+            Body::List(each(ron::from_str(written).map_err(unreadable)?)?)
+        } else if written.starts_with('{') {
+            let Children::<&RawValue> { keys, values } = ron::from_str(written).map_err(unreadable)?;
+            Body::Map(each(keys)?.into_iter().zip(each(values)?).collect())
+        } else {
+            let Children::<&str> { keys, values } =
+                ron::from_str(if rest.is_empty() { "()" } else { rest }).map_err(unreadable)?;
+            let mut values = each(values)?;
+            if name == "Some" && values.len() == 1 {
+                return Ok(values.remove(0));
+            }
+            let fields = keys.iter().map(|key| spot_of(key)).zip(values.drain(..keys.len())).collect();
+            Body::Group { name: spot_of(name), values, fields }
+        };
+        Ok(Self { spot, body })
+    }
+
+    /// The value of a quoted text.
+    pub(crate) fn text(&self) -> Option<String> {
+        ron::from_str(self.spot.as_str()).ok()
+    }
+
+    pub(crate) fn number(&self) -> Option<f64> {
+        ron::from_str(self.spot.as_str()).ok()
+    }
+
+    /// The start of what was written, for messages.
+    pub(crate) fn brief(&self) -> String {
+        let line = self.spot.as_str().lines().next().unwrap_or_default();
+        let start: String = line.chars().take(40).collect();
+        format!("`{start}{}`", if start.len() < self.spot.length { "…" } else { "" })
+    }
+}
+
+/// What is between a pair of brackets. `keys` is empty for a tuple.
+struct Children<'a, K> {
+    keys: Vec<K>,
+    values: Vec<&'a RawValue>,
+}
+
+impl<'a, K: Deserialize<'a>> Deserialize<'a> for Children<'a, K> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self { keys: Vec::new(), values: Vec::new() })
+    }
+}
+
+impl<'a, K: Deserialize<'a>> Visitor<'a> for Children<'a, K> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("brackets")
+    }
+
+    fn visit_unit<E>(self) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(mut self, mut values: A) -> Result<Self, A::Error> {
+        while let Some(value) = values.next_element()? {
+            self.values.push(value);
+        }
+        Ok(self)
+    }
+
+    fn visit_map<A: MapAccess<'a>>(mut self, mut entries: A) -> Result<Self, A::Error> {
+        while let Some((key, value)) = entries.next_entry()? {
+            self.keys.push(key);
+            self.values.push(value);
+        }
+        Ok(self)
+    }
+}

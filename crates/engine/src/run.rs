@@ -1,0 +1,167 @@
+//! Plans backward with exact grids, then runs forward.
+//!
+//! No lock is held while a stage runs. Two threads that both find a region missing both make it,
+//! and they agree.
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use ecotone_core::host::AnyLayer;
+use ecotone_core::{Grid, Reach, Window};
+
+use crate::source::MOST_SAMPLES;
+use crate::world::{Node, Port};
+use crate::{Error, Result, Source, World};
+
+/// Runs a stage's code, and turns a panic into an error.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> ecotone_core::Result<T>) -> ecotone_core::Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message =
+            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(ecotone_core::Error::new(format!("it panicked: {}", message.unwrap_or("no message"))))
+    })
+}
+
+impl Node {
+    fn fault(&self, message: impl ToString) -> Error {
+        Error::Stage { stage: self.name.clone(), message: message.to_string() }
+    }
+
+    fn timed<T>(&self, work: impl FnOnce() -> ecotone_core::Result<T>) -> Result<T> {
+        let start = Instant::now();
+        let result = guarded(work);
+        self.nanoseconds.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
+        result.map_err(|error| self.fault(error))
+    }
+
+    fn check_size(&self, grid: Grid) -> Result<()> {
+        if grid.len() <= MOST_SAMPLES {
+            return Ok(());
+        }
+        Err(self.fault(format!(
+            "{} x {} samples of it are needed at once, over the limit of {MOST_SAMPLES}; a stage that reads it reaches too far for a step of {} m",
+            grid.width, grid.height, grid.step
+        )))
+    }
+}
+
+/// One run of a stage: its number, and the bits of its step.
+type Run = (usize, u64);
+
+/// The runs that one request needs.
+#[derive(Default)]
+struct Schedule {
+    grids: BTreeMap<Run, Grid>,
+    /// How many reads of each run are still to come, so that it can be dropped after the last.
+    readers: BTreeMap<Run, usize>,
+    results: BTreeMap<Run, Vec<AnyLayer>>,
+}
+
+impl Schedule {
+    fn runs_of(&self, stage: usize) -> Vec<(Run, Grid)> {
+        self.grids.range((stage, 0)..(stage + 1, 0)).map(|(run, grid)| (*run, *grid)).collect()
+    }
+}
+
+impl World {
+    /// Prepares every stage that `ports` depend on, and runs those that are region stages.
+    pub(crate) fn ready(&self, ports: &[Port]) -> Result<()> {
+        let mut needed = vec![false; self.nodes.len()];
+        ports.iter().for_each(|port| needed[port.stage] = true);
+        for stage in self.order.iter().rev() {
+            if needed[*stage] {
+                self.nodes[*stage].reads.iter().for_each(|(port, _)| needed[port.stage] = true);
+            }
+        }
+        for node in self.order.iter().filter(|stage| needed[**stage]).map(|stage| &self.nodes[*stage]) {
+            if let Some(prepare) = &node.work.prepare {
+                node.timed(prepare)?;
+            }
+            if let (Some(step), Some(bounds), None) =
+                (node.work.region, self.about().world.bounds, node.result.get())
+            {
+                let grid = Grid::cover(bounds, step);
+                node.check_size(grid)?;
+                let mut schedule = self.run(self.reads(node, grid))?;
+                node.result.set(self.run_stage(node, grid, &mut schedule)?).ok();
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes `ports` on `grid`, and cuts them to `window`. They must be [ready](Self::ready).
+    pub(crate) fn evaluate(&self, ports: &[Port], grid: Grid, window: Window) -> Result<Vec<AnyLayer>> {
+        let mut schedule = self.run(ports.iter().map(|port| (*port, Some(grid))))?;
+        ports.iter().map(|port| self.take(*port, Some((grid.step, window)), &mut schedule)).collect()
+    }
+
+    /// What a stage reads to make `grid`: each input, on a grid or whole.
+    fn reads(&self, node: &Node, grid: Grid) -> impl Iterator<Item = (Port, Option<Grid>)> {
+        node.reads.iter().map(move |(port, reach): &(Port, Reach)| {
+            (*port, reach.grid(grid).map(|grid| grid.grow(self.padding)))
+        })
+    }
+
+    /// Runs the area stages that `wanted` depends on, once for each step that they are read at.
+    fn run(&self, wanted: impl Iterator<Item = (Port, Option<Grid>)>) -> Result<Schedule> {
+        let mut schedule = Schedule::default();
+        wanted.into_iter().try_for_each(|read| self.demand(read, &mut schedule))?;
+        for stage in self.order.iter().rev() {
+            for (_, grid) in schedule.runs_of(*stage) {
+                self.reads(&self.nodes[*stage], grid)
+                    .try_for_each(|read| self.demand(read, &mut schedule))?;
+            }
+        }
+        for stage in &self.order {
+            for (run, grid) in schedule.runs_of(*stage) {
+                let layers = self.run_stage(&self.nodes[*stage], grid, &mut schedule)?;
+                schedule.results.insert(run, layers);
+            }
+        }
+        Ok(schedule)
+    }
+
+    fn demand(&self, (port, grid): (Port, Option<Grid>), schedule: &mut Schedule) -> Result<()> {
+        let (node, Some(mut grid)) = (&self.nodes[port.stage], grid) else { return Ok(()) };
+        if node.work.region.is_none() {
+            let run = (port.stage, grid.step.to_bits());
+            grid = *schedule.grids.entry(run).and_modify(|held| *held = held.union(grid)).or_insert(grid);
+            *schedule.readers.entry(run).or_default() += 1;
+        }
+        node.check_size(grid)
+    }
+
+    /// A result that is ready: the window of its run at a step, or all of a region stage's.
+    fn take(&self, port: Port, part: Option<(f64, Window)>, schedule: &mut Schedule) -> Result<AnyLayer> {
+        let node = &self.nodes[port.stage];
+        let run = (port.stage, part.map_or(0, |(step, _)| step.to_bits()));
+        let layer =
+            node.result.get().or(schedule.results.get(&run)).map(|layers| layers[port.output].clone());
+        let layer = layer.ok_or_else(|| node.fault("it was read before it ran"))?;
+        if let Some(readers) = schedule.readers.get_mut(&run) {
+            *readers -= 1;
+            if *readers == 0 {
+                schedule.results.remove(&run);
+            }
+        }
+        node.timed(|| Ok(part.map_or_else(|| layer.clone(), |(_, window)| layer.cut(window))))
+    }
+
+    fn run_stage(&self, node: &Node, grid: Grid, schedule: &mut Schedule) -> Result<Vec<AnyLayer>> {
+        let take = |(port, grid): (Port, Option<Grid>)| {
+            self.take(port, grid.map(|grid| (grid.step, grid.into())), schedule)
+        };
+        let inputs = self.reads(node, grid).map(take).collect::<Result<Vec<_>>>()?;
+        node.timed(|| {
+            let layers = node.work.run(grid, self.simd, &inputs)?;
+            for layer in &layers {
+                layer
+                    .verify(grid)
+                    .map_err(|error| ecotone_core::Error::new(format!("its result is unsound: {error}")))?;
+            }
+            Ok(layers)
+        })
+    }
+}

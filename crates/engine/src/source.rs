@@ -1,0 +1,79 @@
+//! What a pipeline and a stored world have in common.
+
+use ecotone_core::host::LayerType;
+use ecotone_core::{Rect, Window, WorldInfo};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::{Chunk, Error, Layers, Plan, Request, Result};
+
+/// The most samples that are held in one piece: 1 GB of heights.
+pub(crate) const MOST_SAMPLES: usize = 1 << 28;
+
+/// What a [`Source`] holds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct About {
+    /// The seed, as text.
+    pub seed: String,
+    /// The world's bounds, step and sea.
+    pub world: WorldInfo,
+    /// The area that a request takes unless it names one.
+    pub area: Option<Rect>,
+    /// The step that a request takes unless it names one.
+    pub step: f64,
+    /// The samples along a chunk's side.
+    pub chunk: usize,
+    /// The outputs' names, in order.
+    pub outputs: Vec<String>,
+}
+
+impl About {
+    pub(crate) fn new(seed: String, world: WorldInfo, chunk: usize, outputs: Vec<String>) -> Self {
+        Self { seed, world, area: world.bounds, step: world.step, chunk, outputs }
+    }
+}
+
+/// Somewhere that areas of a world come from: a [`World`](crate::World), or a world folder.
+pub trait Source: Sync {
+    /// What it holds.
+    fn about(&self) -> &About;
+
+    /// The type of the output with this name.
+    fn layer_type(&self, name: &str) -> Result<LayerType>;
+
+    /// Refuses a plan that it cannot carry out, and does the work that all its chunks share.
+    fn prepare(&self, plan: &Plan) -> Result<()>;
+
+    /// Makes some outputs over one window, on the calling thread.
+    fn piece(&self, outputs: &[String], window: Window) -> Result<Layers>;
+
+    /// Checks a request and makes its open choices.
+    fn plan(&self, request: &Request) -> Result<Plan> {
+        let plan = Plan::resolve(request, self.about())?;
+        plan.outputs.iter().try_for_each(|name| self.layer_type(name).map(drop))?;
+        Ok(plan)
+    }
+
+    /// Makes each chunk on rayon's threads and hands it to `take`, in no fixed order. Only the
+    /// chunks being made are in memory. The first error stops the work.
+    fn stream(&self, plan: &Plan, take: &(dyn Fn(Chunk, Layers) -> Result<()> + Sync)) -> Result<()> {
+        self.prepare(plan)?;
+        plan.chunks().par_bridge().try_for_each(|chunk| take(chunk, self.piece(&plan.outputs, chunk.window)?))
+    }
+
+    /// Makes a whole request, on rayon's threads, and returns it in one piece.
+    fn generate(&self, request: &Request) -> Result<Layers> {
+        let plan = self.plan(request)?;
+        let grid = plan.window.grid;
+        if grid.len() > MOST_SAMPLES {
+            return Err(Error::Request(format!(
+                "{} x {} samples are over the {MOST_SAMPLES} that one piece can hold; use a smaller area or a coarser step",
+                grid.width, grid.height
+            )));
+        }
+        self.prepare(&plan)?;
+        let parts = plan.chunks().par_bridge().map(|chunk| self.piece(&plan.outputs, chunk.window));
+        Ok(Layers::stitch(plan.window, parts.collect::<Result<_>>()?))
+    }
+}

@@ -1,0 +1,167 @@
+//! A loaded pipeline.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use ecotone_core::host::{AnyLayer, LayerType, StageKind, Work};
+use ecotone_core::{Grid, Reach, Simd, Window};
+
+use crate::request::CHUNK_SAMPLES;
+use crate::{About, Error, Layers, Loader, Plan, Problem, Result, Source};
+
+/// One output of one stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Port {
+    pub(crate) stage: usize,
+    pub(crate) output: usize,
+}
+
+/// One built stage.
+pub(crate) struct Node {
+    pub(crate) name: String,
+    pub(crate) kind: &'static StageKind,
+    pub(crate) work: Work,
+    pub(crate) reads: Vec<(Port, Reach)>,
+    /// What its settings name, which it may read or only ask the legend of.
+    pub(crate) links: Vec<Port>,
+    /// A region stage's result.
+    pub(crate) result: OnceLock<Vec<AnyLayer>>,
+    pub(crate) nanoseconds: AtomicU64,
+}
+
+impl Node {
+    pub(crate) fn new(
+        name: String,
+        kind: &'static StageKind,
+        work: Work,
+        reads: Vec<(Port, Reach)>,
+        links: Vec<Port>,
+    ) -> Self {
+        Self { name, kind, work, reads, links, result: OnceLock::new(), nanoseconds: AtomicU64::new(0) }
+    }
+}
+
+/// A pipeline and a seed: a whole world, of which any area can be made, from any thread.
+///
+/// Ask for areas through [`Source`].
+pub struct World {
+    about: About,
+    /// In order of name.
+    pub(crate) nodes: Vec<Node>,
+    /// Numbers in `nodes`, each after all that it reads.
+    pub(crate) order: Vec<usize>,
+    ports: BTreeMap<String, Port>,
+    pub(crate) outputs: BTreeMap<String, Port>,
+    warnings: Vec<Problem>,
+    pub(crate) simd: Simd,
+    pub(crate) padding: usize,
+}
+
+impl World {
+    pub(crate) fn new(
+        about: About,
+        nodes: Vec<Node>,
+        order: Vec<usize>,
+        ports: BTreeMap<String, Port>,
+        outputs: BTreeMap<String, Port>,
+        warnings: Vec<Problem>,
+    ) -> Self {
+        let asked = std::env::var("ECOTONE_SIMD").unwrap_or_default();
+        let simd = Simd::available().into_iter().find(|simd| simd.name().eq_ignore_ascii_case(asked.trim()));
+        Self {
+            about,
+            nodes,
+            order,
+            ports,
+            outputs,
+            warnings,
+            simd: simd.unwrap_or_else(Simd::best),
+            padding: 0,
+        }
+    }
+
+    /// Loads a pipeline file. [`Loader`] has more choices.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Loader::new().load(path)
+    }
+
+    /// What the files say that is allowed but probably not meant.
+    pub fn warnings(&self) -> &[Problem] {
+        &self.warnings
+    }
+
+    /// Each stage's name and kind, in the order that they run.
+    pub fn stages(&self) -> impl Iterator<Item = (&str, &'static StageKind)> {
+        self.order.iter().map(|number| (self.nodes[*number].name.as_str(), self.nodes[*number].kind))
+    }
+
+    /// The time that each stage has taken so far, summed over threads, in the order that they run.
+    pub fn timings(&self) -> impl Iterator<Item = (&str, Duration)> {
+        let nodes = self.order.iter().map(|number| &self.nodes[*number]);
+        nodes.map(|node| (node.name.as_str(), Duration::from_nanos(node.nanoseconds.load(Ordering::Relaxed))))
+    }
+
+    /// Uses these vector instructions, whatever `ECOTONE_SIMD` says. It never changes the world.
+    #[must_use]
+    pub fn with_simd(self, simd: Simd) -> Self {
+        Self { simd, ..self }
+    }
+
+    /// Gives each stage this many more samples of each input than it declared. That changes the
+    /// world only if a stage is at fault, which is what the testkit uses it for.
+    #[must_use]
+    pub fn with_padding(self, padding: usize) -> Self {
+        Self { padding, ..self }
+    }
+
+    fn port(&self, name: &str) -> Result<Port> {
+        self.outputs.get(name).or(self.ports.get(name)).copied().ok_or_else(|| {
+            let known = self.outputs.keys().chain(self.ports.keys()).map(String::as_str);
+            Error::Request(ecotone_core::Error::unknown("output", name, known).to_string())
+        })
+    }
+
+    /// Makes outputs that are all made at `step`, in tiles if the window is large, to bound memory.
+    fn tiled(&self, outputs: &[String], window: Window, step: f64) -> Result<Layers> {
+        let ports = outputs.iter().map(|name| self.port(name)).collect::<Result<Vec<_>>>()?;
+        let whole = |window: Window| {
+            // The extra sample keeps a point on the very rim inside the grid's area.
+            let layers = self.evaluate(&ports, Grid::cover(window.area, step).grow(1), window)?;
+            Ok(Layers::new(window, outputs.iter().cloned().zip(layers)))
+        };
+        if outputs.is_empty() || Grid::within(window.area, step).len() <= 4 * CHUNK_SAMPLES * CHUNK_SAMPLES {
+            return whole(window);
+        }
+        let tiles = Plan::new(Window::new(window.area, step), Vec::new(), CHUNK_SAMPLES);
+        Ok(Layers::stitch(window, tiles.chunks().map(|tile| whole(tile.window)).collect::<Result<_>>()?))
+    }
+}
+
+impl Source for World {
+    fn about(&self) -> &About {
+        &self.about
+    }
+
+    fn layer_type(&self, name: &str) -> Result<LayerType> {
+        self.port(name).map(|port| self.nodes[port.stage].kind.outputs()[port.output].1)
+    }
+
+    fn prepare(&self, plan: &Plan) -> Result<()> {
+        self.ready(&plan.outputs.iter().map(|name| self.port(name)).collect::<Result<Vec<_>>>()?)
+    }
+
+    fn piece(&self, outputs: &[String], window: Window) -> Result<Layers> {
+        self.prepare(&Plan::new(window, outputs.to_vec(), CHUNK_SAMPLES))?;
+        let (step, own_step) = (window.grid.step, self.about.world.step);
+        let at_asked_step =
+            |name: &String| step == own_step || self.layer_type(name).is_ok_and(|layer| layer.raster);
+        let (asked, own): (Vec<String>, Vec<String>) = outputs.iter().cloned().partition(at_asked_step);
+        Ok(Layers::stitch(
+            window,
+            vec![self.tiled(&asked, window, step)?, self.tiled(&own, window, own_step)?],
+        ))
+    }
+}

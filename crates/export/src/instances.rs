@@ -1,0 +1,62 @@
+//! Instances as CSV.
+
+use std::io::{self, Write};
+
+use ecotone_core::{Instance, Instances};
+
+const HEADER: [&str; 14] = [
+    "id",
+    "kind",
+    "x",
+    "y",
+    "z",
+    "yaw",
+    "scale",
+    "spacing",
+    "collision",
+    "variant",
+    "sink",
+    "up_x",
+    "up_y",
+    "up_z",
+];
+
+/// A spreadsheet would run a cell that starts like a formula; after an apostrophe it shows it.
+fn as_text(name: &str) -> String {
+    if name.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{name}") } else { name.to_owned() }
+}
+
+/// Writes the instances of some chunks of one layer, sorted by id. Numbers read back exactly.
+pub(crate) fn write_csv(parts: &[Instances], out: impl Write) -> io::Result<()> {
+    let legend = parts.first().map(|part| &part.legend()[..]).unwrap_or_default();
+    let names: Vec<[String; 2]> =
+        legend.iter().map(|entry| [as_text(&entry.name), as_text(&entry.variant)]).collect();
+    let mut sorted: Vec<(u64, &Instance)> =
+        parts.iter().flat_map(|part| part.iter()).map(|item| (item.id, item)).collect();
+    sorted.sort_unstable_by_key(|(id, _)| *id);
+    let mut csv = csv::WriterBuilder::new().buffer_capacity(1 << 20).from_writer(out);
+    csv.write_record(HEADER)?;
+    for (id, it) in sorted {
+        let ([kind, variant], [east, north]) = (&names[usize::from(it.kind)], it.tilt);
+        let up = (1.0 - east * east - north * north).max(0.0).sqrt();
+        // At a fixed width, ids sort alike as numbers and as text.
+        let id = format!("{id:019}");
+        csv.serialize((
+            id,
+            kind,
+            it.x,
+            it.y,
+            it.z,
+            it.yaw,
+            it.scale,
+            it.spacing,
+            it.collision,
+            variant,
+            it.sink,
+            east,
+            north,
+            up,
+        ))?;
+    }
+    csv.flush()
+}

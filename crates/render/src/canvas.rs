@@ -1,0 +1,268 @@
+//! Collects, from chunks in any order, as much of a world as a picture can show.
+
+use std::sync::{Mutex, PoisonError};
+
+use ecotone_core::host::AnyLayer;
+use ecotone_core::{
+    Cells, Colour, Field, Grid, Instances, Key, Layer, Legend, Mix, Raster, Rect, Sites, Weights, Window,
+};
+use ecotone_engine::{Error, Layers, Plan, Request, Result, Source};
+
+use crate::{map, margin};
+
+/// Pixels along the longer side of a large world's map.
+const LONG_SIDE: f64 = 2560.0;
+pub(crate) const LEAST_WIDTH: usize = 1024;
+/// Things narrower than this share of a pixel would be only noise.
+const LEAST_VISIBLE: f64 = 0.6;
+/// A preview scatters instances over at most this many of the world's samples: 67 km² at 1 m.
+const MOST_SCATTERED: usize = 1 << 26;
+
+/// The pixels of a map. Row 0 is the southernmost.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Frame {
+    pub(crate) area: Rect,
+    /// Metres across a pixel.
+    pub(crate) pixel: f64,
+    pub(crate) width: usize,
+    pub(crate) height: usize,
+}
+
+impl Frame {
+    fn new(area: Rect, step: f64) -> Self {
+        let longer = area.width().max(area.height());
+        let pixel = (longer / LONG_SIDE)
+            .max(step / 2.0)
+            .min(area.width() / LEAST_WIDTH as f64)
+            .max(longer / (2.0 * LONG_SIDE));
+        let [width, height] =
+            [area.width(), area.height()].map(|length| ((length / pixel).round() as usize).max(1));
+        Self { area, pixel, width, height }
+    }
+
+    /// How many samples of a step make one that the map can show.
+    fn stride(&self, step: f64) -> i64 {
+        ((self.pixel / step + 1e-9) as i64).max(1)
+    }
+
+    fn shows(&self, legend: &Legend) -> bool {
+        legend.iter().any(|entry| f64::from(entry.width) >= LEAST_VISIBLE * self.pixel)
+    }
+}
+
+/// The least work that draws a request: rasters no finer than the pixels, and no instances too small to see.
+pub fn preview_plan(source: &dyn Source, request: &Request, any_step: bool) -> Result<Plan> {
+    let mut plan = source.plan(request)?;
+    let Window { area, grid, .. } = plan.window;
+    let frame = Frame::new(area, grid.step);
+    if any_step && request.step.is_none() {
+        let mut coarser = request.clone().step(grid.step * frame.stride(grid.step) as f64);
+        coarser.chunk = None;
+        plan = source.plan(&coarser)?;
+    }
+    let speck = Window::new(
+        area.intersect(Rect::new(area.x0, area.y0, area.x0 + grid.step, area.y0 + grid.step)),
+        grid.step,
+    );
+    let affordable = !any_step || Grid::within(area, source.about().world.step).len() <= MOST_SCATTERED;
+    let (alone, mut kept) = (plan.outputs.len() == 1, Vec::new());
+    for name in &plan.outputs {
+        let wanted = alone
+            || source.layer_type(name)?.name != Instances::NAME
+            || (affordable
+                && frame.shows(
+                    source.piece(std::slice::from_ref(name), speck)?.get::<Instances>(name)?.legend(),
+                ));
+        kept.extend(wanted.then(|| name.clone()));
+    }
+    plan.outputs = kept;
+    Ok(plan)
+}
+
+/// What the chunks have added up to.
+#[derive(Default)]
+pub(crate) struct Paint {
+    pub(crate) values: Vec<f32>,
+    pub(crate) mixes: Vec<Mix>,
+    pub(crate) classes: Legend,
+    /// The kinds of a layer that is drawn alone.
+    pub(crate) kinds: Legend,
+    /// For each pixel, the height above the ground of the tallest thing there, then its colour.
+    /// Keeping the greatest makes the order of chunks irrelevant.
+    pub(crate) things: Vec<u64>,
+}
+
+/// A picture in the making.
+pub struct Canvas {
+    pub(crate) frame: Frame,
+    /// The samples that are kept of each raster.
+    pub(crate) grid: Grid,
+    stride: i64,
+    /// The outputs that give the ground's values and its colours.
+    pub(crate) field: Option<String>,
+    weights: Option<String>,
+    /// The output, if there is only one.
+    pub(crate) alone: Option<String>,
+    pub(crate) seed: String,
+    pub(crate) sea_level: Option<f32>,
+    paint: Mutex<Paint>,
+}
+
+impl Canvas {
+    /// An empty picture of a plan. The ground is the output `height` and the colours are `biomes`;
+    /// failing those, the first field and the first class weights.
+    pub fn new(source: &dyn Source, plan: &Plan) -> Self {
+        let Window { area, grid: samples, .. } = plan.window;
+        let frame = Frame::new(area, samples.step);
+        let stride = frame.stride(samples.step).min(samples.width.min(samples.height).max(1) as i64);
+        let first = |usual: &str, layer: &str| {
+            let fitting = || {
+                plan.outputs
+                    .iter()
+                    .filter(|name| source.layer_type(name).is_ok_and(|found| found.name == layer))
+            };
+            fitting()
+                .find(|name| *name == usual)
+                .or(fitting().next())
+                .filter(|_| !samples.is_empty())
+                .cloned()
+        };
+        let (field, weights, grid) =
+            (first("height", Field::NAME), first("biomes", Weights::NAME), thinned(samples, stride));
+        let paint = Paint {
+            values: vec![0.0; if field.is_some() { grid.len() } else { 0 }],
+            mixes: vec![Mix::default(); if weights.is_some() { grid.len() } else { 0 }],
+            things: vec![0; frame.width * frame.height],
+            ..Paint::default()
+        };
+        let alone = (plan.outputs.len() == 1).then(|| plan.outputs[0].clone());
+        let about = source.about();
+        Self {
+            frame,
+            grid,
+            stride,
+            field,
+            weights,
+            alone,
+            seed: about.seed.clone(),
+            sea_level: about.world.sea_level,
+            paint: Mutex::new(paint),
+        }
+    }
+
+    /// Takes one chunk of the plan. Any thread may call this.
+    pub fn add(&self, layers: &Layers) {
+        let paint = &mut *self.paint.lock().unwrap_or_else(PoisonError::into_inner);
+        for (name, layer) in layers.iter() {
+            if let Some(field) = layer.get::<Field>().filter(|_| self.field.as_deref() == Some(name)) {
+                self.keep(field, &mut paint.values);
+            } else if let Some(weights) =
+                layer.get::<Weights>().filter(|_| self.weights.as_deref() == Some(name))
+            {
+                self.keep(weights.mixes(), &mut paint.mixes);
+                paint.classes = weights.legend().clone();
+            } else if let Some(legend) = self.mark(layer, &mut paint.things).filter(|_| self.alone.is_some())
+            {
+                paint.kinds = legend.clone();
+            }
+        }
+    }
+
+    /// The finished picture, as a PNG file's bytes.
+    pub fn finish(mut self) -> Result<Vec<u8>> {
+        let paint = std::mem::take(self.paint.get_mut().unwrap_or_else(PoisonError::into_inner));
+        let (map, key) = map::draw(&self, paint);
+        margin::framed(&self, &map, &key)
+            .png()
+            .map_err(|error| Error::Request(format!("cannot encode the picture: {error}")))
+    }
+
+    fn keep<T: Copy + Default>(&self, raster: &Raster<T>, kept: &mut [T]) {
+        let part = thinned(raster.grid(), self.stride);
+        for row in part.y0..part.y0 + part.height as i64 {
+            for column in part.x0..part.x0 + part.width as i64 {
+                let at = (row - self.grid.y0) as usize * self.grid.width + (column - self.grid.x0) as usize;
+                kept[at] = raster.at(column * self.stride, row * self.stride);
+            }
+        }
+    }
+
+    /// Draws a layer of points, and returns its legend.
+    fn mark<'a>(&self, layer: &'a AnyLayer, things: &mut [u64]) -> Option<&'a Legend> {
+        let pixel = self.frame.pixel;
+        if let Some(instances) = layer.get::<Instances>() {
+            let least = if self.alone.is_some() { 0.0 } else { LEAST_VISIBLE * pixel };
+            for instance in
+                instances.iter().filter(|instance| f64::from(instances.kind(instance).width) >= least)
+            {
+                let (entry, key) = (instances.kind(instance), Key::default().with(instance.id));
+                let radius = f64::from(entry.width * instance.scale) / 2.0;
+                // A thing smaller than a pixel is drawn as often as it would cover one.
+                if self.alone.is_some() || f64::from(key.unit()) < 3.0 * radius * radius / (pixel * pixel) {
+                    let tone = 0.86 + 0.28 * key.with(0).unit();
+                    self.dome(
+                        things,
+                        instance.x,
+                        instance.y,
+                        radius,
+                        Colour(entry.colour.0.map(|channel| (f32::from(channel) * tone) as u8)),
+                    );
+                }
+            }
+            return Some(instances.legend());
+        }
+        self.alone.as_ref()?;
+        let (legend, sites): (&Legend, Vec<_>) = match (layer.get::<Sites>(), layer.get::<Cells>()) {
+            (Some(sites), _) => (sites.legend(), sites.iter().map(|site| (site, &[][..])).collect()),
+            (_, cells) => {
+                (cells?.legend(), cells?.iter().map(|cell| (&cell.site, &cell.outline[..])).collect())
+            }
+        };
+        for (site, outline) in sites {
+            self.dome(
+                things,
+                site.x,
+                site.y,
+                (site.size / 20.0).max(3.0 * pixel),
+                legend[usize::from(site.class)].colour,
+            );
+            for (from, to) in outline.iter().zip(outline.iter().cycle().skip(1)) {
+                let dots =
+                    (((to[0] - from[0]).abs() + (to[1] - from[1]).abs()) / pixel).clamp(1.0, 1e5) as u32;
+                for [x, y] in (0..dots).map(|dot| {
+                    [0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * f64::from(dot) / f64::from(dots))
+                }) {
+                    self.dome(things, x, y, 1.2 * pixel, Colour([0x40; 3]));
+                }
+            }
+        }
+        Some(legend)
+    }
+
+    /// A round thing about as tall as it is wide. It covers at least the pixel that its centre is in.
+    fn dome(&self, things: &mut [u64], x: f64, y: f64, radius: f64, Colour([red, green, blue]): Colour) {
+        let Frame { area, pixel, width, height } = self.frame;
+        let (x, y, reach) = ((x - area.x0) / pixel, (y - area.y0) / pixel, radius / pixel);
+        for row in (y - reach) as usize..((y + reach + 1.0) as usize).min(height) {
+            for column in (x - reach) as usize..((x + reach + 1.0) as usize).min(width) {
+                let (dx, dy) = (column as f64 + 0.5 - x, row as f64 + 0.5 - y);
+                let inside = reach * reach - dx * dx - dy * dy;
+                if inside > 0.0 || (dx.abs() <= 0.5 && dy.abs() <= 0.5) {
+                    let top = (0.9 * radius + 0.9 * pixel * inside.max(0.0).sqrt()).max(1e-3) as f32;
+                    let thing = &mut things[row * width + column];
+                    *thing = (*thing).max(
+                        u64::from(top.to_bits()) << 32 | u64::from(u32::from_be_bytes([0, red, green, blue])),
+                    );
+                }
+            }
+        }
+    }
+}
+
+/// Every `stride`th sample of a grid, counted from the world's origin.
+fn thinned(grid: Grid, stride: i64) -> Grid {
+    let next = |index: i64| (index + stride - 1).div_euclid(stride);
+    let (x0, y0) = (next(grid.x0), next(grid.y0));
+    let (x1, y1) = (next(grid.x0 + grid.width as i64), next(grid.y0 + grid.height as i64));
+    Grid { step: grid.step * stride as f64, x0, y0, width: (x1 - x0) as usize, height: (y1 - y0) as usize }
+}

@@ -1,0 +1,8 @@
+//! Pictures of worlds: a shaded map with a legend and a scale, or one layer alone.
+
+mod canvas;
+mod colour;
+mod map;
+mod margin;
+
+pub use canvas::{Canvas, preview_plan};

@@ -1,0 +1,194 @@
+//! Colours and lights the map.
+
+use ecotone_core::math::smoothstep;
+use ecotone_core::{Field, Grid, Layer, Legend, Raster, Simd};
+use ecotone_sampling::blur;
+use rayon::prelude::*;
+
+use crate::canvas::{Canvas, Frame, Paint};
+use crate::colour::{self, LAND, Rgb, SEA, VALUES, hex, linear, mix, ramp};
+use crate::margin::{Key, Picture};
+
+/// Toward the sun, which stands in the north-west as on most maps, 37 degrees up.
+const SUN: [f32; 3] = [-0.565, 0.565, 0.602];
+const SUNLIGHT: Rgb = [1.12, 1.04, 0.86];
+const SKYLIGHT: Rgb = [0.36, 0.42, 0.54];
+const PAPER: u32 = 0xe9e4d8;
+
+/// The map, and what its legend must explain.
+pub(crate) fn draw(canvas: &Canvas, paint: Paint) -> (Picture, Key) {
+    let frame = canvas.frame;
+    let (least, most) = paint
+        .values
+        .iter()
+        .fold((f32::MAX, f32::MIN), |(least, most), value| (least.min(*value), most.max(*value)));
+    // A lone field is a picture of values, unless it is the ground.
+    let is_ground = canvas.field.as_ref().is_some_and(|name| canvas.alone.is_none() || name == "height");
+    let sea = canvas.sea_level.filter(|sea| is_ground && least < *sea);
+    let floor = sea.unwrap_or(least);
+
+    let mut totals = vec![0.0_f64; paint.classes.len()];
+    for (_, mix) in paint
+        .mixes
+        .iter()
+        .enumerate()
+        .filter(|(at, _)| paint.values.get(*at).is_none_or(|height| *height >= floor))
+    {
+        mix.iter().for_each(|(class, share)| totals[usize::from(class)] += f64::from(share));
+    }
+    let mut key = Key::new(&paint.classes, &totals, &paint.kinds);
+    if canvas.field.is_some() && paint.mixes.is_empty() {
+        key.ramps.push((
+            if is_ground { &LAND } else { &VALUES },
+            floor.min(most),
+            most,
+            if is_ground { " m" } else { "" },
+        ));
+    }
+    key.ramps.extend(sea.map(|sea| (&SEA, 0.0, sea - least, " m deep")));
+    key.peak = is_ground.then_some(most);
+
+    let values = canvas.field.as_ref().map(|_| on_pixels(canvas, paint.values));
+    let tints = (!paint.mixes.is_empty())
+        .then(|| tints(canvas, Raster::new(canvas.grid, paint.mixes), &paint.classes));
+    let light =
+        values.as_ref().filter(|_| is_ground).map(|ground| Light::new(frame, ground, sea, &paint.things));
+    let mut picture = Picture::new(frame.width, frame.height, [0; 3]);
+    picture.pixels.par_chunks_mut(frame.width).rev().enumerate().for_each(|(row, pixels)| {
+        for (column, pixel) in pixels.iter_mut().enumerate() {
+            let value = values.as_ref().map(|values| values.row(row)[column]);
+            let share = value.map(|value| if most > floor { (value - floor) / (most - floor) } else { 0.5 });
+            let base = match (&tints, share) {
+                (Some(tints), _) => tints.each_ref().map(|tint| tint.row(row)[column]),
+                (None, Some(share)) => ramp(if is_ground { &LAND } else { &VALUES }, share),
+                (None, None) => hex(PAPER),
+            };
+            let thing = Some(paint.things[row * frame.width + column])
+                .filter(|thing| *thing != 0)
+                .map(|thing| hex(thing as u32));
+            *pixel = colour::encoded(match &light {
+                Some(light) => light.shade(column, row, base, thing, least),
+                None => thing.unwrap_or(base),
+            });
+        }
+    });
+    (picture, key)
+}
+
+/// The kept samples, interpolated to one for each pixel, on a grid that counts pixels.
+fn on_pixels(canvas: &Canvas, values: Vec<f32>) -> Field {
+    let (frame, kept) = (canvas.frame, canvas.grid);
+    let pixels = Grid { step: 1.0, x0: 0, y0: 0, width: frame.width, height: frame.height };
+    let local = Field::new(Grid { step: kept.step / frame.pixel, x0: 0, y0: 0, ..kept }, values);
+    let [x0, y0] = [frame.area.x0 - kept.x(0), frame.area.y0 - kept.y(0)]
+        .map(|offset| (offset / frame.pixel).round() as i64);
+    Field::new(pixels, local.cut(Grid { x0, y0, ..pixels }.into()).values().collect())
+}
+
+fn tints(canvas: &Canvas, mixes: Raster<ecotone_core::Mix>, classes: &Legend) -> [Field; 3] {
+    let colours: Vec<Rgb> = classes.iter().map(|entry| linear(entry.colour)).collect();
+    [0, 1, 2].map(|channel| {
+        on_pixels(
+            canvas,
+            mixes.values().map(|mix| mix.mean(|class| colours[usize::from(class)][channel])).collect(),
+        )
+    })
+}
+
+/// What the ground and the things on it do to the light.
+struct Light<'a> {
+    pixel: f32,
+    sea: Option<f32>,
+    ground: &'a Field,
+    /// The top of the water, the ground, or what stands on it.
+    surface: Field,
+    /// The height under which a spot is in shadow.
+    shadow: Vec<f32>,
+    /// The mean surface close by and the mean ground further around. Spots below them see less sky.
+    around: [Field; 2],
+}
+
+/// Pixels over which `Light::around` is averaged.
+const AROUND: [f64; 2] = [5.0, 40.0];
+
+impl<'a> Light<'a> {
+    fn new(frame: Frame, ground: &'a Field, sea: Option<f32>, things: &[u64]) -> Self {
+        let (grid, pixel) = (ground.grid(), frame.pixel as f32);
+        let tops = ground.values().zip(things).map(|(ground, thing)| {
+            (ground + f32::from_bits((thing >> 32) as u32)).max(sea.unwrap_or(f32::MIN))
+        });
+        let surface = Field::new(grid, tops.collect());
+        let fall = pixel * SUN[2] / SUN[1];
+        let mut shadow = vec![f32::MIN; grid.len()];
+        for row in (0..grid.height - 1).rev() {
+            for column in 1..grid.width {
+                let sunward =
+                    shadow[(row + 1) * grid.width + column - 1].max(surface.row(row + 1)[column - 1]);
+                shadow[row * grid.width + column] = sunward - fall;
+            }
+        }
+        let mean = |field: &Field, radius: f64| {
+            blur(&field.cut(grid.grow(radius as usize).into()), grid, radius, Simd::best())
+        };
+        let (near, far) = rayon::join(|| mean(&surface, AROUND[0]), || mean(ground, AROUND[1]));
+        Self { pixel, sea, ground, surface, shadow, around: [near, far] }
+    }
+
+    /// The rise per metre toward the east and the north.
+    fn slope(&self, field: &Field, column: usize, row: usize) -> [f32; 2] {
+        let Grid { width, height, .. } = field.grid();
+        let east = field.row(row)[(column + 1).min(width - 1)] - field.row(row)[column.saturating_sub(1)];
+        let north = field.row((row + 1).min(height - 1))[column] - field.row(row.saturating_sub(1))[column];
+        [east, north].map(|rise| rise / (2.0 * self.pixel))
+    }
+
+    fn shade(&self, column: usize, row: usize, base: Rgb, thing: Option<Rgb>, deepest: f32) -> Rgb {
+        let at = |field: &Field| field.row(row)[column];
+        let (ground, top, slope) = (at(self.ground), at(&self.surface), self.slope(self.ground, column, row));
+        let steepness = (slope[0] * slope[0] + slope[1] * slope[1]).sqrt();
+        let above_sea = self.sea.map_or(f32::MAX, |sea| ground - sea);
+
+        // Steep ground is bare, and the shore is pale.
+        let grey = (base[0] + base[1] + base[2]) / 3.0;
+        let bare = mix(mix(base, [grey; 3], 0.4), hex(0x8b8076), 0.45);
+        let earth = mix(
+            mix(base, bare, smoothstep(0.6, 1.1, steepness)),
+            hex(0xdccfa4),
+            0.75 * smoothstep(0.9, 0.15, above_sea),
+        );
+        let facing = match thing {
+            Some(_) => {
+                let own = self.slope(&self.surface, column, row);
+                [0, 1].map(|axis| slope[axis] + 0.45 * (own[axis] - slope[axis]).clamp(-1.2, 1.2))
+            }
+            // Gentle slopes are shaded as if steeper, or lowlands would look flat.
+            None => slope.map(|rise| rise * (1.0 + 0.9 / (1.0 + 4.0 * steepness))),
+        };
+        let upward = 1.0 / (1.0 + facing[0] * facing[0] + facing[1] * facing[1]).sqrt();
+        let lit = 1.0
+            - 0.8
+                * smoothstep(
+                    0.0,
+                    2.5 * self.pixel,
+                    self.shadow[row * self.ground.grid().width + column] - top,
+                );
+        let sun = ((SUN[2] - facing[0] * SUN[0] - facing[1] * SUN[1]) * upward).max(0.0) * lit;
+        let [near, far] = [(top, 0), (ground, 1)]
+            .map(|(own, scale)| (own - at(&self.around[scale])) / (AROUND[scale] as f32 * self.pixel));
+        let sky =
+            (0.7 + 0.3 * upward) * (1.0 + (0.9 * near).clamp(-0.4, 0.15) + (2.2 * far).clamp(-0.35, 0.25));
+        let albedo = thing.unwrap_or(earth);
+        let land =
+            [0, 1, 2].map(|channel| albedo[channel] * (SUNLIGHT[channel] * sun + SKYLIGHT[channel] * sky));
+
+        match self.sea.filter(|sea| top <= *sea) {
+            Some(sea) => {
+                let water = ramp(&SEA, (-above_sea / (sea - deepest)).sqrt())
+                    .map(|channel| channel * (0.66 + 0.2 * lit + 0.23 * sun));
+                // The shoreline is smoothed over the depth that half a pixel spans.
+                mix(land, water, smoothstep(0.0, 0.15 + 0.5 * steepness * self.pixel, -above_sea))
+            }
+            None => land,
+        }
+    }
+}

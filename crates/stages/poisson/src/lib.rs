@@ -1,0 +1,119 @@
+//! The `PoissonSites` stage.
+
+mod finite;
+mod rules;
+
+use ecotone_core::{
+    Error, Input, Job, Key, Legend, Pool, Range, Rect, Result, Setup, Simd, Site, Sites, Stage,
+    register_stage, settings,
+};
+use ecotone_sampling::{Extent, Portion, Sampler, cells, portions};
+use rules::Rules;
+
+/// Scatters a site for each patch of biome, as discs sized and weighted by biome.
+///
+/// A finite world is laid out at once, and holds every biome of the pool if it has room. In an
+/// endless world, a site that breaks a rule turns into a biome that may border all others.
+#[settings]
+pub struct PoissonSites {
+    /// The biomes to place.
+    pool: Input<Pool>,
+    /// In a finite world, the metres along each edge that hold no site, such as those under the sea.
+    #[setting(default = 0, min = 0)]
+    margin: f64,
+}
+
+/// How a biome's patches are laid out.
+#[settings]
+pub struct SitesSection {
+    /// The width of a patch, in metres. Without this, 600 to 900.
+    #[setting(min = 4, max = 1000000)]
+    size: Option<Range>,
+    /// How many patches it has, beside the other biomes.
+    #[setting(default = 1, min = 0.000001, max = 1000000)]
+    weight: f32,
+    /// Biomes whose cells it never touches. It may name itself.
+    #[setting(default = [])]
+    never_beside: Vec<String>,
+}
+
+const USUAL_SIZE: Range = Range::new(600.0, 900.0);
+
+/// Each biome's patch size and weight, and the discs that follow from them.
+struct Patches {
+    sizes: Vec<(Range, f32)>,
+    portions: Vec<Portion>,
+}
+
+impl Patches {
+    fn scatter(&self, key: Key, area: Rect, simd: Simd) -> Vec<Site> {
+        let discs = Sampler::new(simd).mix(key, &self.portions, area);
+        discs
+            .iter()
+            .map(|disc| Site::new(disc.key.bits() >> 1, disc.tag as u16, disc.x, disc.y, disc.spacing.into()))
+            .collect()
+    }
+}
+
+impl Stage for PoissonSites {
+    type Output = Sites;
+    type Section = SitesSection;
+
+    fn build(self, setup: &mut Setup<'_>) -> Result<Job<Sites>> {
+        let pool = setup.legend(&self.pool);
+        let sections = setup.sections::<Self>(&pool)?;
+        let rules = Rules::new(&pool, &sections, setup)?;
+        let size = |section: &Option<SitesSection>| match section {
+            Some(section) => (section.size.unwrap_or(USUAL_SIZE), section.weight),
+            None => (USUAL_SIZE, 1.0),
+        };
+        let sizes: Vec<(Range, f32)> = sections.iter().map(size).collect();
+        let largest = sizes.iter().map(|(size, _)| size.max).fold(0.0, f64::max);
+        let mut entries = pool.to_vec();
+        entries.iter_mut().for_each(|entry| entry.width = largest as f32);
+        let (legend, key) = (Legend::new(entries)?, setup.seed().key("sites"));
+        let patches = Patches { portions: portions(&sizes), sizes };
+
+        if let Some(bounds) = setup.world().bounds {
+            let inner = bounds.grow(-self.margin);
+            if inner.is_empty() {
+                return Err(Error::new(format!(
+                    "it leaves no room in a world of {} x {} m",
+                    bounds.width(),
+                    bounds.height()
+                ))
+                .at("margin"));
+            }
+            // Laid out now, so that `ecotone check` finds rules that cannot be kept.
+            let sites = Sites::new(legend.clone(), finite::lay_out(&patches, &rules, key, bounds, inner)?);
+            return Ok(Job::region(bounds.width().max(bounds.height()), move |_| Ok(sites.clone()))
+                .with_legend(legend));
+        }
+        let neutral = rules.neutral()?;
+        let (radius, own_legend) = (Extent::radius_for(&legend), legend.clone());
+        let job = Job::area(move |context| {
+            let sites = patches.scatter(key, context.area().grow(2.0 * radius), context.simd());
+            let class_of: std::collections::BTreeMap<u64, u16> =
+                sites.iter().map(|site| (site.id, site.class)).collect();
+            let inside = cells(&sites, Extent::Radius(radius))?
+                .into_iter()
+                .filter(|cell| context.area().contains(cell.site.x, cell.site.y));
+            let settled = inside.map(|mut cell| {
+                // Of two that clash, the lower id gives way.
+                if cell
+                    .neighbours
+                    .iter()
+                    .any(|other| *other > cell.site.id && rules.forbids(cell.site.class, class_of[other]))
+                {
+                    let weights = neutral.iter().map(|class| patches.sizes[usize::from(*class)].1);
+                    cell.site.class = neutral[key.with(cell.site.id).pick(weights).unwrap_or(0)];
+                }
+                cell.site
+            });
+            Ok(Sites::new(own_legend.clone(), settled.collect()))
+        });
+        Ok(job.with_legend(legend))
+    }
+}
+
+register_stage!(PoissonSites);

@@ -1,0 +1,52 @@
+//! The `Rocks` stage.
+
+use ecotone_core::{
+    Colour, Field, Input, Instances, Job, Result, Setup, Stage, Weights, register_stage, settings,
+};
+use ecotone_placement::{Habit, Item, Member, Placer, Spacing, Terrain};
+
+/// Scatters each biome's rocks, alone and in clusters, tilted and sunk to the slope.
+///
+/// Unless an item says otherwise, `align` is 0.8, `wobble` 14 and `sink` 0.3.
+#[settings]
+pub struct Rocks {
+    /// The heights to stand on.
+    ground: Input<Field>,
+    /// The biomes, whose sections list the rocks.
+    biomes: Input<Weights>,
+    /// Instances to keep clear of, by collision radius.
+    #[setting(default = [])]
+    avoid: Vec<Input<Instances>>,
+}
+
+/// A biome's rocks.
+#[settings]
+pub struct RocksSection {
+    /// The rocks. One with a `cluster` lies in clusters, and the others alone.
+    items: Vec<Item>,
+}
+
+const HABIT: Habit = Habit {
+    align: 0.8,
+    wobble: 14.0,
+    sink: 0.3,
+    colour: Colour([0x8d, 0x8a, 0x84]),
+    width: |item| (2.0 * item.collision).max(0.5),
+};
+
+impl Stage for Rocks {
+    type Output = Instances;
+    type Section = RocksSection;
+
+    fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
+        let terrain =
+            Terrain { ground: &self.ground, biomes: Some(&self.biomes), mask: None, avoid: &self.avoid };
+        let sections = terrain.sections::<Self>(setup)?;
+        let members = sections
+            .into_iter()
+            .flat_map(|(biome, section)| Member::list("items", section.items, Some(biome), None));
+        Placer::job(setup, terrain, members.collect(), Spacing::Shared, HABIT)
+    }
+}
+
+register_stage!(Rocks);

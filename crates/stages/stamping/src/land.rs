@@ -1,0 +1,156 @@
+//! Joins the biomes' reliefs into one ground, and decides which biome wins where.
+
+use ecotone_core::math::smoothstep;
+use ecotone_core::{Context, Error, Field, Grid, Handle, Mix, Raster, Reach, Result, Setup, Weights};
+use ecotone_sampling::{Noise, blur};
+
+use crate::Stamps;
+use crate::coast::Island;
+use crate::relief::{Relief, fourth_power, fourth_root};
+use crate::shapes::{Images, Library};
+
+/// The areas are read at this multiple of the resolution. They only place centres and are then blurred.
+const AREA_STEPS: f64 = 8.0;
+
+struct Biome {
+    base: f32,
+    roughness: f32,
+    relief: Relief,
+    /// Varies the claim, so that borders wander on level ground too.
+    fringe: Noise,
+}
+
+pub(crate) struct Land {
+    settings: Stamps,
+    areas: Handle<Weights>,
+    biomes: Vec<Biome>,
+    island: Option<Island>,
+    /// Bends every stamp a little, so that no two are alike.
+    warps: [Noise; 2],
+    bumps: Noise,
+}
+
+/// A biome that has a part in one request.
+struct Contender<'a> {
+    class: u16,
+    biome: &'a Biome,
+    /// Its blurred share of the areas.
+    share: Field,
+    relief: Field,
+    score: Field,
+}
+
+impl Land {
+    pub(crate) fn new(settings: Stamps, setup: &mut Setup<'_>) -> Result<(Self, Library)> {
+        let (legend, seed) = (setup.legend(&settings.biomes), setup.seed());
+        let sections = setup.sections::<Stamps>(&legend)?;
+        if sections.iter().all(Option::is_none) {
+            setup.warn(Error::new("no biome has a section under this stage's name, so the ground is flat"));
+        }
+        let mut library = Library::new(seed.child("shapes"));
+        let mut biomes = Vec::new();
+        for (name, section) in legend.names().zip(sections) {
+            let (section, seed) = (section.unwrap_or_default(), seed.child("biomes").child(name));
+            let shapes = section.stamps.iter().enumerate().map(|(index, stamp)| {
+                library.add(&stamp.shape, setup, |error| {
+                    error.at(format!("stamps[{index}].shape")).in_biome(name)
+                })
+            });
+            let shapes = shapes.collect::<Result<_>>()?;
+            let (base, roughness, fringe) =
+                (section.base, section.roughness, Noise::fbm(seed.key("fringe"), 170.0, 4));
+            biomes.push(Biome {
+                base,
+                roughness,
+                fringe,
+                relief: Relief::new(seed.key("stamps"), section, shapes),
+            });
+        }
+        let island =
+            settings.coast.as_ref().map(|coast| Island::new(coast, setup.world(), seed.child("coast")));
+        let reach = biomes.iter().map(|biome| biome.relief.reach()).fold(settings.transition, f64::max);
+        let land = Self {
+            areas: setup.read(
+                &settings.biomes,
+                Reach::metres(reach).plus_samples(6).coarse(AREA_STEPS * settings.resolution),
+            ),
+            island: island.transpose().map_err(|error| error.at("coast"))?,
+            warps: ["east", "north"].map(|axis| Noise::fbm(seed.key(axis), 420.0, 3)),
+            bumps: Noise::fbm(seed.key("bumps"), 48.0, 5),
+            settings,
+            biomes,
+        };
+        Ok((land, library))
+    }
+
+    pub(crate) fn make(&self, images: &Images, context: &Context<'_>) -> (Field, Weights) {
+        let grid = context.grid().undersampled(self.settings.resolution);
+        let contenders = self.contenders(images, grid, context);
+        let softness = self.settings.softness;
+        let mixes = Raster::from_rows(grid, |number, row| {
+            let scores: Vec<(u16, &[f32])> =
+                contenders.iter().map(|it| (it.class, it.score.row(number))).collect();
+            for (column, mix) in row.iter_mut().enumerate() {
+                let best = scores.iter().map(|(_, scores)| scores[column]).fold(0.0, f32::max);
+                // The edge starts no lower than 0, so a biome with no area and no stamp here has no share.
+                let edge = (best - softness).max(0.0);
+                *mix = Mix::new(
+                    scores.iter().map(|(class, scores)| (*class, smoothstep(edge, best, scores[column]))),
+                );
+            }
+        });
+
+        // Absent biomes would add only zeros to these sums, so it does not matter which are left out.
+        let zero = Field::new(grid, vec![0.0; grid.len()]);
+        let (mut base, mut raised, mut lowered) = (zero.clone(), zero.clone(), zero);
+        for Contender { class, biome, share, relief, .. } in &contenders {
+            base = base.zip(share, |sum, share| sum + share * biome.base);
+            raised = raised.zip(relief, |sum, relief| sum + fourth_power(relief.max(0.0)));
+            // Hollows end with their biome, so that marsh pools do not pit the meadow next door.
+            let hollows =
+                relief.zip(&mixes, |relief, mix| if relief < 0.0 { relief * mix.share(*class) } else { 0.0 });
+            lowered = lowered.zip(&hollows, |sum, hollow| sum + hollow);
+        }
+        let relief = raised.zip(&lowered, |raised, lowered| fourth_root(raised) + lowered);
+        let height = match &self.island {
+            Some(island) => island.ground(&base, &relief, context.simd()),
+            None => base.zip(&relief, |base, relief| base + relief),
+        };
+
+        let roughness = mixes.map(|mix| mix.mean(|class| self.biomes[usize::from(class)].roughness));
+        let fine = context.grid();
+        let bumps = self
+            .bumps
+            .field(fine, context.simd())
+            .zip(&roughness.resample(fine), |bump, roughness| bump * roughness);
+        let weights = Weights::new(context.get(self.areas).legend().clone(), mixes);
+        (height.resample(fine).zip(&bumps, |height, bump| height + bump), weights.resample(fine))
+    }
+
+    fn contenders(&self, images: &Images, grid: Grid, context: &Context<'_>) -> Vec<Contender<'_>> {
+        let (areas, simd) = (context.get(self.areas), context.simd());
+        let warps = self.warps.each_ref().map(|warp| warp.field(grid, simd));
+        let coarse = grid.undersampled(areas.mixes().grid().step);
+        let present = self.biomes.iter().zip(0..).zip(areas.present()).filter(|(_, present)| *present);
+        let contenders = present.filter_map(|((biome, class), _)| {
+            let share = blur(&areas.share(class), coarse, self.settings.transition, simd);
+            let relief = biome.relief.raise(class, areas, images, &warps, simd);
+            if relief.is_none() && share.values().all(|share| share == 0.0) {
+                return None;
+            }
+            let (share, relief) =
+                (share.resample(grid), relief.unwrap_or_else(|| Field::new(grid, vec![0.0; grid.len()])));
+            let claim = share.zip(&biome.fringe.field(grid, simd), |share, fringe| {
+                share.max(0.0) * self.settings.claim * (1.0 + 0.6 * fringe)
+            });
+            Some(Contender {
+                class,
+                biome,
+                score: claim.zip(&relief, |claim, relief| claim + relief.max(0.0)),
+                share,
+                relief,
+            })
+        });
+        contenders.collect()
+    }
+}

@@ -1,0 +1,67 @@
+//! The `Trees` stage.
+
+use ecotone_core::{
+    Colour, Field, Input, Instances, Job, Range, Result, Setup, Stage, Weights, register_stage, settings,
+};
+use ecotone_placement::{Habit, Item, Mask, Member, Placer, Spacing, Terrain};
+
+/// Scatters each biome's trees, mixed where biomes blend, with clearings from a mask.
+///
+/// Unless an item says otherwise, `align` is 0, `wobble` 2 and `sink` 0.2.
+#[settings]
+pub struct Trees {
+    /// The heights to stand on.
+    ground: Input<Field>,
+    /// The biomes, whose sections list the species.
+    biomes: Input<Weights>,
+    /// A field, such as noise, that is high in woods and low in clearings. Without this, there are no clearings.
+    forest: Option<Input<Field>>,
+    /// The values of `forest` across a wood's edge, from the clearing to the full wood. Trees thin and shorten over it.
+    #[setting(default = (-0.1, 0.15))]
+    edge: Range,
+    /// The multiple of their scale that the outermost trees have.
+    #[setting(default = 0.5, min = 0.01, max = 1)]
+    edge_scale: f32,
+    /// Instances to keep clear of, by collision radius.
+    #[setting(default = [])]
+    avoid: Vec<Input<Instances>>,
+}
+
+/// A biome's trees.
+#[settings]
+pub struct TreesSection {
+    /// The species, which share the woods by weight.
+    items: Vec<Item>,
+    /// The share of a wood's density that is left in clearings, as lone trees.
+    #[setting(default = 0, min = 0, max = 1)]
+    strays: f32,
+}
+
+const HABIT: Habit = Habit {
+    align: 0.0,
+    wobble: 2.0,
+    sink: 0.2,
+    colour: Colour([0x3d, 0x66, 0x33]),
+    width: |item| 1.5 * item.spacing.at(0.5) as f32,
+};
+
+impl Stage for Trees {
+    type Output = Instances;
+    type Section = TreesSection;
+
+    fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
+        let terrain = Terrain {
+            ground: &self.ground,
+            biomes: Some(&self.biomes),
+            mask: self.forest.as_ref(),
+            avoid: &self.avoid,
+        };
+        let woods = Mask::between(self.edge.min, self.edge.max).shrinking_to(self.edge_scale);
+        let members = terrain.sections::<Self>(setup)?.into_iter().flat_map(|(biome, section)| {
+            Member::list("items", section.items, Some(biome), Some(woods.with_strays(section.strays)))
+        });
+        Placer::job(setup, terrain, members.collect(), Spacing::Shared, HABIT)
+    }
+}
+
+register_stage!(Trees);

@@ -1,0 +1,78 @@
+//! Names that are safe on every file system, and writes that finish or leave nothing.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use ecotone_engine::{Error, Result};
+use percent_encoding::percent_encode_byte;
+
+pub(crate) const PARTIAL: &str = "partial";
+
+/// A user's name as the start of a file name. What a file system would read as more than a name is
+/// percent-encoded, so different names stay different.
+pub fn file_stem(name: &str) -> String {
+    let first_word = name.split('.').next().unwrap_or_default().to_ascii_uppercase();
+    let is_device = ["CON", "PRN", "AUX", "NUL", "COM", "LPT"]
+        .contains(&first_word.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let mut stem = String::new();
+    for (at, c) in name.char_indices() {
+        match c.is_ascii_control() || r#"<>:"/\|?*%"#.contains(c) || (at == 0 && (c == '.' || is_device)) {
+            true => stem.push_str(percent_encode_byte(c as u8)),
+            false => stem.push(c),
+        }
+    }
+    stem
+}
+
+/// A file that takes its name only once it is whole. Dropped before that, it is removed.
+#[derive(Debug)]
+pub struct Pending {
+    path: PathBuf,
+    partial: PathBuf,
+    file: File,
+}
+
+impl Pending {
+    /// Starts the file that will be `path`.
+    pub fn create(path: &Path) -> Result<Self> {
+        let partial = path.with_added_extension(PARTIAL);
+        let file = File::create(&partial).map_err(|error| Error::file(path, error))?;
+        Ok(Self { path: path.to_owned(), partial, file })
+    }
+
+    /// Writes to it, and names the file in any error.
+    pub fn write<T>(&mut self, write: impl FnOnce(&mut File) -> std::io::Result<T>) -> Result<T> {
+        write(&mut self.file).map_err(|error| Error::file(&self.path, error))
+    }
+
+    /// Gives it its name, in place of any file that had it.
+    pub fn finish(self) -> Result<PathBuf> {
+        fs::rename(&self.partial, &self.path).map_err(|error| Error::file(&self.path, error))?;
+        Ok(self.path.clone())
+    }
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        fs::remove_file(&self.partial).ok();
+    }
+}
+
+/// Writes a whole file, or nothing.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<PathBuf> {
+    let mut pending = Pending::create(path)?;
+    pending.write(|file| file.write_all(bytes))?;
+    pending.finish()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::file_stem;
+
+    #[test]
+    fn names_stay_names() {
+        let stems = ["forêt noire", "../up", r"a\b", "a%2Fb", "con", "land.height"].map(file_stem);
+        assert_eq!(stems, ["forêt noire", "%2E.%2Fup", "a%5Cb", "a%252Fb", "%63on", "land.height"]);
+    }
+}
