@@ -118,7 +118,9 @@ impl World {
     }
 
     fn port(&self, name: &str) -> Result<Port> {
-        self.outputs.get(name).or(self.ports.get(name)).copied().ok_or_else(|| {
+        // `stage.` is a stage's own output even where one of the pipeline's has its name.
+        let stage = self.ports.get(name).or_else(|| self.ports.get(name.strip_suffix('.')?));
+        self.outputs.get(name).or(stage).copied().ok_or_else(|| {
             let known = self.outputs.keys().chain(self.ports.keys()).map(String::as_str);
             Error::Request(ecotone_core::Error::unknown("output", name, known).to_string())
         })

@@ -118,13 +118,29 @@ impl Image {
     }
 
     /// The smooth value at a position in pixels from the south-west one. Beyond the edge pixels, their values continue.
-    #[inline]
+    #[inline(always)]
     pub fn sample(&self, x: f64, y: f64) -> f32 {
         let split = |position: f64, count: usize| {
             let position = position.clamp(0.0, (count - 1) as f64);
             (position as u32 as usize, (position - f64::from(position as u32)) as f32)
         };
         let ((column, u), (row, v)) = (split(x, self.width), split(y, self.height));
+        if (1..self.width.saturating_sub(2)).contains(&column)
+            && (1..self.height.saturating_sub(2)).contains(&row)
+        {
+            let block = &self.values[(row - 1) * self.width + column - 1..];
+            let [a, b, c, d] = [
+                &block[..4],
+                &block[self.width..][..4],
+                &block[2 * self.width..][..4],
+                &block[3 * self.width..][..4],
+            ];
+            let mut columns = [0.0; 4];
+            for (at, value) in columns.iter_mut().enumerate() {
+                *value = cubic([a[at], b[at], c[at], d[at]], v);
+            }
+            return cubic(columns, u);
+        }
         let along = |row: usize| {
             let values = &self.values[row * self.width..][..self.width];
             cubic(around(column, self.width, |column| values[column]), u)

@@ -10,6 +10,7 @@ mod obstacles;
 mod offers;
 mod placer;
 mod rules;
+mod survey;
 
 pub use item::{Cluster, Habit, Item, Mask, Member};
 pub use placer::{Placer, Spacing, Terrain};

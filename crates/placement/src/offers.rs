@@ -6,18 +6,13 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ecotone_core::math::floor;
-use ecotone_core::{Key, Mix, Raster, Rect};
+use ecotone_core::{Key, Mix, Rect};
 use ecotone_sampling::{Disc, Portion, Row, Sampler, SizeClass, SizeClasses, portions};
 
 use crate::Member;
 use crate::cluster::Patch;
-
-/// The biomes around an area at the step that one size class reads them.
-pub(crate) struct Biomes<'a> {
-    pub(crate) mixes: &'a Raster<Mix>,
-    /// For each biome, whether it is anywhere in `mixes`.
-    pub(crate) present: Vec<bool>,
-}
+use crate::rules::Rules;
+use crate::survey::{Spot, Survey};
 
 /// Members that keep their spacing from one another.
 pub(crate) struct Pass {
@@ -87,11 +82,12 @@ impl Pass {
     pub(crate) fn sample<'a>(
         &self,
         members: &[Member],
+        rules: &[Rules],
         area: Rect,
         sampler: &mut Sampler,
-        biomes: impl Fn(SizeClass) -> Option<&'a Biomes<'a>>,
+        survey: impl Fn(SizeClass) -> Option<&'a Survey>,
     ) -> Vec<Disc> {
-        let present = |class, biome: usize| biomes(class).is_none_or(|biomes| biomes.present[biome]);
+        let present = |class, biome: usize| survey(class).is_none_or(|survey| survey.present[biome]);
         let classes = self.classes(members, present);
         let mut patches = Vec::new();
         for clustered in &self.clustered {
@@ -109,11 +105,17 @@ impl Pass {
         let mut runs = Runs::default();
         sampler.sample(self.key, &classes, area, |row| {
             let (class, y) = (row.class(), row.y());
-            let mixes = biomes(class).map(|biomes| biomes.mixes);
+            let survey = survey(class);
+            let suits = |portion: &Portion, spot: &Spot| {
+                rules[portion.member].may_pass(&members[portion.member], &spot.span)
+            };
             if let Some(lists) = self.spread.get(&class) {
-                for (columns, mix) in
-                    runs.along(row, mixes, |mix| mix.iter().any(|(at, _)| !lists[usize::from(at)].is_empty()))
-                {
+                let wanted = |spot: &Spot| {
+                    spot.mix.iter().any(|(biome, _)| {
+                        lists[usize::from(biome)].iter().any(|portion| suits(portion, spot))
+                    })
+                };
+                for (columns, mix) in runs.along(row, survey, wanted) {
                     for column in columns.clone() {
                         row.offer_one(column, &lists[usize::from(mix.draw(row.key(column).bits() as u16))]);
                     }
@@ -125,36 +127,42 @@ impl Pass {
                 };
                 let near = &patches[patches.partition_point(|patch| patch.y < y - extent)..];
                 for patch in near.iter().take_while(|patch| patch.y < y + extent) {
-                    offer_patch(row, patch, portion, members[portion.member].biome.zip(mixes), clustered.key);
+                    offer_patch(row, patch, portion, clustered.key, |x, random| {
+                        survey.map(|survey| survey.spots.nearest(x, y)).is_none_or(|spot| {
+                            suits(portion, &spot)
+                                && members[portion.member]
+                                    .biome
+                                    .is_none_or(|biome| spot.mix.draw(random) == biome)
+                        })
+                    });
                 }
             }
         })
     }
 }
 
+/// `belongs` is asked about a cell's x, with 16 random bits.
 fn offer_patch(
     row: &mut Row<'_>,
     patch: &Patch,
     portion: &Portion,
-    biome: Option<(u16, &Raster<Mix>)>,
     own: Key,
+    belongs: impl Fn(f64, u16) -> bool,
 ) {
     let (cell, y, columns) = (row.class().cell(), row.y(), row.columns());
     if (patch.y - y).abs() > patch.extent {
         return;
     }
-    let [west, east] = [-patch.extent, patch.extent].map(|offset| floor((patch.x + offset) / cell));
+    let (west, east) = (floor((patch.x - patch.extent) / cell), floor((patch.x + patch.extent) / cell));
     for column in west.max(columns.start)..(east + 1).min(columns.end) {
         let (x, key) = ((column as f64 + 0.5) * cell, row.key(column).with(own.bits()));
-        if key.unit() < portion.chance * patch.strength(x, y)
-            && biome.is_none_or(|(biome, mixes)| mixes.nearest(x, y).draw(key.bits() as u16) == biome)
-        {
+        if key.unit() < portion.chance * patch.strength(x, y) && belongs(x, key.bits() as u16) {
             row.offer(column, portion.spacing((key.bits() >> 16) as u16), portion.member as u32);
         }
     }
 }
 
-/// The stretches of a row that share a mix. Rows that share their nearest row of mixes share these.
+/// The stretches of a row that are wanted and share a mix. Rows nearest to the same spots share these.
 #[derive(Default)]
 struct Runs {
     made_for: Option<(SizeClass, i64)>,
@@ -165,32 +173,28 @@ impl Runs {
     fn along(
         &mut self,
         row: &Row<'_>,
-        mixes: Option<&Raster<Mix>>,
-        wanted: impl Fn(Mix) -> bool,
+        survey: Option<&Survey>,
+        wanted: impl Fn(&Spot) -> bool,
     ) -> &[(Range<i64>, Mix)] {
-        let Some(mixes) = mixes else {
+        let Some(Survey { spots, .. }) = survey else {
             self.runs = vec![(row.columns(), Mix::pure(0))];
             return &self.runs;
         };
-        let (step, cell, columns) = (mixes.grid().step, row.class().cell(), row.columns());
+        let (step, cell, columns) = (spots.grid().step, row.class().cell(), row.columns());
         let nearest_row = floor(row.y() / step + 0.5);
         if self.made_for.replace((row.class(), nearest_row)) != Some((row.class(), nearest_row)) {
             self.runs.clear();
             // The first cell whose middle is nearer to a sample than to the one before.
-            let first_cell = |sample: i64| floor((sample as f64 - 0.5) * step / cell + 0.5);
-            let mut sample = floor(columns.start as f64 * cell / step) - 1;
-            let mut start = columns.start;
-            while start < columns.end {
-                let end = first_cell(sample + 1).clamp(start, columns.end);
-                if start < end {
-                    let mix = mixes.at(sample, nearest_row);
-                    match self.runs.last_mut() {
-                        Some((run, last)) if run.end == start && *last == mix => run.end = end,
-                        _ if wanted(mix) => self.runs.push((start..end, mix)),
-                        _ => {}
-                    }
+            let first_cell = |sample: i64| {
+                floor((sample as f64 - 0.5) * step / cell + 0.5).clamp(columns.start, columns.end)
+            };
+            let samples = (spots.grid().x0..).zip(spots.row((nearest_row - spots.grid().y0) as usize));
+            for (sample, spot) in samples.filter(|(_, spot)| wanted(spot)) {
+                let cells = first_cell(sample)..first_cell(sample + 1);
+                match self.runs.last_mut() {
+                    Some((run, last)) if run.end == cells.start && *last == spot.mix => run.end = cells.end,
+                    _ => self.runs.push((cells, spot.mix)),
                 }
-                (sample, start) = (sample + 1, end);
             }
         }
         &self.runs

@@ -9,8 +9,9 @@ use ecotone_core::{
 use ecotone_sampling::{Sampler, SizeClass};
 
 use crate::obstacles::Obstacles;
-use crate::offers::{Biomes, Pass};
+use crate::offers::Pass;
 use crate::rules::{Rules, Surroundings};
+use crate::survey::{Survey, Surveyor};
 use crate::{Habit, Member};
 
 /// The most cells that one size class may need for one request: about 3 GB of work space.
@@ -61,9 +62,9 @@ pub struct Placer {
     biomes: Option<Handle<Weights>>,
     mask: Option<Handle<Field>>,
     avoid: Vec<Handle<Instances>>,
-    /// The biomes at each coarser step, and which of those each class reads.
-    coarse: Vec<Handle<Weights>>,
-    coarse_of: BTreeMap<SizeClass, usize>,
+    surveyors: Vec<Surveyor>,
+    /// Which surveyor each class goes by, if any.
+    surveyor_of: BTreeMap<SizeClass, usize>,
     smallest_cell: f64,
 }
 
@@ -115,15 +116,14 @@ impl Placer {
             }
         }
         let reaches: Vec<(SizeClass, f64)> = reaches.into_iter().collect();
-        let (mut coarse, mut coarse_of) = (Vec::new(), BTreeMap::new());
-        if let Some(input) = terrain.biomes {
-            for group in reaches.chunk_by(|a, b| biome_step(a.0, world.step) == biome_step(b.0, world.step)) {
-                let reach = group.iter().map(|(_, reach)| *reach).fold(0.0, f64::max);
-                coarse_of.extend(group.iter().map(|(class, _)| (*class, coarse.len())));
-                coarse.push(setup.read(
-                    input,
-                    Reach::metres(reach).plus_samples(1).at_step(biome_step(group[0].0, world.step)),
-                ));
+        let (mut surveyors, mut surveyor_of) = (Vec::new(), BTreeMap::new());
+        for group in
+            reaches.chunk_by(|a, b| Surveyor::step(a.0, world.step) == Surveyor::step(b.0, world.step))
+        {
+            let reach = group.iter().map(|(_, reach)| *reach).fold(0.0, f64::max);
+            if let Some(surveyor) = Surveyor::new(setup, terrain, group[0].0, reach) {
+                surveyor_of.extend(group.iter().map(|(class, _)| (*class, surveyors.len())));
+                surveyors.push(surveyor);
             }
         }
 
@@ -146,8 +146,8 @@ impl Placer {
             bounds: world.bounds,
             members,
             passes,
-            coarse,
-            coarse_of,
+            surveyors,
+            surveyor_of,
         };
         Ok(Job::area(move |context| placer.place(context)).with_legend(legend))
     }
@@ -172,13 +172,11 @@ impl Placer {
             mask: self.mask.map(|handle| context.get(handle)),
             obstacles: Obstacles::new(&avoided, area, self.largest_collision),
         };
-        let coarse = self.coarse.iter().map(|handle| context.get(*handle));
-        let coarse: Vec<Biomes<'_>> =
-            coarse.map(|weights| Biomes { mixes: weights.mixes(), present: weights.present() }).collect();
+        let surveys: Vec<Survey> = self.surveyors.iter().map(|surveyor| surveyor.survey(context)).collect();
         let mut sampler = Sampler::new(context.simd());
         for pass in &self.passes {
-            let discs = pass.sample(&self.members, area, &mut sampler, |class| {
-                self.coarse_of.get(&class).map(|at| &coarse[*at])
+            let discs = pass.sample(&self.members, &self.rules, area, &mut sampler, |class| {
+                self.surveyor_of.get(&class).map(|at| &surveys[*at])
             });
             instances.extend(discs.iter().filter_map(|disc| {
                 self.rules[disc.tag as usize].judge(&self.members[disc.tag as usize], disc, &around).ok()
@@ -186,16 +184,6 @@ impl Placer {
         }
         Ok(Instances::new(self.legend.clone(), instances))
     }
-}
-
-/// The step at which a class draws its biomes. Large classes reach far, so they read coarsely; few
-/// steps are used, so that classes share what they read.
-fn biome_step(class: SizeClass, world_step: f64) -> f64 {
-    let mut step = 4.0 * world_step;
-    while step < class.cell() {
-        step *= 4.0;
-    }
-    step
 }
 
 fn check(member: &Member) -> Result<()> {

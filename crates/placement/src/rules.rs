@@ -5,6 +5,7 @@ use ecotone_core::{Field, Instance, Range, Weights};
 use ecotone_sampling::Disc;
 
 use crate::obstacles::Obstacles;
+use crate::survey::Span;
 use crate::{Habit, Member};
 
 /// What the rules read, at the world's step.
@@ -64,6 +65,17 @@ impl Rules {
         }
     }
 
+    /// False only if every disc on such ground would be refused.
+    #[inline]
+    pub(crate) fn may_pass(&self, member: &Member, span: &Span) -> bool {
+        f64::from(span.heights[0]) <= self.heights.max
+            && f64::from(span.heights[1]) >= self.heights.min
+            && member
+                .mask
+                .zip(span.mask)
+                .is_none_or(|(mask, values)| values.into_iter().any(|value| mask.apply(value, 0.0).is_some()))
+    }
+
     /// The cheap rules come first.
     #[inline]
     pub(crate) fn judge(
@@ -79,9 +91,9 @@ impl Rules {
             Some((mask, field)) => mask.apply(field.sample(x, y), key.with(1).unit()).ok_or(Refusal::Mask)?,
             None => 1.0,
         };
-        let z = around.ground.sample(x, y);
+        let (z, [east, north]) = around.ground.surface(x, y);
         require(self.heights.contains(f64::from(z)), Refusal::Height)?;
-        let [east, north] = around.ground.gradient(x, y);
+
         let steepness = east * east + north * north;
         require(self.steepness.contains(f64::from(steepness)), Refusal::Slope)?;
         // The disc drew its biome from coarse samples, which overshoot a sharp border.
@@ -102,14 +114,16 @@ impl Rules {
         let variant = key.with(3).pick(self.variants.iter().map(|(_, weight)| *weight)).unwrap_or(0);
         let mut instance = Instance::new(key.bits() >> 1, self.variants[variant].0, x, y, z);
         (instance.spacing, instance.scale, instance.collision) = (disc.spacing, scale, collision);
-        let [turn, u, v] = [0, 8, 16].map(|shift| f32::from((key.with(4).bits() >> shift) as u8) / 256.0);
-        instance.yaw = turn * 360.0;
+        let [turn, u, v, ..] = key.with(4).bits().to_le_bytes();
+        instance.yaw = f32::from(turn) * (360.0 / 256.0);
         // Draws from a square, pulled in so that its corners tilt no more than the limit.
-        let lean = [(east, u), (north, v)].map(|(rise, random)| {
-            (random - 0.5) * std::f32::consts::SQRT_2 * self.wobble - rise * self.align
-        });
-        let length = (1.0 + lean[0] * lean[0] + lean[1] * lean[1]).sqrt();
-        instance.tilt = lean.map(|lean| trim(lean / length + 0.0));
+        let lean = |rise: f32, random: u8| {
+            (f32::from(random) / 255.0 - 0.5) * std::f32::consts::SQRT_2 * self.wobble - rise * self.align
+        };
+        let (u, v) = (lean(east, u), lean(north, v));
+        let length = (1.0 + u * u + v * v).sqrt();
+        // Adding zero turns -0 into 0.
+        instance.tilt = [trim(u / length + 0.0), trim(v / length + 0.0)];
         instance.sink = trim(collision * (self.sink + steepness.sqrt() * (1.0 - self.align)));
         Ok(instance)
     }

@@ -11,8 +11,8 @@ use crate::margin::{Key, Picture};
 
 /// Toward the sun, which stands in the north-west as on most maps, 37 degrees up.
 const SUN: [f32; 3] = [-0.565, 0.565, 0.602];
-const SUNLIGHT: Rgb = [1.12, 1.04, 0.86];
-const SKYLIGHT: Rgb = [0.36, 0.42, 0.54];
+const SUNLIGHT: Rgb = [1.04, 0.98, 0.88];
+const SKYLIGHT: Rgb = [0.37, 0.42, 0.52];
 const PAPER: u32 = 0xe9e4d8;
 
 /// The map, and what its legend must explain.
@@ -150,20 +150,18 @@ impl<'a> Light<'a> {
 
         // Steep ground is bare, and the shore is pale.
         let grey = (base[0] + base[1] + base[2]) / 3.0;
-        let bare = mix(mix(base, [grey; 3], 0.4), hex(0x8b8076), 0.45);
+        let bare = mix(mix(base, [grey; 3], 0.35), hex(0x9a9088), 0.5);
         let earth = mix(
-            mix(base, bare, smoothstep(0.6, 1.1, steepness)),
+            mix(base, bare, smoothstep(0.5, 0.95, steepness)),
             hex(0xdccfa4),
             0.75 * smoothstep(0.9, 0.15, above_sea),
         );
-        let facing = match thing {
-            Some(_) => {
-                let own = self.slope(&self.surface, column, row);
-                [0, 1].map(|axis| slope[axis] + 0.45 * (own[axis] - slope[axis]).clamp(-1.2, 1.2))
-            }
-            // Gentle slopes are shaded as if steeper, or lowlands would look flat.
-            None => slope.map(|rise| rise * (1.0 + 0.9 / (1.0 + 4.0 * steepness))),
-        };
+        // Gentle slopes are shaded as if steeper, or lowlands would look flat.
+        let mut facing = slope.map(|rise| rise * (1.0 + 1.3 / (1.0 + 4.0 * steepness)));
+        if thing.is_some() {
+            let own = self.slope(&self.surface, column, row);
+            facing = [0, 1].map(|axis| facing[axis] + 0.35 * (own[axis] - slope[axis]).clamp(-1.2, 1.2));
+        }
         let upward = 1.0 / (1.0 + facing[0] * facing[0] + facing[1] * facing[1]).sqrt();
         let lit = 1.0
             - 0.8

@@ -54,9 +54,9 @@ impl Octave {
     #[inline(always)]
     fn corner(&self, column: i64, row: i64) -> [f32; 3] {
         let bits = self.key.at(column, row).bits();
-        let [value, east, north] = [0, 16, 32].map(|shift| f32::from((bits >> shift) as i16) / 32_768.0);
+        let draw = |shift: u32| f32::from((bits >> shift) as i16) / 32_768.0;
         // Pure gradient noise is 0 at every corner, which shows as a grid.
-        [0.62 * value, 1.9 * east, 1.9 * north]
+        [0.62 * draw(0), 1.9 * draw(16), 1.9 * draw(32)]
     }
 }
 
@@ -124,7 +124,8 @@ impl Noise {
     /// The value at a point in metres, with the same bits that [`Noise::field`] gives it.
     pub fn at(&self, x: f64, y: f64) -> f32 {
         self.sum(|_, octave| {
-            let [(column, u, eased_u), (row, v, eased_v)] = octave.place(x, y).map(locate);
+            let [x, y] = octave.place(x, y);
+            let ((column, u, eased_u), (row, v, eased_v)) = (locate(x), locate(y));
             let line = |row| line(octave.corner(column, row), octave.corner(column + 1, row), u, eased_u);
             blend(line(row), line(row + 1), v, eased_v)
         })
@@ -181,8 +182,12 @@ struct Lines {
 
 /// One octave between the two lattice rows around the row being made.
 struct Band {
-    /// Each lattice column that holds samples, and how many.
-    cells: Vec<(i64, usize)>,
+    /// The lattice columns that have samples beside them.
+    posts: Vec<i64>,
+    /// Each post's corner on the row being worked out.
+    corners: Vec<[f32; 3]>,
+    /// For each column, the number of the post to its west.
+    west: Vec<u32>,
     across: Vec<f32>,
     eased: Vec<f32>,
     south: Lines,
@@ -194,8 +199,16 @@ impl Band {
         let columns: Vec<_> =
             (0..grid.width).map(|column| locate(octave.place(grid.x(column), 0.0)[0])).collect();
         let lines = || Lines { row: None, values: vec![0.0; grid.width], slopes: vec![0.0; grid.width] };
+        let mut posts: Vec<i64> = Vec::new();
+        let post = |(cell, ..): &(i64, f32, f32)| {
+            let next = posts.last().map_or(*cell, |last| (last + 1).max(*cell));
+            posts.extend(next..cell + 2);
+            posts.len() as u32 - 2
+        };
         Self {
-            cells: columns.chunk_by(|a, b| a.0 == b.0).map(|run| (run[0].0, run.len())).collect(),
+            west: columns.iter().map(post).collect(),
+            corners: vec![[0.0; 3]; posts.len()],
+            posts,
             across: columns.iter().map(|column| column.1).collect(),
             eased: columns.iter().map(|column| column.2).collect(),
             south: lines(),
@@ -208,18 +221,15 @@ impl Band {
     fn advance(&mut self, octave: &Octave, row: i64) {
         std::mem::swap(&mut self.south, &mut self.north);
         self.north.row = Some(row);
-        let (mut start, mut last) = (0, (i64::MIN, [0.0; 3]));
-        for (column, count) in &self.cells {
-            let west = if last.0 == *column { last.1 } else { octave.corner(*column, row) };
-            last = (column + 1, octave.corner(column + 1, row));
-            let run = start..start + count;
-            let lines = self.north.values[run.clone()].iter_mut().zip(&mut self.north.slopes[run.clone()]);
-            for ((value, slope), (t, eased)) in
-                lines.zip(self.across[run.clone()].iter().zip(&self.eased[run]))
-            {
-                (*value, *slope) = line(west, last.1, *t, *eased);
-            }
-            start += count;
+        for (corner, post) in self.corners.iter_mut().zip(&self.posts) {
+            *corner = octave.corner(*post, row);
+        }
+        let lines = self.north.values.iter_mut().zip(&mut self.north.slopes);
+        for ((value, slope), (west, (t, eased))) in
+            lines.zip(self.west.iter().zip(self.across.iter().zip(&self.eased)))
+        {
+            (*value, *slope) =
+                line(self.corners[*west as usize], self.corners[*west as usize + 1], *t, *eased);
         }
     }
 

@@ -17,13 +17,21 @@ impl Field {
         lerp(lerp(a, b, u), lerp(c, d, u), v)
     }
 
-    /// The rise per metre toward the east and the north at a point. Reads one step to each side.
-    #[inline]
+    /// As [`Field::sample`], with the rise per metre toward the east and the north. It reads up to
+    /// one sample further.
+    #[inline(always)]
     #[track_caller]
-    pub fn gradient(&self, x: f64, y: f64) -> [f32; 2] {
-        let half = self.grid().step / 2.0;
-        let rise = |dx: f64, dy: f64| self.sample(x + dx, y + dy) - self.sample(x - dx, y - dy);
-        [rise(half, 0.0), rise(0.0, half)].map(|rise| rise / self.grid().step as f32)
+    pub fn surface(&self, x: f64, y: f64) -> (f32, [f32; 2]) {
+        let step = self.grid().step;
+        let ((west, u), (south, v)) = (split(x, step), split(y, step));
+        let (a, b, c, d) = (
+            self.at(west, south),
+            self.at(west + 1, south),
+            self.at(west, south + 1),
+            self.at(west + 1, south + 1),
+        );
+        let (below, above) = (lerp(a, b, u), lerp(c, d, u));
+        (lerp(below, above, v), [lerp(b - a, d - c, v) / step as f32, (above - below) / step as f32])
     }
 
     /// The field on another grid, by a smooth cubic that reads two samples beyond it on each side.
@@ -53,8 +61,12 @@ impl Field {
             for source in sources {
                 if widened[source].is_empty() {
                     let values = self.row(source);
-                    widened[source] =
-                        columns.iter().map(|(at, u)| cubic(at.map(|at| values[at]), *u)).collect();
+                    widened[source] = columns
+                        .iter()
+                        .map(|(at, u)| {
+                            cubic([values[at[0]], values[at[1]], values[at[2]], values[at[3]]], *u)
+                        })
+                        .collect();
                 }
             }
             let [a, b, c, d] = sources.map(|source| &widened[source][..row.len()]);

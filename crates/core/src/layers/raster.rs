@@ -81,7 +81,8 @@ impl<T: Copy + Default> Raster<T> {
     #[inline]
     #[track_caller]
     pub fn nearest(&self, x: f64, y: f64) -> T {
-        let [column, row] = [x, y].map(|position| split(position + self.grid.step / 2.0, self.grid.step).0);
+        let step = self.grid.step;
+        let (column, row) = (split(x + step / 2.0, step).0, split(y + step / 2.0, step).0);
         self.at(column, row)
     }
 

@@ -14,6 +14,8 @@ pub(super) const ROUNDS: usize = 6;
 pub(super) const REACH: usize = 4 * ROUNDS - 2;
 pub(super) const UNITS: i32 = 8192;
 const LANES: usize = 32;
+/// A block's cells and two more on each side.
+const WINDOW: usize = LANES + 4;
 /// The priority of an accepted disc. An empty cell's is 0.
 const ACCEPTED: i16 = i16::MAX;
 const NO_BLOCK: u32 = u32::MAX;
@@ -117,7 +119,7 @@ struct Planes {
 }
 
 #[inline(always)]
-fn lanes(plane: &[i16], at: usize) -> &Lanes {
+fn lanes<const N: usize>(plane: &[i16], at: usize) -> &[i16; N] {
     plane[at..].first_chunk().expect("the planes have a border")
 }
 
@@ -131,22 +133,26 @@ impl Planes {
     /// For each disc, the highest priority among the neighbours that it touches.
     #[inline(always)]
     fn rivals(&self, at: usize, x: &Lanes, y: &Lanes) -> Lanes {
-        let radius = lanes(&self.radius, at);
+        let radius: &Lanes = lanes(&self.radius, at);
         let mut highest = [0; LANES];
         for row in 0..5 {
             let start = at + row * self.stride - 2 * self.stride - 2;
-            let [xs, ys, radii, priorities] = [&self.x, &self.y, &self.radius, &self.priority]
-                .map(|plane| &plane[start..start + LANES + 4]);
-            for column in (0..5).filter(|column| (row, *column) != (2, 2)) {
-                let (xs, ys) = (lanes(xs, column), lanes(ys, column));
-                let (radii, priorities) = (lanes(radii, column), lanes(priorities, column));
-                for lane in 0..LANES {
+            let (xs, ys) = (lanes::<WINDOW>(&self.x, start), lanes::<WINDOW>(&self.y, start));
+            let (radii, priorities) =
+                (lanes::<WINDOW>(&self.radius, start), lanes::<WINDOW>(&self.priority, start));
+            // A disc is not its own rival.
+            let own = if row == 2 { 0 } else { -1 };
+            for lane in 0..LANES {
+                let touched = |other: usize| {
                     // Squares round down and a tie counts as a touch, so no pair is ever too close.
-                    let (dx, dy) = (x[lane].wrapping_sub(xs[lane]), y[lane].wrapping_sub(ys[lane]));
-                    let apart =
-                        square(dx).wrapping_add(square(dy)) > square(radius[lane].wrapping_add(radii[lane]));
-                    highest[lane] = highest[lane].max(priorities[lane] & (i16::from(apart).wrapping_sub(1)));
-                }
+                    let (dx, dy) = (x[lane].wrapping_sub(xs[other]), y[lane].wrapping_sub(ys[other]));
+                    let apart = square(dx).wrapping_add(square(dy))
+                        > square(i16::wrapping_add(radius[lane], radii[other]));
+                    priorities[other] & i16::from(apart).wrapping_sub(1)
+                };
+                let sides =
+                    touched(lane).max(touched(lane + 1)).max(touched(lane + 3).max(touched(lane + 4)));
+                highest[lane] = highest[lane].max(sides).max(touched(lane + 2) & own);
             }
         }
         highest
@@ -155,9 +161,11 @@ impl Planes {
     /// Writes a round's candidates, but for those that touch an accepted disc.
     #[inline(always)]
     fn propose(&mut self, block: &Block, round: usize) {
-        let [mut x, mut y, mut priority] =
-            [&self.x, &self.y, &self.priority].map(|plane| *lanes(plane, block.at));
-        let [west, south] = [block.column, block.row].map(|cell| (cell as i16).wrapping_mul(UNITS as i16));
+        // `array::map` is not inlined, and would run without the vector instructions.
+        let (mut x, mut y): (Lanes, Lanes) = (*lanes(&self.x, block.at), *lanes(&self.y, block.at));
+        let mut priority: Lanes = *lanes(&self.priority, block.at);
+        let west = (block.column as i16).wrapping_mul(UNITS as i16);
+        let south = (block.row as i16).wrapping_mul(UNITS as i16);
         for lane in 0..LANES {
             let (east, north, drawn) = candidate(block.hash[lane], round);
             let west = west.wrapping_add((lane as i16).wrapping_mul(UNITS as i16));
@@ -275,12 +283,22 @@ impl Lattice {
                         *radius = (spacing * per_metre) as i16 + 1;
                     }
                 }
-                for round in 0..ROUNDS {
-                    for block in &self.blocks {
-                        self.planes.propose(block, round);
-                    }
-                    for block in &self.blocks {
-                        self.planes.accept(block);
+                // The rounds move north together, each two rows behind the step before it, which is as far
+                // as a step looks. So the rows in use stay in the cache from the first round to the last.
+                let mut next = [0; 2 * ROUNDS];
+                let (first, last) = (self.blocks[0].row, self.blocks[self.blocks.len() - 1].row);
+                for front in first..=last + 4 * ROUNDS as i64 {
+                    for (step, next) in next.iter_mut().enumerate() {
+                        while let Some(block) =
+                            self.blocks.get(*next).filter(|block| block.row + 2 * step as i64 <= front)
+                        {
+                            if step % 2 == 0 {
+                                self.planes.propose(block, step / 2)
+                            } else {
+                                self.planes.accept(block)
+                            }
+                            *next += 1;
+                        }
                     }
                 }
             },

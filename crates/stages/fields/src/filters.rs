@@ -18,10 +18,16 @@ impl Stage for Slope {
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
         let input = setup.read(&self.input, Reach::samples(1));
         Ok(Job::area(move |context| {
-            let input = context.get(input);
-            Ok(Field::from_fn(context.grid(), |x, y| {
-                let [east, north] = input.gradient(x, y);
-                libm::atanf((east * east + north * north).sqrt()).to_degrees()
+            let (input, run) =
+                (context.get(input).view(context.grid().grow(1)), 2.0 * context.grid().step as f32);
+            Ok(Field::from_rows(context.grid(), |number, row| {
+                let (south, middle, north) =
+                    (input.row(number), input.row(number + 1), input.row(number + 2));
+                for (column, slope) in row.iter_mut().enumerate() {
+                    let (dx, dy) =
+                        (middle[column + 2] - middle[column], north[column + 1] - south[column + 1]);
+                    *slope = libm::atanf((dx * dx + dy * dy).sqrt() / run).to_degrees();
+                }
             }))
         }))
     }

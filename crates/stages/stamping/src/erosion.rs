@@ -21,11 +21,20 @@ struct Ground {
     uplift: Vec<f32>,
 }
 
-/// The landform of an uplift given over the square from -1 to 1, which must be 0 along its edge.
-/// `creep`, from 0 to 1, rounds the ridges.
-pub(crate) fn erode(key: Key, creep: f32, uplift: impl Fn(f32, f32) -> f32) -> Image {
+/// How far erosion goes.
+pub(crate) struct Weathering {
+    /// The side of the finest grid. The coarser it is, the wider the smallest valleys.
+    pub(crate) side: usize,
+    /// From 0 to 1: how much the ridges are rounded.
+    pub(crate) creep: f32,
+    /// The share of the uplift's own smooth form that is left, which makes valleys shallower.
+    pub(crate) body: f32,
+}
+
+/// The landform, about 1 high, of an uplift given over the square from -1 to 1.
+pub(crate) fn erode(key: Key, weathering: &Weathering, uplift: impl Fn(f32, f32) -> f32) -> Image {
     let mut coarser: Option<Image> = None;
-    for (side, steps) in LEVELS {
+    for (side, steps) in LEVELS.into_iter().filter(|(side, _)| *side <= weathering.side) {
         let key = key.with(side as u64);
         let share = |at: usize| [at % side, at / side].map(|index| index as f32 / (side - 1) as f32);
         let rim = |at: usize| [at % side, at / side].iter().any(|index| *index == 0 || *index == side - 1);
@@ -50,9 +59,21 @@ pub(crate) fn erode(key: Key, creep: f32, uplift: impl Fn(f32, f32) -> f32) -> I
                 ground.fill_pits();
             }
             ground.step(key.with(u64::MAX));
-            ground.creep(0.04 + 0.5 * creep);
+            ground.creep(0.04 + 0.5 * weathering.creep);
         }
-        ground.creep(0.35);
+        ground.creep(0.5);
+        if side == weathering.side {
+            let highest = |values: &[f32]| values.iter().fold(1e-9, |most, value| value.max(most));
+            let (eroded, whole) = (
+                (1.0 - weathering.body) / highest(&ground.heights),
+                weathering.body / highest(&ground.uplift),
+            );
+            ground
+                .heights
+                .iter_mut()
+                .zip(&ground.uplift)
+                .for_each(|(height, uplift)| *height = *height * eroded + uplift * whole);
+        }
         coarser = Some(Image::new(side, ground.heights));
     }
     coarser.expect("there is a level")
@@ -127,7 +148,7 @@ impl Ground {
         for at in order.iter().map(|entry| *entry as u32 as usize) {
             let (receiver, distance) = receivers[at];
             // The constant area stands for slopes too small to hold a stream, and keeps their steepness finite.
-            let cut = 0.45 * (drained[at] + 0.0004).sqrt() / (cell * distance);
+            let cut = 0.45 * (drained[at] + 0.0016).sqrt() / (cell * distance);
             let raised = self.heights[at] + 0.045 * self.uplift[at];
             self.heights[at] =
                 if receiver == at { raised } else { (raised + cut * self.heights[receiver]) / (1.0 + cut) };

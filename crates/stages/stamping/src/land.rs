@@ -58,7 +58,7 @@ impl Land {
             });
             let shapes = shapes.collect::<Result<_>>()?;
             let (base, roughness, fringe) =
-                (section.base, section.roughness, Noise::fbm(seed.key("fringe"), 170.0, 4));
+                (section.base, section.roughness, Noise::fbm(seed.key("fringe"), 240.0, 5));
             biomes.push(Biome {
                 base,
                 roughness,
@@ -133,16 +133,19 @@ impl Land {
         let coarse = grid.undersampled(areas.mixes().grid().step);
         let present = self.biomes.iter().zip(0..).zip(areas.present()).filter(|(_, present)| *present);
         let contenders = present.filter_map(|((biome, class), _)| {
-            let share = blur(&areas.share(class), coarse, self.settings.transition, simd);
+            let blurred = |radius: f64| blur(&areas.share(class), coarse, radius, simd);
+            let share = blurred(self.settings.transition);
             let relief = biome.relief.raise(class, areas, images, &warps, simd);
             if relief.is_none() && share.values().all(|share| share == 0.0) {
                 return None;
             }
             let (share, relief) =
                 (share.resample(grid), relief.unwrap_or_else(|| Field::new(grid, vec![0.0; grid.len()])));
-            let claim = share.zip(&biome.fringe.field(grid, simd), |share, fringe| {
-                share.max(0.0) * self.settings.claim * (1.0 + 0.6 * fringe)
-            });
+            let claim = blurred(self.settings.transition / 2.0)
+                .resample(grid)
+                .zip(&biome.fringe.field(grid, simd), |share, fringe| {
+                    share.max(0.0) * self.settings.claim * (1.0 + 0.9 * fringe)
+                });
             Some(Contender {
                 class,
                 biome,

@@ -20,10 +20,10 @@ pub struct Stamps {
     /// The biomes' areas, from any layout.
     biomes: Input<Weights>,
     /// The metres of height that another biome's stamps need, to take ground from a biome's own area.
-    #[setting(default = 50, min = 0.01, max = 100000)]
+    #[setting(default = 30, min = 0.01, max = 100000)]
     claim: f32,
     /// Biomes mix where they come within this many metres of height of winning.
-    #[setting(default = 16, min = 0.01, max = 100000)]
+    #[setting(default = 12, min = 0.01, max = 100000)]
     softness: f32,
     /// How far to each side of a border one biome's `base` turns into the next one's, in metres.
     #[setting(default = 240, min = 0, max = 4000)]

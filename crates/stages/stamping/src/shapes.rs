@@ -6,7 +6,7 @@ use ecotone_images::{Image, Raw};
 use ecotone_sampling::Noise;
 use rayon::prelude::*;
 
-use crate::erosion::erode;
+use crate::erosion::{Weathering, erode};
 
 /// How many of each built-in shape are made. Each is also turned, mirrored and bent.
 const VARIANTS: u64 = 3;
@@ -157,14 +157,14 @@ fn inside(u: f32, v: f32) -> f32 {
 
 fn peak(key: Key) -> Image {
     let (outline, strength) = (noise(key.with(0), 0.7, 2), noise(key.with(1), 0.45, 2));
-    normalised(erode(key, 0.0, |u, v| {
+    normalised(erode(key, &Weathering { side: 256, creep: 0.05, body: 0.24 }, |u, v| {
         dome(length(u, v) * (1.0 + 0.45 * outline(u, v))) * (1.0 + 0.6 * strength(u, v)) * inside(u, v)
     }))
 }
 
 fn ridge(key: Key) -> Image {
     let (bend, strength) = (noise(key.with(0), 0.9, 2), noise(key.with(1), 0.4, 2));
-    normalised(erode(key, 0.05, |u, v| {
+    normalised(erode(key, &Weathering { side: 128, creep: 0.1, body: 0.3 }, |u, v| {
         let across = (v + 0.3 * bend(u, 0.0)) / 0.62;
         dome(length(u * u, across)) * (1.0 + 0.6 * strength(u, v)) * inside(u, v)
     }))
@@ -172,7 +172,7 @@ fn ridge(key: Key) -> Image {
 
 fn hills(key: Key) -> Image {
     let lumps = noise(key.with(0), 0.55, 2);
-    let mut image = normalised(erode(key, 1.0, |u, v| {
+    let mut image = normalised(erode(key, &Weathering { side: 128, creep: 0.9, body: 0.4 }, |u, v| {
         smoothstep(1.0, 0.25, length(u, v)) * (0.75 + 0.7 * lumps(u, v)) * inside(u, v)
     }));
     // Flattens the summits that erosion leaves pointed.
@@ -182,14 +182,14 @@ fn hills(key: Key) -> Image {
 
 fn mesa(key: Key) -> Image {
     let outline = noise(key.with(0), 0.6, 3);
-    let mut image = normalised(erode(key, 0.15, |u, v| {
-        smoothstep(1.0, 0.3, length(u, v) * (1.0 + 0.5 * outline(u, v))) * inside(u, v)
+    let mut image = normalised(erode(key, &Weathering { side: 256, creep: 0.2, body: 0.5 }, |u, v| {
+        smoothstep(1.0, 0.1, length(u, v) * (1.0 + 0.6 * outline(u, v))) * inside(u, v)
     }));
     // Cliffs along two contours of an eroded hill inherit its alcoves and promontories.
     image.change(|_, _, value| {
-        0.3 * smoothstep(-0.02, 0.42, value) * smoothstep(0.0, 0.05, value)
-            + 0.26 * smoothstep(0.23, 0.29, value)
-            + 0.39 * smoothstep(0.37, 0.44, value)
+        0.3 * smoothstep(-0.02, 0.55, value) * smoothstep(0.0, 0.05, value)
+            + 0.26 * smoothstep(0.33, 0.41, value)
+            + 0.39 * smoothstep(0.52, 0.6, value)
             + 0.05 * value
     });
     image

@@ -18,10 +18,10 @@ pub struct Voronoi {
     /// The sites.
     sites: Input<Sites>,
     /// The most that a border moves from its straight line, in metres.
-    #[setting(default = 220, min = 0, max = 100000)]
+    #[setting(default = 360, min = 0, max = 100000)]
     warp: f32,
     /// The length of a border's largest bends, in metres.
-    #[setting(default = 600, min = 1)]
+    #[setting(default = 650, min = 1)]
     wavelength: f64,
     /// The width of the band in which two biomes mix, in metres.
     #[setting(default = 60, min = 0, max = 100000)]

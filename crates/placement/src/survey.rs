@@ -1,0 +1,119 @@
+//! A coarse view of the terrain, by which cells are offered discs.
+
+use ecotone_core::{Context, Field, Grid, Handle, Mix, Raster, Reach, Setup, Weights};
+use ecotone_sampling::SizeClass;
+
+use crate::Terrain;
+
+/// World steps between the spots of a close survey.
+const CLOSE: usize = 4;
+
+/// The least and the most that fields reach near a spot.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Span {
+    pub(crate) heights: [f32; 2],
+    pub(crate) mask: Option<[f32; 2]>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Spot {
+    pub(crate) mix: Mix,
+    pub(crate) span: Span,
+}
+
+pub(crate) struct Survey {
+    pub(crate) spots: Raster<Spot>,
+    /// For each biome, whether it is at any spot.
+    pub(crate) present: Vec<bool>,
+}
+
+/// Makes the survey that some size classes share.
+///
+/// Small classes have many cells and a short reach. They survey the world's own samples, so as to skip
+/// ground where every disc would be refused. Large classes reach far, and read only coarse biomes.
+pub(crate) struct Surveyor {
+    step: f64,
+    reach: f64,
+    biomes: Option<Handle<Weights>>,
+    ground: Option<Handle<Field>>,
+    mask: Option<Handle<Field>>,
+}
+
+impl Surveyor {
+    /// Metres between the spots for a class. Few steps are used, so that classes share what they read.
+    pub(crate) fn step(class: SizeClass, world_step: f64) -> f64 {
+        if class.cell() <= 1.5 * world_step {
+            return CLOSE as f64 * world_step;
+        }
+        let mut step = 8.0 * world_step;
+        while step < class.cell() {
+            step *= 4.0;
+        }
+        step
+    }
+
+    /// For classes that share a step with `class` and reach no further. `None` if there is nothing to survey.
+    pub(crate) fn new(
+        setup: &mut Setup<'_>,
+        terrain: Terrain<'_>,
+        class: SizeClass,
+        reach: f64,
+    ) -> Option<Self> {
+        let world_step = setup.world().step;
+        let step = Self::step(class, world_step);
+        let close = step == CLOSE as f64 * world_step;
+        let read = Reach::metres(reach + step).plus_samples(if close { CLOSE + 1 } else { 0 });
+        let read = read.at_step(if close { world_step } else { step });
+        (close || terrain.biomes.is_some()).then(|| Self {
+            step,
+            reach,
+            biomes: terrain.biomes.map(|biomes| setup.read(biomes, read)),
+            ground: close.then(|| setup.read(terrain.ground, read)),
+            mask: terrain.mask.filter(|_| close).map(|mask| setup.read(mask, read)),
+        })
+    }
+
+    pub(crate) fn survey(&self, context: &Context<'_>) -> Survey {
+        let grid = Grid::cover(context.area().grow(self.reach), self.step);
+        let biomes = self.biomes.map(|biomes| context.get(biomes));
+        let [heights, mask] =
+            [self.ground, self.mask].map(|field| field.map(|field| spans(context.get(field), grid)));
+        let stride = if self.ground.is_some() { CLOSE as i64 } else { 1 };
+        let mut present = vec![false; biomes.map_or(1, |biomes| biomes.legend().len())];
+        let spots = Raster::from_rows(grid, |number, row| {
+            for (column, spot) in row.iter_mut().enumerate() {
+                let (x, y) = (grid.x0 + column as i64, grid.y0 + number as i64);
+                let mix = biomes.map_or(Mix::pure(0), |biomes| biomes.mixes().at(x * stride, y * stride));
+                mix.iter().for_each(|(biome, _)| present[usize::from(biome)] = true);
+                let heights = heights.as_ref().map_or([f32::MIN, f32::MAX], |heights| heights.at(x, y));
+                *spot = Spot { mix, span: Span { heights, mask: mask.as_ref().map(|mask| mask.at(x, y)) } };
+            }
+        });
+        Survey { spots, present }
+    }
+}
+
+/// The least and the most of a field within a spot's step of each spot, which takes in every sample
+/// that a disc of a cell nearest to it can read.
+fn spans(field: &Field, spots: Grid) -> Raster<[f32; 2]> {
+    let first = |spot: i64| (spot - 1) * CLOSE as i64;
+    let [width, height] = [spots.width, spots.height].map(|count| (count + 1) * CLOSE + 1);
+    let field =
+        field.view(Grid { step: field.grid().step, x0: first(spots.x0), y0: first(spots.y0), width, height });
+    let (lesser, greater) =
+        (|a: f32, b: f32| if b < a { b } else { a }, |a: f32, b: f32| if b > a { b } else { a });
+    Raster::from_rows(spots, |number, row| {
+        let (mut least, mut most) = (vec![f32::MAX; width], vec![f32::MIN; width]);
+        for values in (0..=2 * CLOSE).map(|row| field.row(number * CLOSE + row)) {
+            for ((least, most), value) in least.iter_mut().zip(&mut most).zip(values) {
+                (*least, *most) = (lesser(*least, *value), greater(*most, *value));
+            }
+        }
+        for (column, span) in row.iter_mut().enumerate() {
+            let (least, most) =
+                (&least[column * CLOSE..][..=2 * CLOSE], &most[column * CLOSE..][..=2 * CLOSE]);
+            *span =
+                [least.iter().copied().fold(f32::MAX, lesser), most.iter().copied().fold(f32::MIN, greater)];
+        }
+    })
+}

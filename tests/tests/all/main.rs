@@ -1,0 +1,60 @@
+//! Whole pipelines and the command. They are one binary, because linking is most of the build.
+
+mod biomes;
+mod command;
+mod conformance;
+mod fields;
+mod heightmaps;
+mod loading;
+mod placement;
+mod shipped;
+mod stamps;
+mod store;
+
+use std::path::{Path, PathBuf};
+
+use ecotone::{Field, Layers, Rect, Request, Source};
+use ecotone_testkit::from_text;
+
+/// A file of this repository.
+fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+/// A pipeline whose one output is the stage `out`.
+fn pipeline(world: &str, biomes: &str, stages: &str) -> String {
+    format!(
+        "Pipeline(version: 1, seed: 1, world: ({world}),\nbiomes: [{biomes}],\nstages: {{{stages}}},\noutputs: {{\"out\": \"out\"}})"
+    )
+}
+
+/// A biome with these sections.
+fn biome(name: &str, sections: &str) -> String {
+    format!("Biome(name: {name:?}, colour: \"#808080\", sections: {{{sections}}}),")
+}
+
+fn reseeded(pipeline: &str, seed: u32) -> String {
+    pipeline.replacen("seed: 1", &format!("seed: {seed}"), 1)
+}
+
+fn square(half: f64) -> Rect {
+    Rect::new(-half, -half, half, half)
+}
+
+fn make(pipeline: &str, request: Request) -> Layers {
+    from_text(pipeline).unwrap().generate(&request).unwrap()
+}
+
+fn values(layers: &Layers, name: &str) -> Vec<f32> {
+    layers.get::<Field>(name).unwrap().values().collect()
+}
+
+#[track_caller]
+fn assert_mentions(message: &str, words: &[&str]) {
+    assert!(words.iter().all(|word| message.contains(word)), "expected {words:?} in:\n{message}");
+}
+
+#[track_caller]
+fn assert_refused(pipeline: &str, words: &[&str]) {
+    assert_mentions(&from_text(pipeline).err().expect("the pipeline loaded").to_string(), words);
+}
