@@ -19,7 +19,7 @@ enum Step {
 }
 
 impl Reach {
-    /// The stage's own grid, which is enough to interpolate anywhere in its area.
+    /// Exactly the stage's own grid, which is enough to interpolate anywhere in its area.
     pub const NONE: Self = Self::metres(0.0);
 
     /// All of a region stage's result, as that stage made it.

@@ -99,9 +99,11 @@ impl World {
 
     /// What a stage reads to make `grid`: each input, on a grid or whole.
     fn reads(&self, node: &Node, grid: Grid) -> impl Iterator<Item = (Port, Option<Grid>)> {
-        node.reads.iter().map(move |(port, reach): &(Port, Reach)| {
-            (*port, reach.grid(grid).map(|grid| grid.grow(self.padding)))
-        })
+        // A stage may rely on an input with no reach being exactly its own grid.
+        let padding = |reach: Reach| if reach == Reach::NONE { 0 } else { self.padding };
+        node.reads
+            .iter()
+            .map(move |(port, reach)| (*port, reach.grid(grid).map(|grid| grid.grow(padding(*reach)))))
     }
 
     /// Runs the area stages that `wanted` depends on, once for each step that they are read at.

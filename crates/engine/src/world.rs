@@ -110,7 +110,7 @@ impl World {
         Self { simd, ..self }
     }
 
-    /// Gives each stage this many more samples of each input than it declared. That changes the
+    /// Gives each stage this many more samples of each input that has a reach. That changes the
     /// world only if a stage is at fault, which is what the testkit uses it for.
     #[must_use]
     pub fn with_padding(self, padding: usize) -> Self {

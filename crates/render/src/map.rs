@@ -148,9 +148,10 @@ impl<'a> Light<'a> {
         let steepness = (slope[0] * slope[0] + slope[1] * slope[1]).sqrt();
         let above_sea = self.sea.map_or(f32::MAX, |sea| ground - sea);
 
-        // Steep ground is bare, and the shore is pale.
-        let grey = (base[0] + base[1] + base[2]) / 3.0;
-        let bare = mix(mix(base, [grey; 3], 0.35), hex(0x9a9088), 0.5);
+        // Steep ground is bare rock, which is red under red soil, and the shore is pale.
+        let warmth = smoothstep(0.0, 0.12, base[0] - base[1]);
+        let bare =
+            mix(mix(base, hex(0x968f88), 0.7), [0.85 * base[0], 0.72 * base[1], 0.68 * base[2]], warmth);
         let earth = mix(
             mix(base, bare, smoothstep(0.5, 0.95, steepness)),
             hex(0xdccfa4),

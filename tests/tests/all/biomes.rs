@@ -80,7 +80,9 @@ fn forbidden_biomes_never_touch_and_cells_know_their_neighbours() {
         );
         let cells: BTreeMap<u64, _> =
             layers.get::<Cells>("out.cells").unwrap().iter().map(|cell| (cell.site.id, cell)).collect();
-        assert_eq!(cells.values().map(|cell| cell.site.class).collect::<BTreeSet<_>>().len(), 4);
+        let present = cells.values().map(|cell| cell.site.class).collect::<BTreeSet<_>>().len();
+        // Only a finite world promises every biome.
+        assert!(present >= if size == "Endless" { 3 } else { 4 });
         for cell in cells.values() {
             assert!(cell.outline.len() >= 3 && !cell.neighbours.is_empty());
             for other in cell.neighbours.iter().filter_map(|id| cells.get(id)) {

@@ -45,7 +45,8 @@ impl Stage for Faulty {
     type Section = ();
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
-        let (input, calls) = (setup.read(&self.input, Reach::NONE), AtomicU32::new(0));
+        let reach = Reach::samples(usize::from(matches!(self.fault, Mistake::Greedy)));
+        let (input, calls) = (setup.read(&self.input, reach), AtomicU32::new(0));
         let threads = rayon::current_num_threads();
         Ok(Job::area(move |context| {
             let (input, grid) = (context.get(input), context.grid());

@@ -98,7 +98,7 @@ fn every_format_keeps_full_depth_with_north_up_and_no_gamma_or_alpha() {
     ];
     for (name, bytes, options) in files {
         assert_eq!(read(name, &bytes, options), Ok((GROUND.to_vec(), String::new())), "{name}");
-        assert_mentions(&read(name, &bytes[..bytes.len() / 2 - 1], options).unwrap_err(), &[name]);
+        assert_mentions(&read(name, &bytes[..(bytes.len() / 2) | 1], options).unwrap_err(), &[name]);
     }
 }
 

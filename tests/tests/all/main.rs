@@ -30,7 +30,7 @@ fn pipeline(world: &str, biomes: &str, stages: &str) -> String {
 
 /// A biome with these sections.
 fn biome(name: &str, sections: &str) -> String {
-    format!("Biome(name: {name:?}, colour: \"#808080\", sections: {{{sections}}}),")
+    format!("Biome(name: {name:?}, colour: \"#80{:02x}80\", sections: {{{sections}}}),", name.len() * 10)
 }
 
 fn reseeded(pipeline: &str, seed: u32) -> String {

@@ -22,14 +22,29 @@ const NO_BLOCK: u32 = u32::MAX;
 
 type Lanes = [i16; LANES];
 
+/// What a cell's candidates are drawn from. Its key's own bits decide what it is offered, so they are stirred.
+#[inline(always)]
+pub(super) fn cell_hash(key: Key) -> u32 {
+    (key.bits().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
+}
+
 /// A round's candidate in a cell: its offsets east and north in units, and its priority.
 #[inline(always)]
 pub(super) fn candidate(hash: u32, round: usize) -> (i16, i16, i16) {
+    unpack(scramble(hash, round))
+}
+
+#[inline(always)]
+fn scramble(hash: u32, round: usize) -> u32 {
     // Wellons' "lowbias32" mixer.
     let z = hash.wrapping_add((round as u32).wrapping_mul(0x9e37_79b9));
     let z = (z ^ (z >> 16)).wrapping_mul(0x7feb_352d);
     let z = (z ^ (z >> 15)).wrapping_mul(0x846c_a68b);
-    let z = z ^ (z >> 16);
+    z ^ (z >> 16)
+}
+
+#[inline(always)]
+fn unpack(z: u32) -> (i16, i16, i16) {
     let (low, high) = (z as u16, (z >> 16) as u16);
     (((low & 0x7ff) << 2) as i16, ((high & 0x7ff) << 2) as i16, (((low >> 11) << 5 | high >> 11) + 1) as i16)
 }
@@ -99,7 +114,7 @@ impl Row<'_> {
     pub fn offer(&mut self, column: i64, spacing: f32, tag: u32) {
         debug_assert!(self.columns().contains(&column));
         debug_assert!(f64::from(spacing) <= self.class().spacings().max);
-        let hash = self.key(column).with(0).bits() as u32;
+        let hash = cell_hash(self.key(column));
         let offset = (column - self.lattice.cells.x0) as usize;
         let (block, lane) = (self.lattice.block(offset / LANES, self.number), offset % LANES);
         (block.hash[lane], block.spacing[lane], block.tag[lane]) = (hash, spacing, tag);
@@ -166,14 +181,19 @@ impl Planes {
         let mut priority: Lanes = *lanes(&self.priority, block.at);
         let west = (block.column as i16).wrapping_mul(UNITS as i16);
         let south = (block.row as i16).wrapping_mul(UNITS as i16);
+        let mut drawn = [0; LANES];
+        for (drawn, hash) in drawn.iter_mut().zip(&block.hash) {
+            *drawn = scramble(*hash, round);
+        }
+        // Masks, because a branch here would keep the loop from being vectorised.
         for lane in 0..LANES {
-            let (east, north, drawn) = candidate(block.hash[lane], round);
+            let (east, north, rank) = unpack(drawn[lane]);
             let west = west.wrapping_add((lane as i16).wrapping_mul(UNITS as i16));
-            let held = priority[lane] == ACCEPTED;
-            let drawn = if block.rounds[lane] & (1 << round) != 0 { drawn } else { 0 };
-            x[lane] = if held { x[lane] } else { west.wrapping_add(east) };
-            y[lane] = if held { y[lane] } else { south.wrapping_add(north) };
-            priority[lane] = if held { ACCEPTED } else { drawn };
+            let held = i16::from(priority[lane] == ACCEPTED).wrapping_neg();
+            let allowed = ((block.rounds[lane] >> round) & 1).wrapping_neg();
+            x[lane] = (x[lane] & held) | (west.wrapping_add(east) & !held);
+            y[lane] = (y[lane] & held) | (south.wrapping_add(north) & !held);
+            priority[lane] = (ACCEPTED & held) | (rank & allowed);
         }
         if round > 0 {
             let rivals = self.rivals(block.at, &x, &y);

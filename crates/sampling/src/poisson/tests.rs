@@ -2,7 +2,7 @@ use std::f64::consts::FRAC_PI_4;
 
 use ecotone_core::Seed;
 
-use super::lattice::{REACH, ROUNDS, UNITS, candidate};
+use super::lattice::{REACH, ROUNDS, UNITS, candidate, cell_hash};
 use super::*;
 
 fn key(seed: u64) -> Key {
@@ -66,8 +66,7 @@ fn the_kernel_matches_a_plain_reference() {
         let live: Vec<_> = (-cells..cells)
             .flat_map(|y| (-cells..cells).map(move |x| (x, y)))
             .map(|(x, y)| {
-                let (east, north, priority) =
-                    candidate(class.key(key(3)).at(x, y).with(0).bits() as u32, round);
+                let (east, north, priority) = candidate(cell_hash(class.key(key(3)).at(x, y)), round);
                 (x * i64::from(UNITS) + i64::from(east), y * i64::from(UNITS) + i64::from(north), priority)
             })
             .filter(|disc| !accepted.iter().any(|other| cell(*disc) == cell(*other) || touch(*disc, *other)))

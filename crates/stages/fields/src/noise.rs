@@ -77,7 +77,7 @@ impl NoiseKind {
             Self::OpenSimplex => scaled(OpenSimplex::new(seed), 2.2),
             Self::SuperSimplex => scaled(SuperSimplex::new(seed), 1.1),
             Self::Value => scaled(Value::new(seed), 1.0),
-            Self::Worley => worley(ReturnType::Distance, 0.13, 1.3),
+            Self::Worley => worley(ReturnType::Distance, 0.185, 1.3),
             Self::Cells => worley(ReturnType::Value, 0.0, 0.85),
         })
     }

@@ -106,7 +106,14 @@ impl Island {
                 let rise =
                     smoothstep(-0.015, 0.2, inland) * smoothstep(-0.1, 0.3, broad) * (base - self.sea_level)
                         + 1.2 * smoothstep(-0.01, 0.02, inland);
-                self.sea_level - self.coast.depth * sea_floor + rise + relief * smoothstep(-0.14, 0.32, broad)
+                self.sea_level - self.coast.depth * sea_floor
+                    + rise
+                    + relief
+                        * smoothstep(
+                            -0.14,
+                            0.32,
+                            broad + 0.5 * (inland - broad) * smoothstep(0.15, -0.05, broad),
+                        )
             },
         )
     }

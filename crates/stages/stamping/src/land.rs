@@ -76,7 +76,7 @@ impl Land {
             ),
             island: island.transpose().map_err(|error| error.at("coast"))?,
             warps: ["east", "north"].map(|axis| Noise::fbm(seed.key(axis), 420.0, 3)),
-            bumps: Noise::fbm(seed.key("bumps"), 48.0, 5),
+            bumps: Noise::fbm(seed.key("bumps"), 48.0, 4),
             settings,
             biomes,
         };

@@ -198,7 +198,7 @@ fn mesa(key: Key) -> Image {
 fn dunes(key: Key) -> Image {
     let (sway, strength) = (noise(key.with(0), 0.42, 2), noise(key.with(1), 0.25, 2));
     normalised(drawn(|u, v| {
-        let phase = 3.6 * u + 1.1 * sway(0.6 * u, v) + 0.22 * strength(v, u);
+        let phase = 4.4 * u + 0.95 * sway(0.6 * u, v) + 0.22 * strength(v, u);
         let along = phase - floor(phase.into()) as f32;
         // A long windward slope up to a sharp crest, then a short slip face.
         let slope = if along < 0.72 { along / 0.72 } else { (1.0 - along) / 0.28 };
