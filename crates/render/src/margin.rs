@@ -33,7 +33,15 @@ impl Key {
         present.sort_by(|a, b| b.1.total_cmp(a.1));
         let total: f64 = cover.iter().sum();
         let classes = present.into_iter().map(|(entry, cover)| {
-            (format!("{}  {:.0}%", shortened(&entry.name, 22), 100.0 * cover / total), entry.colour)
+            (
+                format!(
+                    "{}  {:.*}%",
+                    shortened(&entry.name, 22),
+                    usize::from(*cover < 0.01 * total),
+                    100.0 * cover / total
+                ),
+                entry.colour,
+            )
         });
         let mut swatches: Vec<_> =
             classes.chain(kinds.iter().map(|entry| (shortened(&entry.name, 26), entry.colour))).collect();

@@ -89,8 +89,8 @@ fn independent_readers_find_the_librarys_values_in_an_export() {
         csv.headers().unwrap().iter().take(9).collect::<Vec<_>>().join(","),
         "id,kind,x,y,z,yaw,scale,spacing,collision"
     );
-    let rows: Vec<(u64, String, f64, f64, f32, f32, f32, f32)> =
-        csv.deserialize().map(Result::unwrap).collect();
+    type Row = (u64, String, f64, f64, f32, f32, f32, f32);
+    let rows: Vec<Row> = csv.deserialize().map(Result::unwrap).collect();
     assert!(rows.len() > 100);
     assert_eq!(
         rows,

@@ -78,10 +78,7 @@ pub(crate) fn beside(spot: &Spot, written: &str) -> PathBuf {
 }
 
 /// The entries of a `{"name": value}` map, with each name's place. Faults go to `fail`.
-pub(crate) fn entries<'a>(
-    node: &'a Node,
-    mut fail: impl FnMut(&Spot, String),
-) -> Vec<(String, &'a Spot, &'a Node)> {
+pub(crate) fn entries(node: &Node, mut fail: impl FnMut(&Spot, String)) -> Vec<(String, &Spot, &Node)> {
     let Body::Map(pairs) = &node.body else {
         fail(&node.spot, format!("expected a map such as {{\"name\": ..}}, found {}", node.brief()));
         return Vec::new();

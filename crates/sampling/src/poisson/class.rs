@@ -6,7 +6,7 @@
 use ecotone_core::math::libm;
 use ecotone_core::{Key, Range};
 
-use super::lattice::REACH;
+use super::rounds::REACH;
 
 /// The discs whose spacings fall in one band, about √2 wide. Larger classes compare greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -9,6 +9,7 @@
 mod class;
 mod lattice;
 mod portions;
+mod rounds;
 #[cfg(test)]
 mod tests;
 

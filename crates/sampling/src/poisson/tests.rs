@@ -2,7 +2,7 @@ use std::f64::consts::FRAC_PI_4;
 
 use ecotone_core::Seed;
 
-use super::lattice::{REACH, ROUNDS, UNITS, candidate, cell_hash};
+use super::rounds::{REACH, ROUNDS, UNITS, candidate, cell_hash};
 use super::*;
 
 fn key(seed: u64) -> Key {

@@ -188,8 +188,8 @@ fn mesa(key: Key) -> Image {
     // Cliffs along two contours of an eroded hill inherit its alcoves and promontories.
     image.change(|_, _, value| {
         0.3 * smoothstep(-0.02, 0.55, value) * smoothstep(0.0, 0.05, value)
-            + 0.26 * smoothstep(0.33, 0.41, value)
-            + 0.39 * smoothstep(0.52, 0.6, value)
+            + 0.26 * smoothstep(0.3, 0.41, value)
+            + 0.39 * smoothstep(0.48, 0.62, value)
             + 0.05 * value
     });
     image
