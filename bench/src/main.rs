@@ -2,12 +2,15 @@
 //!
 //! The status is 1 if a target is missed with the best instruction set.
 
+mod scale;
+
 use std::hint::black_box;
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::Result;
-use ecotone::{Embedded, FolderWriter, Grid, Loader, Rect, Request, Simd, Source};
+use ecotone::{Embedded, FolderWriter, Grid, Loader, Plan, Rect, Request, Simd, Source, World};
 use ecotone_core::{Range, Seed};
 use ecotone_render::Canvas;
 use ecotone_sampling::{Noise, Sampler};
@@ -40,7 +43,9 @@ fn sampler(simd: Simd) -> (f64, f64) {
     let mut coverage = 0.0;
     let ratios = (0..REPEATS).map(|_| {
         let (key, area) = (Seed::new("1").key("bench"), Rect::new(0.0, 0.0, 1000.0, 1000.0));
-        let (own, points) = timed(|| Sampler::new(simd).fill(key, Range::new(2.0, 2.0), area).len());
+        let (own, points) = timed(|| {
+            Sampler::new(simd, ecotone::Wrap::default()).fill(key, Range::new(2.0, 2.0), area).len()
+        });
         let (peer, peer_points) = peer_run();
         coverage = points as f64 * std::f64::consts::PI / 1e6;
         (points as f64 / own) / (peer_points as f64 / peer)
@@ -69,16 +74,24 @@ fn write_world(seed: &str, simd: Simd, picture: bool) -> Result<f64> {
         .load("stamped.ron")?
         .with_simd(simd);
     let plan = world.plan(&Request::default())?;
+    let written = store(&world, &plan, folder.path(), picture)?;
+    Ok((written - start).as_secs_f64() / plan.chunks().len() as f64)
+}
+
+/// Does what `ecotone generate` does, and returns when the last chunk was written.
+fn store(world: &World, plan: &Plan, folder: &Path, picture: bool) -> Result<Instant> {
     let (writer, canvas) =
-        (FolderWriter::create(folder.path(), &world, &plan)?, picture.then(|| Canvas::new(&world, &plan)));
-    world.stream(&plan, &|chunk, layers| {
+        (FolderWriter::create(folder, world, plan)?, picture.then(|| Canvas::new(world, plan)));
+    world.stream(plan, &|chunk, layers| {
         canvas.iter().for_each(|canvas| canvas.add(&layers));
         writer.write(chunk, &layers)
     })?;
+    let written = Instant::now();
+    if let Some(canvas) = canvas {
+        writer.write_preview(&canvas.finish()?)?;
+    }
     writer.finish()?;
-    let seconds = start.elapsed().as_secs_f64() / plan.chunks().len() as f64;
-    canvas.map(Canvas::finish).transpose()?;
-    Ok(seconds)
+    Ok(written)
 }
 
 /// The mean time of a chunk over some seeds, in peer runs.
@@ -101,8 +114,28 @@ fn peak_memory() -> Option<f64> {
     Some(kibibytes * 1024.0 / 1e6)
 }
 
+fn pool(threads: usize) -> Result<rayon::ThreadPool> {
+    Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).build()?)
+}
+
 fn main() -> Result<ExitCode> {
-    let pool = |threads: usize| rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    // Each part has a process to itself, because a process has one peak of memory.
+    let met = match std::env::args().nth(1).as_deref() {
+        Some("speed") => speed()?,
+        Some("scale") => scale::run()?,
+        Some(other) => anyhow::bail!("expected `speed` or `scale`, not `{other}`"),
+        None => {
+            let run = |part: &str| {
+                Ok(std::process::Command::new(std::env::current_exe()?).arg(part).status()?.success())
+            };
+            [run("speed"), run("scale")].into_iter().collect::<Result<Vec<_>>>()? == [true; 2]
+        }
+    };
+    Ok(if met { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Whether the targets are met.
+fn speed() -> Result<bool> {
     pool(2)?.install(|| write_world(SEEDS[0], Simd::best(), true))?;
     let memory = peak_memory();
 
@@ -124,9 +157,5 @@ fn main() -> Result<ExitCode> {
         ),
         None => println!("Peak memory is measured only on Linux."),
     }
-    Ok(if met && memory.is_none_or(|megabytes| megabytes < 1000.0) {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(met && memory.is_none_or(|megabytes| megabytes < 1000.0))
 }

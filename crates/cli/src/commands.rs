@@ -110,7 +110,9 @@ fn begin(source: &dyn Source, choices: &Choices) -> Result<Plan> {
     rayon::ThreadPoolBuilder::new().num_threads(choices.threads.map_or(0, usize::from)).build_global()?;
     let plan = source.plan(&choices.request())?;
     let area = plan.window.area;
-    if let Some(bounds) = source.about().world.bounds.filter(|bounds| bounds.intersect(area) != area) {
+    if let Some(bounds) =
+        source.about().world.bounds.filter(|_| source.about().world.extent().intersect(area) != area)
+    {
         say(format!(
             "warning: the area {area} reaches outside the world, {bounds}; rasters continue there, but nothing is placed"
         ));
@@ -147,6 +149,15 @@ fn export(opened: &Opened, out: &Path, choices: &Choices) -> Result<()> {
 }
 
 fn preview(opened: &Opened, out: &Path, choices: &Choices) -> Result<()> {
+    if let Ok(existing) = out.canonicalize()
+        && opened
+            .world()
+            .into_iter()
+            .flat_map(World::assets)
+            .any(|asset| asset.canonicalize().is_ok_and(|asset| asset == existing))
+    {
+        bail!("{} is one of the pipeline's own images; choose another name for the picture", out.display());
+    }
     begin(opened.source(), choices)?;
     let plan = preview_plan(opened.source(), &choices.request(), opened.world().is_some())?;
     let (progress, canvas) = (Progress::start(&plan), Canvas::new(opened.source(), &plan));

@@ -164,8 +164,8 @@ pub struct Work {
 }
 
 impl Work {
-    pub fn run(&self, grid: Grid, simd: Simd, inputs: &[AnyLayer]) -> Result<Vec<AnyLayer>> {
-        (self.run)(&Context { grid, simd, inputs })
+    pub fn run(&self, grid: Grid, simd: Simd, inputs: &[AnyLayer], wanted: u8) -> Result<Vec<AnyLayer>> {
+        (self.run)(&Context { grid, simd, inputs, wanted })
     }
 }
 

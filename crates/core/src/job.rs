@@ -66,6 +66,8 @@ pub struct Context<'a> {
     pub(crate) grid: Grid,
     pub(crate) simd: Simd,
     pub(crate) inputs: &'a [AnyLayer],
+    /// A bit for each output that will be read.
+    pub(crate) wanted: u8,
 }
 
 impl Context<'_> {
@@ -77,6 +79,11 @@ impl Context<'_> {
     /// The area that a layer of points must fill.
     pub fn area(&self) -> Rect {
         self.grid.area()
+    }
+
+    /// Whether the output with this number will be read. One that will not may be left empty.
+    pub fn wants(&self, output: usize) -> bool {
+        self.wanted >> output & 1 == 1
     }
 
     /// The vector instructions to run kernels with.

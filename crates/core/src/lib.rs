@@ -19,6 +19,7 @@ pub mod shape;
 mod simd;
 mod stage;
 mod values;
+mod wrap;
 
 /// Makes a documented struct or enum loadable from RON.
 ///
@@ -33,7 +34,10 @@ pub use ecotone_macros::settings;
 pub use error::{Error, Result, nearest_name};
 pub use geometry::{Grid, Rect, Window};
 pub use job::{Context, Job};
-pub use layers::{Cell, Cells, Field, Instance, Instances, Layer, Mix, Pool, Raster, Site, Sites, Weights};
+pub use layers::{
+    BiomeInstance, BiomeInstances, BiomeTable, Border, Cell, Cells, Field, Instance, Instances, Layer, Mix,
+    Pool, Raster, Site, Sites, Weights,
+};
 pub use legend::{Entry, Legend};
 pub use reach::Reach;
 pub use seed::{Key, Seed};
@@ -41,3 +45,4 @@ pub use setup::{Handle, ParamHandle, Setup, WorldInfo};
 pub use simd::Simd;
 pub use stage::{Outputs, Stage};
 pub use values::{Asset, Colour, Input, Param, Range};
+pub use wrap::{Tiling, Wrap};

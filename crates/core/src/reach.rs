@@ -35,6 +35,12 @@ impl Reach {
         Self::NONE.plus_samples(samples)
     }
 
+    /// Further by this many metres.
+    #[must_use]
+    pub const fn plus_metres(self, metres: f64) -> Self {
+        Self { metres: self.metres + metres, ..self }
+    }
+
     /// Further by this many of the input's samples.
     #[must_use]
     pub const fn plus_samples(self, samples: usize) -> Self {

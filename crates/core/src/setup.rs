@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use serde::{Deserialize, Serialize};
 
 use crate::host::{Host, Read};
-use crate::{Asset, Error, Field, Input, Layer, Legend, Param, Reach, Rect, Result, Seed, Stage};
+use crate::{Asset, Error, Field, Input, Layer, Legend, Param, Reach, Rect, Result, Seed, Stage, Wrap};
 
 /// The facts of a world that every stage shares.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,12 +17,40 @@ pub struct WorldInfo {
     pub step: f64,
     /// The sea's height in metres, if there is a sea.
     pub sea_level: Option<f32>,
+    /// Which axes repeat. Pass it to all noise and every lattice.
+    pub wrap: Wrap,
 }
 
 impl WorldInfo {
     /// A world with no sea.
     pub fn new(bounds: Option<Rect>, step: f64) -> Self {
-        Self { bounds, step, sea_level: None }
+        Self { bounds, step, sea_level: None, wrap: Wrap::default() }
+    }
+
+    /// Where things may be placed: the bounds, without end along an axis that wraps.
+    pub fn extent(&self) -> Rect {
+        let ends = |period: Option<f64>, end: Option<f64>| {
+            end.filter(|_| period.is_none()).map_or((f64::MIN, f64::MAX), |end| (0.0, end))
+        };
+        let (x0, x1) = ends(self.wrap.x, self.bounds.map(|bounds| bounds.x1));
+        let (y0, y1) = ends(self.wrap.y, self.bounds.map(|bounds| bounds.y1));
+        Rect::new(x0, y0, x1, y1)
+    }
+
+    /// A coarse step to work at. In a wrapping world, that is the largest up to `step` that doubling
+    /// the world's own gives and that divides the world; any other would leave a seam at the join.
+    pub fn fit(&self, step: f64) -> f64 {
+        let divides = |step: f64| {
+            [self.wrap.x, self.wrap.y]
+                .into_iter()
+                .flatten()
+                .all(|period| (period / step - (period / step).round()).abs() < 1e-6)
+        };
+        let mut fitted = self.step;
+        while self.wrap.any() && 2.0 * fitted <= step && divides(2.0 * fitted) {
+            fitted *= 2.0;
+        }
+        if self.wrap.any() { fitted } else { step }
     }
 }
 

@@ -18,8 +18,9 @@
 //! and [`Folder`] reads a world that `ecotone generate` stored. To write a stage, see `ecotone_core`.
 
 pub use ecotone_core::{
-    Cell, Cells, Colour, Entry, Field, Grid, Instance, Instances, Layer, Legend, Mix, Pool, Raster, Rect,
-    Simd, Site, Sites, Weights, Window, WorldInfo,
+    BiomeInstance, BiomeInstances, BiomeTable, Border, Cell, Cells, Colour, Entry, Field, Grid, Instance,
+    Instances, Layer, Legend, Mix, Pool, Raster, Rect, Seed, Simd, Site, Sites, Weights, Window, WorldInfo,
+    Wrap,
 };
 pub use ecotone_engine::{
     About, Chunk, Disk, Embedded, Error, Files, Layers, Loader, Plan, Problem, Request, Result, Source, World,
@@ -27,7 +28,8 @@ pub use ecotone_engine::{
 pub use ecotone_store::{Folder, FolderWriter};
 // Naming a crate is what links its stages.
 use {
-    ecotone_biome_pool as _, ecotone_details as _, ecotone_fields as _, ecotone_poisson as _,
-    ecotone_rocks as _, ecotone_scatter as _, ecotone_stamping as _, ecotone_trees as _,
+    ecotone_biome_pool as _, ecotone_climate as _, ecotone_details as _, ecotone_fields as _,
+    ecotone_ooze as _, ecotone_painted as _, ecotone_poisson as _, ecotone_regions as _, ecotone_rocks as _,
+    ecotone_scatter as _, ecotone_stamping as _, ecotone_textures as _, ecotone_trees as _,
     ecotone_voronoi as _,
 };

@@ -107,7 +107,7 @@ impl Plan {
                 "the area {area} must run from south-west to north-east, within {FARTHEST} m of the origin"
             ));
         }
-        if let Some(bounds) = about.world.bounds.filter(|bounds| bounds.intersect(area).is_empty()) {
+        if let Some(bounds) = about.world.bounds.filter(|_| about.world.extent().intersect(area).is_empty()) {
             return refuse(format!("the area {area} lies outside the world, which is {bounds}"));
         }
         let step = request.step.unwrap_or(about.step);

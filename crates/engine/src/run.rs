@@ -56,6 +56,8 @@ struct Schedule {
     grids: BTreeMap<Run, Grid>,
     /// How many reads of each run are still to come, so that it can be dropped after the last.
     readers: BTreeMap<Run, usize>,
+    /// A bit for each output of a run that is read.
+    wanted: BTreeMap<Run, u8>,
     results: BTreeMap<Run, Vec<AnyLayer>>,
 }
 
@@ -85,7 +87,7 @@ impl World {
                 let grid = Grid::cover(bounds, step);
                 node.check_size(grid)?;
                 let mut schedule = self.run(self.reads(node, grid))?;
-                node.result.set(self.run_stage(node, grid, &mut schedule)?).ok();
+                node.result.set(self.run_stage(node, grid, u8::MAX, &mut schedule)?).ok();
             }
         }
         Ok(())
@@ -118,7 +120,8 @@ impl World {
         }
         for stage in &self.order {
             for (run, grid) in schedule.runs_of(*stage) {
-                let layers = self.run_stage(&self.nodes[*stage], grid, &mut schedule)?;
+                let layers =
+                    self.run_stage(&self.nodes[*stage], grid, schedule.wanted[&run], &mut schedule)?;
                 schedule.results.insert(run, layers);
             }
         }
@@ -131,8 +134,9 @@ impl World {
             let run = (port.stage, grid.step.to_bits());
             grid = *schedule.grids.entry(run).and_modify(|held| *held = held.union(grid)).or_insert(grid);
             *schedule.readers.entry(run).or_default() += 1;
+            *schedule.wanted.entry(run).or_default() |= 1 << port.output;
         }
-        node.check_size(grid)
+        if node.kind.outputs()[port.output].1.raster { node.check_size(grid) } else { Ok(()) }
     }
 
     /// A result that is ready: the window of its run at a step, or all of a region stage's.
@@ -151,14 +155,20 @@ impl World {
         node.timed(|| Ok(part.map_or_else(|| layer.clone(), |(_, window)| layer.cut(window))))
     }
 
-    fn run_stage(&self, node: &Node, grid: Grid, schedule: &mut Schedule) -> Result<Vec<AnyLayer>> {
+    fn run_stage(
+        &self,
+        node: &Node,
+        grid: Grid,
+        wanted: u8,
+        schedule: &mut Schedule,
+    ) -> Result<Vec<AnyLayer>> {
         let take = |(port, grid): (Port, Option<Grid>)| {
             self.take(port, grid.map(|grid| (grid.step, grid.into())), schedule)
         };
         let inputs = self.reads(node, grid).map(take).collect::<Result<Vec<_>>>()?;
         node.timed(|| {
-            let layers = node.work.run(grid, self.simd, &inputs)?;
-            for layer in &layers {
+            let layers = node.work.run(grid, self.simd, &inputs, wanted)?;
+            for (_, layer) in layers.iter().enumerate().filter(|(output, _)| wanted >> output & 1 == 1) {
                 layer
                     .verify(grid)
                     .map_err(|error| ecotone_core::Error::new(format!("its result is unsound: {error}")))?;

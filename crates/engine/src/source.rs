@@ -1,7 +1,7 @@
 //! What a pipeline and a stored world have in common.
 
 use ecotone_core::host::LayerType;
-use ecotone_core::{Rect, Window, WorldInfo};
+use ecotone_core::{Grid, Rect, Window, WorldInfo};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -60,6 +60,13 @@ pub trait Source: Sync {
     fn stream(&self, plan: &Plan, take: &(dyn Fn(Chunk, Layers) -> Result<()> + Sync)) -> Result<()> {
         self.prepare(plan)?;
         plan.chunks().par_bridge().try_for_each(|chunk| take(chunk, self.piece(&plan.outputs, chunk.window)?))
+    }
+
+    /// Makes some outputs, or all if none is named, around one point: enough to ask each about it.
+    fn around(&self, x: f64, y: f64, outputs: &[&str]) -> Result<Layers> {
+        let samples = Grid::cover(Rect::new(x, y, x, y), self.about().step);
+        let area = Rect { x1: samples.x(samples.width), y1: samples.y(samples.height), ..samples.area() };
+        self.generate(&Request::area(area).only(outputs.iter().copied()))
     }
 
     /// Makes a whole request, on rayon's threads, and returns it in one piece.

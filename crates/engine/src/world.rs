@@ -1,7 +1,7 @@
 //! A loaded pipeline.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -27,6 +27,7 @@ pub(crate) struct Node {
     pub(crate) reads: Vec<(Port, Reach)>,
     /// What its settings name, which it may read or only ask the legend of.
     pub(crate) links: Vec<Port>,
+    files: Vec<PathBuf>,
     /// A region stage's result.
     pub(crate) result: OnceLock<Vec<AnyLayer>>,
     pub(crate) nanoseconds: AtomicU64,
@@ -39,8 +40,18 @@ impl Node {
         work: Work,
         reads: Vec<(Port, Reach)>,
         links: Vec<Port>,
+        files: Vec<PathBuf>,
     ) -> Self {
-        Self { name, kind, work, reads, links, result: OnceLock::new(), nanoseconds: AtomicU64::new(0) }
+        Self {
+            name,
+            kind,
+            work,
+            reads,
+            links,
+            files,
+            result: OnceLock::new(),
+            nanoseconds: AtomicU64::new(0),
+        }
     }
 }
 
@@ -91,6 +102,11 @@ impl World {
     /// What the files say that is allowed but probably not meant.
     pub fn warnings(&self) -> &[Problem] {
         &self.warnings
+    }
+
+    /// The images and other files that stages' settings name.
+    pub fn assets(&self) -> impl Iterator<Item = &Path> {
+        self.nodes.iter().flat_map(|node| &node.files).map(PathBuf::as_path)
     }
 
     /// Each stage's name and kind, in the order that they run.

@@ -33,7 +33,10 @@ pub(crate) fn write_csv(parts: &[Instances], out: impl Write) -> io::Result<()> 
         legend.iter().map(|entry| [as_text(&entry.name), as_text(&entry.variant)]).collect();
     let mut sorted: Vec<(u64, &Instance)> =
         parts.iter().flat_map(|part| part.iter()).map(|item| (item.id, item)).collect();
-    sorted.sort_unstable_by_key(|(id, _)| *id);
+    // Copies in a wrapping world share an id.
+    sorted.sort_unstable_by(|a, b| {
+        a.0.cmp(&b.0).then_with(|| a.1.y.total_cmp(&b.1.y).then(a.1.x.total_cmp(&b.1.x)))
+    });
     let mut csv = csv::WriterBuilder::new().buffer_capacity(1 << 20).from_writer(out);
     csv.write_record(HEADER)?;
     for (id, it) in sorted {

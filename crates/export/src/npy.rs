@@ -6,10 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use ecotone_core::host::AnyLayer;
-use ecotone_core::{Cells, Field, Grid, Instances, Layer, Pool, Sites, Weights, Window};
-use ecotone_engine::{Error, Layers, Plan, Result, Source};
+use ecotone_core::{
+    BiomeInstance, BiomeInstances, BiomeTable, Cells, Field, Grid, Instances, Layer, Pool, Raster, Sites,
+    Weights, Window,
+};
+use ecotone_engine::{About, Error, Layers, Plan, Result, Source};
 use ecotone_store::{Pending, file_stem, write_whole};
 use serde::Serialize;
+use serde_json::json;
 
 use crate::instances::write_csv;
 
@@ -21,6 +25,7 @@ const MOST_SAMPLES: u64 = 1 << 32;
 pub struct NpyExport {
     folder: PathBuf,
     window: Window,
+    about: About,
     outputs: BTreeMap<String, Mutex<Output>>,
 }
 
@@ -29,6 +34,7 @@ struct Output {
     array: Option<Array>,
     /// Every part of a layer of points; of class weights, an empty part for its legend.
     parts: Vec<AnyLayer>,
+    named: BTreeMap<u64, serde_json::Value>,
 }
 
 impl NpyExport {
@@ -36,8 +42,17 @@ impl NpyExport {
     pub fn create(folder: &Path, source: &dyn Source, plan: &Plan) -> Result<Self> {
         for name in &plan.outputs {
             let (layer, grid) = (source.layer_type(name)?, plan.window.grid);
-            if ![Field::NAME, Weights::NAME, Instances::NAME, Sites::NAME, Cells::NAME, Pool::NAME]
-                .contains(&layer.name)
+            if ![
+                Field::NAME,
+                Weights::NAME,
+                Instances::NAME,
+                Sites::NAME,
+                Cells::NAME,
+                Pool::NAME,
+                BiomeTable::NAME,
+                BiomeInstances::NAME,
+            ]
+            .contains(&layer.name)
             {
                 return Err(Error::Request(format!(
                     "`{name}` has the layer type `{}`, which npy cannot hold; leave it out with --only",
@@ -54,7 +69,7 @@ impl NpyExport {
         source.prepare(plan)?;
         std::fs::create_dir_all(folder).map_err(|error| Error::file(folder, error))?;
         let outputs = plan.outputs.iter().map(|name| (name.clone(), Mutex::default())).collect();
-        Ok(Self { folder: folder.to_owned(), window: plan.window, outputs })
+        Ok(Self { folder: folder.to_owned(), window: plan.window, about: source.about().clone(), outputs })
     }
 
     fn path(&self, name: &str, extension: &str) -> PathBuf {
@@ -64,20 +79,27 @@ impl NpyExport {
     /// Takes one chunk of the plan. Any thread may call this.
     pub fn add(&self, layers: &Layers) -> Result<()> {
         for ((name, layer), output) in layers.iter().zip(self.outputs.values()) {
-            let Output { array, parts } = &mut *output.lock().unwrap_or_else(PoisonError::into_inner);
-            let mut write = |planes: Option<usize>, plane: usize, field: &Field| match array {
-                Some(array) => array.write(plane, field),
-                None => array
-                    .insert(Array::create(&self.path(name, "npy"), planes, self.window.grid)?)
-                    .write(plane, field),
-            };
-            if let Some(field) = layer.get::<Field>() {
-                write(None, 0, field)?;
-            } else if let Some(weights) = layer.get::<Weights>() {
-                let classes = weights.legend().len();
-                (0..classes)
-                    .try_for_each(|class| write(Some(classes), class, &weights.share(class as u16)))?;
+            let Output { array, parts, named } = &mut *output.lock().unwrap_or_else(PoisonError::into_inner);
+            let classes = layer.get::<Weights>().map(|weights| weights.legend().len());
+            if layer.layer_type().raster && array.is_none() {
+                let number = if layer.get::<BiomeInstances>().is_some() { "u8" } else { "f4" };
+                *array = Some(Array::create(&self.path(name, "npy"), number, classes, self.window.grid)?);
+            }
+            if let Some((field, array)) = layer.get::<Field>().zip(array.as_mut()) {
+                array.write(0, field, f32::to_le_bytes)?;
+            } else if let Some((weights, array)) = layer.get::<Weights>().zip(array.as_mut()) {
+                (0..weights.legend().len()).try_for_each(|class| {
+                    array.write(class, &weights.share(class as u16), f32::to_le_bytes)
+                })?;
                 *parts = vec![layer.cut(Grid { width: 0, ..self.window.grid }.into())];
+            } else if let Some((instances, array)) = layer.get::<BiomeInstances>().zip(array.as_mut()) {
+                array.write(0, instances.ids(), u64::to_le_bytes)?;
+                named.extend(
+                    instances
+                        .present()
+                        .into_iter()
+                        .map(|instance| (instance.id, describe(instance, instances))),
+                );
             } else {
                 parts.push(layer.clone());
             }
@@ -89,7 +111,10 @@ impl NpyExport {
     pub fn finish(mut self) -> Result<Vec<PathBuf>> {
         let mut files = Vec::new();
         for (name, output) in std::mem::take(&mut self.outputs) {
-            let Output { array, parts } = output.into_inner().unwrap_or_else(PoisonError::into_inner);
+            let Output { array, parts, named } = output.into_inner().unwrap_or_else(PoisonError::into_inner);
+            if array.as_ref().is_some_and(|array| array.number == "u8") {
+                files.push(write_json(&self.path(&name, "json"), &named.values().collect::<Vec<_>>())?);
+            }
             files.extend(array.map(|array| array.file.finish()).transpose()?);
             let instances: Vec<Instances> = parts.iter().filter_map(AnyLayer::get).cloned().collect();
             if !instances.is_empty() {
@@ -104,12 +129,29 @@ impl NpyExport {
                 files.push(match (names, whole.get::<Sites>()) {
                     (Some(legend), _) => write_json(&path, &legend.names().collect::<Vec<_>>())?,
                     (None, Some(sites)) => write_json(&path, sites)?,
+                    (None, None) if whole.get::<BiomeTable>().is_some() => {
+                        write_json(&path, &whole.get::<BiomeTable>())?
+                    }
                     (None, None) => write_json(&path, &whole.get::<Cells>())?,
                 });
             }
         }
+        let Window { area, grid, .. } = self.window;
+        let place = json!({"seed": self.about.seed, "area": area, "first_sample": [grid.x(0), grid.y(0)], "step": grid.step, "columns": grid.width, "rows": grid.height, "sea_level": self.about.world.sea_level});
+        files.push(write_json(&self.folder.join("about.export.json"), &place)?);
         Ok(files)
     }
+}
+
+/// Ids are text, because many JSON readers round large numbers.
+fn describe(instance: &BiomeInstance, layer: &BiomeInstances) -> serde_json::Value {
+    let biome = |class: u16| &layer.legend()[usize::from(class)].name;
+    let borders: Vec<_> = instance
+        .borders
+        .iter()
+        .map(|other| json!({"id": other.id.to_string(), "biome": biome(other.class), "name": other.name}))
+        .collect();
+    json!({"id": instance.id.to_string(), "biome": biome(instance.class), "name": instance.name, "centroid": instance.centroid, "choices": instance.choices, "density": instance.density, "borders": borders})
 }
 
 fn write_json(path: &Path, value: &impl Serialize) -> Result<PathBuf> {
@@ -119,10 +161,12 @@ fn write_json(path: &Path, value: &impl Serialize) -> Result<PathBuf> {
     )
 }
 
-/// An NPY 1.0 file of float32, filled a row at a time in any order, which NPY libraries do not offer.
+/// An NPY 1.0 file, filled a row at a time in any order, which NPY libraries do not offer.
 #[derive(Debug)]
 struct Array {
     file: Pending,
+    /// NumPy's code for the type of its numbers.
+    number: &'static str,
     grid: Grid,
 }
 
@@ -130,10 +174,10 @@ struct Array {
 const HEADER: usize = 128;
 
 impl Array {
-    fn create(path: &Path, planes: Option<usize>, grid: Grid) -> Result<Self> {
+    fn create(path: &Path, number: &'static str, planes: Option<usize>, grid: Grid) -> Result<Self> {
         let planes = planes.map(|planes| format!("{planes}, ")).unwrap_or_default();
         let dictionary = format!(
-            "{{'descr': '<f4', 'fortran_order': False, 'shape': ({planes}{}, {}), }}",
+            "{{'descr': '<{number}', 'fortran_order': False, 'shape': ({planes}{}, {}), }}",
             grid.height, grid.width
         );
         let text = format!("{dictionary:<0$}\n", HEADER - 11);
@@ -143,20 +187,23 @@ impl Array {
                 &[b"\x93NUMPY\x01\x00", &(text.len() as u16).to_le_bytes()[..], text.as_bytes()].concat(),
             )
         })?;
-        Ok(Self { file, grid })
+        Ok(Self { file, number, grid })
     }
 
-    fn write(&mut self, plane: usize, field: &Field) -> Result<()> {
+    fn write<T: Copy + Default, const N: usize>(
+        &mut self,
+        plane: usize,
+        field: &Raster<T>,
+        bytes: fn(T) -> [u8; N],
+    ) -> Result<()> {
         let (whole, part) = (self.grid, field.grid());
         self.file.write(|file| {
             for row in 0..part.height {
                 let line = (plane * whole.height + row) as i64 + part.y0 - whole.y0;
                 file.seek(SeekFrom::Start(
-                    HEADER as u64 + 4 * (line * whole.width as i64 + part.x0 - whole.x0) as u64,
+                    HEADER as u64 + N as u64 * (line * whole.width as i64 + part.x0 - whole.x0) as u64,
                 ))?;
-                file.write_all(
-                    &field.row(row).iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<u8>>(),
-                )?;
+                file.write_all(&field.row(row).iter().flat_map(|value| bytes(*value)).collect::<Vec<u8>>())?;
             }
             io::Result::Ok(())
         })

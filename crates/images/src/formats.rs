@@ -1,6 +1,7 @@
-//! Each file format, as far as one number for each pixel.
+//! Each file format, as far as its pixels.
 
 use std::io::Cursor;
+use std::path::Path;
 
 use exr::prelude::{ReadChannels, ReadLayers};
 use tiff::decoder::DecodingResult;
@@ -16,9 +17,18 @@ pub(crate) struct Decoded {
     pub(crate) coloured: bool,
 }
 
-pub(crate) fn decode(extension: &str, bytes: &[u8], raw: Option<&Raw>) -> Result<Decoded> {
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// Whether nothing in the file says how to read it.
+pub(crate) fn is_headerless(path: &Path) -> bool {
+    ["raw", "r16", "r32"].contains(&extension(path).as_str())
+}
+
+pub(crate) fn decode(path: &Path, bytes: &[u8], raw: Option<&Raw>) -> Result<Pixels> {
     let plain = Raw::default();
-    match (extension, raw) {
+    match (extension(path).as_str(), raw) {
         ("raw" | "r16", _) => headerless(bytes, raw.unwrap_or(&plain), Samples::Unsigned(16), |pair| {
             f32::from(u16::from_le_bytes(pair))
         }),
@@ -31,7 +41,12 @@ pub(crate) fn decode(extension: &str, bytes: &[u8], raw: Option<&Raw>) -> Result
             }
         }),
         ("png", None) => png(bytes),
-        ("tif" | "tiff", None) => tiff(bytes),
+        ("tif" | "tiff", None) => tiff(bytes).map_err(|error| match error.downcast_ref() {
+            Some(tiff::TiffError::UnsupportedError(_)) => {
+                format!("{error}; save it as grey or RGB, with LZW, Deflate or no compression").into()
+            }
+            _ => error,
+        }),
         ("exr", None) => exr(bytes),
         _ => Err("expected a name that ends in .png, .tif, .tiff, .exr, .raw, .r16, .r32 or .hgt".into()),
     }
@@ -44,23 +59,37 @@ fn check_size(width: usize, height: usize) -> Result<()> {
     }
 }
 
-/// From interleaved channels, in rows from the north. One or two channels are grey; more start with red, green and blue.
-fn assemble(width: usize, channels: usize, samples: Samples, values: &[f32]) -> Decoded {
-    let mut coloured = false;
-    let pixels = values.rchunks_exact(width * channels).flat_map(|row| row.chunks_exact(channels));
-    let grey = pixels.map(|pixel| match *pixel {
-        [red, green, blue, ..] if red.is_finite() && (red != green || red != blue) => {
-            coloured = true;
-            // The weights of Rec. 709.
-            0.2126 * red + 0.7152 * green + 0.0722 * blue
-        }
-        _ => pixel[0],
-    });
-    let image = Image { samples, ..Image::new(width, grey.collect()) };
-    Decoded { image, coloured }
+/// Interleaved channels, in rows from the north. One or two channels are grey; more start with red, green and blue.
+pub(crate) struct Pixels {
+    pub(crate) width: usize,
+    pub(crate) channels: usize,
+    pub(crate) samples: Samples,
+    pub(crate) values: Vec<f32>,
 }
 
-fn png(bytes: &[u8]) -> Result<Decoded> {
+fn assemble(width: usize, channels: usize, samples: Samples, values: Vec<f32>) -> Pixels {
+    Pixels { width, channels, samples, values }
+}
+
+impl Pixels {
+    pub(crate) fn grey(self) -> Decoded {
+        let Self { width, channels, samples, values } = self;
+        let mut coloured = false;
+        let pixels = values.rchunks_exact(width * channels).flat_map(|row| row.chunks_exact(channels));
+        let grey = pixels.map(|pixel| match *pixel {
+            [red, green, blue, ..] if red.is_finite() && (red != green || red != blue) => {
+                coloured = true;
+                // The weights of Rec. 709.
+                0.2126 * red + 0.7152 * green + 0.0722 * blue
+            }
+            _ => pixel[0],
+        });
+        let image = Image { samples, ..Image::new(width, grey.collect()) };
+        Decoded { image, coloured }
+    }
+}
+
+fn png(bytes: &[u8]) -> Result<Pixels> {
     let mut decoder = png::Decoder::new(Cursor::new(bytes));
     // Palettes become colours, and 1, 2 and 4 bits become 8.
     decoder.set_transformations(png::Transformations::EXPAND);
@@ -82,11 +111,11 @@ fn png(bytes: &[u8]) -> Result<Decoded> {
         width as usize,
         frame.color_type.samples(),
         Samples::Unsigned(frame.bit_depth as u32),
-        &values,
+        values,
     ))
 }
 
-fn tiff(bytes: &[u8]) -> Result<Decoded> {
+fn tiff(bytes: &[u8]) -> Result<Pixels> {
     use tiff::ColorType::{Gray, GrayA, Multiband, RGB, RGBA};
     let mut decoder =
         tiff::decoder::Decoder::new(Cursor::new(bytes))?.with_limits(tiff::decoder::Limits::unlimited());
@@ -134,10 +163,10 @@ fn tiff(bytes: &[u8]) -> Result<Decoded> {
         return Err("its samples do not match its size".into());
     }
     values.iter_mut().filter(|value| Some(**value) == void).for_each(|value| *value = f32::NAN);
-    Ok(assemble(width, channels, samples, &values))
+    Ok(assemble(width, channels, samples, values))
 }
 
-fn exr(bytes: &[u8]) -> Result<Decoded> {
+fn exr(bytes: &[u8]) -> Result<Pixels> {
     for header in exr::meta::MetaData::read_from_buffered(bytes, false)?.headers {
         check_size(header.layer_size.width(), header.layer_size.height())?;
     }
@@ -157,7 +186,7 @@ fn exr(bytes: &[u8]) -> Result<Decoded> {
         layer.size.width(),
         chosen.len(),
         Samples::Float,
-        &(0..layer.size.area()).flat_map(pixel).collect::<Vec<_>>(),
+        (0..layer.size.area()).flat_map(pixel).collect::<Vec<_>>(),
     ))
 }
 
@@ -167,13 +196,13 @@ fn headerless<const N: usize>(
     raw: &Raw,
     samples: Samples,
     value: fn([u8; N]) -> f32,
-) -> Result<Decoded> {
+) -> Result<Pixels> {
     let (stored, rest) = bytes.as_chunks::<N>();
     let width = raw.width.map_or(stored.len().isqrt(), |width| width as usize).max(1);
     let height = stored.len() / width;
     if !rest.is_empty() || width * height != stored.len() || (raw.width.is_none() && width != height) {
         let layout =
-            raw.width.map_or("a square (for another shape, give `raw: (width: ..)`)".to_owned(), |width| {
+            raw.width.map_or("a square; if they are of another depth, save it again, and for another shape, give `raw: (width: ..)`".to_owned(), |width| {
                 format!("rows of {width}")
             });
         return Err(format!("its {} bytes do not make {}-bit samples in {layout}", bytes.len(), 8 * N).into());
@@ -185,5 +214,5 @@ fn headerless<const N: usize>(
     }
     let ordered =
         |sample: &[u8; N]| std::array::from_fn(|at| sample[if raw.big_endian { N - 1 - at } else { at }]);
-    Ok(assemble(width, 1, samples, &rows.into_iter().flatten().map(ordered).map(value).collect::<Vec<_>>()))
+    Ok(assemble(width, 1, samples, rows.into_iter().flatten().map(ordered).map(value).collect::<Vec<_>>()))
 }

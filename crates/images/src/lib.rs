@@ -1,10 +1,15 @@
-//! Height images, read at their full depth.
+//! Height images, read at their full depth, and painted maps.
 //!
 //! Samples are data: gamma and colour profiles are ignored, and so is alpha.
 
+mod colours;
 mod formats;
+mod tile;
 
-use ecotone_core::math::cubic;
+pub use colours::Colours;
+pub use tile::Tile;
+
+use ecotone_core::math::{cubic, floor};
 use ecotone_core::{Asset, Error, Result, Setup, settings};
 
 /// The most pixels in an image: 16384 a side.
@@ -74,16 +79,15 @@ impl Image {
         raw: Option<&Raw>,
         blame: impl Fn(Error) -> Error,
     ) -> Result<Self> {
-        let about = |message: &dyn std::fmt::Display| {
-            blame(Error::new(format!("{}: {message}", file.path().display())))
-        };
-        let extension = file.path().extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let decoded = formats::decode(&extension, &setup.load(file).map_err(&blame)?, raw)
-            .map_err(|error| about(&error))?;
+        let about = |message: &dyn std::fmt::Display| blame(about(file, message));
+        let decoded = read(setup, file, raw).map_err(&blame)?.grey();
         if decoded.coloured {
             setup.warn(about(&"it is in colour, so its brightness is taken for height"));
         }
         let mut image = decoded.image;
+        if formats::is_headerless(file.path()) && image.looks_like_static() {
+            setup.warn(about(&"it reads as static, not ground; check `raw`'s `big_endian` and `width`, and that a float file ends in .r32"));
+        }
         match image.fill_voids() {
             0 => {}
             voids if voids == image.values.len() => return Err(about(&"no pixel has a value")),
@@ -148,6 +152,28 @@ impl Image {
         cubic(around(row, self.height, along), v)
     }
 
+    /// As [`Image::sample`], repeating along the axes that `tile` says.
+    pub fn sample_tiled(&self, tile: Tile, x: f64, y: f64) -> f32 {
+        if !tile.repeats() {
+            return self.sample(x, y);
+        }
+        let (column, row) = (floor(x), floor(y));
+        let along = |dy: i64| {
+            cubic(
+                [-1, 0, 1, 2].map(|dx| self.values[tile.index(column + dx, row + dy)]),
+                (x - column as f64) as f32,
+            )
+        };
+        cubic([-1, 0, 1, 2].map(along), (y - row as f64) as f32)
+    }
+
+    /// Whether neighbours differ about as much as unrelated values would, which is a third of the range.
+    fn looks_like_static(&self) -> bool {
+        let ((least, most), count) = (self.extremes(), self.values.len());
+        let steps: f64 = self.values.windows(2).map(|pair| f64::from((pair[0] - pair[1]).abs())).sum();
+        count >= 1024 && steps / count as f64 > 0.2 * f64::from(most - least)
+    }
+
     /// Gives each pixel that is not finite the value of the nearest that is. Returns how many there were.
     fn fill_voids(&mut self) -> usize {
         let voids = self.values.iter().filter(|value| !value.is_finite()).count();
@@ -172,6 +198,14 @@ impl Image {
         }
         voids
     }
+}
+
+fn about(file: &Asset, message: &dyn std::fmt::Display) -> Error {
+    Error::new(format!("{}: {message}", file.path().display()))
+}
+
+fn read(setup: &Setup<'_>, file: &Asset, raw: Option<&Raw>) -> Result<formats::Pixels> {
+    formats::decode(file.path(), &setup.load(file)?, raw).map_err(|error| about(file, &error))
 }
 
 /// The four values around the span after `at`. Past an end they carry its slope on, so a ramp stays straight.

@@ -12,7 +12,7 @@ use crate::Cluster;
 const STRETCH: f32 = 1.4;
 
 /// An oval patch.
-pub(crate) struct Patch {
+pub(crate) struct Oval {
     pub(crate) x: f64,
     pub(crate) y: f64,
     /// Half its longest extent, in metres.
@@ -21,7 +21,7 @@ pub(crate) struct Patch {
     axes: [[f32; 2]; 2],
 }
 
-impl Patch {
+impl Oval {
     /// The patches that touch `area`, from the south.
     pub(crate) fn all(cluster: &Cluster, key: Key, area: Rect, sampler: &mut Sampler) -> Vec<Self> {
         let discs = sampler.fill(key, cluster.spacing, area.grow(Self::most_extent(cluster)));

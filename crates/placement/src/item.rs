@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use ecotone_core::math::smoothstep;
 use ecotone_core::{Colour, Error, Range, settings};
 
+use crate::{Need, Patch};
+
 /// One kind of thing to scatter.
 #[settings]
 pub struct Item {
@@ -29,12 +31,17 @@ pub struct Item {
     /// Models to choose from, with their weights, such as `{"oak a": 3, "oak b": 1}`.
     #[setting(default = "{}", min = 0, max = 1000000)]
     pub variants: BTreeMap<String, f32>,
-    /// The slopes that it stands on, in degrees.
+    /// The slopes that it stands on, in degrees, as a range such as `(0, 30)`.
     #[setting(default = (0, 90), min = 0, max = 90)]
     pub slope: Range,
-    /// The ground heights that it stands on, in metres. Without this, any height above the sea.
+    /// The ground heights that it stands on, in metres. Without this or `needs`, any height above the sea.
     pub height: Option<Range>,
-    /// Gathers it into clusters. It then fills those, whatever its weight.
+    /// Its habitat. Where items have needs, each spot is drawn by weight among those that it suits.
+    #[setting(default = [])]
+    pub needs: Vec<Need>,
+    /// A chance for each square patch of the world, or at most one in each.
+    pub patch: Option<Patch>,
+    /// Gathers it into clusters. It then fills those, at any weight above 0.
     pub cluster: Option<Cluster>,
     /// How far it leans with the ground, from 0 (upright) to 1 (square to the slope). The stage has a default.
     #[setting(min = 0, max = 1)]
@@ -112,6 +119,12 @@ impl Mask {
     #[must_use]
     pub fn shrinking_to(self, least_scale: f32) -> Self {
         Self { least_scale, ..self }
+    }
+
+    /// The field's values at which it is at least half on.
+    pub(crate) fn half_on(&self) -> Range {
+        let middle = f64::from(self.none + self.full) / 2.0;
+        if self.inverted { Range::new(f64::MIN, middle) } else { Range::new(middle, f64::MAX) }
     }
 
     /// For a value of the field and a random number from 0 to 1: the multiple of its scale that an

@@ -5,12 +5,16 @@
 //! Then each disc must pass its member's rules, at the world's step, to become an instance.
 
 mod cluster;
+mod habitat;
 mod item;
 mod obstacles;
 mod offers;
+mod patch;
 mod placer;
 mod rules;
 mod survey;
 
+pub use habitat::{Fit, Habitat, Habitats, Need};
 pub use item::{Cluster, Habit, Item, Mask, Member};
+pub use patch::Patch;
 pub use placer::{Placer, Spacing, Terrain};

@@ -1,6 +1,6 @@
-//! The instances that a stage avoids, sorted into square buckets.
+//! Circles to keep clear of or near to, sorted into square buckets.
 
-use ecotone_core::{Instances, Rect};
+use ecotone_core::Rect;
 
 /// Each obstacle is listed in every bucket from which it could be hit, so a query reads one bucket.
 pub(crate) struct Obstacles {
@@ -14,15 +14,14 @@ pub(crate) struct Obstacles {
 
 impl Obstacles {
     /// For queries in `area`, with a radius up to `radius`.
-    pub(crate) fn new(layers: &[&Instances], area: Rect, radius: f64) -> Self {
-        let count: usize = layers.iter().map(|layer| layer.len()).sum();
+    pub(crate) fn new(circles: impl Iterator<Item = [f64; 3]> + Clone, area: Rect, radius: f64) -> Self {
+        let count = circles.clone().count();
         let side = (area.width() * area.height() / (count + 1) as f64).sqrt().max(2.0 * radius).max(1.0);
         let [columns, rows] = [area.width(), area.height()].map(|length| (length / side) as usize + 2);
         let mut obstacles =
             Self { area, per_metre: 1.0 / side, columns, starts: Vec::new(), circles: Vec::new() };
         let each = |visit: &mut dyn FnMut(usize, [f64; 3])| {
-            for instance in layers.iter().flat_map(|layer| layer.iter()) {
-                let circle @ [x, y, own] = [instance.x, instance.y, f64::from(instance.collision)];
+            for circle @ [x, y, own] in circles.clone() {
                 let (west, south) = obstacles.bucket(x - own - radius, y - own - radius);
                 let (east, north) = obstacles.bucket(x + own + radius, y + own + radius);
                 for row in south..=north.min(rows - 1) {
@@ -54,13 +53,28 @@ impl Obstacles {
         )
     }
 
+    #[inline]
+    fn around(&self, x: f64, y: f64) -> &[[f64; 3]] {
+        let (column, row) = self.bucket(x, y);
+        let bucket = row * self.columns + column;
+        &self.circles[self.starts[bucket] as usize..self.starts[bucket + 1] as usize]
+    }
+
     /// Whether a circle in the area overlaps an obstacle.
     #[inline]
     pub(crate) fn hit(&self, x: f64, y: f64, radius: f64) -> bool {
-        let (column, row) = self.bucket(x, y);
-        let bucket = row * self.columns + column;
-        self.circles[self.starts[bucket] as usize..self.starts[bucket + 1] as usize]
+        self.around(x, y)
             .iter()
             .any(|[ox, oy, own]| (ox - x) * (ox - x) + (oy - y) * (oy - y) < (own + radius) * (own + radius))
+    }
+
+    /// The distance to the nearest centre, or 0 if that is `enough` or less. Beyond the radius that
+    /// this was made for, it is some larger distance.
+    pub(crate) fn distance(&self, x: f64, y: f64, enough: f64) -> f64 {
+        let mut squares =
+            self.around(x, y).iter().map(|[ox, oy, _]| (ox - x) * (ox - x) + (oy - y) * (oy - y));
+        squares
+            .try_fold(1e30, |least, square| (square > enough * enough).then(|| square.min(least)))
+            .map_or(0.0, f64::sqrt)
     }
 }

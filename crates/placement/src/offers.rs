@@ -6,21 +6,49 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ecotone_core::math::floor;
-use ecotone_core::{Key, Mix, Rect};
+use ecotone_core::{Key, Mix, Rect, Wrap};
 use ecotone_sampling::{Disc, Portion, Row, Sampler, SizeClass, SizeClasses, portions};
 
 use crate::Member;
-use crate::cluster::Patch;
+use crate::cluster::Oval;
 use crate::rules::Rules;
 use crate::survey::{Spot, Survey};
 
 /// Members that keep their spacing from one another.
 pub(crate) struct Pass {
     key: Key,
-    /// For each class, each biome's portions of unclustered members. Without biomes, there is one list.
-    spread: BTreeMap<SizeClass, Vec<Vec<Portion>>>,
+    wrap: Wrap,
+    /// The unclustered members.
+    spread: Vec<usize>,
+    /// Their portions where all take part.
+    menu: Menu,
     clustered: Vec<Clustered>,
+    /// If a member has needs: the key by which each is admitted to the draw at a spot.
+    admission: Option<Vec<Key>>,
     biome_count: usize,
+}
+
+/// For each class, each biome's portions. Without biomes, there is one list.
+type Menu = BTreeMap<SizeClass, Vec<Vec<Portion>>>;
+
+/// The portions of some members, tagged with their numbers.
+fn split(members: &[Member], chosen: &[usize]) -> Vec<Portion> {
+    let sizes: Vec<_> =
+        chosen.iter().map(|at| (members[*at].item.spacing, members[*at].item.weight)).collect();
+    let mut portions = portions(&sizes);
+    portions.iter_mut().for_each(|portion| portion.member = chosen[portion.member]);
+    portions
+}
+
+fn menu(members: &[Member], chosen: &[usize], biome_count: usize) -> Menu {
+    let mut menu = Menu::new();
+    for biome in 0..biome_count {
+        let here = |at: &usize| members[*at].biome.is_none_or(|own| usize::from(own) == biome);
+        for portion in split(members, &chosen.iter().copied().filter(here).collect::<Vec<_>>()) {
+            menu.entry(portion.class).or_insert_with(|| vec![Vec::new(); biome_count])[biome].push(portion);
+        }
+    }
+    menu
 }
 
 struct Clustered {
@@ -30,37 +58,34 @@ struct Clustered {
 }
 
 impl Pass {
-    /// `chosen` are numbers in `members`. `patch_key` gives a clustered member's own key.
+    /// `chosen` are numbers in `members`. `keys` holds each member's own key.
     pub(crate) fn new(
         key: Key,
         members: &[Member],
+        keys: &[Key],
         chosen: &[usize],
+        needy: bool,
         biome_count: usize,
-        patch_key: impl Fn(usize) -> Key,
+        wrap: Wrap,
     ) -> Self {
-        let split = |chosen: &[usize]| {
-            let sizes: Vec<_> =
-                chosen.iter().map(|at| (members[*at].item.spacing, members[*at].item.weight)).collect();
-            let mut portions = portions(&sizes);
-            portions.iter_mut().for_each(|portion| portion.member = chosen[portion.member]);
-            portions
-        };
         let (clustered, spread): (Vec<usize>, Vec<usize>) =
             chosen.iter().partition(|at| members[**at].item.cluster.is_some());
         let clustered = clustered.into_iter().map(|member| Clustered {
-            key: patch_key(member),
+            key: keys[member],
             member,
-            portions: split(&[member]),
+            portions: split(members, &[member]),
         });
-        let mut pass = Self { key, spread: BTreeMap::new(), clustered: clustered.collect(), biome_count };
-        for biome in 0..biome_count {
-            let here = |at: &usize| members[*at].biome.is_none_or(|own| usize::from(own) == biome);
-            for portion in split(&spread.iter().copied().filter(here).collect::<Vec<_>>()) {
-                pass.spread.entry(portion.class).or_insert_with(|| vec![Vec::new(); biome_count])[biome]
-                    .push(portion);
-            }
+
+        let admission = needy.then(|| keys.iter().map(|key| key.with(0)).collect());
+        Self {
+            key,
+            wrap,
+            menu: menu(members, &spread, biome_count),
+            spread,
+            clustered: clustered.collect(),
+            admission,
+            biome_count,
         }
-        pass
     }
 
     /// The classes of every member that `uses` accepts a biome of.
@@ -69,7 +94,7 @@ impl Pass {
             (0..self.biome_count).any(|biome| has(biome) && uses(class, biome))
         };
         let spread =
-            self.spread.iter().filter(|(class, lists)| any(**class, &|biome| !lists[biome].is_empty()));
+            self.menu.iter().filter(|(class, lists)| any(**class, &|biome| !lists[biome].is_empty()));
         let clustered = self.clustered.iter().flat_map(|clustered| &clustered.portions).filter(|portion| {
             any(portion.class, &|biome| {
                 members[portion.member].biome.is_none_or(|own| usize::from(own) == biome)
@@ -85,7 +110,7 @@ impl Pass {
         rules: &[Rules],
         area: Rect,
         sampler: &mut Sampler,
-        survey: impl Fn(SizeClass) -> Option<&'a Survey>,
+        survey: impl Fn(SizeClass) -> Option<&'a Survey<'a>>,
     ) -> Vec<Disc> {
         let present = |class, biome: usize| survey(class).is_none_or(|survey| survey.present[biome]);
         let classes = self.classes(members, present);
@@ -96,26 +121,50 @@ impl Pass {
                 clustered.portions.iter().any(|portion| portion.class == class)
                     && member.biome.is_none_or(|biome| present(class, usize::from(biome)))
             };
-            let reach = classes.reaches().find(|(class, _)| used(*class));
+            let reach = classes.reaches(self.wrap).find(|(class, _)| used(*class));
             if let (Some((_, reach)), Some(cluster)) = (reach, &member.item.cluster) {
-                let all = Patch::all(cluster, clustered.key, area.grow(reach), sampler);
-                patches.push((clustered, all, Patch::most_extent(cluster)));
+                let all = Oval::all(cluster, clustered.key, area.grow(reach), sampler);
+                patches.push((clustered, all, Oval::most_extent(cluster)));
             }
         }
         let mut runs = Runs::default();
+        // A menu for each set of members that some spot admits.
+        let (mut menus, mut menu_of) = (vec![self.menu.clone()], BTreeMap::from([(self.spread.clone(), 0)]));
+        let mut admitted = Vec::new();
         sampler.sample(self.key, &classes, area, |row| {
             let (class, y) = (row.class(), row.y());
             let survey = survey(class);
             let suits = |portion: &Portion, spot: &Spot| {
                 rules[portion.member].may_pass(&members[portion.member], &spot.span)
             };
-            if let Some(lists) = self.spread.get(&class) {
-                let wanted = |spot: &Spot| {
-                    spot.mix.iter().any(|(biome, _)| {
+            let admits = |member: usize, column: i64, row: i64| {
+                self.admission
+                    .as_ref()
+                    .zip(survey)
+                    .is_none_or(|(keys, survey)| survey.admits(member, keys[member], column, row))
+            };
+            if let Some(lists) = self.menu.get(&class) {
+                let choose = |spot: &Spot, column: i64, row: i64| {
+                    let wanted = spot.mix.iter().any(|(biome, _)| {
                         lists[usize::from(biome)].iter().any(|portion| suits(portion, spot))
-                    })
+                    });
+                    if !wanted || self.admission.is_none() {
+                        return wanted.then_some(0);
+                    }
+                    let here = |at: &usize| {
+                        members[*at].biome.is_none_or(|biome| spot.mix.share(biome) > 0.0)
+                            && admits(*at, column, row)
+                    };
+                    admitted.clear();
+                    admitted.extend(self.spread.iter().copied().filter(here));
+                    if !menu_of.contains_key(&admitted) {
+                        menu_of.insert(admitted.clone(), menus.len());
+                        menus.push(menu(members, &admitted, self.biome_count));
+                    }
+                    Some(menu_of[&admitted])
                 };
-                for (columns, mix) in runs.along(row, survey, wanted) {
+                for (columns, mix, menu) in runs.along(row, survey, choose) {
+                    let Some(lists) = menus[*menu].get(&class) else { continue };
                     for column in columns.clone() {
                         row.offer_one(column, &lists[usize::from(mix.draw(row.key(column).bits() as u16))]);
                     }
@@ -128,11 +177,15 @@ impl Pass {
                 let near = &patches[patches.partition_point(|patch| patch.y < y - extent)..];
                 for patch in near.iter().take_while(|patch| patch.y < y + extent) {
                     offer_patch(row, patch, portion, clustered.key, |x, random| {
-                        survey.map(|survey| survey.spots.nearest(x, y)).is_none_or(|spot| {
+                        survey.is_none_or(|Survey { spots, .. }| {
+                            let (column, row) =
+                                (nearest(x / spots.grid().step), nearest(y / spots.grid().step));
+                            let spot = spots.at(column, row);
                             suits(portion, &spot)
                                 && members[portion.member]
                                     .biome
                                     .is_none_or(|biome| spot.mix.draw(random) == biome)
+                                && admits(portion.member, column, row)
                         })
                     });
                 }
@@ -141,15 +194,18 @@ impl Pass {
     }
 }
 
+/// The nearest whole number. A tie goes up even after a rounding error, so a wrapping world's copies agree.
+fn nearest(value: f64) -> i64 { floor(value + 0.500_001) }
+
 /// `belongs` is asked about a cell's x, with 16 random bits.
 fn offer_patch(
     row: &mut Row<'_>,
-    patch: &Patch,
+    patch: &Oval,
     portion: &Portion,
     own: Key,
     belongs: impl Fn(f64, u16) -> bool,
 ) {
-    let (cell, y, columns) = (row.class().cell(), row.y(), row.columns());
+    let (cell, y, columns) = (row.cell_width(), row.y(), row.columns());
     if (patch.y - y).abs() > patch.extent {
         return;
     }
@@ -162,38 +218,44 @@ fn offer_patch(
     }
 }
 
-/// The stretches of a row that are wanted and share a mix. Rows nearest to the same spots share these.
+/// The stretches of a row that share a mix and a menu. Rows nearest to the same spots share these.
 #[derive(Default)]
 struct Runs {
     made_for: Option<(SizeClass, i64)>,
-    runs: Vec<(Range<i64>, Mix)>,
+    runs: Vec<(Range<i64>, Mix, usize)>,
 }
 
 impl Runs {
+    /// `choose` gives the number of a spot's menu, if anything is to be offered there.
     fn along(
         &mut self,
         row: &Row<'_>,
-        survey: Option<&Survey>,
-        wanted: impl Fn(&Spot) -> bool,
-    ) -> &[(Range<i64>, Mix)] {
+        survey: Option<&Survey<'_>>,
+        mut choose: impl FnMut(&Spot, i64, i64) -> Option<usize>,
+    ) -> &[(Range<i64>, Mix, usize)] {
         let Some(Survey { spots, .. }) = survey else {
-            self.runs = vec![(row.columns(), Mix::pure(0))];
+            self.runs = vec![(row.columns(), Mix::pure(0), 0)];
             return &self.runs;
         };
-        let (step, cell, columns) = (spots.grid().step, row.class().cell(), row.columns());
-        let nearest_row = floor(row.y() / step + 0.5);
+        let (step, cell, columns) = (spots.grid().step, row.cell_width(), row.columns());
+        let nearest_row = nearest(row.y() / step);
         if self.made_for.replace((row.class(), nearest_row)) != Some((row.class(), nearest_row)) {
             self.runs.clear();
             // The first cell whose middle is nearer to a sample than to the one before.
             let first_cell = |sample: i64| {
-                floor((sample as f64 - 0.5) * step / cell + 0.5).clamp(columns.start, columns.end)
+                nearest((sample as f64 - 0.5) * step / cell).clamp(columns.start, columns.end)
             };
             let samples = (spots.grid().x0..).zip(spots.row((nearest_row - spots.grid().y0) as usize));
-            for (sample, spot) in samples.filter(|(_, spot)| wanted(spot)) {
+            let near =
+                floor(columns.start as f64 * cell / step)..=floor(columns.end as f64 * cell / step) + 1;
+            for (sample, spot) in samples.filter(|(sample, _)| near.contains(sample)) {
+                let Some(menu) = choose(spot, sample, nearest_row) else { continue };
                 let cells = first_cell(sample)..first_cell(sample + 1);
                 match self.runs.last_mut() {
-                    Some((run, last)) if run.end == cells.start && *last == spot.mix => run.end = cells.end,
-                    _ => self.runs.push((cells, spot.mix)),
+                    Some((run, mix, last)) if (run.end, *mix, *last) == (cells.start, spot.mix, menu) => {
+                        run.end = cells.end
+                    }
+                    _ => self.runs.push((cells, spot.mix, menu)),
                 }
             }
         }

@@ -3,19 +3,20 @@
 use std::collections::BTreeMap;
 
 use ecotone_core::{
-    Context, Entry, Error, Field, Grid, Handle, Input, Instances, Job, Legend, Reach, Rect, Result, Setup,
-    Stage, Weights,
+    Context, Entry, Error, Field, Handle, Input, Instances, Job, Key, Legend, Range, Reach, Rect, Result,
+    Setup, Stage, Weights, WorldInfo,
 };
 use ecotone_sampling::{Sampler, SizeClass};
 
 use crate::obstacles::Obstacles;
 use crate::offers::Pass;
+use crate::patch::{Singles, Squares};
 use crate::rules::{Rules, Surroundings};
 use crate::survey::{Survey, Surveyor};
-use crate::{Habit, Member};
+use crate::{Habit, Habitats, Member, Need};
 
-/// The most cells that one size class may need for one request: about 3 GB of work space.
-const MOST_CELLS: usize = 1 << 27;
+/// Discs are laid in tiles of about this many of the smallest cells a side, which bounds the work space.
+const TILE_CELLS: f64 = 2048.0;
 
 /// The layers that a placing stage reads.
 #[derive(Clone, Copy, Debug)]
@@ -56,7 +57,10 @@ pub struct Placer {
     rules: Vec<Rules>,
     passes: Vec<Pass>,
     legend: Legend,
-    bounds: Option<Rect>,
+    world: WorldInfo,
+    /// Metres beyond the area in which instances are also made.
+    margin: f64,
+    habitats: Option<Habitats>,
     largest_collision: f64,
     ground: Handle<Field>,
     biomes: Option<Handle<Weights>>,
@@ -85,13 +89,29 @@ impl Placer {
             ));
         }
         for member in &members {
-            check(member).map_err(|error| member.blame(error, &biomes))?;
+            check(member, setup).map_err(|error| member.blame(error, &biomes))?;
         }
         let (legend, variants) = legend(&members, &habit)?;
         let rules = members
             .iter()
             .zip(variants)
-            .map(|(member, variants)| Rules::new(member, &habit, world.sea_level, variants));
+            .map(|(member, variants)| Rules::new(member, &habit, world, seed, variants));
+        let rules: Vec<Rules> = rules.collect();
+        // Which instance is a square's only one depends on all of that square.
+        let margin = rules
+            .iter()
+            .filter_map(|rules| rules.squares.as_ref())
+            .filter(|squares| squares.single)
+            .map(Squares::side)
+            .fold(0.0, f64::max);
+        let needs: Vec<Vec<Need>> =
+            members.iter().map(|member| needs(member, &members, terrain, spacing)).collect();
+        let needy: Vec<bool> = members
+            .iter()
+            .zip(&needs)
+            .map(|(member, needs)| needs.len() > usize::from(member.item.height.is_some()))
+            .collect();
+        let needs = needy.contains(&true).then_some(needs);
 
         let mut groups: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
         for (number, member) in members.iter().enumerate() {
@@ -101,27 +121,36 @@ impl Placer {
                 .push(number);
         }
         // A kind's clusters are the same in every biome that gives them the same size, so they cross borders.
-        let patch_key = |number: usize| seed.child("clusters").key(&members[number].item.kind);
+        let keys: Vec<Key> =
+            members.iter().map(|member| seed.child("clusters").key(&member.item.kind)).collect();
         let passes: Vec<Pass> = groups
             .iter()
             .map(|(name, chosen)| {
-                Pass::new(seed.child("discs").key(name), &members, chosen, biomes.len().max(1), patch_key)
+                Pass::new(
+                    seed.child("discs").key(name),
+                    &members,
+                    &keys,
+                    chosen,
+                    chosen.iter().any(|at| needy[*at]),
+                    biomes.len().max(1),
+                    world.wrap,
+                )
             })
             .collect();
 
         let mut reaches: BTreeMap<SizeClass, f64> = BTreeMap::new();
         for pass in &passes {
-            for (class, reach) in pass.classes(&members, |_, _| true).reaches() {
+            for (class, reach) in pass.classes(&members, |_, _| true).reaches(world.wrap) {
                 reaches.entry(class).and_modify(|most| *most = most.max(reach)).or_insert(reach);
             }
         }
         let reaches: Vec<(SizeClass, f64)> = reaches.into_iter().collect();
         let (mut surveyors, mut surveyor_of) = (Vec::new(), BTreeMap::new());
-        for group in
-            reaches.chunk_by(|a, b| Surveyor::step(a.0, world.step) == Surveyor::step(b.0, world.step))
-        {
+        for group in reaches.chunk_by(|a, b| Surveyor::step(a.0, world) == Surveyor::step(b.0, world)) {
             let reach = group.iter().map(|(_, reach)| *reach).fold(0.0, f64::max);
-            if let Some(surveyor) = Surveyor::new(setup, terrain, group[0].0, reach) {
+            if let Some(surveyor) =
+                Surveyor::new(setup, terrain, needs.as_deref(), group[0].0, reach + margin)
+            {
                 surveyor_of.extend(group.iter().map(|(class, _)| (*class, surveyors.len())));
                 surveyors.push(surveyor);
             }
@@ -129,7 +158,7 @@ impl Placer {
 
         let largest =
             |legend: &Legend| legend.iter().map(|entry| f64::from(entry.collision)).fold(0.0, f64::max);
-        let exact = |reach: Reach| reach.at_step(world.step);
+        let exact = |reach: Reach| reach.plus_metres(margin).at_step(world.step);
         let avoid = terrain.avoid.iter().map(|input| {
             let touching = largest(&legend) + largest(&setup.legend(input));
             setup.read(input, exact(Reach::metres(touching).plus_samples(1)))
@@ -139,11 +168,14 @@ impl Placer {
             ground: setup.read(terrain.ground, exact(Reach::samples(1))),
             biomes: terrain.biomes.map(|input| setup.read(input, exact(Reach::NONE))),
             mask: terrain.mask.map(|input| setup.read(input, exact(Reach::NONE))),
-            rules: rules.collect(),
+            habitats: needs
+                .map(|needs| Habitats::new(setup, terrain.ground, &needs, exact(Reach::NONE), true)),
+            rules,
+            margin,
             largest_collision: largest(&legend),
             smallest_cell: reaches.first().map_or(f64::MAX, |(class, _)| class.cell()),
             legend: legend.clone(),
-            bounds: world.bounds,
+            world,
             members,
             passes,
             surveyors,
@@ -153,41 +185,95 @@ impl Placer {
     }
 
     fn place(&self, context: &Context<'_>) -> Result<Instances> {
-        let area = self.bounds.map_or(context.area(), |bounds| bounds.intersect(context.area()));
+        let area = self.world.extent().intersect(context.area().grow(self.margin));
         let mut instances = Vec::new();
         if area.is_empty() || self.members.is_empty() {
             return Ok(Instances::new(self.legend.clone(), instances));
         }
-        if Grid::cover(area, self.smallest_cell).len() > MOST_CELLS {
-            return Err(Error::new(format!(
-                "its smallest spacing needs over {MOST_CELLS} cells in {:.0} x {:.0} m; use a smaller chunk or a wider spacing",
-                area.width(),
-                area.height()
-            )));
-        }
-        let avoided: Vec<&Instances> = self.avoid.iter().map(|handle| context.get(*handle)).collect();
+        let avoided = self
+            .avoid
+            .iter()
+            .flat_map(|handle| context.get(*handle).iter())
+            .map(|it| [it.x, it.y, f64::from(it.collision)]);
         let around = Surroundings {
             ground: context.get(self.ground),
             biomes: self.biomes.map(|handle| context.get(handle)),
             mask: self.mask.map(|handle| context.get(handle)),
-            obstacles: Obstacles::new(&avoided, area, self.largest_collision),
+            obstacles: Obstacles::new(avoided, area, self.largest_collision),
+            habitat: self.habitats.as_ref().map(|habitats| habitats.over(context, area)),
         };
-        let surveys: Vec<Survey> = self.surveyors.iter().map(|surveyor| surveyor.survey(context)).collect();
-        let mut sampler = Sampler::new(context.simd());
-        for pass in &self.passes {
-            let discs = pass.sample(&self.members, &self.rules, area, &mut sampler, |class| {
+        let surveys: Vec<Survey<'_>> =
+            self.surveyors.iter().map(|surveyor| surveyor.survey(context)).collect();
+        let (mut sampler, mut singles) = (Sampler::new(context.simd(), self.world.wrap), Singles::default());
+        for (tile, pass) in tiles(area, TILE_CELLS * self.smallest_cell)
+            .flat_map(|tile| self.passes.iter().map(move |pass| (tile, pass)))
+        {
+            let discs = pass.sample(&self.members, &self.rules, tile, &mut sampler, |class| {
                 self.surveyor_of.get(&class).map(|at| &surveys[*at])
             });
-            instances.extend(discs.iter().filter_map(|disc| {
-                self.rules[disc.tag as usize].judge(&self.members[disc.tag as usize], disc, &around).ok()
-            }));
+            for disc in &discs {
+                let rules = &self.rules[disc.tag as usize];
+                match (rules.judge(&self.members[disc.tag as usize], disc, &around), &rules.squares) {
+                    (Ok(instance), Some(squares)) if squares.single => singles.add(squares, instance),
+                    (Ok(instance), _) => instances.push(instance),
+                    (Err(_), _) => {}
+                }
+            }
         }
+        instances.extend(singles.winners());
         Ok(Instances::new(self.legend.clone(), instances))
     }
 }
 
-fn check(member: &Member) -> Result<()> {
+/// An area in equal parts, none wider than `side`.
+fn tiles(area: Rect, side: f64) -> impl Iterator<Item = Rect> {
+    let [columns, rows] = [area.width(), area.height()].map(|length| (length / side) as u64 + 1);
+    let edge = |from: f64, to: f64, part: u64, parts: u64| {
+        if part == parts { to } else { from + (to - from) * part as f64 / parts as f64 }
+    };
+    let (x, y) =
+        (move |column| edge(area.x0, area.x1, column, columns), move |row| edge(area.y0, area.y1, row, rows));
+    (0..rows).flat_map(move |row| {
+        (0..columns).map(move |column| Rect::new(x(column), y(row), x(column + 1), y(row + 1)))
+    })
+}
+
+/// What decides where a member takes part in the draw.
+fn needs(member: &Member, all: &[Member], terrain: Terrain<'_>, spacing: Spacing) -> Vec<Need> {
+    let side = |member: &Member| member.mask.map(|mask| mask.half_on());
+    let shares_ground = |other: &&Member| {
+        other.biome == member.biome && (spacing == Spacing::Shared || other.item.kind == member.item.kind)
+    };
+    // Members on opposite sides of a mask would take one another's spots, only to be refused there.
+    let opposed = all.iter().filter(shares_ground).any(|other| side(other) != side(member));
+    let own_side = side(member).zip(terrain.mask).filter(|_| opposed).map(|(within, mask)| Need::Field {
+        of: mask.clone(),
+        within,
+        soft: 0.0,
+    });
+    member
+        .item
+        .needs
+        .iter()
+        .cloned()
+        .chain(own_side)
+        .chain(member.item.height.map(|within| Need::Height { within, soft: 0.0 }))
+        .collect()
+}
+
+fn check(member: &Member, setup: &Setup<'_>) -> Result<()> {
     let item = &member.item;
+    Need::check_all(&item.needs, setup)?;
+    for (field, range) in
+        [("slope", Some(item.slope).filter(|slope| slope.max > 0.0)), ("height", item.height)]
+    {
+        if let Some(Range { min, .. }) = range.filter(|range| range.min == range.max) {
+            return Err(Error::new(format!(
+                "no ground is at exactly {min}; give a range, such as `(0, {min})`"
+            ))
+            .at(field));
+        }
+    }
     if item.kind.trim().is_empty() {
         return Err(Error::new("a kind needs a name").at("kind"));
     }

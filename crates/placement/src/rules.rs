@@ -1,12 +1,13 @@
 //! The second step: whether a disc becomes an instance, and how that instance stands.
 
 use ecotone_core::math::libm;
-use ecotone_core::{Field, Instance, Range, Weights};
+use ecotone_core::{Field, Instance, Range, Seed, Weights, WorldInfo};
 use ecotone_sampling::Disc;
 
 use crate::obstacles::Obstacles;
+use crate::patch::Squares;
 use crate::survey::Span;
-use crate::{Habit, Member};
+use crate::{Habit, Habitat, Member};
 
 /// What the rules read, at the world's step.
 pub(crate) struct Surroundings<'a> {
@@ -14,12 +15,15 @@ pub(crate) struct Surroundings<'a> {
     pub(crate) biomes: Option<&'a Weights>,
     pub(crate) mask: Option<&'a Field>,
     pub(crate) obstacles: Obstacles,
+    pub(crate) habitat: Option<Habitat<'a>>,
 }
 
 /// The first rule that a disc fails.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Refusal {
     Chance,
+    Patch,
+    Habitat,
     Mask,
     Height,
     Slope,
@@ -38,6 +42,7 @@ pub(crate) struct Rules {
     sink: f32,
     /// Each variant's number in the legend, and its weight.
     variants: Vec<(u16, f32)>,
+    pub(crate) squares: Option<Squares>,
 }
 
 /// Keeps eight bits of a size or an angle, which is finer than the eye and a third as large on disk.
@@ -49,10 +54,12 @@ impl Rules {
     pub(crate) fn new(
         member: &Member,
         habit: &Habit,
-        sea_level: Option<f32>,
+        world: WorldInfo,
+        seed: Seed,
         variants: Vec<(u16, f32)>,
     ) -> Self {
         let item = &member.item;
+        let sea_level = world.sea_level.filter(|_| item.needs.is_empty());
         let rise = |degrees: f64| libm::tan(degrees.to_radians());
         let (least, most) = (rise(item.slope.min), rise(item.slope.max));
         Self {
@@ -62,6 +69,10 @@ impl Rules {
             wobble: libm::sinf(item.wobble.unwrap_or(habit.wobble).to_radians()),
             sink: item.sink.unwrap_or(habit.sink),
             variants,
+            squares: item
+                .patch
+                .as_ref()
+                .map(|patch| Squares::new(patch, world.wrap, seed.child("patches").key(&item.kind))),
         }
     }
 
@@ -87,6 +98,7 @@ impl Rules {
         let (item, Disc { x, y, key, .. }) = (&member.item, *disc);
         let require = |holds: bool, refusal: Refusal| if holds { Ok(()) } else { Err(refusal) };
         require(key.with(0).unit() < item.chance, Refusal::Chance)?;
+        require(self.squares.as_ref().is_none_or(|squares| squares.allows(x, y)), Refusal::Patch)?;
         let shrink = match member.mask.zip(around.mask) {
             Some((mask, field)) => mask.apply(field.sample(x, y), key.with(1).unit()).ok_or(Refusal::Mask)?,
             None => 1.0,
@@ -99,6 +111,15 @@ impl Rules {
         // The disc drew its biome from coarse samples, which overshoot a sharp border.
         if let Some((biome, weights)) = member.biome.zip(around.biomes) {
             require(weights.mixes().nearest(x, y).iter().any(|(class, _)| class == biome), Refusal::Biome)?;
+        }
+        // A soft edge has thinned the offers already, so here it only has to be reached.
+        if let Some(fit) = around
+            .habitat
+            .as_ref()
+            .filter(|_| !item.needs.is_empty())
+            .map(|habitat| habitat.fit(disc.tag as usize, x, y))
+        {
+            require(fit.suits > 0.0 && key.with(5).unit() < fit.keeps, Refusal::Habitat)?;
         }
         let spread = item.spacing.max - item.spacing.min;
         let size = if spread > 0.0 {

@@ -1,9 +1,11 @@
 //! A coarse view of the terrain, by which cells are offered discs.
 
-use ecotone_core::{Context, Field, Grid, Handle, Mix, Raster, Reach, Setup, Weights};
+use ecotone_core::{
+    Context, Field, Grid, Handle, Key, Mix, Raster, Reach, Setup, Tiling, Weights, WorldInfo, Wrap,
+};
 use ecotone_sampling::SizeClass;
 
-use crate::Terrain;
+use crate::{Habitat, Habitats, Need, Terrain};
 
 /// World steps between the spots of a close survey.
 const CLOSE: usize = 4;
@@ -21,10 +23,23 @@ pub(crate) struct Spot {
     pub(crate) span: Span,
 }
 
-pub(crate) struct Survey {
+pub(crate) struct Survey<'a> {
+    habitat: Option<Habitat<'a>>,
+    tiling: Tiling,
     pub(crate) spots: Raster<Spot>,
     /// For each biome, whether it is at any spot.
     pub(crate) present: Vec<bool>,
+}
+
+impl Survey<'_> {
+    /// Whether a member takes part in the draw at a spot. Across a soft edge, it does at ever fewer spots.
+    pub(crate) fn admits(&self, member: usize, key: Key, column: i64, row: i64) -> bool {
+        let step = self.spots.grid().step;
+        self.habitat.as_ref().is_none_or(|habitat| {
+            self.tiling.key(key, column, row).unit()
+                < habitat.fit(member, column as f64 * step, row as f64 * step).suits
+        })
+    }
 }
 
 /// Makes the survey that some size classes share.
@@ -34,6 +49,8 @@ pub(crate) struct Survey {
 pub(crate) struct Surveyor {
     step: f64,
     reach: f64,
+    wrap: Wrap,
+    habitats: Option<Habitats>,
     biomes: Option<Handle<Weights>>,
     ground: Option<Handle<Field>>,
     mask: Option<Handle<Field>>,
@@ -41,7 +58,8 @@ pub(crate) struct Surveyor {
 
 impl Surveyor {
     /// Metres between the spots for a class. Few steps are used, so that classes share what they read.
-    pub(crate) fn step(class: SizeClass, world_step: f64) -> f64 {
+    pub(crate) fn step(class: SizeClass, world: WorldInfo) -> f64 {
+        let world_step = world.step;
         if class.cell() <= 1.5 * world_step {
             return CLOSE as f64 * world_step;
         }
@@ -49,31 +67,34 @@ impl Surveyor {
         while step < class.cell() {
             step *= 4.0;
         }
-        step
+        world.fit(step)
     }
 
     /// For classes that share a step with `class` and reach no further. `None` if there is nothing to survey.
     pub(crate) fn new(
         setup: &mut Setup<'_>,
         terrain: Terrain<'_>,
+        needs: Option<&[Vec<Need>]>,
         class: SizeClass,
         reach: f64,
     ) -> Option<Self> {
         let world_step = setup.world().step;
-        let step = Self::step(class, world_step);
+        let step = Self::step(class, setup.world());
         let close = step == CLOSE as f64 * world_step;
         let read = Reach::metres(reach + step).plus_samples(if close { CLOSE + 1 } else { 0 });
         let read = read.at_step(if close { world_step } else { step });
-        (close || terrain.biomes.is_some()).then(|| Self {
+        (close || terrain.biomes.is_some() || needs.is_some()).then(|| Self {
             step,
             reach,
+            wrap: setup.world().wrap,
+            habitats: needs.map(|needs| Habitats::new(setup, terrain.ground, needs, read, false)),
             biomes: terrain.biomes.map(|biomes| setup.read(biomes, read)),
             ground: close.then(|| setup.read(terrain.ground, read)),
             mask: terrain.mask.filter(|_| close).map(|mask| setup.read(mask, read)),
         })
     }
 
-    pub(crate) fn survey(&self, context: &Context<'_>) -> Survey {
+    pub(crate) fn survey<'a>(&'a self, context: &'a Context<'_>) -> Survey<'a> {
         let grid = Grid::cover(context.area().grow(self.reach), self.step);
         let biomes = self.biomes.map(|biomes| context.get(biomes));
         let [heights, mask] =
@@ -89,7 +110,8 @@ impl Surveyor {
                 *spot = Spot { mix, span: Span { heights, mask: mask.as_ref().map(|mask| mask.at(x, y)) } };
             }
         });
-        Survey { spots, present }
+        let habitat = self.habitats.as_ref().map(|habitats| habitats.over(context, grid.area()));
+        Survey { spots, present, habitat, tiling: self.wrap.tiling(self.step) }
     }
 }
 

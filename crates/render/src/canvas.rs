@@ -1,14 +1,16 @@
 //! Collects, from chunks in any order, as much of a world as a picture can show.
 
+use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use ecotone_core::host::AnyLayer;
 use ecotone_core::{
-    Cells, Colour, Field, Grid, Instances, Key, Layer, Legend, Mix, Raster, Rect, Sites, Weights, Window,
+    BiomeInstances, BiomeTable, Cells, Colour, Field, Grid, Instances, Key, Layer, Legend, Mix, Raster, Rect,
+    Sites, Weights, Window,
 };
 use ecotone_engine::{Error, Layers, Plan, Request, Result, Source};
 
-use crate::{map, margin};
+use crate::{labels, map, margin, slices};
 
 /// Pixels along the longer side of a large world's map.
 const LONG_SIDE: f64 = 2560.0;
@@ -31,10 +33,13 @@ pub(crate) struct Frame {
 impl Frame {
     fn new(area: Rect, step: f64) -> Self {
         let longer = area.width().max(area.height());
-        let pixel = (longer / LONG_SIDE)
-            .max(step / 2.0)
-            .min(area.width() / LEAST_WIDTH as f64)
-            .max(longer / (2.0 * LONG_SIDE));
+        // A whole number of samples to a pixel, or two pixels to a sample, keeps the map sharp.
+        let sharp = if longer / step > LONG_SIDE / 2.0 {
+            (longer / LONG_SIDE / step).ceil() * step
+        } else {
+            step / 2.0
+        };
+        let pixel = sharp.min(area.width() / LEAST_WIDTH as f64).max(longer / (2.0 * LONG_SIDE));
         let [width, height] =
             [area.width(), area.height()].map(|length| ((length / pixel).round() as usize).max(1));
         Self { area, pixel, width, height }
@@ -90,6 +95,10 @@ pub(crate) struct Paint {
     /// For each pixel, the height above the ground of the tallest thing there, then its colour.
     /// Keeping the greatest makes the order of chunks irrelevant.
     pub(crate) things: Vec<u64>,
+    /// The biome instance at each kept sample, and the names and colours of those.
+    pub(crate) ids: Vec<u64>,
+    pub(crate) names: BTreeMap<u64, (String, Colour)>,
+    table: Option<BiomeTable>,
 }
 
 /// A picture in the making.
@@ -101,6 +110,7 @@ pub struct Canvas {
     /// The outputs that give the ground's values and its colours.
     pub(crate) field: Option<String>,
     weights: Option<String>,
+    named: Option<String>,
     /// The output, if there is only one.
     pub(crate) alone: Option<String>,
     pub(crate) seed: String,
@@ -143,6 +153,7 @@ impl Canvas {
             stride,
             field,
             weights,
+            named: first("", BiomeInstances::NAME),
             alone,
             seed: about.seed.clone(),
             sea_level: about.world.sea_level,
@@ -161,6 +172,19 @@ impl Canvas {
             {
                 self.keep(weights.mixes(), &mut paint.mixes);
                 paint.classes = weights.legend().clone();
+            } else if let Some(named) =
+                layer.get::<BiomeInstances>().filter(|_| self.named.as_deref() == Some(name))
+            {
+                paint.ids.resize(self.grid.len(), 0);
+                self.keep(named.ids(), &mut paint.ids);
+                paint.names.extend(
+                    named
+                        .present()
+                        .iter()
+                        .map(|it| (it.id, (it.name.clone(), named.legend()[usize::from(it.class)].colour))),
+                );
+            } else if let Some(table) = layer.get::<BiomeTable>().filter(|_| self.alone.is_some()) {
+                paint.table = Some(table.clone());
             } else if let Some(legend) = self.mark(layer, &mut paint.things).filter(|_| self.alone.is_some())
             {
                 paint.kinds = legend.clone();
@@ -170,11 +194,21 @@ impl Canvas {
 
     /// The finished picture, as a PNG file's bytes.
     pub fn finish(mut self) -> Result<Vec<u8>> {
-        let paint = std::mem::take(self.paint.get_mut().unwrap_or_else(PoisonError::into_inner));
-        let (map, key) = map::draw(&self, paint);
-        margin::framed(&self, &map, &key)
-            .png()
-            .map_err(|error| Error::Request(format!("cannot encode the picture: {error}")))
+        let mut paint = std::mem::take(self.paint.get_mut().unwrap_or_else(PoisonError::into_inner));
+        let picture = paint.table.take().map(|table| slices::draw(&table)).unwrap_or_else(|| {
+            let (mut ids, names) = (std::mem::take(&mut paint.ids), std::mem::take(&mut paint.names));
+            // Biomes go on under the sea, but a map names only the land.
+            ids.iter_mut()
+                .zip(&paint.values)
+                .filter(|(_, height)| self.sea_level.is_some_and(|sea| **height < sea))
+                .for_each(|(id, _)| *id = 0);
+            let (mut map, key) = map::draw(&self, paint);
+            if !ids.is_empty() {
+                labels::draw(&self, &mut map, &Raster::new(self.grid, ids), &names);
+            }
+            margin::framed(&self, &map, &key)
+        });
+        picture.png().map_err(|error| Error::Request(format!("cannot encode the picture: {error}")))
     }
 
     fn keep<T: Copy + Default>(&self, raster: &Raster<T>, kept: &mut [T]) {

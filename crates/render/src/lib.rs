@@ -2,7 +2,9 @@
 
 mod canvas;
 mod colour;
+mod labels;
 mod map;
 mod margin;
+mod slices;
 
 pub use canvas::{Canvas, preview_plan};

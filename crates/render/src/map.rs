@@ -51,6 +51,7 @@ pub(crate) fn draw(canvas: &Canvas, paint: Paint) -> (Picture, Key) {
     let values = canvas.field.as_ref().map(|_| on_pixels(canvas, paint.values));
     let tints = (!paint.mixes.is_empty())
         .then(|| tints(canvas, Raster::new(canvas.grid, paint.mixes), &paint.classes));
+
     let light =
         values.as_ref().filter(|_| is_ground).map(|ground| Light::new(frame, ground, sea, &paint.things));
     let mut picture = Picture::new(frame.width, frame.height, [0; 3]);
@@ -113,7 +114,8 @@ const AROUND: [f64; 2] = [5.0, 40.0];
 
 impl<'a> Light<'a> {
     fn new(frame: Frame, ground: &'a Field, sea: Option<f32>, things: &[u64]) -> Self {
-        let (grid, pixel) = (ground.grid(), frame.pixel as f32);
+        // Seen from far up, all ground is gentle, so a wide map is lit as if it were narrower.
+        let (grid, pixel) = (ground.grid(), frame.pixel.min((frame.pixel * 16.0).sqrt()) as f32);
         let tops = ground.values().zip(things).map(|(ground, thing)| {
             (ground + f32::from_bits((thing >> 32) as u32)).max(sea.unwrap_or(f32::MIN))
         });

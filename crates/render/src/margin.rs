@@ -6,7 +6,7 @@ use ecotone_core::{Colour, Legend};
 use crate::canvas::{Canvas, LEAST_WIDTH};
 use crate::colour::{encoded, linear, mix, ramp};
 
-const BACKGROUND: [u8; 3] = [0x1b, 0x22, 0x2b];
+pub(crate) const BACKGROUND: [u8; 3] = [0x1b, 0x22, 0x2b];
 const INK: [u8; 3] = [0xf0, 0xec, 0xe2];
 const MOST_SWATCHES: usize = 40;
 const COLUMNS: usize = 4;
@@ -54,7 +54,7 @@ impl Key {
     }
 }
 
-fn shortened(text: &str, letters: usize) -> String {
+pub(crate) fn shortened(text: &str, letters: usize) -> String {
     let text = text.replace(char::is_control, " ");
     if text.chars().count() > letters {
         text.chars().take(letters - 1).chain(['…']).collect()
@@ -64,7 +64,7 @@ fn shortened(text: &str, letters: usize) -> String {
 }
 
 /// About four significant digits.
-fn rounded(value: f32) -> String {
+pub(crate) fn rounded(value: f32) -> String {
     let decimals = [100.0, 10.0, 1.0].iter().filter(|limit| value.abs() < **limit).count();
     format!("{value:.decimals$}")
         .trim_end_matches(|c| decimals > 0 && c == '0')
@@ -142,22 +142,42 @@ pub(crate) fn framed(canvas: &Canvas, map: &Picture, key: &Key) -> Picture {
     picture
 }
 
+fn font() -> FontRef<'static> {
+    FontRef::try_from_slice(epaint_default_fonts::UBUNTU_LIGHT).expect("the embedded font is sound")
+}
+
+/// The width of a line of text, in pixels.
+pub(crate) fn measure(height: usize, text: &str) -> usize {
+    let font = font().into_scaled(height as f32 * 1.1);
+    text.chars().map(|letter| font.h_advance(font.glyph_id(letter))).sum::<f32>() as usize
+}
+
 impl Picture {
     pub(crate) fn new(width: usize, height: usize, colour: [u8; 3]) -> Self {
         Self { width, pixels: vec![colour; width * height] }
     }
 
     /// A box whose colour may change from left to right.
-    fn fill(&mut self, x: usize, y: usize, width: usize, height: usize, colour: impl Fn(usize) -> [u8; 3]) {
+    pub(crate) fn fill(
+        &mut self,
+        x: usize,
+        y: usize,
+        width: usize,
+        height: usize,
+        colour: impl Fn(usize) -> [u8; 3],
+    ) {
         for row in self.pixels.chunks_mut(self.width).skip(y).take(height) {
             row.iter_mut().skip(x).take(width).enumerate().for_each(|(along, pixel)| *pixel = colour(along));
         }
     }
 
     /// One line of text, from its top-left corner.
-    fn text(&mut self, x: usize, y: usize, height: usize, text: &str) {
-        let font =
-            FontRef::try_from_slice(epaint_default_fonts::UBUNTU_LIGHT).expect("the embedded font is sound");
+    pub(crate) fn text(&mut self, x: usize, y: usize, height: usize, text: &str) {
+        self.text_in(INK, x, y, height, text);
+    }
+
+    pub(crate) fn text_in(&mut self, ink: [u8; 3], x: usize, y: usize, height: usize, text: &str) {
+        let font = font();
         let scaled = font.as_scaled(height as f32 * 1.1);
         let mut pen = point(x as f32, y as f32 + scaled.ascent());
         for mut glyph in text.chars().map(|letter| scaled.scaled_glyph(letter)) {
@@ -168,7 +188,7 @@ impl Picture {
             outline.draw(|dx, dy, cover| {
                 let (x, y) = (corner.x as usize + dx as usize, corner.y as usize + dy as usize);
                 if let Some(pixel) = self.pixels.get_mut(y * self.width + x).filter(|_| x < self.width) {
-                    *pixel = encoded(mix(linear(Colour(*pixel)), linear(Colour(INK)), cover.min(1.0)));
+                    *pixel = encoded(mix(linear(Colour(*pixel)), linear(Colour(ink)), cover.min(1.0)));
                 }
             });
         }

@@ -1,6 +1,6 @@
 //! Voronoi cells, from spade's Delaunay triangulation.
 
-use ecotone_core::{Cell, Error, Legend, Rect, Result, Site};
+use ecotone_core::{Cell, Error, Handle, Input, Legend, Reach, Rect, Result, Setup, Site, Sites};
 use spade::{DelaunayTriangulation, Point2, Triangulation};
 
 type Point = [f64; 2];
@@ -16,10 +16,43 @@ pub enum Extent {
 }
 
 impl Extent {
+    /// Declares a read of sites whose cells are right out to `reach`, and says what bounds those cells.
+    pub fn read(setup: &mut Setup<'_>, sites: &Input<Sites>, reach: Reach) -> (Handle<Sites>, Self) {
+        match setup.world().bounds.filter(|_| setup.is_region(sites)) {
+            Some(bounds) => (setup.read(sites, Reach::WHOLE), Self::Within(bounds)),
+            None => {
+                let radius = Self::radius_for(&setup.legend(sites));
+                (
+                    setup.read(sites, reach.plus_metres(2.0 * radius).coarse(radius / 8.0)),
+                    Self::Radius(radius),
+                )
+            }
+        }
+    }
+
+    /// How far a spot's nearest site can be trusted, in metres.
+    pub fn radius(self) -> f64 {
+        if let Self::Radius(radius) = self { radius } else { f64::MAX }
+    }
+
+    /// The nearest point within the bounds. Outside them, cells meet that are not neighbours.
+    pub fn clamp(self, [x, y]: Point) -> Point {
+        if let Self::Within(bounds) = self {
+            [x.clamp(bounds.x0, bounds.x1), y.clamp(bounds.y0, bounds.y1)]
+        } else {
+            [x, y]
+        }
+    }
+
+    /// The largest size of sites with this legend, in metres.
+    pub fn spacing(sites: &Legend) -> f64 {
+        sites.iter().map(|entry| f64::from(entry.width)).fold(0.0, f64::max)
+    }
+
     /// A radius that no cell of sites with this legend reaches, in practice: gaps between discs stay
     /// narrower than the largest disc.
     pub fn radius_for(sites: &Legend) -> f64 {
-        3.0 * sites.iter().map(|entry| f64::from(entry.width)).fold(0.0, f64::max)
+        3.0 * Self::spacing(sites)
     }
 }
 

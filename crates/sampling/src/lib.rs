@@ -4,10 +4,12 @@
 
 mod blur;
 mod diagram;
+mod nearby;
 mod noise;
 mod poisson;
 
 pub use blur::blur;
 pub use diagram::{Extent, cells};
+pub use nearby::{Nearby, Warp};
 pub use noise::{Fractal, Noise, Octave};
 pub use poisson::{Disc, Portion, Row, Sampler, SizeClass, SizeClasses, portions};

@@ -4,7 +4,7 @@
 //! worked out once for each lattice row, which leaves a few multiplications for each sample.
 
 use ecotone_core::math::{floor, lerp};
-use ecotone_core::{Field, Grid, Key, Simd, settings};
+use ecotone_core::{Field, Grid, Key, Simd, Tiling, Wrap, settings};
 
 /// How each octave is shaped before the octaves are added.
 #[settings]
@@ -39,7 +39,7 @@ pub struct Octave {
     pub key: Key,
     /// Its share of the sum. The squares of the shares add up to 1.
     pub amplitude: f32,
-    frequency: f64,
+    lattice: Tiling,
     shift: [f64; 2],
 }
 
@@ -47,13 +47,13 @@ impl Octave {
     /// A point in metres as a point of this octave's lattice, which is shifted so that no two line up.
     #[inline(always)]
     pub fn place(&self, x: f64, y: f64) -> [f64; 2] {
-        [x * self.frequency + self.shift[0], y * self.frequency + self.shift[1]]
+        [x / self.lattice.width + self.shift[0], y / self.lattice.height + self.shift[1]]
     }
 
     /// A lattice corner's value, and its slopes toward the east and the north.
     #[inline(always)]
     fn corner(&self, column: i64, row: i64) -> [f32; 3] {
-        let bits = self.key.at(column, row).bits();
+        let bits = self.lattice.key(self.key, column, row).bits();
         let draw = |shift: u32| f32::from((bits >> shift) as i16) / 32_768.0;
         // Pure gradient noise is 0 at every corner, which shows as a grid.
         [0.62 * draw(0), 1.9 * draw(16), 1.9 * draw(32)]
@@ -79,7 +79,7 @@ fn blend(south: (f32, f32), north: (f32, f32), t: f32, eased: f32) -> f32 {
     lerp(south.0 + south.1 * t, north.0 + north.1 * (t - 1.0), eased)
 }
 
-/// A sum of octaves, between -1 and 1. It never repeats.
+/// A sum of octaves, between -1 and 1. It repeats only if told to.
 #[derive(Clone, Debug)]
 pub struct Noise {
     octaves: Vec<Octave>,
@@ -97,12 +97,17 @@ impl Noise {
         gain: f32,
         fractal: Fractal,
     ) -> Self {
-        let (mut frequency, mut amplitude) = (1.0 / wavelength, 1.0);
+        let (mut wavelength, mut amplitude) = (wavelength, 1.0);
         let mut octaves: Vec<Octave> = (0..u64::from(octaves))
             .map(|number| {
                 let shift = [1, 2].map(|axis| f64::from(key.with(number).with(axis).unit()));
-                let octave = Octave { key: key.with(number).with(0), amplitude, frequency, shift };
-                (frequency, amplitude) = (frequency * lacunarity, amplitude * gain);
+                let octave = Octave {
+                    key: key.with(number).with(0),
+                    amplitude,
+                    lattice: Wrap::default().tiling(wavelength),
+                    shift,
+                };
+                (wavelength, amplitude) = (wavelength / lacunarity, amplitude * gain);
                 octave
             })
             .collect();
@@ -114,6 +119,13 @@ impl Noise {
     /// Rolling noise in which each octave is about twice as fine and half as strong as the last.
     pub fn fbm(key: Key, wavelength: f64, octaves: u32) -> Self {
         Self::new(key, wavelength, octaves, 2.03, 0.5, Fractal::Fbm)
+    }
+
+    /// The noise for a world that may wrap. Each octave is stretched a little, to repeat with it.
+    #[must_use]
+    pub fn wrapping(mut self, wrap: Wrap) -> Self {
+        self.octaves.iter_mut().for_each(|octave| octave.lattice = wrap.tiling(octave.lattice.width));
+        self
     }
 
     /// The octaves, the coarsest first.

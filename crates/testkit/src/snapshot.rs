@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use ecotone::{Cells, Field, Instances, Layers, Legend, Pool, Raster, Rect, Sites, Weights};
+use ecotone::{
+    BiomeInstances, BiomeTable, Cells, Field, Instances, Layers, Legend, Pool, Raster, Rect, Sites, Weights,
+};
 use ecotone_core::host::AnyLayer;
 
 const COLUMNS: usize = 32;
@@ -22,6 +24,10 @@ pub fn describe(layers: &Layers) -> String {
         let details = None
             .or_else(|| layer.get().map(field))
             .or_else(|| layer.get().map(weights))
+            .or_else(|| layer.get().map(biome_instances))
+            .or_else(|| {
+                layer.get().map(|table: &BiomeTable| counts(table.legend(), table.classes().iter().copied()))
+            })
             .or_else(|| layer.get().map(|layer| instances(layer, layers.window().area)))
             .or_else(|| {
                 layer.get().map(|Pool(legend)| format!("{}\n", legend.names().collect::<Vec<_>>().join(", ")))
@@ -92,6 +98,26 @@ fn weights(weights: &Weights) -> String {
         .map(|((class, name), _)| format!("{} = {name}: {:.1}%\n", char::from(letter(class)), share(class)))
         .collect();
     lines + &raster_map(weights.mixes(), |mix| letter(mix.dominant()))
+}
+
+fn biome_instances(layer: &BiomeInstances) -> String {
+    let present = layer.present();
+    let letter =
+        |id: u64| present.iter().position(|it| it.id == id).map_or(b'.', |at| b'a' + (at % 26) as u8);
+    let lines: String = present
+        .iter()
+        .take(26)
+        .map(|it| {
+            format!(
+                "{} = {}, {:?}, beside {}\n",
+                char::from(letter(it.id)),
+                it.name,
+                it.choices,
+                it.borders.len()
+            )
+        })
+        .collect();
+    lines + &raster_map(layer.ids(), letter)
 }
 
 fn counts(legend: &Legend, numbers: impl Iterator<Item = u16>) -> String {

@@ -136,6 +136,11 @@ fn without_warp_each_spot_belongs_to_its_nearest_site() {
 
 #[test]
 fn a_world_smaller_than_a_patch_has_one_biome() {
-    let layers = make(&layout("Metres(20, 20)", &[("a", ""), ("b", "")], ""), Request::default());
+    let text = layout("Metres(20, 20)", &[("a", ""), ("b", "")], "");
+    crate::assert_mentions(
+        &ecotone_testkit::from_text(&text).unwrap().warnings()[0].message,
+        &["too few patches"],
+    );
+    let layers = make(&text, Request::default());
     assert_eq!(layers.get::<Weights>("out").unwrap().present().iter().filter(|present| **present).count(), 1);
 }

@@ -15,9 +15,12 @@ struct Scratch(tempfile::TempDir);
 fn text() -> String {
     let biomes = biome("forêt, \"noire\"", r#""sites": (size: 40)"#) + &biome("=b", r#""sites": (size: 30)"#);
     let stages = r#""pool": BiomePool(), "sites": PoissonSites(pool: "pool"), "cells": Voronoi(sites: "sites", warp: 9, blend: 9),
+        "names": BiomeInstances(sites: "sites", biomes: "cells", extent: 200),
         "out": Noise(wavelength: 50), "things": Scatter(ground: "out", items: [(kind: "=sum(\"a\", b)", spacing: (2, 5), wobble: 9)])"#;
-    pipeline("size: Endless, chunk: 32", &biomes, stages)
-        .replace(r#"{"out": "out"}"#, r#"{"height": "out", "biomes": "cells", "../things": "things"}"#)
+    pipeline("size: Endless, chunk: 32", &biomes, stages).replace(
+        r#"{"out": "out"}"#,
+        r#"{"height": "out", "biomes": "cells", "names": "names", "../things": "things"}"#,
+    )
 }
 
 impl Scratch {
@@ -55,7 +58,15 @@ impl Scratch {
 }
 
 const AREA: &str = "--area -40,-21,50,33";
-const FILES: [&str; 4] = ["height.npy", "biomes.npy", "biomes.json", "%2E.%2Fthings.csv"];
+const FILES: [&str; 7] = [
+    "about.export.json",
+    "names.npy",
+    "names.json",
+    "height.npy",
+    "biomes.npy",
+    "biomes.json",
+    "%2E.%2Fthings.csv",
+];
 
 #[test]
 fn independent_readers_find_the_librarys_values_in_an_export() {
@@ -81,6 +92,15 @@ fn independent_readers_find_the_librarys_values_in_an_export() {
         serde_json::from_slice::<Vec<String>>(&scratch.read("a/biomes.json")).unwrap(),
         ["=b", "forêt, \"noire\""]
     );
+
+    let names: &ecotone::BiomeInstances = layers.get("names").unwrap();
+    let ids =
+        npyz::NpyFile::new(Cursor::new(scratch.read("a/names.npy"))).unwrap().into_vec::<u64>().unwrap();
+    assert_eq!(ids, names.ids().values().collect::<Vec<_>>());
+    let [listed, about] = ["a/names.json", "a/about.export.json"]
+        .map(|name| serde_json::from_slice::<serde_json::Value>(&scratch.read(name)).unwrap());
+    assert_eq!(listed[0]["name"], names.present()[0].name);
+    assert_eq!(about["first_sample"], serde_json::json!([-40.0, -21.0]));
 
     let mut things = layers.get::<Instances>("../things").unwrap().to_vec();
     things.sort_by_key(|it| it.id);
@@ -133,9 +153,15 @@ fn the_default_world_is_embedded() {
 #[test]
 fn any_one_layer_and_any_shape_of_area_can_be_previewed() {
     let scratch = Scratch::new();
-    for (only, least) in
-        [("height", 100), ("biomes", 10), ("things", 2), ("sites", 3), ("cells.cells", 4), ("pool", 1)]
-    {
+    for (only, least) in [
+        ("height", 100),
+        ("biomes", 10),
+        ("things", 2),
+        ("names", 10),
+        ("sites", 3),
+        ("cells.cells", 4),
+        ("pool", 1),
+    ] {
         scratch.run(&format!("preview p.ron --area -90,-40,90,40 --only {only} --out pictures/a.png"), 0);
         assert!(scratch.picture("pictures/a.png").1 >= least, "{only}");
     }
@@ -150,7 +176,7 @@ fn bad_input_is_status_1_and_bad_usage_2_and_neither_writes() {
     let scratch = Scratch::new();
     fs::write(scratch.0.path().join("bad.ron"), text().replace("Noise", "Nose")).unwrap();
     for (line, status, words) in [
-        ("check bad.ron", 1, &["error: bad.ron:4:", "`Noise`"][..]),
+        ("check bad.ron", 1, &["error: bad.ron:5:", "`Noise`"][..]),
         ("graph bad.ron", 1, &["`Noise`"]),
         ("check missing.ron", 1, &["missing.ron"]),
         ("generate p.ron", 1, &["endless", "--area"]),
@@ -191,4 +217,32 @@ fn the_reference_page_is_current() {
         Scratch::new().run("stages --markdown", 0).0 == page,
         "run `cargo run -- stages --markdown > docs/stages.md`"
     );
+}
+
+#[test]
+fn a_preview_never_replaces_the_pipelines_own_image() {
+    let scratch = Scratch::new();
+    let image = fs::read(repository("pipelines/maps/heights.png")).unwrap();
+    fs::write(scratch.0.path().join("isle.png"), &image).unwrap();
+    fs::write(
+        scratch.0.path().join("isle.ron"),
+        pipeline("size: Metres(9, 9)", "", r#""out": Heightmap(path: "isle.png", range: (0, 9))"#),
+    )
+    .unwrap();
+    assert_mentions(&scratch.run("preview isle.ron --out ./isle.png", 1).1, &["own images"]);
+    assert!(scratch.read("isle.png") == image);
+}
+
+#[test]
+fn a_lookup_table_is_drawn_as_slices() {
+    let scratch = Scratch::new();
+    let biomes = biome("low", r#""out": (elevation: 0, moisture: 0.5, temperature: 9)"#)
+        + &biome("higher", r#""out": (elevation: 9, moisture: 0.5, temperature: 9)"#);
+    fs::write(
+        scratch.0.path().join("t.ron"),
+        pipeline("size: Metres(9, 9)", &biomes, r#""out": LookupTable(elevation: (0, 9))"#),
+    )
+    .unwrap();
+    scratch.run("preview t.ron", 0);
+    assert!(scratch.picture("preview.png").1 > 3);
 }

@@ -116,8 +116,9 @@ fn every_stage_conforms_in_a_finite_world_and_over_its_edge() {
 
 #[test]
 fn no_registered_stage_is_left_out() {
+    let worlds = [everything("Metres(400, 300)"), layouts("Endless")].map(Result::unwrap);
     let checked: BTreeSet<&str> =
-        everything("Metres(400, 300)").unwrap().stages().map(|(_, kind)| kind.name()).collect();
+        worlds.iter().flat_map(World::stages).map(|(_, kind)| kind.name()).collect();
     let registered: BTreeSet<&str> =
         StageKind::all().iter().map(|kind| kind.name()).filter(|name| *name != "Faulty").collect();
     assert_eq!(checked, registered);
@@ -125,9 +126,33 @@ fn no_registered_stage_is_left_out() {
 
 #[test]
 fn every_stage_is_pinned() {
-    let world = everything("Endless").unwrap();
-    let request = Request::area(square(100.0)).only(world.stages().map(|(name, _)| name));
-    assert_layers_snapshot!("every_stage", &world.generate(&request).unwrap());
+    for (name, world) in [("every_stage", everything("Endless")), ("every_layout", layouts("Endless"))] {
+        let world = world.unwrap();
+        let request = Request::area(square(100.0)).only(world.stages().map(|(name, _)| name));
+        assert_layers_snapshot!(name, &world.generate(&request).unwrap());
+    }
+}
+
+/// Every way of laying out biomes, mixed with one another, in a world of the given size.
+pub(crate) fn layouts(size: &str) -> ecotone::Result<World> {
+    let text = include_str!("layouts.ron").replace("Endless", size);
+    let map = crate::painted::paint(
+        4,
+        &[0, 0, 1, 2, 0, 1, 1, 2, 2, 2, 1, 0]
+            .map(|class| [[0x99, 0x88, 0x66], [0xdd, 0xcc, 0x99], [0x66, 0x88, 0x66]][class]),
+    );
+    let image: Vec<u8> = (0..16_u16).flat_map(|at| (at * at % 11 * 5000).to_le_bytes()).collect();
+    Loader::new()
+        .files(&Embedded(&[("layouts.ron", text.as_bytes()), ("map.png", &map), ("bumps.r16", &image)]))
+        .load("layouts.ron")
+}
+
+#[test]
+fn every_layout_conforms_in_endless_finite_and_wrapping_worlds() {
+    for size in ["Endless", "Metres(256, 192)", "Metres(256, 192), wrap: Both"] {
+        conformance(|| layouts(size), Rect::new(-60.0, -50.5, 70.25, 65.0))
+            .unwrap_or_else(|fault| panic!("{size}: {fault}"));
+    }
 }
 
 #[test]

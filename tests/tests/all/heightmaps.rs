@@ -121,6 +121,18 @@ fn doubtful_images_draw_a_warning() {
         &read("a.png", &deep_png(ColorType::Rgb, |v| vec![v, 0, 0], 1.0), FULL).unwrap().1,
         &["colour"],
     );
+    assert_mentions(
+        &read("a.tif", &tiff::<colortype::Gray32Float>(&GROUND), "range: (0, 9)").unwrap().1,
+        &["look like metres"],
+    );
+    assert_mentions(
+        &read("a.tif", &tiff::<colortype::Gray32Float>(&GROUND), "origin: (5e5, 4e6)").unwrap().1,
+        &["outside the world"],
+    );
+    let swapped: Vec<u8> =
+        (0..4096_u16).flat_map(|at| (at % 64 * 613 + at / 64 * 290).to_be_bytes()).collect();
+    assert_mentions(&read("a.raw", &swapped, FULL).unwrap().1, &["big_endian"]);
+    assert_eq!(read("a.raw", &swapped, "range: (0, 9), raw: (big_endian: true)").unwrap().1, "");
     let (heights, warning) =
         read("a.tif", &tiff::<colortype::Gray32Float>(&[4.0, 4.0, 4.0, 4.0, f32::NAN, 4.0]), "").unwrap();
     assert_eq!(heights, [4.0; 6]);

@@ -1,15 +1,21 @@
 //! Whole pipelines and the command. They are one binary, because linking is most of the build.
 
 mod biomes;
+mod climate;
 mod command;
 mod conformance;
 mod fields;
+mod habitats;
 mod heightmaps;
 mod loading;
+mod ooze;
+mod painted;
 mod placement;
+mod regions;
 mod shipped;
 mod stamps;
 mod store;
+mod wrapping;
 
 use std::path::{Path, PathBuf};
 

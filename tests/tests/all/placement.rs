@@ -9,7 +9,7 @@ use crate::{biome, make, pipeline, reseeded, square};
 const AREA: Rect = Rect::new(-100.0, -100.0, 100.0, 100.0);
 
 /// Stages over hilly `ground` and a `mask`, with biomes `a` and `b` in `cells`.
-fn world(sections: [&str; 2], stages: &str) -> String {
+pub(crate) fn world(sections: [&str; 2], stages: &str) -> String {
     let biomes = [("a", sections[0]), ("b", sections[1])]
         .map(|(name, section)| biome(name, &format!(r#""sites": (size: 70), {section}"#)));
     let base = r#""hills": Noise(wavelength: 90, octaves: 2), "ground": Remap(input: "hills", from: (-1, 1), to: (-20, 40)),
@@ -18,12 +18,12 @@ fn world(sections: [&str; 2], stages: &str) -> String {
     pipeline("size: Endless, sea_level: 0", &biomes.concat(), &format!("{base}, {stages}"))
 }
 
-fn run(text: &str, extra: &[&str]) -> Layers {
+pub(crate) fn run(text: &str, extra: &[&str]) -> Layers {
     make(text, Request::area(AREA).chunk(64.0).only([&["out", "ground", "mask", "cells"], extra].concat()))
 }
 
 /// The instances of a kind, or of all for `""`, that are clear of the area's rim.
-fn of(layers: &Layers, layer: &str, kind: &str) -> Vec<Instance> {
+pub(crate) fn of(layers: &Layers, layer: &str, kind: &str) -> Vec<Instance> {
     let instances: &Instances = layers.get(layer).unwrap();
     let found: Vec<_> = instances
         .iter()
@@ -36,20 +36,20 @@ fn of(layers: &Layers, layer: &str, kind: &str) -> Vec<Instance> {
     found
 }
 
-fn field<'a>(layers: &'a Layers, name: &str) -> &'a Field {
+pub(crate) fn field<'a>(layers: &'a Layers, name: &str) -> &'a Field {
     layers.get(name).unwrap()
 }
 
-fn distance(a: &Instance, b: &Instance) -> f64 {
+pub(crate) fn distance(a: &Instance, b: &Instance) -> f64 {
     ((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y)).sqrt()
 }
 
-fn too_close(instances: &[Instance]) -> usize {
+pub(crate) fn too_close(instances: &[Instance]) -> usize {
     let pairs = instances.iter().enumerate().flat_map(|(at, a)| instances[..at].iter().map(move |b| (a, b)));
     pairs.filter(|(a, b)| distance(a, b) < f64::from(a.spacing + b.spacing) / 2.0).count()
 }
 
-fn mean(values: impl Iterator<Item = f32>) -> f32 {
+pub(crate) fn mean(values: impl Iterator<Item = f32>) -> f32 {
     let values: Vec<f32> = values.collect();
     values.iter().sum::<f32>() / values.len() as f32
 }
@@ -194,4 +194,19 @@ fn a_new_species_moves_nothing_in_another_biome_or_of_another_kind() {
     };
     assert_eq!(places("Trees", oaks, ""), places("Trees", oaks, moss));
     assert_eq!(places("Details", oaks, ""), places("Details", &format!("{moss}, {oaks}"), ""));
+}
+
+#[test]
+fn a_kind_listed_for_woods_and_clearings_has_each_ones_density() {
+    let section = r#""out": (forest: [(kind: "grass", spacing: 4, height: (-99, 99))], clearing: [(kind: "grass", spacing: 1, height: (-99, 99))])"#;
+    let layers = run(
+        &world([section; 2], r#""out": Details(ground: "ground", biomes: "cells", forest: "mask")"#),
+        &[],
+    );
+    let (mask, grass) = (field(&layers, "mask"), of(&layers, "out", ""));
+    for (band, density) in [(-1.0..-0.25, 0.6), (0.3..1.0, 0.6 / 16.0)] {
+        let found = grass.iter().filter(|it| band.contains(&mask.sample(it.x, it.y))).count() as f32
+            / mask.values().filter(|value| band.contains(value)).count() as f32;
+        assert!((0.8..1.1).contains(&(found / density)), "{found}");
+    }
 }

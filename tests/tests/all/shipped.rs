@@ -9,7 +9,19 @@ use crate::repository;
 
 #[test]
 fn each_loads_without_warning_conforms_and_is_pinned() {
-    for (name, x, y) in [("hills", 400.0, 400.0), ("two-biomes", 800.0, 700.0), ("stamped", 1900.0, 2300.0)] {
+    let places = [
+        ("hills", 400.0, 400.0),
+        ("two-biomes", 800.0, 700.0),
+        ("stamped", 1900.0, 2300.0),
+        ("endless", -100.0, -100.0),
+        ("wrapping", -100.0, 1900.0),
+        ("painted", 1400.0, 1400.0),
+        ("regions", 1100.0, 1200.0),
+        ("ooze", 2000.0, 3700.0),
+        ("habitats", 1200.0, 1100.0),
+        ("continent", 500_000.0, 700_000.0),
+    ];
+    for (name, x, y) in places {
         let load = || World::load(repository(&format!("pipelines/{name}.ron")));
         let (world, area) = (load().unwrap(), Rect::new(x, y, x + 200.0, y + 200.0));
         assert_eq!(world.warnings(), []);
@@ -64,4 +76,15 @@ fn a_world_answers_many_threads_at_once_from_cold() {
     let answers =
         std::thread::scope(|scope| [(); 3].map(|()| scope.spawn(ask)).map(|thread| thread.join().unwrap()));
     assert_eq!(answers, [(); 3].map(|()| ask()));
+}
+
+#[test]
+fn the_continent_holds_most_of_its_hundred_biomes_on_any_seed() {
+    for seed in 0..8 {
+        let world = Loader::new().seed(seed).load(repository("pipelines/continent.ron")).unwrap();
+        let layers = world.generate(&Request::default().step(8192.0).only(["biomes"])).unwrap();
+        let present = layers.get::<Weights>("biomes").unwrap().present();
+        assert_eq!(present.len(), 100);
+        assert!(present.iter().filter(|present| **present).count() >= 90, "seed {seed}");
+    }
 }

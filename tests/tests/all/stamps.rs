@@ -117,3 +117,11 @@ fn a_coast_gives_the_land_asked_for_and_sea_all_round() {
     assert_refused(&stamped("size: Endless, sea_level: 0", &lands, "coast: ()"), &["coast", "endless"]);
     assert_refused(&stamped("size: Metres(900, 900)", &lands, "coast: ()"), &["coast", "sea_level"]);
 }
+
+#[test]
+fn a_missing_image_is_found_whichever_biomes_the_seed_picks() {
+    let lands = [("a", ""), ("b", r#"stamps: [(shape: Image(path: "gone.png"), size: 90, height: 9)]"#)];
+    let text = stamped("size: Endless", &lands, "")
+        .replace("BiomePool()", r#"BiomePool(count: 1, required: ["a"])"#);
+    assert_refused(&text, &["`b`", "stamps[0].shape.path", "gone.png"]);
+}

@@ -86,7 +86,8 @@ macro_rules! anchored {
 
             /// Takes them in any order. Their classes are numbers in `legend`.
             pub fn new(legend: Legend, mut items: Vec<$item>) -> Self {
-                items.sort_by_key(|item| Self::SITE(item).id);
+                // Copies of a site in a wrapping world share its id.
+                items.sort_by_key(|item| (Self::SITE(item).id, Self::SITE(item).y as i64, Self::SITE(item).x as i64));
                 Self { legend, items }
             }
 

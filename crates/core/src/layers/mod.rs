@@ -1,16 +1,22 @@
 //! What stages make and read.
 
+mod biome_instances;
 mod field;
 mod instances;
 mod layout;
+mod mix;
 mod raster;
+mod table;
 mod weights;
 
+pub use biome_instances::{BiomeInstance, BiomeInstances, Border};
 pub use field::Field;
 pub use instances::{Instance, Instances};
 pub use layout::{Cell, Cells, Pool, Site, Sites};
+pub use mix::Mix;
 pub use raster::Raster;
-pub use weights::{Mix, Weights};
+pub use table::BiomeTable;
+pub use weights::Weights;
 
 use crate::bytes::{Reader, Writer};
 use crate::{Grid, Result, Window};
@@ -44,4 +50,4 @@ pub trait Layer: Clone + Send + Sync + 'static {
     fn decode(reader: &mut Reader<'_>) -> Result<Self>;
 }
 
-crate::register_layer!(Field, Weights, Instances, Pool, Sites, Cells);
+crate::register_layer!(Field, Weights, Instances, Pool, Sites, Cells, BiomeTable, BiomeInstances);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::geometry::split;
-use crate::{Error, Grid, Result};
+use crate::{Error, Grid, Rect, Result};
 
 /// One value for each sample of a grid. Clones and views share the values.
 #[derive(Clone, Debug)]
@@ -12,6 +12,13 @@ pub struct Raster<T> {
     values: Arc<Vec<T>>,
     first: usize,
     stride: usize,
+}
+
+/// No samples.
+impl<T: Copy + Default> Default for Raster<T> {
+    fn default() -> Self {
+        Self::new(Grid { step: 1.0, x0: 0, y0: 0, width: 0, height: 0 }, Vec::new())
+    }
 }
 
 impl<T: Copy + Default> Raster<T> {
@@ -96,6 +103,24 @@ impl<T: Copy + Default> Raster<T> {
         ([self.at(west, south), self.at(east, south), self.at(west, north), self.at(east, north)], u, v)
     }
 
+    /// The smallest area around the samples that pass a test, with them on its edges. `None` if none does.
+    pub fn bounds_of(&self, test: impl Fn(T) -> bool) -> Option<Rect> {
+        let row = |number: usize| {
+            let (first, last) = (
+                self.row(number).iter().position(|value| test(*value))?,
+                self.row(number).iter().rposition(|value| test(*value))?,
+            );
+            Some(Grid {
+                x0: self.grid.x0 + first as i64,
+                y0: self.grid.y0 + number as i64,
+                width: last - first + 1,
+                height: 1,
+                ..self.grid
+            })
+        };
+        (0..self.grid.height).filter_map(row).reduce(|a, b| a.union(b)).map(|grid| grid.area())
+    }
+
     /// The samples of `grid`, without copying them.
     ///
     /// # Panics
@@ -136,7 +161,7 @@ impl<T: Copy + Default> Raster<T> {
         })
     }
 
-    /// The samples of a grid of the same step, with the edge samples continuing outward.
+    /// The nearest sample to each of another grid's, with the edge samples continuing outward.
     pub(crate) fn extend(&self, grid: Grid) -> Self {
         let inside = self.grid.area();
         Self::from_fn(grid, |x, y| self.nearest(x.clamp(inside.x0, inside.x1), y.clamp(inside.y0, inside.y1)))
@@ -157,6 +182,27 @@ impl<T: Copy + Default> Raster<T> {
             }
         }
         Self::new(grid, values)
+    }
+
+    /// Each run of equal values, with its length.
+    pub(crate) fn runs(&self) -> Vec<(u16, T)>
+    where
+        T: PartialEq,
+    {
+        let rows = (0..self.grid.height).flat_map(|number| self.row(number).chunks(usize::from(u16::MAX)));
+        rows.flat_map(|row| row.chunk_by(|a, b| a == b)).map(|run| (run.len() as u16, run[0])).collect()
+    }
+
+    /// From the runs' lengths, and the value of each numbered run.
+    pub(crate) fn from_runs(grid: Grid, lengths: &[u16], value: impl Fn(usize) -> T) -> Result<Self> {
+        if lengths.iter().map(|length| usize::from(*length)).sum::<usize>() != grid.len() {
+            return Err(Error::new("the runs do not fill their grid"));
+        }
+        let mut values = Vec::with_capacity(grid.len());
+        for (run, length) in lengths.iter().enumerate() {
+            values.resize(values.len() + usize::from(*length), value(run));
+        }
+        Ok(Self::new(grid, values))
     }
 
     pub(crate) fn verify_grid(&self, wanted: Grid) -> Result<()> {

@@ -2,119 +2,10 @@
 
 use crate::bytes::{Reader, Writer};
 use crate::geometry::split;
-use crate::{Error, Field, Grid, Layer, Legend, Raster, Result, Window};
-
-const WHOLE: f32 = u16::MAX as f32;
-
-/// Up to four classes and their shares of one spot, the largest first. The shares sum to 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Mix {
-    classes: [u16; 4],
-    shares: [u16; 4],
-}
-
-impl Default for Mix {
-    fn default() -> Self {
-        Self::pure(0)
-    }
-}
-
-impl Mix {
-    /// One class alone.
-    pub const fn pure(class: u16) -> Self {
-        Self { classes: [class, 0, 0, 0], shares: [u16::MAX, 0, 0, 0] }
-    }
-
-    /// The four heaviest of some distinct classes, scaled to sum to 1. With no weight above 0, class 0.
-    #[inline]
-    pub fn new(weights: impl IntoIterator<Item = (u16, f32)>) -> Self {
-        let mut top = [(0, 0.0); 4];
-        for mut entry in weights.into_iter().filter(|(_, weight)| *weight > 0.0) {
-            for held in &mut top {
-                if entry.1 > held.1 || (entry.1 == held.1 && entry.0 < held.0) {
-                    std::mem::swap(held, &mut entry);
-                }
-            }
-        }
-        let total: f32 = top.iter().map(|(_, weight)| weight).sum();
-        let mut mix = Self::pure(top[0].0);
-        for (slot, (class, weight)) in top.into_iter().enumerate().skip(1) {
-            // Rounding down leaves the remainder with the largest.
-            let share = (weight / total * WHOLE) as u16;
-            if share > 0 {
-                (mix.classes[slot], mix.shares[slot]) = (class, share);
-                mix.shares[0] -= share;
-            }
-        }
-        mix
-    }
-
-    /// Each class that is present, with its share.
-    #[inline]
-    pub fn iter(self) -> impl Iterator<Item = (u16, f32)> + Clone {
-        let present = self.classes.into_iter().zip(self.shares).take_while(|(_, share)| *share > 0);
-        present.map(|(class, share)| (class, f32::from(share) / WHOLE))
-    }
-
-    /// The class with the largest share.
-    #[inline]
-    pub fn dominant(self) -> u16 {
-        self.classes[0]
-    }
-
-    /// The share of one class.
-    #[inline]
-    pub fn share(self, class: u16) -> f32 {
-        self.iter().find(|(held, _)| *held == class).map_or(0.0, |(_, share)| share)
-    }
-
-    /// The mean of a value that each class has, weighted by share.
-    #[inline]
-    pub fn mean(self, value: impl Fn(u16) -> f32) -> f32 {
-        if self.shares[1] == 0 {
-            return value(self.classes[0]);
-        }
-        self.iter().map(|(class, share)| value(class) * share).sum()
-    }
-
-    /// Draws a class with a chance equal to its share, given 16 random bits.
-    #[inline(always)]
-    pub fn draw(self, random: u16) -> u16 {
-        let mut left = random;
-        for slot in 1..4 {
-            match left.checked_sub(self.shares[slot]) {
-                Some(rest) => left = rest,
-                None => return self.classes[slot],
-            }
-        }
-        self.classes[0]
-    }
-
-    /// This mix at `t` = 0, moving to `other` at `t` = 1.
-    #[inline]
-    fn lerp(self, other: Self, t: f32) -> Self {
-        if t == 0.0 || self == other {
-            return self;
-        }
-        if self.classes == other.classes {
-            // The order by share holds between two mixes that have the same order.
-            let mut mix = Self::pure(self.classes[0]);
-            for slot in 1..4 {
-                let (from, to) = (f32::from(self.shares[slot]), f32::from(other.shares[slot]));
-                mix.shares[slot] = (from + (to - from) * t) as u16;
-                mix.classes[slot] = if mix.shares[slot] > 0 { self.classes[slot] } else { 0 };
-                mix.shares[0] -= mix.shares[slot];
-            }
-            return mix;
-        }
-        let own = self.iter().map(|(class, share)| (class, share * (1.0 - t) + other.share(class) * t));
-        let new = other.iter().filter(|(class, _)| self.share(*class) == 0.0);
-        Self::new(own.chain(new.map(|(class, share)| (class, share * t))))
-    }
-}
+use crate::{Field, Grid, Layer, Legend, Mix, Raster, Result, Window};
 
 /// A [`Mix`] at each sample. Every way of laying out biomes yields this.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Weights {
     legend: Legend,
     mixes: Raster<Mix>,
@@ -146,7 +37,11 @@ impl Weights {
     /// For each class of the legend, whether it has a share of any sample.
     pub fn present(&self) -> Vec<bool> {
         let mut present = vec![false; self.legend.len()];
-        self.mixes.values().flat_map(Mix::iter).for_each(|(class, _)| present[usize::from(class)] = true);
+        self.mixes
+            .runs()
+            .into_iter()
+            .flat_map(|(_, mix)| mix.iter())
+            .for_each(|(class, _)| present[usize::from(class)] = true);
         present
     }
 
@@ -162,8 +57,50 @@ impl Weights {
     #[must_use]
     #[track_caller]
     pub fn resample(&self, grid: Grid) -> Self {
-        let around = self.mixes.view(Grid::cover(grid.area(), self.mixes.grid().step));
-        Self::new(self.legend.clone(), around).cut(grid.into())
+        self.around(grid).cut(grid.into())
+    }
+
+    /// As [`Weights::resample`], in 256ths, which take half the room on disk.
+    #[must_use]
+    #[track_caller]
+    pub fn resample_rounded(&self, grid: Grid) -> Self {
+        self.around(grid).interpolate(grid, Mix::rounded)
+    }
+
+    #[track_caller]
+    fn around(&self, grid: Grid) -> Self {
+        Self::new(self.legend.clone(), self.mixes.view(Grid::cover(grid.area(), self.mixes.grid().step)))
+    }
+
+    /// The edge samples continue outward.
+    fn interpolate(&self, grid: Grid, finish: impl Fn(Mix) -> Mix) -> Self {
+        let own = self.mixes.grid();
+        let taps = |position: f64, first: i64, count: usize| {
+            let (index, beyond) = split(position, own.step);
+            ([0, 1].map(|offset| (index + offset - first).clamp(0, count as i64 - 1) as usize), beyond)
+        };
+        let columns: Vec<_> = (0..grid.width).map(|column| taps(grid.x(column), own.x0, own.width)).collect();
+        let spans: Vec<_> = columns.chunk_by(|a, b| a.0 == b.0).collect();
+        let mut between = Vec::with_capacity(own.width);
+        let mixes = Raster::from_rows(grid, |number, row| {
+            let ([south, north], v) = taps(grid.y(number), own.y0, own.height);
+            between.clear();
+            between
+                .extend(self.mixes.row(south).iter().zip(self.mixes.row(north)).map(|(a, b)| a.lerp(*b, v)));
+            let mut start = 0;
+            for span in &spans {
+                let (part, [west, east]) = (&mut row[start..start + span.len()], span[0].0);
+                start += span.len();
+                if between[west] == between[east] {
+                    part.fill(finish(between[west]));
+                } else {
+                    part.iter_mut()
+                        .zip(*span)
+                        .for_each(|(mix, (_, u))| *mix = finish(between[west].lerp(between[east], *u)));
+                }
+            }
+        });
+        Self::new(self.legend.clone(), mixes)
     }
 }
 
@@ -172,26 +109,10 @@ impl Layer for Weights {
     const RASTER: bool = true;
 
     fn cut(&self, Window { grid, .. }: Window) -> Self {
-        let own = self.mixes.grid();
-        if own.holds(grid) || grid.is_empty() {
+        if self.mixes.grid().holds(grid) || grid.is_empty() {
             return Self::new(self.legend.clone(), self.mixes.view(grid));
         }
-        let taps = |position: f64, first: i64, count: usize| {
-            let (index, beyond) = split(position, own.step);
-            ([0, 1].map(|offset| (index + offset - first).clamp(0, count as i64 - 1) as usize), beyond)
-        };
-        let columns: Vec<_> = (0..grid.width).map(|column| taps(grid.x(column), own.x0, own.width)).collect();
-        let mut between = Vec::with_capacity(own.width);
-        let mixes = Raster::from_rows(grid, |number, row| {
-            let ([south, north], v) = taps(grid.y(number), own.y0, own.height);
-            between.clear();
-            between
-                .extend(self.mixes.row(south).iter().zip(self.mixes.row(north)).map(|(a, b)| a.lerp(*b, v)));
-            for (mix, ([west, east], u)) in row.iter_mut().zip(&columns) {
-                *mix = between[*west].lerp(between[*east], *u);
-            }
-        });
-        Self::new(self.legend.clone(), mixes)
+        self.interpolate(grid, |mix| mix)
     }
 
     fn stitch(parts: &[&Self], window: Window) -> Self {
@@ -205,58 +126,32 @@ impl Layer for Weights {
     }
 
     fn encode(&self, writer: &mut Writer) {
-        let mut runs: Vec<(u16, Mix)> = Vec::new();
-        self.mixes.values().for_each(|mix| match runs.last_mut() {
-            Some((length, last)) if *last == mix && *length < u16::MAX => *length += 1,
-            _ => runs.push((1, mix)),
-        });
-        writer.value(&(&self.legend, self.mixes.grid(), runs.len()));
+        let runs = self.mixes.runs();
+        let slots = runs.iter().map(|(_, mix)| mix.iter().count()).max().unwrap_or(1);
+        writer.value(&(&self.legend, self.mixes.grid(), runs.len(), slots));
         writer.column(&runs, |(length, _)| length.to_le_bytes());
-        for slot in 0..4 {
+        for slot in 0..slots {
             writer.column(&runs, |(_, mix)| mix.classes[slot].to_le_bytes());
-            writer.column(&runs, |(_, mix)| mix.shares[slot].to_le_bytes());
+            // The first share is what the others leave.
+            if slot > 0 {
+                writer.column(&runs, |(_, mix)| mix.shares[slot].to_le_bytes());
+            }
         }
     }
 
     fn decode(reader: &mut Reader<'_>) -> Result<Self> {
-        let (legend, grid, count): (Legend, Grid, usize) = reader.value()?;
-        let columns = (0..9).map(|_| reader.column(count, u16::from_le_bytes)).collect::<Result<Vec<_>>>()?;
-        if columns[0].iter().map(|length| usize::from(*length)).sum::<usize>() != grid.len() {
-            return Err(Error::new("the weights do not fill their grid"));
-        }
-        let mut mixes = Vec::with_capacity(grid.len());
-        for (run, length) in columns[0].iter().enumerate() {
-            let [classes, shares] =
-                [1, 2].map(|first| std::array::from_fn(|slot| columns[first + 2 * slot][run]));
-            mixes.resize(mixes.len() + usize::from(*length), Mix { classes, shares });
-        }
-        Ok(Self::new(legend, Raster::new(grid, mixes)))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_mix_keeps_the_four_heaviest_in_any_order() {
-        let weights = [(7, 1.0), (2, 4.0), (9, 0.5), (3, 1.0), (5, 2.0), (1, 0.0)];
-        let mix = Mix::new(weights);
-        assert_eq!(mix, Mix::new(weights.into_iter().rev()));
-        assert_eq!(mix.iter().map(|(class, _)| class).collect::<Vec<_>>(), [2, 5, 3, 7]);
-        assert!((mix.share(2) - 0.5).abs() < 1e-4);
-        assert_eq!(mix.shares.iter().sum::<u16>(), u16::MAX);
-    }
-
-    #[test]
-    fn draws_follow_the_shares() {
-        let mix = Mix::new([(4, 3.0), (6, 1.0)]);
-        assert_eq!((0..=u16::MAX).filter(|random| mix.draw(*random) == 6).count(), 16_383);
-    }
-
-    #[test]
-    fn mixes_of_different_classes_interpolate() {
-        let mix = Mix::pure(1).lerp(Mix::new([(2, 1.0), (1, 1.0)]), 0.5);
-        assert!((mix.share(1) - 0.75).abs() < 1e-4 && (mix.share(2) - 0.25).abs() < 1e-4);
+        let (legend, grid, count, slots): (Legend, Grid, usize, usize) = reader.value()?;
+        let columns = (0..2 * slots.clamp(1, 4))
+            .map(|_| reader.column(count, u16::from_le_bytes))
+            .collect::<Result<Vec<_>>>()?;
+        let mix = |run: usize| {
+            let mut mix = Mix::pure(columns[1][run]);
+            for (slot, pair) in columns.chunks(2).enumerate().skip(1) {
+                (mix.classes[slot], mix.shares[slot]) = (pair[0][run], pair[1][run]);
+                mix.shares[0] = mix.shares[0].saturating_sub(pair[1][run]);
+            }
+            mix
+        };
+        Ok(Self::new(legend, Raster::from_runs(grid, &columns[0], mix)?))
     }
 }

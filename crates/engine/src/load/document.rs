@@ -46,8 +46,8 @@ pub(crate) struct Document {
 /// A file as a tree. The error is the reason that there is no text.
 pub(crate) fn parse(files: &dyn Files, path: &Path) -> Result<Result<Node, Problem>, String> {
     let bytes = files.read(path).map_err(|error| error.to_string())?;
-    let text = String::from_utf8(bytes)
-        .map_err(|error| format!("it is not UTF-8 text ({error}); save it as UTF-8"))?;
+    let text =
+        String::from_utf8(bytes).map_err(|error| format!("expected a RON file saved as UTF-8 ({error})"))?;
     Ok(Node::parse(path, &text))
 }
 
@@ -55,6 +55,16 @@ impl Document {
     pub(crate) fn read(root: &Node, files: &dyn Files) -> Self {
         let mut document = Self::default();
         document.pipeline(root, files);
+        // A stage reads only the files of the biomes that this seed uses, but another seed may need the rest.
+        for section in document.stages.iter().flat_map(|stage| stage.sections.values()) {
+            for (field, path) in &section.files {
+                let fault = files
+                    .read(path)
+                    .err()
+                    .map(|error| Error::new(format!("cannot read {}: {error}", path.display())).at(field));
+                document.problems.extend(fault.map(|fault| section.problem(&fault)));
+            }
+        }
         document
     }
 

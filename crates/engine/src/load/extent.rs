@@ -1,6 +1,6 @@
 //! A pipeline's `world` field.
 
-use ecotone_core::{Error, Range, Rect, Result, Seed, WorldInfo, settings};
+use ecotone_core::{Error, Range, Rect, Result, Seed, WorldInfo, Wrap, settings};
 
 use crate::request::{CHUNK_SAMPLES, whole_steps};
 
@@ -18,6 +18,20 @@ pub(crate) struct WorldSettings {
     chunk: Option<f64>,
     /// The sea's height in metres. Without this, there is no sea.
     sea_level: Option<f32>,
+    /// Which of a finite world's edges join the opposite one. A side that wraps is a multiple of 64 steps.
+    wrap: Option<Axes>,
+}
+
+/// Which way a world repeats.
+#[settings]
+#[derive(Copy, PartialEq)]
+enum Axes {
+    /// East joins west, as on a globe.
+    X,
+    /// North joins south.
+    Y,
+    /// Both do.
+    Both,
 }
 
 /// How far a world extends.
@@ -63,6 +77,19 @@ impl WorldSettings {
         let mut info =
             WorldInfo::new(size.map(|(width, height)| Rect::new(0.0, 0.0, width, height)), self.step);
         info.sea_level = self.sea_level;
+        if let Some(axes) = self.wrap {
+            let (width, height) =
+                size.ok_or_else(|| Error::new("an endless world has no edges to join").at("wrap"))?;
+            info.wrap =
+                Wrap { x: (axes != Axes::Y).then_some(width), y: (axes != Axes::X).then_some(height) };
+            if info.fit(64.0 * self.step) < 64.0 * self.step {
+                return Err(Error::new(format!(
+                    "a side that wraps must be a multiple of 64 steps, which is {} m",
+                    64.0 * self.step
+                ))
+                .at("size"));
+            }
+        }
         let chunk = self.chunk.map(|chunk| whole_steps(chunk, self.step)).transpose();
         Ok((info, chunk.map_err(|message| Error::new(message).at("chunk"))?.unwrap_or(CHUNK_SAMPLES)))
     }

@@ -146,8 +146,10 @@ impl Surroundings<'_> {
         };
         let built = guarded(|| kind.build(&settings.value, self))?;
         match built.work.region {
-            Some(_) if self.info.bounds.is_none() => {
-                return refuse("it needs the whole world at once, so the world cannot be endless".to_owned());
+            Some(_) if self.info.bounds.is_none() || self.info.wrap.any() => {
+                return refuse(
+                    "it needs the whole world at once, so the world cannot be endless or wrap".to_owned(),
+                );
             }
             Some(step) if !(1e-4..=1e9).contains(&step) => {
                 return refuse(format!("it would run at a step of {step} m"));
@@ -164,8 +166,16 @@ impl Surroundings<'_> {
             }
             reads.push((self.ports[&read.input], read.reach));
         }
+        let files = self
+            .stage
+            .settings
+            .iter()
+            .chain(self.stage.sections.values())
+            .flat_map(|settings| &settings.files)
+            .map(|(_, path)| path.clone())
+            .collect();
         let links = self.stage.links().map(|link| self.ports[&link.name]).collect();
-        Ok((Node::new(self.stage.name.clone(), kind, built.work, reads, links), built.warnings))
+        Ok((Node::new(self.stage.name.clone(), kind, built.work, reads, links, files), built.warnings))
     }
 }
 

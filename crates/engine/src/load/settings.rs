@@ -8,7 +8,7 @@ use ecotone_core::shape::{Form, Member, Record, Shape};
 use ecotone_core::{Colour, Error, Field, Layer};
 use serde_json::{Map, Value, json};
 
-use super::syntax::{Body, Node};
+use super::syntax::{BACKSLASH, Body, Node};
 use crate::error::{Problem, Spot};
 
 /// No setting is larger, so sums and products of a few stay finite as f32.
@@ -30,6 +30,8 @@ pub(crate) struct Link {
 pub(crate) struct Settings {
     pub(crate) value: Value,
     pub(crate) links: Vec<Link>,
+    /// The field and the path of each file that it names.
+    pub(crate) files: Vec<(String, PathBuf)>,
     owner: String,
     whole: Spot,
     /// Where each field was written, by its path, such as `items[0].spacing`.
@@ -48,7 +50,14 @@ impl Settings {
             Body::Group { name, .. } if name.length > 0 => name.clone(),
             _ => node.spot.clone(),
         };
-        let settings = Self { value: Value::Null, links: Vec::new(), owner, whole, spots: BTreeMap::new() };
+        let settings = Self {
+            value: Value::Null,
+            links: Vec::new(),
+            files: Vec::new(),
+            owner,
+            whole,
+            spots: BTreeMap::new(),
+        };
         let mut reader = Reader { settings, problems };
         reader.settings.value = reader.value(node, shape, "", None)?;
         Some(reader.settings)
@@ -178,7 +187,11 @@ impl Reader<'_> {
                 Err(error) => self.fail(&node.spot, path, error),
             },
             (Shape::File, _) => match beside(&node.spot, &self.text(node, path)?).to_str() {
-                Some(file) => Some(Value::from(file)),
+                Some(file) if file.contains(char::is_control) => self.fail(&node.spot, path, BACKSLASH),
+                Some(file) => {
+                    self.settings.files.push((path.to_owned(), file.into()));
+                    Some(Value::from(file))
+                }
                 None => self.fail(&node.spot, path, "the name of this file's folder is not Unicode"),
             },
             (Shape::Input(layer), _) => self.link(node, path, layer),

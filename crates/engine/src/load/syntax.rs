@@ -12,6 +12,8 @@ use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use crate::error::{Problem, Spot, Text};
 
+pub(crate) const BACKSLASH: &str = "in a text, a backslash starts an escape; write `/` between folders";
+
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
     pub(crate) spot: Spot,
@@ -41,8 +43,10 @@ impl Node {
             let at = error.span.end;
             let line: usize = text.content.split_inclusive('\n').take(at.line - 1).map(str::len).sum();
             let column: usize = text.content[line..].chars().take(at.col - 1).map(char::len_utf8).sum();
-            Spot { text: Arc::clone(&text), start: line + column, length: 0 }
-                .problem(format!("this is not RON: {}", error.code))
+            Spot { text: Arc::clone(&text), start: line + column, length: 0 }.problem(match error.code {
+                ron::Error::InvalidEscape(_) => BACKSLASH.to_owned(),
+                code => format!("this is not RON: {code}"),
+            })
         })?;
         Self::split(&text, raw)
     }

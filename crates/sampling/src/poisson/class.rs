@@ -4,7 +4,7 @@
 //! adding a small species anywhere would move every tree in the world.
 
 use ecotone_core::math::libm;
-use ecotone_core::{Key, Range};
+use ecotone_core::{Key, Range, Tiling, Wrap};
 
 use super::rounds::REACH;
 
@@ -32,6 +32,15 @@ impl SizeClass {
         Range::new(2.0 * Self(self.0 - 1).cell(), 2.0 * self.cell())
     }
 
+    /// Its cells in a world that may wrap. Stretching them to fit only moves discs further apart.
+    pub(super) fn tiling(self, wrap: Wrap) -> Tiling {
+        wrap.tiling_of_at_least([self.cell(); 2])
+    }
+
+    fn longest_side(self, wrap: Wrap) -> f64 {
+        self.tiling(wrap).width.max(self.tiling(wrap).height)
+    }
+
     pub(super) fn larger(self) -> Self {
         Self(self.0 + 1)
     }
@@ -55,23 +64,24 @@ impl SizeClasses {
     }
 
     /// Each class, the largest first, with how many metres beyond an area its offered cells extend.
-    pub fn reaches(&self) -> impl Iterator<Item = (SizeClass, f64)> {
-        self.margins().map(|(class, exact)| (class, reach(class, exact)))
+    pub fn reaches(&self, wrap: Wrap) -> impl Iterator<Item = (SizeClass, f64)> {
+        self.margins(wrap).map(move |(class, exact)| (class, reach(class, exact, wrap)))
     }
 
     /// Each class, the largest first, with how far beyond an area its discs must be right:
     /// far enough to block every smaller candidate that matters.
-    pub(super) fn margins(&self) -> impl Iterator<Item = (SizeClass, f64)> {
+    pub(super) fn margins(&self, wrap: Wrap) -> impl Iterator<Item = (SizeClass, f64)> {
         let mut margins: Vec<(SizeClass, f64)> = Vec::new();
         for class in &self.0 {
-            let touching =
-                |(smaller, exact): &(SizeClass, f64)| reach(*smaller, *exact) + smaller.cell() + class.cell();
+            let touching = |(smaller, exact): &(SizeClass, f64)| {
+                reach(*smaller, *exact, wrap) + smaller.cell() + class.cell()
+            };
             margins.push((*class, margins.last().map_or(0.0, touching)));
         }
         margins.into_iter().rev()
     }
 }
 
-fn reach(class: SizeClass, exact: f64) -> f64 {
-    exact + (REACH + 2) as f64 * class.cell()
+fn reach(class: SizeClass, exact: f64, wrap: Wrap) -> f64 {
+    exact + (REACH + 2) as f64 * class.longest_side(wrap)
 }

@@ -1,7 +1,7 @@
 //! The cells of one size class: what they are offered, what larger discs bar, and what they end up with.
 
 use ecotone_core::math::floor;
-use ecotone_core::{Grid, Key, Rect, Simd};
+use ecotone_core::{Grid, Key, Rect, Simd, Tiling, Wrap};
 
 use super::rounds::{ACCEPTED, Block, LANES, Planes, REACH, ROUNDS, UNITS, candidate, cell_hash};
 use super::{Disc, Portion, SizeClass};
@@ -22,7 +22,7 @@ impl Row<'_> {
         self.lattice.class
     }
 
-    /// The row's cells. Cell `column` spans from `column` to `column + 1` times [`SizeClass::cell`].
+    /// The row's cells. Cell `column` spans from `column` to `column + 1` times [`Row::cell_width`].
     #[inline]
     pub fn columns(&self) -> std::ops::Range<i64> {
         self.lattice.cells.x0..self.lattice.cells.x0 + self.lattice.cells.width as i64
@@ -31,13 +31,19 @@ impl Row<'_> {
     /// The y of the row's middle, in metres.
     #[inline]
     pub fn y(&self) -> f64 {
-        self.lattice.cells.y(self.number) + self.lattice.cells.step / 2.0
+        ((self.lattice.cells.y0 + self.number as i64) as f64 + 0.5) * self.lattice.tiling.height
+    }
+
+    /// The width of a cell, in metres.
+    #[inline]
+    pub fn cell_width(&self) -> f64 {
+        self.lattice.tiling.width
     }
 
     /// Random bits for a cell, to decide what to offer it.
     #[inline(always)]
     pub fn key(&self, column: i64) -> Key {
-        self.key.with(column as u64)
+        self.key.with(self.lattice.tiling.column(column) as u64)
     }
 
     /// Offers a cell one of some portions of this row's class, or none, by their chances. The tag is
@@ -71,6 +77,8 @@ impl Row<'_> {
 pub(super) struct Lattice {
     class: SizeClass,
     key: Key,
+    tiling: Tiling,
+    /// The cells in use. Its step is their size before any stretching.
     cells: Grid,
     blocks: Vec<Block>,
     /// For each run of 32 cells, its number in `blocks`.
@@ -83,6 +91,7 @@ impl Default for Lattice {
         Self {
             class: SizeClass::of(1.0),
             key: Key::default(),
+            tiling: Wrap::default().tiling(1.0),
             cells: Grid::within(Rect::new(0.0, 0.0, 0.0, 0.0), 1.0),
             blocks: Vec::new(),
             slots: Vec::new(),
@@ -96,18 +105,27 @@ impl Lattice {
     pub(super) fn lay(
         &mut self,
         class: SizeClass,
+        tiling: Tiling,
         key: Key,
         area: Rect,
         offer: &mut impl FnMut(&mut Row<'_>),
     ) {
-        (self.class, self.key, self.cells) = (class, key, Grid::cover(area, class.cell()).grow(REACH));
+        let (columns, rows) = tiling.cells(area);
+        let cells = Grid {
+            step: class.cell(),
+            x0: columns.start,
+            y0: rows.start,
+            width: columns.count(),
+            height: rows.count(),
+        };
+        (self.class, self.key, self.tiling, self.cells) = (class, key, tiling, cells.grow(REACH));
         let runs = self.cells.width.div_ceil(LANES);
         self.planes.stride = (runs + 1) * LANES;
         self.blocks.clear();
         self.slots.clear();
         self.slots.resize(runs * self.cells.height, NO_BLOCK);
         for number in 0..self.cells.height {
-            let key = key.with((self.cells.y0 + number as i64) as u64);
+            let key = key.with(tiling.row(self.cells.y0 + number as i64) as u64);
             offer(&mut Row { lattice: self, number, key });
         }
         let Planes { stride, x, y, radius, priority } = &mut self.planes;
@@ -179,8 +197,11 @@ impl Lattice {
     #[inline(always)]
     fn bar(&mut self, disc: &Disc) {
         let cells = self.cells;
-        let (x, y, radius) =
-            (disc.x / cells.step, disc.y / cells.step, f64::from(disc.spacing) / cells.step / 2.0);
+        let (x, y, radius) = (
+            disc.x / self.tiling.width,
+            disc.y / self.tiling.height,
+            f64::from(disc.spacing) / cells.step / 2.0,
+        );
         let around = |centre: f64, first: i64, count: usize| {
             let clamp = |cell: i64| (cell - first).clamp(0, count as i64) as usize;
             clamp(floor(centre - radius - 1.01))..clamp(floor(centre + radius + 1.01) + 1)
@@ -213,24 +234,24 @@ impl Lattice {
 
     /// Adds the accepted discs that lie in `area`, and empties the planes.
     pub(super) fn collect(&mut self, area: Rect, discs: &mut Vec<Disc>) {
-        let unit = self.cells.step / f64::from(UNITS);
-        let metres = |cell: i64, wrapped: i16| {
-            (cell * i64::from(UNITS) + i64::from(i32::from(wrapped) & (UNITS - 1))) as f64 * unit
+        let tiling = self.tiling;
+        let cells = |cell: i64, wrapped: i16| {
+            cell as f64 + f64::from(i32::from(wrapped) & (UNITS - 1)) / f64::from(UNITS)
         };
         for block in &self.blocks {
             let priorities = &mut self.planes.priority[block.at..][..LANES];
             let mut accepted =
                 (0..LANES).fold(0_u32, |bits, lane| bits | u32::from(priorities[lane] == ACCEPTED) << lane);
             priorities.fill(0);
-            let row_key = self.key.with(block.row as u64);
+            let row_key = self.key.with(tiling.row(block.row) as u64);
             while accepted != 0 {
                 let lane = accepted.trailing_zeros() as usize;
                 accepted &= accepted - 1;
                 let column = block.column + lane as i64;
-                let x = metres(column, self.planes.x[block.at + lane]);
-                let y = metres(block.row, self.planes.y[block.at + lane]);
+                let x = cells(column, self.planes.x[block.at + lane]) * tiling.width;
+                let y = cells(block.row, self.planes.y[block.at + lane]) * tiling.height;
                 if area.contains(x, y) {
-                    let key = row_key.with(column as u64).with(1);
+                    let key = row_key.with(tiling.column(column) as u64).with(1);
                     discs.push(Disc { x, y, spacing: block.spacing[lane], tag: block.tag[lane], key });
                 }
             }

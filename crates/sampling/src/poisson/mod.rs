@@ -14,7 +14,7 @@ mod rounds;
 mod tests;
 
 pub use class::{SizeClass, SizeClasses};
-use ecotone_core::{Key, Range, Rect, Simd};
+use ecotone_core::{Key, Range, Rect, Simd, Wrap};
 use lattice::Lattice;
 pub use lattice::Row;
 pub use portions::{Portion, portions};
@@ -38,13 +38,14 @@ pub struct Disc {
 /// Places discs. Reusing one saves allocations; it never changes a result.
 pub struct Sampler {
     simd: Simd,
+    wrap: Wrap,
     lattice: Lattice,
 }
 
 impl Sampler {
-    /// A sampler that runs with these instructions.
-    pub fn new(simd: Simd) -> Self {
-        Self { simd, lattice: Lattice::default() }
+    /// A sampler that runs with these instructions, for a world that may wrap. Copies of a disc share its key.
+    pub fn new(simd: Simd, wrap: Wrap) -> Self {
+        Self { simd, wrap, lattice: Lattice::default() }
     }
 
     /// The discs whose centres lie in `area`.
@@ -59,9 +60,14 @@ impl Sampler {
         mut offer: impl FnMut(&mut Row<'_>),
     ) -> Vec<Disc> {
         let mut discs = Vec::new();
-        for (class, exact) in classes.margins() {
+        for (class, exact) in classes.margins(self.wrap) {
+            let tiling = class.tiling(self.wrap);
+            // A disc wider than a wrapping world would touch itself.
+            if tiling.width.min(tiling.height) < class.cell() {
+                continue;
+            }
             let exact = area.grow(exact);
-            self.lattice.lay(class, class.key(key), exact, &mut offer);
+            self.lattice.lay(class, tiling, class.key(key), exact, &mut offer);
             self.lattice.settle(self.simd, &discs);
             self.lattice.collect(exact, &mut discs);
         }

@@ -14,7 +14,7 @@ fn square(half: f64) -> Rect {
 }
 
 fn fill(seed: u64, least: f64, most: f64, area: Rect) -> Vec<Disc> {
-    sorted(Sampler::new(Simd::best()).fill(key(seed), Range::new(least, most), area))
+    sorted(Sampler::new(Simd::best(), Wrap::default()).fill(key(seed), Range::new(least, most), area))
 }
 
 fn sorted(mut discs: Vec<Disc>) -> Vec<Disc> {
@@ -39,7 +39,7 @@ fn assert_apart(discs: &[Disc]) {
 /// Samples where `spacing` gives one for a cell's middle.
 fn masked(area: Rect, spacings: &[f32], spacing: impl Fn(f64, f64) -> Option<f32>) -> Vec<Disc> {
     let classes = SizeClasses::new(spacings.iter().map(|spacing| SizeClass::of(f64::from(*spacing))));
-    Sampler::new(Simd::best()).sample(key(0), &classes, area, |row| {
+    Sampler::new(Simd::best(), Wrap::default()).sample(key(0), &classes, area, |row| {
         for column in row.columns() {
             match spacing((column as f64 + 0.5) * row.class().cell(), row.y()) {
                 Some(spacing) if SizeClass::of(f64::from(spacing)) == row.class() => {
@@ -81,7 +81,7 @@ fn the_kernel_matches_a_plain_reference() {
     expected.sort_by(|a, b| a.partial_cmp(b).unwrap());
     assert!(expected.len() > 30);
     for simd in Simd::available() {
-        let discs = Sampler::new(simd).fill(key(3), Range::new(spacing, spacing), area);
+        let discs = Sampler::new(simd, Wrap::default()).fill(key(3), Range::new(spacing, spacing), area);
         let mut found: Vec<_> = discs.iter().map(|disc| (disc.x, disc.y)).collect();
         found.sort_by(|a, b| a.partial_cmp(b).unwrap());
         assert_eq!(found, expected, "{}", simd.name());
@@ -161,4 +161,18 @@ fn a_class_that_is_offered_nothing_moves_nothing() {
         masked(square(40.0), &[4.0], |_, _| Some(4.0)),
         masked(square(40.0), &[0.5, 4.0, 30.0], |_, _| Some(4.0))
     );
+}
+
+#[test]
+fn discs_repeat_with_a_wrapping_world_and_keep_apart_across_its_joins() {
+    for (width, height, least, most) in
+        [(64.0, 128.0, 2.0, 2.0), (192.0, 64.0, 1.7, 23.0), (64.0, 64.0, 30.0, 200.0)]
+    {
+        let mut sampler = Sampler::new(Simd::best(), Wrap { x: Some(width), y: Some(height) });
+        let discs =
+            sorted(sampler.fill(key(5), Range::new(least, most), Rect::new(-width, -height, width, height)));
+        assert_apart(&discs);
+        assert!(discs.chunk_by(|a, b| a.key == b.key).all(|copies| copies.len() == 4));
+        assert!(most > width || coverage(&discs, Rect::new(-width, -height, width, height)) > 0.4);
+    }
 }

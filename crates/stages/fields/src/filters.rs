@@ -53,6 +53,7 @@ impl Stage for Blur {
         while self.radius > 64.0 * step {
             step *= 2.0;
         }
+        let step = setup.world().fit(step);
         let input = setup.read(&self.input, Reach::metres(self.radius).plus_samples(3).coarse(step));
         Ok(Job::area(move |context| {
             Ok(blur(context.get(input), context.grid().undersampled(step), self.radius, context.simd())
@@ -80,7 +81,8 @@ impl Stage for Warp {
     type Section = ();
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
-        let input = setup.read(&self.input, Reach::metres(self.distance).plus_samples(1));
+        let input =
+            setup.read(&self.input, Reach::metres(self.distance).plus_samples(1).coarse(setup.world().step));
         let shifts = [&self.east, &self.north].map(|shift| setup.param(shift));
         Ok(Job::area(move |context| {
             let (input, grid, [east, north]) =

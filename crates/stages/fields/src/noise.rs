@@ -94,6 +94,10 @@ impl Stage for Noise {
                 Error::new("the finest octave would be under a micrometre across; use fewer").at("octaves")
             );
         }
+        let world = setup.world();
+        if world.wrap.any() && !matches!(self.kind, NoiseKind::Gradient) {
+            return Err(Error::new("only `Gradient` noise can repeat with a wrapping world").at("kind"));
+        }
         let noise = ecotone_sampling::Noise::new(
             setup.seed().key("noise"),
             self.wavelength,
@@ -101,11 +105,12 @@ impl Stage for Noise {
             self.lacunarity,
             self.gain,
             self.fractal,
-        );
+        )
+        .wrapping(world.wrap);
         let bases: Option<Vec<Basis>> =
             noise.octaves().iter().map(|octave| self.kind.basis(octave.key.bits() as u32)).collect();
         Ok(Job::area(move |context| {
-            let grid = context.grid().undersampled(self.resolution);
+            let grid = context.grid().undersampled(world.fit(self.resolution));
             let field = match &bases {
                 None => noise.field(grid, context.simd()),
                 Some(bases) => Field::from_fn(grid, |x, y| {

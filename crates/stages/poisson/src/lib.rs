@@ -4,7 +4,7 @@ mod finite;
 mod rules;
 
 use ecotone_core::{
-    Error, Input, Job, Key, Legend, Pool, Range, Rect, Result, Setup, Simd, Site, Sites, Stage,
+    Error, Input, Job, Key, Legend, Pool, Range, Rect, Result, Setup, Simd, Site, Sites, Stage, Wrap,
     register_stage, settings,
 };
 use ecotone_sampling::{Extent, Portion, Sampler, cells, portions};
@@ -13,7 +13,7 @@ use rules::Rules;
 /// Scatters a site for each patch of biome, as discs sized and weighted by biome.
 ///
 /// A finite world is laid out at once, and holds every biome of the pool if it has room. In an
-/// endless world, a site that breaks a rule turns into a biome that may border all others.
+/// endless or wrapping world, a site that breaks a rule turns into a biome that may border all others.
 #[settings]
 pub struct PoissonSites {
     /// The biomes to place.
@@ -43,11 +43,12 @@ const USUAL_SIZE: Range = Range::new(600.0, 900.0);
 struct Patches {
     sizes: Vec<(Range, f32)>,
     portions: Vec<Portion>,
+    wrap: Wrap,
 }
 
 impl Patches {
     fn scatter(&self, key: Key, area: Rect, simd: Simd) -> Vec<Site> {
-        let discs = Sampler::new(simd).mix(key, &self.portions, area);
+        let discs = Sampler::new(simd, self.wrap).mix(key, &self.portions, area);
         discs
             .iter()
             .map(|disc| Site::new(disc.key.bits() >> 1, disc.tag as u16, disc.x, disc.y, disc.spacing.into()))
@@ -72,9 +73,9 @@ impl Stage for PoissonSites {
         let mut entries = pool.to_vec();
         entries.iter_mut().for_each(|entry| entry.width = largest as f32);
         let (legend, key) = (Legend::new(entries)?, setup.seed().key("sites"));
-        let patches = Patches { portions: portions(&sizes), sizes };
+        let patches = Patches { portions: portions(&sizes), sizes, wrap: setup.world().wrap };
 
-        if let Some(bounds) = setup.world().bounds {
+        if let Some(bounds) = setup.world().bounds.filter(|_| !patches.wrap.any()) {
             let inner = bounds.grow(-self.margin);
             if inner.is_empty() {
                 return Err(Error::new(format!(
@@ -86,6 +87,14 @@ impl Stage for PoissonSites {
             }
             // Laid out now, so that `ecotone check` finds rules that cannot be kept.
             let sites = Sites::new(legend.clone(), finite::lay_out(&patches, &rules, key, bounds, inner)?);
+            let absent: Vec<&str> = (0..)
+                .zip(legend.names())
+                .filter(|(class, _)| sites.iter().all(|site| site.class != *class))
+                .map(|(_, name)| name)
+                .collect();
+            if !absent.is_empty() {
+                setup.warn(Error::new(format!("the world has room for too few patches, so it lacks `{}`; make their `size` or the `margin` smaller", absent.join("`, `"))));
+            }
             return Ok(Job::region(bounds.width().max(bounds.height()), move |_| Ok(sites.clone()))
                 .with_legend(legend));
         }

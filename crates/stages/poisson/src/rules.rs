@@ -66,7 +66,7 @@ impl Rules {
             self.classes().filter(|a| self.classes().all(|b| !self.forbids(*a, b))).collect();
         match neutral.is_empty() {
             true => Err(self.impossible(
-                "an endless world needs one biome in the pool that may border all, itself included",
+                "an endless or wrapping world needs one biome in the pool that may border all, itself included",
             )),
             false => Ok(neutral),
         }

@@ -35,8 +35,10 @@ pub(crate) struct Island {
 
 impl Island {
     pub(crate) fn new(coast: &Coast, world: WorldInfo, seed: Seed) -> Result<Self> {
-        let bounds =
-            world.bounds.ok_or_else(|| Error::new("an endless world has no edge to put a coast on"))?;
+        let bounds = world
+            .bounds
+            .filter(|_| !world.wrap.any())
+            .ok_or_else(|| Error::new("an endless or wrapping world has no edge to put a coast on"))?;
         let sea_level =
             world.sea_level.ok_or_else(|| Error::new("a coast needs a sea; give `world` a `sea_level`"))?;
         // Lengths are shares of this, so that any size of world looks alike.

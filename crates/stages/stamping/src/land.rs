@@ -4,10 +4,10 @@ use ecotone_core::math::smoothstep;
 use ecotone_core::{Context, Error, Field, Grid, Handle, Mix, Raster, Reach, Result, Setup, Weights};
 use ecotone_sampling::{Noise, blur};
 
-use crate::Stamps;
 use crate::coast::Island;
 use crate::relief::{Relief, fourth_power, fourth_root};
 use crate::shapes::{Images, Library};
+use crate::{Stamps, StampsSection};
 
 /// The areas are read at this multiple of the resolution. They only place centres and are then blurred.
 const AREA_STEPS: f64 = 8.0;
@@ -41,8 +41,10 @@ struct Contender<'a> {
 }
 
 impl Land {
-    pub(crate) fn new(settings: Stamps, setup: &mut Setup<'_>) -> Result<(Self, Library)> {
+    pub(crate) fn new(mut settings: Stamps, setup: &mut Setup<'_>) -> Result<(Self, Library)> {
         let (legend, seed) = (setup.legend(&settings.biomes), setup.seed());
+        let world = setup.world();
+        settings.resolution = world.fit(settings.resolution);
         let sections = setup.sections::<Stamps>(&legend)?;
         if sections.iter().all(Option::is_none) {
             setup.warn(Error::new("no biome has a section under this stage's name, so the ground is flat"));
@@ -51,19 +53,23 @@ impl Land {
         let mut biomes = Vec::new();
         for (name, section) in legend.names().zip(sections) {
             let (section, seed) = (section.unwrap_or_default(), seed.child("biomes").child(name));
+            check(&section, settings.resolution, setup, name)?;
             let shapes = section.stamps.iter().enumerate().map(|(index, stamp)| {
                 library.add(&stamp.shape, setup, |error| {
                     error.at(format!("stamps[{index}].shape")).in_biome(name)
                 })
             });
             let shapes = shapes.collect::<Result<_>>()?;
-            let (base, roughness, fringe) =
-                (section.base, section.roughness, Noise::fbm(seed.key("fringe"), 240.0, 5));
+            let (base, roughness, fringe) = (
+                section.base,
+                section.roughness,
+                Noise::fbm(seed.key("fringe"), 240.0, 5).wrapping(world.wrap),
+            );
             biomes.push(Biome {
                 base,
                 roughness,
                 fringe,
-                relief: Relief::new(seed.key("stamps"), section, shapes),
+                relief: Relief::new(seed.key("stamps"), world.wrap, section, shapes),
             });
         }
         let island =
@@ -72,11 +78,11 @@ impl Land {
         let land = Self {
             areas: setup.read(
                 &settings.biomes,
-                Reach::metres(reach).plus_samples(6).coarse(AREA_STEPS * settings.resolution),
+                Reach::metres(reach).plus_samples(6).coarse(world.fit(AREA_STEPS * settings.resolution)),
             ),
             island: island.transpose().map_err(|error| error.at("coast"))?,
-            warps: ["east", "north"].map(|axis| Noise::fbm(seed.key(axis), 420.0, 3)),
-            bumps: Noise::fbm(seed.key("bumps"), 48.0, 4),
+            warps: ["east", "north"].map(|axis| Noise::fbm(seed.key(axis), 420.0, 3).wrapping(world.wrap)),
+            bumps: Noise::fbm(seed.key("bumps"), 48.0, 4).wrapping(world.wrap),
             settings,
             biomes,
         };
@@ -156,4 +162,21 @@ impl Land {
         });
         contenders.collect()
     }
+}
+
+fn check(section: &StampsSection, resolution: f64, setup: &mut Setup<'_>, biome: &str) -> Result<()> {
+    let largest = section.stamps.iter().map(|stamp| stamp.size.max).fold(0.0, f64::max);
+    for (index, stamp) in section.stamps.iter().enumerate() {
+        let blame = |message: String| Error::new(message).at(format!("stamps[{index}].size")).in_biome(biome);
+        // Every size is scattered as far out as the largest stamp reaches.
+        if largest > 500.0 * stamp.size.min * section.spacing {
+            return Err(blame(format!(
+                "these are too small beside stamps of {largest} m; put them in a `Stamps` stage of their own, and add the two"
+            )));
+        }
+        if stamp.size.min < 12.0 * resolution {
+            setup.warn(blame(format!("stamps this small lose their shape at the stage's `resolution` of {resolution} m; make that finer")));
+        }
+    }
+    Ok(())
 }

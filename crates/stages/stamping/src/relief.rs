@@ -1,7 +1,7 @@
 //! One biome's stamps: where they fall, and the heights that they add up to.
 
 use ecotone_core::math::{lerp, libm, smoothstep};
-use ecotone_core::{Field, Grid, Key, Range, Rect, Simd, Weights};
+use ecotone_core::{Field, Grid, Key, Range, Rect, Simd, Weights, Wrap};
 use ecotone_images::Image;
 use ecotone_sampling::{Disc, Portion, Sampler, portions};
 
@@ -28,6 +28,7 @@ pub(crate) fn fourth_root(sum: f32) -> f32 {
 
 pub(crate) struct Relief {
     key: Key,
+    wrap: Wrap,
     section: StampsSection,
     /// Each stamp's number in the library.
     shapes: Vec<usize>,
@@ -35,11 +36,11 @@ pub(crate) struct Relief {
 }
 
 impl Relief {
-    pub(crate) fn new(key: Key, section: StampsSection, shapes: Vec<usize>) -> Self {
+    pub(crate) fn new(key: Key, wrap: Wrap, section: StampsSection, shapes: Vec<usize>) -> Self {
         let spacing = |size: Range| Range::new(size.min * section.spacing, size.max * section.spacing);
         let members: Vec<(Range, f32)> =
             section.stamps.iter().map(|stamp| (spacing(stamp.size), stamp.weight)).collect();
-        Self { key, portions: portions(&members), section, shapes }
+        Self { key, wrap, portions: portions(&members), section, shapes }
     }
 
     /// How far from an area the centre of a stamp that touches it can be, in metres.
@@ -57,7 +58,8 @@ impl Relief {
         simd: Simd,
     ) -> Option<Field> {
         let grid = warps[0].grid();
-        let mut discs = Sampler::new(simd).mix(self.key, &self.portions, grid.area().grow(self.reach()));
+        let mut discs =
+            Sampler::new(simd, self.wrap).mix(self.key, &self.portions, grid.area().grow(self.reach()));
         discs.retain(|disc| {
             !self.footprint(disc, grid).is_empty()
                 && areas.mixes().nearest(disc.x, disc.y).dominant() == class
@@ -67,7 +69,7 @@ impl Relief {
         }
         let blend = |disc: &Disc| self.section.stamps[disc.tag as usize].blend;
         // A fixed order, because float sums depend on it.
-        discs.sort_by_key(|disc| (blend(disc), disc.key));
+        discs.sort_by_key(|disc| (blend(disc), disc.key, disc.y as i64, disc.x as i64));
         let (joined, layered) = discs.split_at(discs.partition_point(|disc| blend(disc) == BlendMode::Max));
 
         let mut powers = vec![[0.0; 2]; grid.len()];

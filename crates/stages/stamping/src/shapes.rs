@@ -112,7 +112,9 @@ impl Library {
 fn faded(mut image: Image, fade: f32) -> Result<Image> {
     let ((least, most), (columns, rows)) = (image.extremes(), image.size());
     if least == most || columns.min(rows) < 3 {
-        return Err(Error::new("the image is all one value, or under 3 pixels across, so it has no shape"));
+        return Err(Error::new(
+            "the image is all one value, or under 3 pixels across, so it has no shape; height is read from grey, never from alpha",
+        ));
     }
     image.change(|column, row, value| {
         let [u, v] = [(column, columns), (row, rows)]

@@ -1,0 +1,239 @@
+//! What a thing needs of a spot. Scattered items and ground textures choose by the same needs.
+
+use ecotone_core::math::{libm, smoothstep};
+use ecotone_core::{
+    BiomeInstances, Context, Error, Field, Handle, Input, Instances, Range, Reach, Rect, Result, Setup,
+    settings,
+};
+
+use crate::obstacles::Obstacles;
+
+/// One condition on a spot. Unless its needs say otherwise, a thing lives above the sea.
+#[settings]
+#[non_exhaustive]
+pub enum Need {
+    /// The ground is under the sea.
+    Undersea,
+    /// The ground's height.
+    Height {
+        /// Metres.
+        within: Range,
+        /// How far beyond each end the fit fades out.
+        #[setting(default = 0, min = 0)]
+        soft: f32,
+    },
+    /// The ground's slope.
+    Slope {
+        /// Degrees.
+        #[setting(min = 0, max = 90)]
+        within: Range,
+        /// How far beyond each end the fit fades out.
+        #[setting(default = 0, min = 0)]
+        soft: f32,
+    },
+    /// The value of any field, such as moisture, wind or noise.
+    Field {
+        /// The field.
+        of: Input<Field>,
+        /// Its values.
+        within: Range,
+        /// How far beyond each end the fit fades out.
+        #[setting(default = 0, min = 0)]
+        soft: f32,
+    },
+    /// An instance of another layer stands nearby.
+    Near {
+        /// The layer.
+        layer: Input<Instances>,
+        /// Its kind. Without this, any.
+        kind: Option<String>,
+        /// Metres.
+        #[setting(min = 0, max = 2000)]
+        distance: f32,
+        /// How many metres further the fit fades out.
+        #[setting(default = 0, min = 0, max = 2000)]
+        soft: f32,
+    },
+    /// It goes by the biome instance here, and is thinned to that instance's density.
+    Instance {
+        /// The biome instances.
+        of: Input<BiomeInstances>,
+        /// An option that the instance must have picked.
+        chose: Option<String>,
+    },
+}
+
+impl Need {
+    /// Refuses a list, in a field called `needs`, that holds a need that nothing could meet.
+    pub fn check_all(needs: &[Self], setup: &Setup<'_>) -> Result<()> {
+        needs.iter().enumerate().try_for_each(|(index, need)| {
+            need.check(setup).map_err(|error| error.at(format!("needs[{index}]")))
+        })
+    }
+
+    fn check(&self, setup: &Setup<'_>) -> Result<()> {
+        let among = |what: &str, name: &str, known: Vec<&str>| {
+            if known.contains(&name) { Ok(()) } else { Err(Error::unknown(what, name, known)) }
+        };
+        match self {
+            Self::Undersea if setup.world().sea_level.is_none() => {
+                Err(Error::new("there is no sea; give `world` a `sea_level`"))
+            }
+            Self::Near { layer, kind: Some(kind), .. } => {
+                among("kind", kind, setup.legend(layer).names().collect()).map_err(|error| error.at("kind"))
+            }
+            Self::Instance { of, chose: Some(option) } => {
+                let legend = setup.legend(of);
+                let options =
+                    legend.iter().map(|entry| entry.variant.as_str()).filter(|option| !option.is_empty());
+                among("option", option, options.collect()).map_err(|error| error.at("chose"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// How well a spot suits a thing, from 0 to 1 in both parts.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Fit {
+    /// By the ground, the fields and the instance's options. This decides what takes part in a draw.
+    pub suits: f32,
+    /// By nearness and the instance's density. This thins what was drawn.
+    pub keeps: f32,
+}
+
+#[derive(Clone, Copy)]
+struct Band(Range, f32);
+
+impl Band {
+    #[inline]
+    fn fit(self, value: f32) -> f32 {
+        let beyond = (self.0.min as f32 - value).max(value - self.0.max as f32);
+        if beyond <= 0.0 { 1.0 } else { 1.0 - smoothstep(0.0, self.1, beyond) }
+    }
+}
+
+enum Test {
+    Height(Band),
+    Slope(Band),
+    Field(Handle<Field>, Band),
+    /// A number in `Habitats::near`.
+    Near(usize, Band),
+    Instance(Handle<BiomeInstances>, Option<String>),
+}
+
+/// The needs of several things, with their inputs declared at one reach.
+pub struct Habitats {
+    ground: Handle<Field>,
+    tests: Vec<Vec<Test>>,
+    /// Each layer that something must be near, which of its kinds count, and the farthest distance.
+    near: Vec<(Handle<Instances>, Vec<bool>, f64)>,
+}
+
+impl Habitats {
+    /// `reach` is where they will be asked about. Without `nearness`, such needs count as met.
+    pub fn new(
+        setup: &mut Setup<'_>,
+        ground: &Input<Field>,
+        lists: &[Vec<Need>],
+        reach: Reach,
+        nearness: bool,
+    ) -> Self {
+        let (sea, mut near) = (setup.world().sea_level.map(f64::from), Vec::new());
+        let mut compile = |needs: &Vec<Need>| {
+            let sets_height = needs.iter().any(|need| match need {
+                Need::Height { within, .. } => sea.is_some_and(|sea| within.min < sea),
+                other => matches!(other, Need::Undersea),
+            });
+            let mut tests = Vec::from_iter(
+                sea.filter(|_| !sets_height).map(|sea| Test::Height(Band(Range::new(sea, f64::MAX), 0.0))),
+            );
+            for need in needs {
+                tests.push(match need {
+                    Need::Undersea => Test::Height(Band(Range::new(f64::MIN, sea.unwrap_or(f64::MIN)), 0.0)),
+                    Need::Height { within, soft } => Test::Height(Band(*within, *soft)),
+                    Need::Slope { within, soft } => Test::Slope(Band(*within, *soft)),
+                    Need::Field { of, within, soft } => {
+                        Test::Field(setup.read(of, reach), Band(*within, *soft))
+                    }
+                    Need::Instance { of, chose } => Test::Instance(setup.read(of, reach), chose.clone()),
+                    Need::Near { .. } if !nearness => continue,
+                    Need::Near { layer, kind, distance, soft } => {
+                        let kinds = setup
+                            .legend(layer)
+                            .names()
+                            .map(|name| kind.as_ref().is_none_or(|kind| kind == name))
+                            .collect();
+                        let farthest = f64::from(distance + soft);
+                        near.push((
+                            setup.read(layer, reach.plus_metres(farthest).plus_samples(1)),
+                            kinds,
+                            farthest,
+                        ));
+                        Test::Near(near.len() - 1, Band(Range::new(0.0, f64::from(*distance)), *soft))
+                    }
+                });
+            }
+            tests
+        };
+        let tests = lists.iter().map(&mut compile).collect();
+        Self { ground: setup.read(ground, reach.plus_samples(1)), tests, near }
+    }
+
+    /// Readies them for questions about points in `area`.
+    pub fn over<'a>(&'a self, context: &'a Context<'_>, area: Rect) -> Habitat<'a> {
+        let index = |(layer, kinds, farthest): &(Handle<Instances>, Vec<bool>, f64)| {
+            let wanted = context.get(*layer).iter().filter(|instance| kinds[usize::from(instance.kind)]);
+            Obstacles::new(wanted.map(|instance| [instance.x, instance.y, 0.0]), area, *farthest)
+        };
+        Habitat {
+            tests: &self.tests,
+            ground: context.get(self.ground),
+            near: self.near.iter().map(index).collect(),
+            context,
+        }
+    }
+}
+
+/// [`Habitats`] over one area.
+pub struct Habitat<'a> {
+    tests: &'a [Vec<Test>],
+    ground: &'a Field,
+    near: Vec<Obstacles>,
+    context: &'a Context<'a>,
+}
+
+impl Habitat<'_> {
+    /// How well a point suits the thing with this number.
+    pub fn fit(&self, thing: usize, x: f64, y: f64) -> Fit {
+        let mut fit = Fit { suits: 1.0, keeps: 1.0 };
+        for test in &self.tests[thing] {
+            match test {
+                Test::Height(band) => fit.suits *= band.fit(self.ground.sample(x, y)),
+                Test::Slope(band) => {
+                    let (_, [east, north]) = self.ground.surface(x, y);
+                    fit.suits *= band.fit(libm::atanf((east * east + north * north).sqrt()).to_degrees());
+                }
+                Test::Field(field, band) => fit.suits *= band.fit(self.context.get(*field).sample(x, y)),
+                Test::Near(index, band) => {
+                    fit.keeps *= band.fit(self.near[*index].distance(x, y, band.0.max) as f32)
+                }
+                Test::Instance(instances, option) => {
+                    let here = self.context.get(*instances).at(x, y);
+                    let here = here.filter(|here| {
+                        option
+                            .as_ref()
+                            .is_none_or(|option| here.choices.values().any(|chosen| chosen == option))
+                    });
+                    fit.suits *= f32::from(here.is_some());
+                    fit.keeps *= here.map_or(0.0, |here| here.density);
+                }
+            }
+            if fit.suits == 0.0 {
+                break;
+            }
+        }
+        fit
+    }
+}

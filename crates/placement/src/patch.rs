@@ -1,0 +1,63 @@
+//! Rules for square patches of the world.
+
+use std::collections::BTreeMap;
+
+use ecotone_core::{Instance, Key, Tiling, Wrap, settings};
+
+/// Rules for each square of a world-aligned lattice. It has a size of its own, because the chunk size never changes the world.
+#[settings]
+pub struct Patch {
+    /// A square's side, in metres.
+    #[setting(min = 1, max = 4000)]
+    pub size: f64,
+    /// The share of squares in which the kind appears.
+    #[setting(default = 1, min = 0, max = 1)]
+    pub chance: f32,
+    /// Whether a square holds at most one.
+    #[setting(default = false)]
+    pub single: bool,
+}
+
+/// A member's [`Patch`], on its world.
+pub(crate) struct Squares {
+    tiling: Tiling,
+    key: Key,
+    chance: f32,
+    pub(crate) single: bool,
+}
+
+impl Squares {
+    /// `key` is the kind's, so that biomes that share a kind share its squares.
+    pub(crate) fn new(patch: &Patch, wrap: Wrap, key: Key) -> Self {
+        Self { tiling: wrap.tiling(patch.size), key, chance: patch.chance, single: patch.single }
+    }
+
+    /// How far from an instance another in its square can be.
+    pub(crate) fn side(&self) -> f64 {
+        self.tiling.width.max(self.tiling.height)
+    }
+
+    pub(crate) fn allows(&self, x: f64, y: f64) -> bool {
+        let (column, row) = self.tiling.cell(x, y);
+        self.tiling.key(self.key, column, row).unit() < self.chance
+    }
+}
+
+/// Keeps, of the instances that compete for each square, the one with the lowest id.
+#[derive(Default)]
+pub(crate) struct Singles(BTreeMap<(Key, i64, i64), Instance>);
+
+impl Singles {
+    pub(crate) fn add(&mut self, squares: &Squares, instance: Instance) {
+        let (column, row) = squares.tiling.cell(instance.x, instance.y);
+        let held =
+            self.0.entry((squares.key.with(squares.side().to_bits()), column, row)).or_insert(instance);
+        if instance.id < held.id {
+            *held = instance;
+        }
+    }
+
+    pub(crate) fn winners(self) -> impl Iterator<Item = Instance> {
+        self.0.into_values()
+    }
+}

@@ -1,0 +1,15 @@
+//! Climate as fields, biomes from bands of those, and ground from the biomes.
+
+mod bands;
+mod moisture;
+mod profiles;
+mod temperature;
+mod wind;
+
+use bands::{Bands, Whittaker};
+use moisture::Moisture;
+use profiles::Profiles;
+use temperature::Temperature;
+use wind::Wind;
+
+ecotone_core::register_stage!(Bands, Moisture, Profiles, Temperature, Whittaker, Wind);

@@ -1,0 +1,179 @@
+//! The `Textures` stage.
+
+use ecotone_core::math::{libm, smoothstep};
+use ecotone_core::{
+    Colour, Entry, Error, Field, Input, Job, Legend, Mix, Raster, Reach, Result, Setup, Stage, Weights,
+    register_stage, settings,
+};
+use ecotone_placement::{Habitats, Need};
+use ecotone_sampling::Noise;
+
+/// Splat weights for the ground. Among the textures that a spot suits, one is drawn by weight, in coherent patches.
+///
+/// Where none suits, the ground is `land` or `seabed`, so no sample is bare.
+#[settings]
+pub struct Textures {
+    /// The heights.
+    ground: Input<Field>,
+    /// What dry ground has by default.
+    #[setting(default = r##"(name: "soil", colour: "#8f8664")"##)]
+    land: BaseTexture,
+    /// What ground under the sea has by default.
+    #[setting(default = r##"(name: "seabed", colour: "#b5aa86")"##)]
+    seabed: BaseTexture,
+    /// The textures that may lie anywhere. Two entries with one name are one texture with two habitats.
+    #[setting(default = [])]
+    textures: Vec<Texture>,
+    /// With this, each biome's section adds textures of its own.
+    biomes: Option<Input<Weights>>,
+    /// The width of a patch, in metres.
+    #[setting(default = 70, min = 0.1)]
+    patch: f64,
+    /// How widely patches mix at their edges; 0 is not at all.
+    #[setting(default = 0.5, min = 0, max = 10)]
+    blend: f32,
+    /// Metres between the spots at which it is worked out. Finer samples are interpolated.
+    #[setting(default = 2, min = 0, max = 100000)]
+    resolution: f64,
+}
+
+/// A texture with no needs.
+#[settings]
+struct BaseTexture {
+    /// Its name in the output.
+    name: String,
+    /// Its colour in pictures.
+    colour: Colour,
+}
+
+/// A ground texture and its habitat.
+#[settings]
+pub struct Texture {
+    /// Its name in the output.
+    name: String,
+    /// Its colour in pictures.
+    colour: Colour,
+    /// How much ground it takes, beside the others that suit the same spots.
+    #[setting(default = 1, min = 0, max = 1000000)]
+    weight: f32,
+    /// What it needs of a spot.
+    #[setting(default = [])]
+    needs: Vec<Need>,
+}
+
+struct Contender {
+    class: u16,
+    biome: Option<u16>,
+    weight: f32,
+    luck: Noise,
+}
+
+impl Stage for Textures {
+    type Output = Weights;
+    type Section = Vec<Texture>;
+
+    fn build(self, setup: &mut Setup<'_>) -> Result<Job<Weights>> {
+        let (world, biomes) =
+            (setup.world(), self.biomes.as_ref().map(|biomes| setup.legend(biomes)).unwrap_or_default());
+        let sections = (0..)
+            .zip(setup.sections::<Self>(&biomes)?)
+            .filter_map(|(biome, textures)| Some((Some(biome), textures?)));
+        let lists: Vec<(Option<u16>, Vec<Texture>)> =
+            [(None, self.textures)].into_iter().chain(sections).collect();
+        let all = || {
+            lists.iter().flat_map(|(biome, list)| {
+                list.iter().enumerate().map(move |(index, texture)| (*biome, index, texture))
+            })
+        };
+        for (biome, index, texture) in all() {
+            let blame = |error: Error| match biome {
+                Some(biome) => error.at(format!("[{index}]")).in_biome(&biomes[usize::from(biome)].name),
+                None => error.at(format!("textures[{index}]")),
+            };
+            Need::check_all(&texture.needs, setup).map_err(blame)?;
+        }
+        let bases = [&self.land, &self.seabed].map(|base| Entry::new(&base.name, base.colour));
+        let mut entries: Vec<Entry> = bases
+            .into_iter()
+            .chain(all().map(|(.., texture)| Entry::new(&texture.name, texture.colour)))
+            .collect();
+        entries.sort_by(|a, b| a.name.cmp(&b.name));
+        entries.dedup_by(|a, b| a.name == b.name);
+        let legend = Legend::new(entries)?;
+        let class = |name: &str| legend.find(name).unwrap_or(0);
+        let contenders: Vec<Contender> = all()
+            .map(|(biome, _, texture)| Contender {
+                class: class(&texture.name),
+                biome,
+                weight: texture.weight,
+                luck: Noise::fbm(setup.seed().key(&texture.name), self.patch, 4).wrapping(world.wrap),
+            })
+            .collect();
+
+        let (land, seabed, sea) =
+            (class(&self.land.name), class(&self.seabed.name), world.sea_level.unwrap_or(f32::MIN));
+        let (resolution, own_legend) = (world.fit(self.resolution), legend.clone());
+        let reach = Reach::samples(2).coarse(resolution);
+        let habitats = Habitats::new(
+            setup,
+            &self.ground,
+            &all().map(|(.., texture)| texture.needs.clone()).collect::<Vec<_>>(),
+            reach,
+            true,
+        );
+        let (ground, biomes) =
+            (setup.read(&self.ground, reach), self.biomes.as_ref().map(|biomes| setup.read(biomes, reach)));
+        let job = Job::area(move |context| {
+            let grid = context.grid().undersampled(resolution);
+            let (habitat, biomes) =
+                (habitats.over(context, grid.area()), biomes.map(|biomes| context.get(biomes)));
+            let present = biomes.map(Weights::present).unwrap_or_default();
+            let here = contenders
+                .iter()
+                .enumerate()
+                .filter(|(_, it)| it.biome.is_none_or(|biome| present[usize::from(biome)]));
+            let here: Vec<_> =
+                here.map(|(number, it)| (number, it, it.luck.field(grid, context.simd()))).collect();
+            let mut scores = Vec::new();
+            let mixes = Raster::from_fn(grid, |x, y| {
+                let mut cover: f32 = 0.0;
+                scores.clear();
+                for (number, contender, luck) in &here {
+                    let share = contender
+                        .biome
+                        .zip(biomes)
+                        .map_or(1.0, |(biome, biomes)| biomes.mixes().nearest(x, y).share(biome));
+                    let fit = if share > 0.0 { habitat.fit(*number, x, y) } else { continue };
+                    let fit = share * fit.suits * fit.keeps;
+                    if fit * contender.weight > 0.0 {
+                        // With a biome's share left out, so that no base shows where two biomes' textures meet.
+                        cover = cover.max(fit / share * smoothstep(0.0, 0.3, share));
+                        scores.push((contender.class, score(fit * contender.weight, luck.nearest(x, y))));
+                    }
+                }
+                let best = scores.iter().fold(f32::MIN, |best, (_, score)| score.max(best));
+                scores.iter_mut().for_each(|(_, score)| *score = smoothstep(best - self.blend, best, *score));
+                let total: f32 = scores.iter().map(|(_, share)| share).sum();
+                let base = if context.get(ground).nearest(x, y) < sea { seabed } else { land };
+                Mix::summed(
+                    scores
+                        .iter()
+                        .map(|(class, share)| (*class, cover * share / total))
+                        .chain([(base, 1.0 - cover)]),
+                )
+            });
+            Ok(Weights::new(own_legend.clone(), mixes).resample(context.grid()))
+        });
+        Ok(job.with_legend(legend))
+    }
+}
+
+/// The logarithm of a weight plus Gumbel noise. The highest such score wins in proportion to its
+/// weight, and as the noise is smooth, the winner holds a patch.
+fn score(weight: f32, noise: f32) -> f32 {
+    // A logistic curve of this steepness spreads the noise about evenly from 0 to 1.
+    let waiting = libm::log1pf(libm::expf(-4.3 * noise));
+    libm::logf(weight / waiting)
+}
+
+register_stage!(Textures);
