@@ -195,7 +195,9 @@ impl Pass {
 }
 
 /// The nearest whole number. A tie goes up even after a rounding error, so a wrapping world's copies agree.
-fn nearest(value: f64) -> i64 { floor(value + 0.500_001) }
+fn nearest(value: f64) -> i64 {
+    floor(value + 0.500_001)
+}
 
 /// `belongs` is asked about a cell's x, with 16 random bits.
 fn offer_patch(
@@ -242,9 +244,8 @@ impl Runs {
         if self.made_for.replace((row.class(), nearest_row)) != Some((row.class(), nearest_row)) {
             self.runs.clear();
             // The first cell whose middle is nearer to a sample than to the one before.
-            let first_cell = |sample: i64| {
-                nearest((sample as f64 - 0.5) * step / cell).clamp(columns.start, columns.end)
-            };
+            let first_cell =
+                |sample: i64| nearest((sample as f64 - 0.5) * step / cell).clamp(columns.start, columns.end);
             let samples = (spots.grid().x0..).zip(spots.row((nearest_row - spots.grid().y0) as usize));
             let near =
                 floor(columns.start as f64 * cell / step)..=floor(columns.end as f64 * cell / step) + 1;

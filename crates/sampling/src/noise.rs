@@ -128,6 +128,15 @@ impl Noise {
         self
     }
 
+    /// The noise without the octaves that are finer than `step`, which samples that far apart would see only as static.
+    #[must_use]
+    pub fn down_to(&self, step: f64) -> Self {
+        Self {
+            octaves: self.octaves.iter().filter(|octave| octave.lattice.width >= step).copied().collect(),
+            fractal: self.fractal,
+        }
+    }
+
     /// The octaves, the coarsest first.
     pub fn octaves(&self) -> &[Octave] {
         &self.octaves

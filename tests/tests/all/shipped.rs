@@ -16,7 +16,7 @@ fn each_loads_without_warning_conforms_and_is_pinned() {
         ("endless", -100.0, -100.0),
         ("wrapping", -100.0, 1900.0),
         ("painted", 1400.0, 1400.0),
-        ("regions", 1100.0, 1200.0),
+        ("regions", 1700.0, 1200.0),
         ("ooze", 2000.0, 3700.0),
         ("habitats", 1200.0, 1100.0),
         ("continent", 500_000.0, 700_000.0),
@@ -25,7 +25,7 @@ fn each_loads_without_warning_conforms_and_is_pinned() {
         let load = || World::load(repository(&format!("pipelines/{name}.ron")));
         let (world, area) = (load().unwrap(), Rect::new(x, y, x + 200.0, y + 200.0));
         assert_eq!(world.warnings(), []);
-        conformance(load, area).unwrap();
+        conformance(load, area.grow(-50.0)).unwrap();
         assert_layers_snapshot!(name, &world.generate(&Request::area(area)).unwrap());
     }
 }

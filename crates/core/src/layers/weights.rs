@@ -64,7 +64,8 @@ impl Weights {
     #[must_use]
     #[track_caller]
     pub fn resample_rounded(&self, grid: Grid) -> Self {
-        self.around(grid).interpolate(grid, Mix::rounded)
+        // Steps of a 64th of the way between samples are about as fine as the rounding, and far fewer to work out.
+        self.around(grid).interpolate(grid, |t| (t * 64.0).round() / 64.0, Mix::rounded)
     }
 
     #[track_caller]
@@ -72,12 +73,12 @@ impl Weights {
         Self::new(self.legend.clone(), self.mixes.view(Grid::cover(grid.area(), self.mixes.grid().step)))
     }
 
-    /// The edge samples continue outward.
-    fn interpolate(&self, grid: Grid, finish: impl Fn(Mix) -> Mix) -> Self {
+    /// The edge samples continue outward. `place` may round the share of the way between two samples.
+    fn interpolate(&self, grid: Grid, place: impl Fn(f32) -> f32, finish: impl Fn(Mix) -> Mix) -> Self {
         let own = self.mixes.grid();
         let taps = |position: f64, first: i64, count: usize| {
             let (index, beyond) = split(position, own.step);
-            ([0, 1].map(|offset| (index + offset - first).clamp(0, count as i64 - 1) as usize), beyond)
+            ([0, 1].map(|offset| (index + offset - first).clamp(0, count as i64 - 1) as usize), place(beyond))
         };
         let columns: Vec<_> = (0..grid.width).map(|column| taps(grid.x(column), own.x0, own.width)).collect();
         let spans: Vec<_> = columns.chunk_by(|a, b| a.0 == b.0).collect();
@@ -94,9 +95,13 @@ impl Weights {
                 if between[west] == between[east] {
                     part.fill(finish(between[west]));
                 } else {
-                    part.iter_mut()
-                        .zip(*span)
-                        .for_each(|(mix, (_, u))| *mix = finish(between[west].lerp(between[east], *u)));
+                    let mut last = (f32::NAN, Mix::default());
+                    for (mix, (_, u)) in part.iter_mut().zip(*span) {
+                        if *u != last.0 {
+                            last = (*u, finish(between[west].lerp(between[east], *u)));
+                        }
+                        *mix = last.1;
+                    }
                 }
             }
         });
@@ -112,7 +117,7 @@ impl Layer for Weights {
         if self.mixes.grid().holds(grid) || grid.is_empty() {
             return Self::new(self.legend.clone(), self.mixes.view(grid));
         }
-        self.interpolate(grid, |mix| mix)
+        self.interpolate(grid, |t| t, |mix| mix)
     }
 
     fn stitch(parts: &[&Self], window: Window) -> Self {

@@ -76,7 +76,8 @@ impl Stage for Profiles {
                 else {
                     continue;
                 };
-                let (share, hills) = (share.resample(part), noise.field(part, context.simd()));
+                let (share, hills) =
+                    (share.resample(part), noise.down_to(grid.step).field(part, context.simd()));
                 for row in 0..part.height {
                     let start =
                         (row + (part.y0 - grid.y0) as usize) * grid.width + (part.x0 - grid.x0) as usize;

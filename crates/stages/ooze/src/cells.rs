@@ -38,8 +38,8 @@ impl Lattice {
     /// The cell whose middle is nearest.
     pub(crate) fn cell_at(&self, x: f64, y: f64) -> (i64, i64) {
         // Off the borders, where rounding could give a wrapping world's copies different cells.
-let (x, y) = (x + 1e-6 * self.width, y + 3e-6 * self.height);
-let in_row = |row: i64| {
+        let (x, y) = (x + 1e-6 * self.width, y + 3e-6 * self.height);
+        let in_row = |row: i64| {
             let column = floor(x / self.width - self.shift(row));
             let (dx, dy) = (
                 x - (column as f64 + 0.5 + self.shift(row)) * self.width,
