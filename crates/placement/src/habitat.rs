@@ -66,6 +66,14 @@ pub enum Need {
 impl Need {
     /// Refuses a list, in a field called `needs`, that holds a need that nothing could meet.
     pub fn check_all(needs: &[Self], setup: &Setup<'_>) -> Result<()> {
+        let sea = setup.world().sea_level.map_or(f64::MAX, f64::from);
+        let dry = |need: &Self| matches!(need, Self::Height { within, soft } if within.min - f64::from(*soft) > sea);
+        if needs.iter().any(dry) && needs.iter().any(|need| matches!(need, Self::Undersea)) {
+            return Err(Error::new(
+                "nothing under the sea has that height; heights there are below the sea level",
+            )
+            .at("needs"));
+        }
         needs.iter().enumerate().try_for_each(|(index, need)| {
             need.check(setup).map_err(|error| error.at(format!("needs[{index}]")))
         })
@@ -78,6 +86,15 @@ impl Need {
         match self {
             Self::Undersea if setup.world().sea_level.is_none() => {
                 Err(Error::new("there is no sea; give `world` a `sea_level`"))
+            }
+            Self::Height { within, soft: 0.0 } | Self::Slope { within, soft: 0.0 }
+                if within.min == within.max && within.max != 0.0 =>
+            {
+                Err(Error::new(format!(
+                    "no ground is at exactly {0}; give a range, such as `(0, {0})`",
+                    within.max
+                ))
+                .at("within"))
             }
             Self::Near { layer, kind: Some(kind), .. } => {
                 among("kind", kind, setup.legend(layer).names().collect()).map_err(|error| error.at("kind"))
@@ -142,13 +159,15 @@ impl Habitats {
     ) -> Self {
         let (sea, mut near) = (setup.world().sea_level.map(f64::from), Vec::new());
         let mut compile = |needs: &Vec<Need>| {
-            let sets_height = needs.iter().any(|need| match need {
-                Need::Height { within, .. } => sea.is_some_and(|sea| within.min < sea),
-                other => matches!(other, Need::Undersea),
-            });
-            let mut tests = Vec::from_iter(
-                sea.filter(|_| !sets_height).map(|sea| Test::Height(Band(Range::new(sea, f64::MAX), 0.0))),
-            );
+            // Without `Undersea`, only a stated height takes a thing under the sea, and a soft edge no deeper.
+            let lowest = |floor: f64, need: &Need| match need {
+                Need::Height { within, .. } => floor.min(within.min),
+                Need::Undersea => f64::MIN,
+                _ => floor,
+            };
+            let floor = sea.map(|sea| needs.iter().fold(sea, lowest));
+            let mut tests =
+                Vec::from_iter(floor.map(|floor| Test::Height(Band(Range::new(floor, f64::MAX), 0.0))));
             for need in needs {
                 tests.push(match need {
                     Need::Undersea => Test::Height(Band(Range::new(f64::MIN, sea.unwrap_or(f64::MIN)), 0.0)),

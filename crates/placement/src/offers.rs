@@ -14,6 +14,10 @@ use crate::cluster::Oval;
 use crate::rules::Rules;
 use crate::survey::{Spot, Survey};
 
+/// Added to the tag of a disc whose spot did not suit it. Where nothing is admitted, such discs are
+/// offered anyway, because a beach or a cliff may run between spots.
+pub(crate) const UNSUITED: u32 = 1 << 31;
+
 /// Members that keep their spacing from one another.
 pub(crate) struct Pass {
     key: Key,
@@ -128,9 +132,10 @@ impl Pass {
             }
         }
         let mut runs = Runs::default();
-        // A menu for each set of members that some spot admits.
-        let (mut menus, mut menu_of) = (vec![self.menu.clone()], BTreeMap::from([(self.spread.clone(), 0)]));
-        let mut admitted = Vec::new();
+        // A menu for each set of members that some spot offers, and whether they are unsuited.
+        let (mut menus, mut menu_of) =
+            (vec![self.menu.clone()], BTreeMap::from([((self.spread.clone(), false), 0)]));
+        let mut admitted = (Vec::new(), false);
         sampler.sample(self.key, &classes, area, |row| {
             let (class, y) = (row.class(), row.y());
             let survey = survey(class);
@@ -141,7 +146,7 @@ impl Pass {
                 self.admission
                     .as_ref()
                     .zip(survey)
-                    .is_none_or(|(keys, survey)| survey.admits(member, keys[member], column, row))
+                    .map_or(Some(true), |(keys, survey)| survey.admits(member, keys[member], column, row))
             };
             if let Some(lists) = self.menu.get(&class) {
                 let choose = |spot: &Spot, column: i64, row: i64| {
@@ -151,15 +156,26 @@ impl Pass {
                     if !wanted || self.admission.is_none() {
                         return wanted.then_some(0);
                     }
-                    let here = |at: &usize| {
-                        members[*at].biome.is_none_or(|biome| spot.mix.share(biome) > 0.0)
-                            && admits(*at, column, row)
-                    };
-                    admitted.clear();
-                    admitted.extend(self.spread.iter().copied().filter(here));
+                    let here = self
+                        .spread
+                        .iter()
+                        .copied()
+                        .filter(|at| members[*at].biome.is_none_or(|biome| spot.mix.share(biome) > 0.0));
+                    admitted.0.clear();
+                    admitted.0.extend(here.clone().filter(|at| admits(*at, column, row) == Some(true)));
+                    admitted.1 = admitted.0.is_empty();
+                    if admitted.1 {
+                        admitted.0.extend(here.filter(|at| admits(*at, column, row).is_none()));
+                    }
                     if !menu_of.contains_key(&admitted) {
                         menu_of.insert(admitted.clone(), menus.len());
-                        menus.push(menu(members, &admitted, self.biome_count));
+                        let mut menu = menu(members, &admitted.0, self.biome_count);
+                        menu.values_mut()
+                            .flatten()
+                            .flatten()
+                            .filter(|_| admitted.1)
+                            .for_each(|portion| portion.member |= UNSUITED as usize);
+                        menus.push(menu);
                     }
                     Some(menu_of[&admitted])
                 };
@@ -185,7 +201,7 @@ impl Pass {
                                 && members[portion.member]
                                     .biome
                                     .is_none_or(|biome| spot.mix.draw(random) == biome)
-                                && admits(portion.member, column, row)
+                                && admits(portion.member, column, row) == Some(true)
                         })
                     });
                 }

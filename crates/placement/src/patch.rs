@@ -13,7 +13,8 @@ pub struct Patch {
     /// The share of squares in which the kind appears.
     #[setting(default = 1, min = 0, max = 1)]
     pub chance: f32,
-    /// Whether a square holds at most one.
+    /// Whether a square holds at most one. The whole stage then works a square further on each side,
+    /// so keep large squares apart from dense kinds.
     #[setting(default = false)]
     pub single: bool,
 }

@@ -9,7 +9,7 @@ use ecotone_core::{
 use ecotone_sampling::{Sampler, SizeClass};
 
 use crate::obstacles::Obstacles;
-use crate::offers::Pass;
+use crate::offers::{Pass, UNSUITED};
 use crate::patch::{Singles, Squares};
 use crate::rules::{Rules, Surroundings};
 use crate::survey::{Survey, Surveyor};
@@ -212,11 +212,12 @@ impl Placer {
                 self.surveyor_of.get(&class).map(|at| &surveys[*at])
             });
             for disc in &discs {
-                let rules = &self.rules[disc.tag as usize];
-                match (rules.judge(&self.members[disc.tag as usize], disc, &around), &rules.squares) {
+                let number = (disc.tag & !UNSUITED) as usize;
+                let rules = &self.rules[number];
+                match (rules.judge(&self.members[number], disc, &around), &rules.squares) {
                     (Ok(instance), Some(squares)) if squares.single => singles.add(squares, instance),
-                    (Ok(instance), _) => instances.push(instance),
-                    (Err(_), _) => {}
+                    (Ok(instance), _) if context.area().contains(disc.x, disc.y) => instances.push(instance),
+                    _ => {}
                 }
             }
         }

@@ -5,6 +5,7 @@ use ecotone_core::{Field, Instance, Range, Seed, Weights, WorldInfo};
 use ecotone_sampling::Disc;
 
 use crate::obstacles::Obstacles;
+use crate::offers::UNSUITED;
 use crate::patch::Squares;
 use crate::survey::Span;
 use crate::{Habit, Habitat, Member};
@@ -112,14 +113,12 @@ impl Rules {
         if let Some((biome, weights)) = member.biome.zip(around.biomes) {
             require(weights.mixes().nearest(x, y).iter().any(|(class, _)| class == biome), Refusal::Biome)?;
         }
-        // A soft edge has thinned the offers already, so here it only has to be reached.
-        if let Some(fit) = around
-            .habitat
-            .as_ref()
-            .filter(|_| !item.needs.is_empty())
-            .map(|habitat| habitat.fit(disc.tag as usize, x, y))
-        {
-            require(fit.suits > 0.0 && key.with(5).unit() < fit.keeps, Refusal::Habitat)?;
+        let unsuited = disc.tag & UNSUITED != 0;
+        if let Some(habitat) = around.habitat.as_ref().filter(|_| unsuited || !item.needs.is_empty()) {
+            let fit = habitat.fit((disc.tag & !UNSUITED) as usize, x, y);
+            // Otherwise a soft edge has thinned the offers already, and here it only has to be reached.
+            let suits = if unsuited { fit.suits } else { f32::from(fit.suits > 0.0) };
+            require(key.with(5).unit() < suits * fit.keeps, Refusal::Habitat)?;
         }
         let spread = item.spacing.max - item.spacing.min;
         let size = if spread > 0.0 {

@@ -32,13 +32,15 @@ pub(crate) struct Survey<'a> {
 }
 
 impl Survey<'_> {
-    /// Whether a member takes part in the draw at a spot. Across a soft edge, it does at ever fewer spots.
-    pub(crate) fn admits(&self, member: usize, key: Key, column: i64, row: i64) -> bool {
+    /// Whether a member takes part in the draw at a spot. Across a soft edge, it does at ever fewer
+    /// spots. `None` where the spot does not suit it at all.
+    pub(crate) fn admits(&self, member: usize, key: Key, column: i64, row: i64) -> Option<bool> {
         let step = self.spots.grid().step;
-        self.habitat.as_ref().is_none_or(|habitat| {
-            self.tiling.key(key, column, row).unit()
-                < habitat.fit(member, column as f64 * step, row as f64 * step).suits
-        })
+        let suits = self
+            .habitat
+            .as_ref()
+            .map_or(1.0, |habitat| habitat.fit(member, column as f64 * step, row as f64 * step).suits);
+        (suits > 0.0).then(|| self.tiling.key(key, column, row).unit() < suits)
     }
 }
 

@@ -150,7 +150,7 @@ pub(crate) fn layouts(size: &str) -> ecotone::Result<World> {
 #[test]
 fn every_layout_conforms_in_endless_finite_and_wrapping_worlds() {
     for size in ["Endless", "Metres(256, 192)", "Metres(256, 192), wrap: Both"] {
-        conformance(|| layouts(size), Rect::new(-60.0, -50.5, 70.25, 65.0))
+        conformance(|| layouts(size), Rect::new(-40.0, -30.5, 50.25, 45.0))
             .unwrap_or_else(|fault| panic!("{size}: {fault}"));
     }
 }

@@ -138,3 +138,22 @@ fn textures_cover_every_sample_in_coherent_patches_by_weight() {
     assert!((grass - 0.75).abs() < 0.05, "{grass}");
     assert!(mean(names.windows(2).map(|pair| f32::from(pair[0] != pair[1]))) < 0.07);
 }
+
+#[test]
+fn a_habitat_narrower_than_the_coarse_samples_still_fills() {
+    let count = |limit: &str| {
+        let layers =
+            make(&scatter(&format!(r#"(kind: "palm", spacing: 12, {limit})"#)), Request::area(square(600.0)));
+        layers.get::<ecotone::Instances>("out").unwrap().len() as f32
+    };
+    let (plain, needy) = (count("height: (0, 2)"), count("needs: [Height(within: (0, 2))]"));
+    assert!(plain > 100.0 && (0.85..1.15).contains(&(needy / plain)), "{plain} {needy}");
+    assert_refused(
+        &scatter(r#"(kind: "a", spacing: 2, needs: [Slope(within: 30)])"#),
+        &["needs[0].within", "range"],
+    );
+    assert_refused(
+        &scatter(r#"(kind: "a", spacing: 2, needs: [Undersea, Height(within: (5, 20))])"#),
+        &["needs", "under the sea"],
+    );
+}

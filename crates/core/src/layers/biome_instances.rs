@@ -24,7 +24,7 @@ pub struct BiomeInstance {
     pub choices: BTreeMap<String, String>,
     /// The share of spots that are used by items that go by it.
     pub density: f32,
-    /// The instances that it borders, by id.
+    /// The instances whose sites' cells touch its own, by id. On the blended map, a short border may differ.
     pub borders: Vec<Border>,
 }
 

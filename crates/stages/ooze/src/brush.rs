@@ -15,7 +15,7 @@ pub(crate) enum Brush {
     /// Each new cell may spread to each empty neighbour, less likely with every step, until none does.
     Spread {
         /// The chance at the first step.
-        #[setting(default = 1, min = 0, max = 1)]
+        #[setting(default = 1, min = 0.2, max = 1)]
         chance: f32,
         /// What the chance is multiplied by at each step. At 0.9 a blob is about 20 cells across; at 0.97, about 60.
         #[setting(default = 0.9, min = 0, max = 0.99)]

@@ -58,6 +58,14 @@ impl Stage for Ooze {
     const OUTPUTS: &'static [&'static str] = &["altitude", "temperature", "wetness"];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
+        if let Some(index) =
+            self.blobs.iter().position(|blobs| blobs.brush.reach() as f64 > 16.0 * blobs.every)
+        {
+            return Err(Error::new(
+                "blobs this large and this close would lie hundreds deep; start them further apart",
+            )
+            .at(format!("blobs[{index}].every")));
+        }
         let (world, key) = (setup.world(), setup.seed().key("blobs"));
         let (lattice, radius) = (Lattice::new(self.shape, self.cell, world.wrap), self.smooth * self.cell);
         let step = if radius > 0.0 { world.fit(self.cell / SUBGRID) } else { 0.0 };
@@ -84,7 +92,7 @@ impl Ooze {
     fn paint(&self, lattice: &Lattice, key: Key, cells: Grid) -> Result<Raster<[f32; 3]>> {
         if cells.len() > MOST_CELLS {
             return Err(Error::new(format!(
-                "one chunk spans over {MOST_CELLS} cells; use larger cells or a smaller chunk"
+                "one chunk spans over {MOST_CELLS} cells; every cell is painted at any step, so use larger cells or a smaller area"
             )));
         }
         let mut sums = vec![[0.0; 3]; cells.len()];

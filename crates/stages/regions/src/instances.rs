@@ -58,9 +58,9 @@ impl Stage for BiomeInstances {
                 )
                 .at("extent"));
             }
-            Some(extent) if extent > 200.0 * spacing => {
+            Some(extent) if extent > 60.0 * spacing => {
                 return Err(Error::new(format!(
-                    "it may be at most 200 times the sites' spacing of {spacing} m"
+                    "it may be at most 60 times the sites' spacing of {spacing} m"
                 ))
                 .at("extent"));
             }
