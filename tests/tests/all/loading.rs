@@ -96,6 +96,7 @@ fn the_way_a_file_is_written_changes_nothing() {
     for text in [
         format!("\u{feff}{}", SOUND.replace('\n', "\r\n")),
         format!("#![enable(implicit_some)]\n{SOUND}"),
+        SOUND.replace('\n', "\r"),
         reordered.join("\n"),
         SOUND.replace("seed: 1", "seed: \"1\""),
         SOUND.replace("(2, 2)", "2").replace("300", "3e2").replace("chunk: 256", "chunk: Some(7)"),

@@ -37,7 +37,8 @@ pub(crate) enum Body {
 impl Node {
     /// Parses a whole file.
     pub(crate) fn parse(path: &Path, content: &str) -> Result<Self, Problem> {
-        let content = content.strip_prefix('\u{feff}').unwrap_or(content).to_owned();
+        let content =
+            content.strip_prefix('\u{feff}').unwrap_or(content).replace("\r\n", "\n").replace('\r', "\n");
         let text = Arc::new(Text { path: path.to_owned(), content });
         let raw: &RawValue = ron::from_str(&text.content).map_err(|error| {
             let at = error.span.end;
