@@ -17,7 +17,7 @@ pub(crate) struct Arguments {
 pub(crate) enum Command {
     /// Write a world folder: a manifest, compressed chunks and preview.png
     Generate {
-        /// The pipeline [default: the built-in stamped world]
+        /// The pipeline [default: the built-in island]
         pipeline: Option<PathBuf>,
         /// The folder to write
         #[arg(long, value_name = "DIR", default_value = "world")]
@@ -40,7 +40,7 @@ pub(crate) enum Command {
     },
     /// Draw a map without storing the world; with --only and one name, draw that layer alone
     Preview {
-        /// A pipeline or a world folder [default: the built-in stamped world]
+        /// A pipeline or a world folder [default: the built-in island]
         source: Option<PathBuf>,
         /// The picture to write
         #[arg(long, value_name = "FILE.png", default_value = "preview.png", value_parser = png_path)]

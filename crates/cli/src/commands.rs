@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use ecotone::{Embedded, Folder, FolderWriter, Loader, Plan, Source, World};
+use ecotone::{Cache, CacheFolder, Embedded, Folder, FolderWriter, Loader, Plan, Source, World};
 use ecotone_core::host::StageKind;
 use ecotone_engine::reference;
 use ecotone_export::NpyExport;
@@ -62,8 +62,19 @@ fn print(text: &str) -> Result<()> {
     }
 }
 
+/// Region results go in the folder that `ECOTONE_CACHE` names, or else in the user's own cache folder.
+fn cache() -> Cache {
+    let folder = match std::env::var_os("ECOTONE_CACHE") {
+        Some(folder) if folder.is_empty() => None,
+        Some(folder) => Some(folder.into()),
+        None => dirs::cache_dir().map(|folder| folder.join("ecotone")),
+    };
+    let folder = folder.and_then(|folder| CacheFolder::new(folder).inspect_err(|error| say(format!("warning: {error}"))).ok());
+    folder.into_iter().fold(Cache::default(), Cache::with_archive)
+}
+
 fn load(pipeline: Option<&Path>, SeedChoice { seed }: &SeedChoice) -> Result<World> {
-    let loader = seed.iter().fold(Loader::new(), Loader::seed);
+    let loader = seed.iter().fold(Loader::new().cache(cache()), Loader::seed);
     let world = match pipeline {
         Some(path) => loader.load(path)?,
         None => loader.files(&Embedded(ecotone_pipelines::FILES)).load(ecotone_pipelines::DEFAULT)?,

@@ -52,7 +52,7 @@ impl Progress {
         Ok(())
     }
 
-    /// Prints the time of each stage that ran, the counts, and `written`.
+    /// Prints the time of each stage that ran, the counts, what stages reported, and `written`.
     pub(crate) fn summarise(self, world: Option<&World>, plan: &Plan, written: &[String]) {
         self.bar.finish_and_clear();
         let counts = self.counts.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -64,6 +64,7 @@ impl Progress {
         let total = (counts.len() > 1).then(|| ("in all", counts.values().sum()));
         let counts = counts.iter().map(|(name, count)| (name.as_str(), *count)).chain(total);
         table("Instances", counts.map(|(name, count)| (name, HumanCount(count).to_string())));
+        world.into_iter().flat_map(World::reports).for_each(|report| say(format!("warning: {report}")));
         let (area, step, chunks) = (plan.window.area, plan.window.grid.step, plan.chunks().len());
         let seconds = self.start.elapsed().as_secs_f64();
         let plural = if chunks == 1 { "" } else { "s" };

@@ -137,6 +137,59 @@ impl Grid {
         (self.y0 + row as i64) as f64 * self.step
     }
 
+    /// Where the sample at a column and a row, counted from the world's origin, comes in a list of
+    /// the grid's samples. It must be one of them.
+    #[inline(always)]
+    pub fn index(&self, column: i64, row: i64) -> usize {
+        (row - self.y0) as usize * self.width + (column - self.x0) as usize
+    }
+
+    /// The x and y of the sample at a place in that list, in metres.
+    #[inline(always)]
+    pub fn point(&self, index: usize) -> [f64; 2] {
+        [self.x(index % self.width), self.y(index / self.width)]
+    }
+
+    /// The places in that list of the up to eight samples next to one.
+    #[inline]
+    pub fn neighbours(&self, index: usize) -> impl Iterator<Item = usize> + use<> {
+        let (width, height, column, row) = (self.width, self.height, index % self.width, index / self.width);
+        let span = |at: usize, count: usize| at.saturating_sub(1)..(at + 2).min(count);
+        let all = span(row, height).flat_map(move |row| span(column, width).map(move |column| row * width + column));
+        all.filter(move |other| *other != index)
+    }
+
+    /// The places of the samples that are joined to `first` through neighbours that pass a test and
+    /// are not yet `reached`, which they then are.
+    pub fn flood(&self, first: usize, reached: &mut [bool], test: impl Fn(usize) -> bool) -> Vec<usize> {
+        let (mut joined, mut next) = (vec![first], 0);
+        reached[first] = true;
+        while let Some(index) = joined.get(next).copied() {
+            for other in self.neighbours(index) {
+                if !reached[other] && test(other) {
+                    reached[other] = true;
+                    joined.push(other);
+                }
+            }
+            next += 1;
+        }
+        joined
+    }
+
+    /// The samples within `radius` metres of a point: each one's place in that list, and its offset from the point.
+    #[inline]
+    pub fn around(&self, x: f64, y: f64, radius: f64) -> impl Iterator<Item = (usize, [f32; 2])> + use<> {
+        let (grid, part) = (*self, Self::cover(Rect::new(x, y, x, y).grow(radius), self.step).intersect(*self));
+        let row = move |row: usize| {
+            let (first, dy) = (grid.index(part.x0, part.y0 + row as i64), part.y(row) - y);
+            (0..part.width).filter_map(move |column| {
+                let dx = part.x(column) - x;
+                (dx * dx + dy * dy < radius * radius).then_some((first + column, [dx as f32, dy as f32]))
+            })
+        };
+        (0..part.height).flat_map(row)
+    }
+
     /// The number of samples.
     pub fn len(&self) -> usize {
         self.width.saturating_mul(self.height)
@@ -195,6 +248,12 @@ impl Window {
     /// An area, and the samples that lie in it.
     pub fn new(area: Rect, step: f64) -> Self {
         Self { area, grid: Grid::within(area, step) }
+    }
+
+    /// The part that lies in `area`.
+    #[must_use]
+    pub fn intersect(&self, area: Rect) -> Self {
+        Self { area: self.area.intersect(area), grid: self.grid.intersect(Grid::within(area, self.grid.step)) }
     }
 }
 

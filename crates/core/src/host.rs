@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::fmt;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde_json::Value;
 #[doc(hidden)]
@@ -160,12 +160,19 @@ pub struct Work {
     pub prepare: Option<Box<dyn Fn() -> Result<()> + Send + Sync>>,
     /// A region stage's step.
     pub region: Option<f64>,
-    pub legend: Legend,
+    pub(crate) legends: Vec<Legend>,
 }
 
 impl Work {
-    pub fn run(&self, grid: Grid, simd: Simd, inputs: &[AnyLayer], wanted: u8) -> Result<Vec<AnyLayer>> {
-        (self.run)(&Context { grid, simd, inputs, wanted })
+    pub fn legend(&self, output: usize) -> Legend {
+        self.legends.get(output).or(self.legends.last()).cloned().unwrap_or_default()
+    }
+
+    /// The layers, and what the stage reported.
+    pub fn run(&self, grid: Grid, simd: Simd, inputs: &[AnyLayer], wanted: u8) -> Result<(Vec<AnyLayer>, Vec<String>)> {
+        let reports = Mutex::default();
+        let layers = (self.run)(&Context { grid, simd, inputs, wanted, reports: &reports })?;
+        Ok((layers, reports.into_inner().unwrap_or_else(PoisonError::into_inner)))
     }
 }
 

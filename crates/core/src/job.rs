@@ -1,7 +1,7 @@
 //! A stage's work, and what it is given each time it runs.
 
 use std::marker::PhantomData;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::host::{AnyLayer, Work};
 use crate::{Error, Field, Grid, Handle, Layer, Legend, Outputs, ParamHandle, Rect, Result, Simd};
@@ -20,13 +20,14 @@ impl<O: Outputs> Job<O> {
     pub fn area(run: impl Fn(&Context<'_>) -> Result<O> + Send + Sync + 'static) -> Self {
         let run = Box::new(move |context: &Context<'_>| run(context).map(O::erase));
         Self {
-            work: Work { run, prepare: None, region: None, legend: Legend::default() },
+            work: Work { run, prepare: None, region: None, legends: Vec::new() },
             output: PhantomData,
         }
     }
 
-    /// Work that needs a finite world all at once. It runs once, on a grid of this step over the
-    /// world. Readers get its rasters interpolated, with their edges continuing outward.
+    /// Work that needs everything at once. It runs once for a finite world, or for each region of an
+    /// endless one, on a grid of this step over it. Its results are cached. Readers get its rasters
+    /// interpolated, with their edges continuing outward.
     pub fn region(step: f64, run: impl Fn(&Context<'_>) -> Result<O> + Send + Sync + 'static) -> Self {
         let mut job = Self::area(run);
         job.work.region = Some(step);
@@ -55,8 +56,14 @@ impl<O: Outputs> Job<O> {
 
     /// Tells later stages, while they are built, which classes or kinds the outputs can hold.
     #[must_use]
-    pub fn with_legend(mut self, legend: Legend) -> Self {
-        self.work.legend = legend;
+    pub fn with_legend(self, legend: Legend) -> Self {
+        self.with_legends([legend])
+    }
+
+    /// As [`Job::with_legend`], with one for each output in turn. The last serves any further outputs.
+    #[must_use]
+    pub fn with_legends(mut self, legends: impl IntoIterator<Item = Legend>) -> Self {
+        self.work.legends = legends.into_iter().collect();
         self
     }
 }
@@ -68,6 +75,7 @@ pub struct Context<'a> {
     pub(crate) inputs: &'a [AnyLayer],
     /// A bit for each output that will be read.
     pub(crate) wanted: u8,
+    pub(crate) reports: &'a Mutex<Vec<String>>,
 }
 
 impl Context<'_> {
@@ -84,6 +92,11 @@ impl Context<'_> {
     /// Whether the output with this number will be read. One that will not may be left empty.
     pub fn wants(&self, output: usize) -> bool {
         self.wanted >> output & 1 == 1
+    }
+
+    /// Tells the user of something that only running shows, such as a place that no road can reach.
+    pub fn report(&self, message: impl ToString) {
+        self.reports.lock().unwrap_or_else(PoisonError::into_inner).push(message.to_string());
     }
 
     /// The vector instructions to run kernels with.

@@ -5,7 +5,30 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Colour, Error, Result};
+use crate::{Colour, Error, Result, settings};
+
+/// The simple shape that stands in for a thing in pictures.
+#[settings]
+#[derive(Copy, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub enum Look {
+    /// A trunk under a round crown.
+    Broadleaf,
+    /// A trunk under tiers of cones.
+    Conifer,
+    /// A low mound of leaves.
+    Bush,
+    /// An angular lump.
+    Rock,
+    /// A few blades.
+    Tuft,
+    /// Walls under a pitched roof.
+    House,
+    /// A body on legs.
+    Animal,
+    /// No shape: a map gives its name.
+    Label,
+}
 
 /// One biome, or one kind of instance.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,12 +44,14 @@ pub struct Entry {
     pub width: f32,
     /// The largest collision radius that an instance can have, in metres.
     pub collision: f32,
+    /// An instance's shape in pictures.
+    pub look: Look,
 }
 
 impl Entry {
     /// An entry with no variant and no size.
     pub fn new(name: impl Into<String>, colour: Colour) -> Self {
-        Self { name: name.into(), variant: String::new(), colour, width: 0.0, collision: 0.0 }
+        Self { name: name.into(), variant: String::new(), colour, width: 0.0, collision: 0.0, look: Look::Rock }
     }
 }
 

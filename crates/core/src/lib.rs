@@ -13,6 +13,7 @@ mod layers;
 mod legend;
 pub mod math;
 mod reach;
+mod regions;
 mod seed;
 mod setup;
 pub mod shape;
@@ -36,10 +37,11 @@ pub use geometry::{Grid, Rect, Window};
 pub use job::{Context, Job};
 pub use layers::{
     BiomeInstance, BiomeInstances, BiomeTable, Border, Cell, Cells, Field, Instance, Instances, Layer, Mix,
-    Pool, Raster, Site, Sites, Weights,
+    Path, Paths, Pool, Raster, Site, Sites, Vertex, Weights,
 };
-pub use legend::{Entry, Legend};
+pub use legend::{Entry, Legend, Look};
 pub use reach::Reach;
+pub use regions::Regions;
 pub use seed::{Key, Seed};
 pub use setup::{Handle, ParamHandle, Setup, WorldInfo};
 pub use simd::Simd;

@@ -17,6 +17,12 @@ pub fn lerp(a: f32, b: f32, t: f32) -> f32 {
     a + (b - a) * t
 }
 
+/// The length of an offset.
+#[inline(always)]
+pub fn length(east: f32, north: f32) -> f32 {
+    (east * east + north * north).sqrt()
+}
+
 /// 0 at `from` and before, 1 at `to` and after, and an S-curve between. Equal ends give a hard step.
 #[inline(always)]
 pub fn smoothstep(from: f32, to: f32, value: f32) -> f32 {

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use serde::{Deserialize, Serialize};
 
 use crate::host::{Host, Read};
-use crate::{Asset, Error, Field, Input, Layer, Legend, Param, Reach, Rect, Result, Seed, Stage, Wrap};
+use crate::{Asset, Error, Field, Grid, Input, Layer, Legend, Param, Reach, Rect, Regions, Result, Seed, Stage, Wrap};
 
 /// The facts of a world that every stage shares.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,12 +19,33 @@ pub struct WorldInfo {
     pub sea_level: Option<f32>,
     /// Which axes repeat. Pass it to all noise and every lattice.
     pub wrap: Wrap,
+    /// How an endless world is divided for region stages, if it is.
+    pub regions: Option<Regions>,
 }
 
 impl WorldInfo {
     /// A world with no sea.
     pub fn new(bounds: Option<Rect>, step: f64) -> Self {
-        Self { bounds, step, sea_level: None, wrap: Wrap::default() }
+        Self { bounds, step, sea_level: None, wrap: Wrap::default(), regions: None }
+    }
+
+    /// The regions that touch `area`. A finite world is one region, wherever the area is.
+    pub fn regions_over(&self, area: Rect) -> impl Iterator<Item = Rect> + use<> {
+        self.bounds.into_iter().chain(self.regions.into_iter().flat_map(move |regions| regions.over(area)))
+    }
+
+    /// Refuses a step at which a region could hold over `most` samples.
+    pub fn check_region(&self, step: f64, most: usize) -> Result<()> {
+        let largest = self.bounds.or(self.regions.map(|regions| regions.largest()));
+        match largest.filter(|region| Grid::cover(*region, step).len() > most) {
+            Some(region) => Err(Error::new(format!(
+                "{} x {} m at once are over {most} samples at {step} m; use {:.0} m or more",
+                region.width(),
+                region.height(),
+                (1.05 * (region.width() * region.height() / most as f64).sqrt().max(step)).ceil()
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// Where things may be placed: the bounds, without end along an axis that wraps.

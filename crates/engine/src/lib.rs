@@ -3,17 +3,20 @@
 //! The engine knows no stage by name. Games use it through the `ecotone` crate, which links the
 //! built-in stages.
 
+mod cache;
 mod diagram;
 mod error;
 mod files;
 mod layers;
 mod load;
 pub mod reference;
+mod regions;
 mod request;
 mod run;
 mod source;
 mod world;
 
+pub use cache::{Archive, Cache};
 pub use error::{Error, Problem, Result};
 pub use files::{Disk, Embedded, Files};
 pub use layers::Layers;

@@ -1,16 +1,20 @@
 //! A loaded pipeline.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use ecotone_core::host::{AnyLayer, LayerType, StageKind, Work};
+use ecotone_core::host::{LayerType, StageKind, Work};
 use ecotone_core::{Grid, Reach, Simd, Window};
 
+use crate::cache::Made;
 use crate::request::CHUNK_SAMPLES;
-use crate::{About, Error, Layers, Loader, Plan, Problem, Result, Source};
+use crate::{About, Cache, Error, Layers, Loader, Plan, Problem, Result, Source};
+
+/// The most reports that a world keeps.
+const MOST_REPORTS: usize = 1000;
 
 /// One output of one stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,39 +31,19 @@ pub(crate) struct Node {
     pub(crate) reads: Vec<(Port, Reach)>,
     /// What its settings name, which it may read or only ask the legend of.
     pub(crate) links: Vec<Port>,
-    files: Vec<PathBuf>,
-    /// A region stage's result.
-    pub(crate) result: OnceLock<Vec<AnyLayer>>,
+    pub(crate) files: Vec<PathBuf>,
+    /// A hash of all that its results follow from.
+    pub(crate) key: u128,
+    /// A region stage's result in a finite world.
+    pub(crate) result: OnceLock<Arc<Made>>,
     pub(crate) nanoseconds: AtomicU64,
-}
-
-impl Node {
-    pub(crate) fn new(
-        name: String,
-        kind: &'static StageKind,
-        work: Work,
-        reads: Vec<(Port, Reach)>,
-        links: Vec<Port>,
-        files: Vec<PathBuf>,
-    ) -> Self {
-        Self {
-            name,
-            kind,
-            work,
-            reads,
-            links,
-            files,
-            result: OnceLock::new(),
-            nanoseconds: AtomicU64::new(0),
-        }
-    }
 }
 
 /// A pipeline and a seed: a whole world, of which any area can be made, from any thread.
 ///
 /// Ask for areas through [`Source`].
 pub struct World {
-    about: About,
+    pub(crate) about: About,
     /// In order of name.
     pub(crate) nodes: Vec<Node>,
     /// Numbers in `nodes`, each after all that it reads.
@@ -69,6 +53,8 @@ pub struct World {
     warnings: Vec<Problem>,
     pub(crate) simd: Simd,
     pub(crate) padding: usize,
+    pub(crate) cache: Cache,
+    reports: Mutex<BTreeSet<String>>,
 }
 
 impl World {
@@ -79,6 +65,7 @@ impl World {
         ports: BTreeMap<String, Port>,
         outputs: BTreeMap<String, Port>,
         warnings: Vec<Problem>,
+        cache: Cache,
     ) -> Self {
         let asked = std::env::var("ECOTONE_SIMD").unwrap_or_default();
         let simd = Simd::available().into_iter().find(|simd| simd.name().eq_ignore_ascii_case(asked.trim()));
@@ -91,6 +78,7 @@ impl World {
             warnings,
             simd: simd.unwrap_or_else(Simd::best),
             padding: 0,
+ cache, reports: Mutex::default(),
         }
     }
 
@@ -102,6 +90,17 @@ impl World {
     /// What the files say that is allowed but probably not meant.
     pub fn warnings(&self) -> &[Problem] {
         &self.warnings
+    }
+
+    /// What stages have found worth telling so far, such as a place that no road can reach.
+    pub fn reports(&self) -> Vec<String> {
+        self.reports.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+    }
+
+    pub(crate) fn report(&self, node: &Node, messages: impl IntoIterator<Item = String>) {
+        let mut reports = self.reports.lock().unwrap_or_else(PoisonError::into_inner);
+        let room = MOST_REPORTS - reports.len();
+        reports.extend(messages.into_iter().take(room).map(|message| format!("stage `{}`: {message}", node.name)));
     }
 
     /// The images and other files that stages' settings name.
@@ -142,9 +141,13 @@ impl World {
         })
     }
 
+    fn ports(&self, names: &[String]) -> Result<Vec<Port>> {
+        names.iter().map(|name| self.port(name)).collect()
+    }
+
     /// Makes outputs that are all made at `step`, in tiles if the window is large, to bound memory.
     fn tiled(&self, outputs: &[String], window: Window, step: f64) -> Result<Layers> {
-        let ports = outputs.iter().map(|name| self.port(name)).collect::<Result<Vec<_>>>()?;
+        let ports = self.ports(outputs)?;
         let whole = |window: Window| {
             // The extra sample keeps a point on the very rim inside the grid's area.
             let layers = self.evaluate(&ports, Grid::cover(window.area, step).grow(1), window)?;
@@ -168,11 +171,11 @@ impl Source for World {
     }
 
     fn prepare(&self, plan: &Plan) -> Result<()> {
-        self.ready(&plan.outputs.iter().map(|name| self.port(name)).collect::<Result<Vec<_>>>()?)
+        self.make_ahead(&self.ready(self.ports(&plan.outputs)?.into_iter())?, plan.window.area)
     }
 
     fn piece(&self, outputs: &[String], window: Window) -> Result<Layers> {
-        self.prepare(&Plan::new(window, outputs.to_vec(), CHUNK_SAMPLES))?;
+        self.ready(self.ports(outputs)?.into_iter())?;
         let (step, own_step) = (window.grid.step, self.about.world.step);
         let at_asked_step =
             |name: &String| step == own_step || self.layer_type(name).is_ok_and(|layer| layer.raster);

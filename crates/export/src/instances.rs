@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use ecotone_core::{Instance, Instances};
 
-const HEADER: [&str; 14] = [
+const HEADER: [&str; 15] = [
     "id",
     "kind",
     "x",
@@ -18,7 +18,7 @@ const HEADER: [&str; 14] = [
     "sink",
     "up_x",
     "up_y",
-    "up_z",
+    "up_z", "name",
 ];
 
 /// A spreadsheet would run a cell that starts like a formula; after an apostrophe it shows it.
@@ -31,15 +31,15 @@ pub(crate) fn write_csv(parts: &[Instances], out: impl Write) -> io::Result<()> 
     let legend = parts.first().map(|part| &part.legend()[..]).unwrap_or_default();
     let names: Vec<[String; 2]> =
         legend.iter().map(|entry| [as_text(&entry.name), as_text(&entry.variant)]).collect();
-    let mut sorted: Vec<(u64, &Instance)> =
-        parts.iter().flat_map(|part| part.iter()).map(|item| (item.id, item)).collect();
+    let mut sorted: Vec<(u64, &Instance, &Instances)> =
+        parts.iter().flat_map(|part| part.iter().map(move |item| (item.id, item, part))).collect();
     // Copies in a wrapping world share an id.
     sorted.sort_unstable_by(|a, b| {
         a.0.cmp(&b.0).then_with(|| a.1.y.total_cmp(&b.1.y).then(a.1.x.total_cmp(&b.1.x)))
     });
     let mut csv = csv::WriterBuilder::new().buffer_capacity(1 << 20).from_writer(out);
     csv.write_record(HEADER)?;
-    for (id, it) in sorted {
+    for (id, it, part) in sorted {
         let ([kind, variant], [east, north]) = (&names[usize::from(it.kind)], it.tilt);
         let up = (1.0 - east * east - north * north).max(0.0).sqrt();
         // At a fixed width, ids sort alike as numbers and as text.
@@ -59,6 +59,7 @@ pub(crate) fn write_csv(parts: &[Instances], out: impl Write) -> io::Result<()> 
             east,
             north,
             up,
+            part.name(it).map(as_text),
         ))?;
     }
     csv.flush()

@@ -2,5 +2,6 @@
 
 mod instances;
 mod npy;
+mod paths;
 
 pub use npy::NpyExport;

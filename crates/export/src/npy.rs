@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use ecotone_core::host::AnyLayer;
 use ecotone_core::{
-    BiomeInstance, BiomeInstances, BiomeTable, Cells, Field, Grid, Instances, Layer, Pool, Raster, Sites,
+    BiomeInstance, BiomeInstances, BiomeTable, Cells, Field, Grid, Instances, Layer, Paths, Pool, Raster, Sites,
     Weights, Window,
 };
 use ecotone_engine::{About, Error, Layers, Plan, Result, Source};
@@ -16,6 +16,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::instances::write_csv;
+use crate::paths::geojson;
 
 /// The most samples in one exported raster: 65536 a side.
 const MOST_SAMPLES: u64 = 1 << 32;
@@ -46,7 +47,7 @@ impl NpyExport {
                 Field::NAME,
                 Weights::NAME,
                 Instances::NAME,
-                Sites::NAME,
+ Paths::NAME, Sites::NAME,
                 Cells::NAME,
                 Pool::NAME,
                 BiomeTable::NAME,
@@ -117,11 +118,14 @@ impl NpyExport {
             }
             files.extend(array.map(|array| array.file.finish()).transpose()?);
             let instances: Vec<Instances> = parts.iter().filter_map(AnyLayer::get).cloned().collect();
+            let whole = || AnyLayer::stitch(&parts, self.window);
             if !instances.is_empty() {
                 let mut file = Pending::create(&self.path(&name, "csv"))?;
                 file.write(|file| write_csv(&instances, file))?;
                 files.push(file.finish()?);
-            } else if let Some(whole) = AnyLayer::stitch(&parts, self.window) {
+            } else if let Some(paths) = whole().as_ref().and_then(AnyLayer::get) {
+                files.push(write_json(&self.path(&name, "geojson"), &geojson(paths))?);
+            } else if let Some(whole) = whole() {
                 let (path, names) = (
                     self.path(&name, "json"),
                     whole.get::<Weights>().map(Weights::legend).or(whole.get::<Pool>().map(|pool| &pool.0)),

@@ -14,6 +14,15 @@ use crate::obstacles::Obstacles;
 pub enum Need {
     /// The ground is under the sea.
     Undersea,
+    /// It stands in water: a river, a lake or the sea. Rivers and lakes count where the stage is given their depth.
+    Water {
+        /// Metres of water.
+        #[setting(min = 0)]
+        depth: Range,
+        /// How far beyond each end the fit fades out.
+        #[setting(default = 0, min = 0)]
+        soft: f32,
+    },
     /// The ground's height.
     Height {
         /// Metres.
@@ -64,6 +73,11 @@ pub enum Need {
 }
 
 impl Need {
+    /// Whether a thing with these needs may stand in a river or a lake.
+    pub fn any_water(needs: &[Self]) -> bool {
+        needs.iter().any(|need| matches!(need, Self::Water { .. }))
+    }
+
     /// Refuses a list, in a field called `needs`, that holds a need that nothing could meet.
     pub fn check_all(needs: &[Self], setup: &Setup<'_>) -> Result<()> {
         let sea = setup.world().sea_level.map_or(f64::MAX, f64::from);
@@ -134,6 +148,8 @@ impl Band {
 enum Test {
     Height(Band),
     Slope(Band),
+    /// Without a field of depths, that under this sea level.
+    Water(Option<Handle<Field>>, f32, Band),
     Field(Handle<Field>, Band),
     /// A number in `Habitats::near`.
     Near(usize, Band),
@@ -153,6 +169,7 @@ impl Habitats {
     pub fn new(
         setup: &mut Setup<'_>,
         ground: &Input<Field>,
+        water: Option<&Input<Field>>,
         lists: &[Vec<Need>],
         reach: Reach,
         nearness: bool,
@@ -162,7 +179,7 @@ impl Habitats {
             // Without `Undersea`, only a stated height takes a thing under the sea, and a soft edge no deeper.
             let lowest = |floor: f64, need: &Need| match need {
                 Need::Height { within, .. } => floor.min(within.min),
-                Need::Undersea => f64::MIN,
+                Need::Undersea | Need::Water { .. } => f64::MIN,
                 _ => floor,
             };
             let floor = sea.map(|sea| needs.iter().fold(sea, lowest));
@@ -171,6 +188,10 @@ impl Habitats {
             for need in needs {
                 tests.push(match need {
                     Need::Undersea => Test::Height(Band(Range::new(f64::MIN, sea.unwrap_or(f64::MIN)), 0.0)),
+                    Need::Water { depth, soft } => {
+                        let sea = sea.map_or(f32::MIN, |sea| sea as f32);
+                        Test::Water(water.map(|water| setup.read(water, reach)), sea, Band(*depth, *soft))
+                    }
                     Need::Height { within, soft } => Test::Height(Band(*within, *soft)),
                     Need::Slope { within, soft } => Test::Slope(Band(*within, *soft)),
                     Need::Field { of, within, soft } => {
@@ -233,6 +254,13 @@ impl Habitat<'_> {
                 Test::Slope(band) => {
                     let (_, [east, north]) = self.ground.surface(x, y);
                     fit.suits *= band.fit(libm::atanf((east * east + north * north).sqrt()).to_degrees());
+                }
+                Test::Water(water, sea, band) => {
+                    let depth = match water {
+                        Some(water) => self.context.get(*water).sample(x, y),
+                        None => sea - self.ground.sample(x, y),
+                    };
+                    fit.suits *= if depth > 0.0 { band.fit(depth) } else { 0.0 };
                 }
                 Test::Field(field, band) => fit.suits *= band.fit(self.context.get(*field).sample(x, y)),
                 Test::Near(index, band) => {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ecotone_core::math::smoothstep;
-use ecotone_core::{Colour, Error, Range, settings};
+use ecotone_core::{Colour, Error, Look, Range, settings};
 
 use crate::{Need, Patch};
 
@@ -58,6 +58,8 @@ pub struct Item {
     /// Its width in pictures, in metres at scale 1. Without this, the stage goes by its spacing or collision.
     #[setting(min = 0, max = 1000)]
     pub width: Option<f32>,
+    /// Its shape in pictures. The stage has a default.
+    pub look: Option<Look>,
 }
 
 /// Oval patches that thin toward their rims.
@@ -84,6 +86,8 @@ pub struct Habit {
     pub colour: Colour,
     /// See [`Item::width`].
     pub width: fn(&Item) -> f32,
+    /// See [`Item::look`].
+    pub look: Look,
 }
 
 /// How a member answers the stage's mask field.

@@ -4,9 +4,11 @@
 //! steps. First the sampler lays discs, each of which has drawn a biome by weight and then a member.
 //! Then each disc must pass its member's rules, at the world's step, to become an instance.
 
+mod clearance;
 mod cluster;
 mod habitat;
 mod item;
+mod names;
 mod obstacles;
 mod offers;
 mod patch;
@@ -14,7 +16,9 @@ mod placer;
 mod rules;
 mod survey;
 
+pub use clearance::{ClearOf, Clearance, Clearances};
 pub use habitat::{Fit, Habitat, Habitats, Need};
 pub use item::{Cluster, Habit, Item, Mask, Member};
+pub use names::invent_name;
 pub use patch::Patch;
 pub use placer::{Placer, Spacing, Terrain};

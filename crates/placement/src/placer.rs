@@ -8,12 +8,12 @@ use ecotone_core::{
 };
 use ecotone_sampling::{Sampler, SizeClass};
 
-use crate::obstacles::Obstacles;
+
 use crate::offers::{Pass, UNSUITED};
 use crate::patch::{Singles, Squares};
 use crate::rules::{Rules, Surroundings};
 use crate::survey::{Survey, Surveyor};
-use crate::{Habit, Habitats, Member, Need};
+use crate::{ClearOf, Clearances, Habit, Habitats, Member, Need};
 
 /// Discs are laid in tiles of about this many of the smallest cells a side, which bounds the work space.
 const TILE_CELLS: f64 = 2048.0;
@@ -29,6 +29,8 @@ pub struct Terrain<'a> {
     pub mask: Option<&'a Input<Field>>,
     /// The instances to keep clear of.
     pub avoid: &'a [Input<Instances>],
+    /// The water and the paths to keep clear of.
+    pub clear_of: &'a ClearOf,
 }
 
 impl Terrain<'_> {
@@ -61,11 +63,11 @@ pub struct Placer {
     /// Metres beyond the area in which instances are also made.
     margin: f64,
     habitats: Option<Habitats>,
-    largest_collision: f64,
+    
     ground: Handle<Field>,
     biomes: Option<Handle<Weights>>,
     mask: Option<Handle<Field>>,
-    avoid: Vec<Handle<Instances>>,
+    clearances: Clearances,
     surveyors: Vec<Surveyor>,
     /// Which surveyor each class goes by, if any.
     surveyor_of: BTreeMap<SizeClass, usize>,
@@ -156,23 +158,17 @@ impl Placer {
             }
         }
 
-        let largest =
-            |legend: &Legend| legend.iter().map(|entry| f64::from(entry.collision)).fold(0.0, f64::max);
         let exact = |reach: Reach| reach.plus_metres(margin).at_step(world.step);
-        let avoid = terrain.avoid.iter().map(|input| {
-            let touching = largest(&legend) + largest(&setup.legend(input));
-            setup.read(input, exact(Reach::metres(touching).plus_samples(1)))
-        });
         let placer = Self {
-            avoid: avoid.collect(),
+            clearances: Clearances::new(setup, terrain.avoid, terrain.clear_of, &legend, exact(Reach::NONE)),
             ground: setup.read(terrain.ground, exact(Reach::samples(1))),
             biomes: terrain.biomes.map(|input| setup.read(input, exact(Reach::NONE))),
             mask: terrain.mask.map(|input| setup.read(input, exact(Reach::NONE))),
             habitats: needs
-                .map(|needs| Habitats::new(setup, terrain.ground, &needs, exact(Reach::NONE), true)),
+                .map(|needs| Habitats::new(setup, terrain.ground, terrain.clear_of.water(), &needs, exact(Reach::NONE), true)),
             rules,
             margin,
-            largest_collision: largest(&legend),
+            
             smallest_cell: reaches.first().map_or(f64::MAX, |(class, _)| class.cell()),
             legend: legend.clone(),
             world,
@@ -190,16 +186,11 @@ impl Placer {
         if area.is_empty() || self.members.is_empty() {
             return Ok(Instances::new(self.legend.clone(), instances));
         }
-        let avoided = self
-            .avoid
-            .iter()
-            .flat_map(|handle| context.get(*handle).iter())
-            .map(|it| [it.x, it.y, f64::from(it.collision)]);
         let around = Surroundings {
             ground: context.get(self.ground),
             biomes: self.biomes.map(|handle| context.get(handle)),
             mask: self.mask.map(|handle| context.get(handle)),
-            obstacles: Obstacles::new(avoided, area, self.largest_collision),
+            clearance: self.clearances.over(context, area),
             habitat: self.habitats.as_ref().map(|habitats| habitats.over(context, area)),
         };
         let surveys: Vec<Survey<'_>> =
@@ -307,6 +298,7 @@ fn legend(members: &[Member], habit: &Habit) -> Result<(Legend, Vec<Variants>)> 
             let entry = entries.entry(name).or_insert_with(|| {
                 let mut entry = Entry::new(name.0, item.colour.unwrap_or(habit.colour));
                 (entry.variant, entry.width) = (name.1.to_owned(), item.width.unwrap_or((habit.width)(item)));
+                entry.look = item.look.unwrap_or(habit.look);
                 entry
             });
             entry.collision = entry.collision.max(item.collision * item.scale.max as f32);

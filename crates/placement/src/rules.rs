@@ -4,18 +4,18 @@ use ecotone_core::math::libm;
 use ecotone_core::{Field, Instance, Range, Seed, Weights, WorldInfo};
 use ecotone_sampling::Disc;
 
-use crate::obstacles::Obstacles;
+
 use crate::offers::UNSUITED;
 use crate::patch::Squares;
 use crate::survey::Span;
-use crate::{Habit, Habitat, Member};
+use crate::{Clearance, Habit, Habitat, Member, Need};
 
 /// What the rules read, at the world's step.
 pub(crate) struct Surroundings<'a> {
     pub(crate) ground: &'a Field,
     pub(crate) biomes: Option<&'a Weights>,
     pub(crate) mask: Option<&'a Field>,
-    pub(crate) obstacles: Obstacles,
+    pub(crate) clearance: Clearance<'a>,
     pub(crate) habitat: Option<Habitat<'a>>,
 }
 
@@ -28,6 +28,7 @@ pub(crate) enum Refusal {
     Mask,
     Height,
     Slope,
+    Water,
     Biome,
     Collision,
 }
@@ -37,6 +38,8 @@ pub(crate) struct Rules {
     heights: Range,
     /// The square of the rise per metre.
     steepness: Range,
+    /// Whether it stands in water, and so in nothing else.
+    aquatic: bool,
     align: f32,
     /// The sine of the largest random tilt.
     wobble: f32,
@@ -66,6 +69,7 @@ impl Rules {
         Self {
             heights: item.height.unwrap_or(Range::new(sea_level.map_or(f64::MIN, f64::from), f64::MAX)),
             steepness: Range::new(least * least, most * most),
+            aquatic: Need::any_water(&item.needs),
             align: item.align.unwrap_or(habit.align),
             wobble: libm::sinf(item.wobble.unwrap_or(habit.wobble).to_radians()),
             sink: item.sink.unwrap_or(habit.sink),
@@ -82,6 +86,7 @@ impl Rules {
     pub(crate) fn may_pass(&self, member: &Member, span: &Span) -> bool {
         f64::from(span.heights[0]) <= self.heights.max
             && f64::from(span.heights[1]) >= self.heights.min
+ && (span.wet || !self.aquatic)
             && member
                 .mask
                 .zip(span.mask)
@@ -109,6 +114,7 @@ impl Rules {
 
         let steepness = east * east + north * north;
         require(self.steepness.contains(f64::from(steepness)), Refusal::Slope)?;
+        require(self.aquatic || !around.clearance.is_flooded(x, y, z), Refusal::Water)?;
         // The disc drew its biome from coarse samples, which overshoot a sharp border.
         if let Some((biome, weights)) = member.biome.zip(around.biomes) {
             require(weights.mixes().nearest(x, y).iter().any(|(class, _)| class == biome), Refusal::Biome)?;
@@ -129,7 +135,7 @@ impl Rules {
         let scale = trim(item.scale.at(size) as f32 * shrink)
             .clamp(item.scale.min as f32 * shrink, item.scale.max as f32);
         let collision = item.collision * scale;
-        require(!around.obstacles.hit(x, y, f64::from(collision)), Refusal::Collision)?;
+        require(!around.clearance.collides(x, y, collision), Refusal::Collision)?;
 
         let variant = key.with(3).pick(self.variants.iter().map(|(_, weight)| *weight)).unwrap_or(0);
         let mut instance = Instance::new(key.bits() >> 1, self.variants[variant].0, x, y, z);

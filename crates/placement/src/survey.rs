@@ -15,6 +15,8 @@ const CLOSE: usize = 4;
 pub(crate) struct Span {
     pub(crate) heights: [f32; 2],
     pub(crate) mask: Option<[f32; 2]>,
+    /// Whether there may be water.
+    pub(crate) wet: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -56,6 +58,8 @@ pub(crate) struct Surveyor {
     biomes: Option<Handle<Weights>>,
     ground: Option<Handle<Field>>,
     mask: Option<Handle<Field>>,
+    /// Read only if something needs water.
+    water: Option<Handle<Field>>,
 }
 
 impl Surveyor {
@@ -89,18 +93,20 @@ impl Surveyor {
             step,
             reach,
             wrap: setup.world().wrap,
-            habitats: needs.map(|needs| Habitats::new(setup, terrain.ground, needs, read, false)),
+            habitats: needs.map(|needs| Habitats::new(setup, terrain.ground, terrain.clear_of.water(), needs, read, false)),
             biomes: terrain.biomes.map(|biomes| setup.read(biomes, read)),
             ground: close.then(|| setup.read(terrain.ground, read)),
             mask: terrain.mask.filter(|_| close).map(|mask| setup.read(mask, read)),
+            water: (terrain.clear_of.water())
+                .filter(|_| close && needs.is_some_and(|lists| lists.iter().any(|needs| Need::any_water(needs))))
+                .map(|water| setup.read(water, read)),
         })
     }
 
     pub(crate) fn survey<'a>(&'a self, context: &'a Context<'_>) -> Survey<'a> {
         let grid = Grid::cover(context.area().grow(self.reach), self.step);
         let biomes = self.biomes.map(|biomes| context.get(biomes));
-        let [heights, mask] =
-            [self.ground, self.mask].map(|field| field.map(|field| spans(context.get(field), grid)));
+        let [heights, mask, water] = [self.ground, self.mask, self.water].map(|field| field.map(|field| spans(context.get(field), grid)));
         let stride = if self.ground.is_some() { CLOSE as i64 } else { 1 };
         let mut present = vec![false; biomes.map_or(1, |biomes| biomes.legend().len())];
         let spots = Raster::from_rows(grid, |number, row| {
@@ -109,7 +115,8 @@ impl Surveyor {
                 let mix = biomes.map_or(Mix::pure(0), |biomes| biomes.mixes().at(x * stride, y * stride));
                 mix.iter().for_each(|(biome, _)| present[usize::from(biome)] = true);
                 let heights = heights.as_ref().map_or([f32::MIN, f32::MAX], |heights| heights.at(x, y));
-                *spot = Spot { mix, span: Span { heights, mask: mask.as_ref().map(|mask| mask.at(x, y)) } };
+                let wet = water.as_ref().is_none_or(|water| water.at(x, y)[1] > 0.0);
+*spot = Spot { mix, span: Span { heights, wet, mask: mask.as_ref().map(|mask| mask.at(x, y)) } };
             }
         });
         let habitat = self.habitats.as_ref().map(|habitats| habitats.over(context, grid.area()));

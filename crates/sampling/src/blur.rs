@@ -1,6 +1,6 @@
 //! A separable blur.
 
-use ecotone_core::{Field, Grid, Simd};
+use ecotone_core::{Field, Grid, Layer, Simd};
 
 /// `field` on `grid`, averaged with a bell curve that reaches 0 at `radius` metres.
 ///
@@ -36,6 +36,13 @@ pub fn blur(field: &Field, grid: Grid, radius: f64, simd: Simd) -> Field {
             )
         },
     )
+}
+
+/// As [`blur`] on the field's own grid, with its edges continuing outward. That cannot be cropped, so
+/// it is for region stages and pictures.
+pub fn blur_whole(field: &Field, radius: f64, simd: Simd) -> Field {
+    let grid = field.grid();
+    blur(&field.cut(grid.grow((radius / grid.step) as usize).into()), grid, radius, simd)
 }
 
 #[inline(always)]

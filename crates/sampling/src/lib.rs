@@ -1,14 +1,18 @@
-//! The kernels that stages share: a Poisson-disc sampler, fractal noise, blur and Voronoi cells.
+//! The kernels that stages share: a Poisson-disc sampler, fractal noise, blur, Voronoi cells and paths.
 //!
 //! Each depends on a bounded neighbourhood, so any area is a crop of the same endless result.
 
+mod beside;
 mod blur;
+mod curves;
 mod diagram;
 mod nearby;
 mod noise;
 mod poisson;
 
-pub use blur::blur;
+pub use beside::{Beside, beside};
+pub use blur::{blur, blur_whole};
+pub use curves::{resampled, smoothed};
 pub use diagram::{Extent, cells};
 pub use nearby::{Nearby, Warp};
 pub use noise::{Fractal, Noise, Octave};

@@ -1,13 +1,16 @@
-//! World folders: a manifest, and one compressed file for each output of each chunk.
+//! World folders: a manifest, and one compressed file for each output of each chunk. And the disk cache.
 //!
 //! `docs/formats.md` describes the layout.
 
+mod cache;
 mod chunk;
 mod files;
 mod folder;
 mod manifest;
+mod packing;
 mod writer;
 
+pub use cache::CacheFolder;
 pub use files::{Pending, file_stem, write_whole};
 pub use folder::Folder;
 pub use writer::FolderWriter;

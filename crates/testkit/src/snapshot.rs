@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ecotone::{
-    BiomeInstances, BiomeTable, Cells, Field, Instances, Layers, Legend, Pool, Raster, Rect, Sites, Weights,
+    BiomeInstances, BiomeTable, Cells, Field, Instances, Layers, Legend, Paths, Pool, Raster, Rect, Sites, Weights,
 };
 use ecotone_core::host::AnyLayer;
 
@@ -25,6 +25,7 @@ pub fn describe(layers: &Layers) -> String {
             .or_else(|| layer.get().map(field))
             .or_else(|| layer.get().map(weights))
             .or_else(|| layer.get().map(biome_instances))
+.or_else(|| layer.get().map(paths))
             .or_else(|| {
                 layer.get().map(|table: &BiomeTable| counts(table.legend(), table.classes().iter().copied()))
             })
@@ -124,6 +125,15 @@ fn counts(legend: &Legend, numbers: impl Iterator<Item = u16>) -> String {
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
     numbers.for_each(|number| *counts.entry(&legend[usize::from(number)].name).or_default() += 1);
     counts.iter().map(|(name, count)| format!("{name}: {count}\n")).collect()
+}
+
+fn paths(paths: &Paths) -> String {
+    let mut kinds: BTreeMap<&str, (usize, f64)> = BTreeMap::new();
+    for path in paths.iter() {
+        let (count, length) = kinds.entry(&paths.kind(path).name).or_default();
+        (*count, *length) = (*count + 1, *length + path.length());
+    }
+    kinds.iter().map(|(name, (count, length))| format!("{name}: {count}, {length:.0} m in all\n")).collect()
 }
 
 fn instances(instances: &Instances, area: Rect) -> String {

@@ -1,6 +1,7 @@
 //! Placed things: rocks, trees, flowers.
 
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -56,6 +57,7 @@ impl Instance {
 pub struct Instances {
     legend: Legend,
     items: Arc<Vec<Instance>>,
+    names: BTreeMap<u64, String>,
 }
 
 impl Instances {
@@ -67,7 +69,19 @@ impl Instances {
             keys.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| items[a.1].order(&items[b.1])));
             items = keys.into_iter().map(|(_, index)| items[index]).collect();
         }
-        Self { legend, items: Arc::new(items) }
+        Self { legend, items: Arc::new(items), names: BTreeMap::new() }
+    }
+
+    /// Gives names to instances, by id.
+    #[must_use]
+    pub fn with_names(self, mut names: BTreeMap<u64, String>) -> Self {
+        let named = self.iter().take_while(|_| !names.is_empty()).map(|item| item.id).collect::<Vec<_>>();
+        Self { names: named.iter().filter_map(|id| names.remove_entry(id)).collect(), ..self }
+    }
+
+    /// The name of a place, or of an animal's herd. Most instances have none.
+    pub fn name(&self, instance: &Instance) -> Option<&str> {
+        self.names.get(&instance.id).map(String::as_str)
     }
 
     /// The kinds that the layer can hold.
@@ -97,11 +111,13 @@ impl Layer for Instances {
         if self.iter().all(inside) {
             return self.clone();
         }
-        Self { legend: self.legend.clone(), items: Arc::new(self.iter().copied().filter(inside).collect()) }
+        let items = Arc::new(self.iter().copied().filter(inside).collect());
+        Self { legend: self.legend.clone(), items, names: BTreeMap::new() }.with_names(self.names.clone())
     }
 
     fn stitch(parts: &[&Self], _: Window) -> Self {
         Self::new(parts[0].legend.clone(), parts.iter().flat_map(|part| part.iter().copied()).collect())
+            .with_names(parts.iter().flat_map(|part| part.names.clone()).collect())
     }
 
     fn verify(&self, _: Grid) -> Result<()> {
@@ -116,7 +132,7 @@ impl Layer for Instances {
     }
 
     fn encode(&self, writer: &mut Writer) {
-        writer.value(&(&self.legend, self.len()));
+        writer.value(&(&self.legend, self.len(), &self.names));
         writer.column(self, |item| item.id.to_le_bytes());
         writer.column(self, |item| item.kind.to_le_bytes());
         writer.column(self, |item| item.x.to_le_bytes());
@@ -129,7 +145,7 @@ impl Layer for Instances {
     }
 
     fn decode(reader: &mut Reader<'_>) -> Result<Self> {
-        let (legend, count): (Legend, usize) = reader.value()?;
+        let (legend, count, names): (Legend, usize, _) = reader.value()?;
         let (ids, kinds) =
             (reader.column(count, u64::from_le_bytes)?, reader.column(count, u16::from_le_bytes)?);
         let (xs, ys) = (reader.column(count, f64::from_le_bytes)?, reader.column(count, f64::from_le_bytes)?);
@@ -140,6 +156,6 @@ impl Layer for Instances {
                 *item.measures()[measure] = value;
             }
         }
-        Ok(Self::new(legend, items))
+        Ok(Self::new(legend, items).with_names(names))
     }
 }

@@ -111,7 +111,8 @@ impl Mix {
 
     /// This mix at `t` = 0, moving to `other` at `t` = 1.
     #[inline]
-    pub(super) fn lerp(self, other: Self, t: f32) -> Self {
+    #[must_use]
+    pub fn lerp(self, other: Self, t: f32) -> Self {
         if t == 0.0 || self == other {
             return self;
         }

@@ -5,6 +5,7 @@ mod field;
 mod instances;
 mod layout;
 mod mix;
+mod paths;
 mod raster;
 mod table;
 mod weights;
@@ -14,6 +15,7 @@ pub use field::Field;
 pub use instances::{Instance, Instances};
 pub use layout::{Cell, Cells, Pool, Site, Sites};
 pub use mix::Mix;
+pub use paths::{Path, Paths, Vertex};
 pub use raster::Raster;
 pub use table::BiomeTable;
 pub use weights::Weights;
@@ -50,4 +52,4 @@ pub trait Layer: Clone + Send + Sync + 'static {
     fn decode(reader: &mut Reader<'_>) -> Result<Self>;
 }
 
-crate::register_layer!(Field, Weights, Instances, Pool, Sites, Cells, BiomeTable, BiomeInstances);
+crate::register_layer!(Field, Weights, Instances, Paths, Pool, Sites, Cells, BiomeTable, BiomeInstances);

@@ -72,6 +72,11 @@ impl<T: Copy + Default> Raster<T> {
         (0..self.grid.height).flat_map(|number| self.row(number).iter().copied())
     }
 
+    /// A copy of [`Raster::values`].
+    pub fn to_vec(&self) -> Vec<T> {
+        (0..self.grid.height).map(|number| self.row(number)).collect::<Vec<_>>().concat()
+    }
+
     /// The value at a column and a row counted from the world's origin.
     ///
     /// # Panics
@@ -101,6 +106,13 @@ impl<T: Copy + Default> Raster<T> {
         let ((west, u), (south, v)) = (split(x, self.grid.step), split(y, self.grid.step));
         let (east, north) = (west + i64::from(u > 0.0), south + i64::from(v > 0.0));
         ([self.at(west, south), self.at(east, south), self.at(west, north), self.at(east, north)], u, v)
+    }
+
+    /// The point of the grid's area that is nearest to a point.
+    #[inline]
+    pub fn clamp(&self, x: f64, y: f64) -> (f64, f64) {
+        let inside = self.grid.area();
+        (x.clamp(inside.x0, inside.x1), y.clamp(inside.y0, inside.y1))
     }
 
     /// The smallest area around the samples that pass a test, with them on its edges. `None` if none does.
@@ -163,8 +175,15 @@ impl<T: Copy + Default> Raster<T> {
 
     /// The nearest sample to each of another grid's, with the edge samples continuing outward.
     pub(crate) fn extend(&self, grid: Grid) -> Self {
-        let inside = self.grid.area();
-        Self::from_fn(grid, |x, y| self.nearest(x.clamp(inside.x0, inside.x1), y.clamp(inside.y0, inside.y1)))
+        let own = self.grid;
+        let nearest = |position: f64, first: i64, count: usize| {
+            (split(position + own.step / 2.0, own.step).0 - first).clamp(0, count as i64 - 1) as usize
+        };
+        let columns: Vec<usize> = (0..grid.width).map(|column| nearest(grid.x(column), own.x0, own.width)).collect();
+        Self::from_rows(grid, |number, row| {
+            let values = self.row(nearest(grid.y(number), own.y0, own.height));
+            row.iter_mut().zip(&columns).for_each(|(sample, column)| *sample = values[*column]);
+        })
     }
 
     pub(crate) fn join<'a>(parts: impl Iterator<Item = &'a Self>, grid: Grid) -> Self

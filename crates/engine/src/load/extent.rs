@@ -1,6 +1,6 @@
 //! A pipeline's `world` field.
 
-use ecotone_core::{Error, Range, Rect, Result, Seed, WorldInfo, Wrap, settings};
+use ecotone_core::{Error, Range, Rect, Regions, Result, Seed, WorldInfo, Wrap, settings};
 
 use crate::request::{CHUNK_SAMPLES, whole_steps};
 
@@ -20,6 +20,10 @@ pub(crate) struct WorldSettings {
     sea_level: Option<f32>,
     /// Which of a finite world's edges join the opposite one. A side that wraps is a multiple of 64 steps.
     wrap: Option<Axes>,
+    /// Divides an endless world into rectangles of about this many metres a side, in each of which
+    /// erosion, rivers, places and roads are made on their own. A `Stamps` stage's `coast` puts sea along their edges.
+    #[setting(min = 1, max = 1000000)]
+    regions: Option<f64>,
 }
 
 /// Which way a world repeats.
@@ -90,6 +94,15 @@ impl WorldSettings {
                 .at("size"));
             }
         }
+        info.regions = match self.regions {
+            Some(_) if size.is_some() => {
+                return Err(Error::new("a finite world is one region; only an endless one is divided").at("regions"));
+            }
+            Some(side) if side < 256.0 * self.step => {
+                return Err(Error::new(format!("expected at least 256 steps, which is {} m", 256.0 * self.step)).at("regions"));
+            }
+            side => side.map(|side| Regions::new(side, 32.0 * self.step, seed.key("regions"))),
+        };
         let chunk = self.chunk.map(|chunk| whole_steps(chunk, self.step)).transpose();
         Ok((info, chunk.map_err(|message| Error::new(message).at("chunk"))?.unwrap_or(CHUNK_SAMPLES)))
     }

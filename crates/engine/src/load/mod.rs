@@ -6,6 +6,7 @@ mod graph;
 pub(crate) mod settings;
 pub(crate) mod syntax;
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -15,22 +16,24 @@ use ecotone_core::{Entry, Legend, Reach, Seed, WorldInfo};
 use extent::WorldSettings;
 use serde::Deserialize;
 use serde_json::Value;
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use crate::error::Problem;
 use crate::run::guarded;
 use crate::world::{Node, Port};
-use crate::{About, Disk, Error, Files, Result, World};
+use crate::{About, Cache, Disk, Error, Files, Result, World};
 
 /// Loads a pipeline with another seed, or from somewhere other than the file system.
 #[derive(Clone)]
 pub struct Loader<'a> {
     seed: Option<String>,
     files: &'a dyn Files,
+    cache: Option<Cache>,
 }
 
 impl Default for Loader<'_> {
     fn default() -> Self {
-        Self { seed: None, files: &Disk }
+        Self { seed: None, files: &Disk, cache: None }
     }
 }
 
@@ -50,6 +53,12 @@ impl<'a> Loader<'a> {
     #[must_use]
     pub fn files(self, files: &'a dyn Files) -> Self {
         Self { files, ..self }
+    }
+
+    /// Keeps region stages' results in `cache`. Without this, each world has a [`Cache::default`] of its own.
+    #[must_use]
+    pub fn cache(self, cache: Cache) -> Self {
+        Self { cache: Some(cache), ..self }
     }
 
     /// Loads and judges the whole pipeline, stages that no output needs included.
@@ -99,6 +108,7 @@ impl<'a> Loader<'a> {
                     nodes: &nodes,
                     ports: &ports,
                     files: self.files,
+                    seen: RefCell::default(),
                 };
                 match host.build() {
                     Ok((node, said)) => {
@@ -113,7 +123,7 @@ impl<'a> Loader<'a> {
         let outputs: BTreeMap<String, Port> =
             outputs.into_iter().map(|(name, link)| (name, ports[&link.name])).collect();
         let about = About::new(seed_text, info, chunk, outputs.keys().cloned().collect());
-        Ok(World::new(about, nodes, order, ports, outputs, warnings))
+        Ok(World::new(about, nodes, order, ports, outputs, warnings, self.cache.clone().unwrap_or_default()))
     }
 }
 
@@ -126,9 +136,15 @@ struct Surroundings<'a> {
     nodes: &'a [Option<Node>],
     ports: &'a BTreeMap<String, Port>,
     files: &'a dyn Files,
+    /// A hash of all that the stage has been told. Whole files would not do: trees share a biome's with stamps.
+    seen: RefCell<Xxh3>,
 }
 
 impl Surroundings<'_> {
+    fn see(&self, what: impl std::fmt::Debug) {
+        self.seen.borrow_mut().update(format!("{what:?};").as_bytes());
+    }
+
     fn node(&self, input: &str) -> Option<&Node> {
         self.nodes[self.ports.get(input)?.stage].as_ref()
     }
@@ -146,10 +162,11 @@ impl Surroundings<'_> {
         };
         let built = guarded(|| kind.build(&settings.value, self))?;
         match built.work.region {
-            Some(_) if self.info.bounds.is_none() || self.info.wrap.any() => {
-                return refuse(
-                    "it needs the whole world at once, so the world cannot be endless or wrap".to_owned(),
-                );
+            Some(_) if self.info.wrap.any() => {
+                return refuse("it needs the whole world at once, so the world cannot wrap".to_owned());
+            }
+            Some(_) if self.info.bounds.is_none() && self.info.regions.is_none() => {
+                return refuse("it needs everything at once, so an endless `world` needs `regions`".to_owned());
             }
             Some(step) if !(1e-4..=1e9).contains(&step) => {
                 return refuse(format!("it would run at a step of {step} m"));
@@ -164,6 +181,9 @@ impl Surroundings<'_> {
             if read.reach == Reach::WHOLE && !self.is_region(&read.input) {
                 return refuse(format!("it reads all of `{}`, which is not a region stage", read.input));
             }
+            if read.reach == Reach::WHOLE && self.info.bounds.is_none() && built.work.region.is_none() {
+                return refuse(format!("it reads all of `{}`, which has no end", read.input));
+            }
             reads.push((self.ports[&read.input], read.reach));
         }
         let files = self
@@ -175,7 +195,20 @@ impl Surroundings<'_> {
             .map(|(_, path)| path.clone())
             .collect();
         let links = self.stage.links().map(|link| self.ports[&link.name]).collect();
-        Ok((Node::new(self.stage.name.clone(), kind, built.work, reads, links, files), built.warnings))
+        self.see((kind.name(), self.seed, self.info, &settings.value));
+        self.stage.links().for_each(|link| self.see(self.node(&link.name).map(|node| node.key)));
+        let node = Node {
+            name: self.stage.name.clone(),
+            kind,
+            work: built.work,
+            reads,
+            links,
+            files,
+            key: self.seen.borrow().digest128(),
+            result: Default::default(),
+            nanoseconds: Default::default(),
+        };
+        Ok((node, built.warnings))
     }
 }
 
@@ -189,7 +222,7 @@ impl Host for Surroundings<'_> {
     }
 
     fn legend(&self, input: &str) -> Legend {
-        self.node(input).map(|node| node.work.legend.clone()).unwrap_or_default()
+        self.node(input).map(|node| node.work.legend(self.ports[input].output)).unwrap_or_default()
     }
 
     fn is_region(&self, input: &str) -> bool {
@@ -197,16 +230,18 @@ impl Host for Surroundings<'_> {
     }
 
     fn biomes(&self) -> Legend {
+        self.see(self.biomes);
         self.biomes.clone()
     }
 
     fn section(&self, biome: &str) -> Option<&Value> {
-        self.stage.sections.get(biome).map(|section| &section.value)
+        self.stage.sections.get(biome).map(|section| &section.value).inspect(|value| self.see((biome, value)))
     }
 
     fn load(&self, path: &Path) -> ecotone_core::Result<Vec<u8>> {
         self.files
             .read(path)
+            .inspect(|bytes| self.see(xxh3_128(bytes)))
             .map_err(|error| ecotone_core::Error::new(format!("cannot read {}: {error}", path.display())))
     }
 }

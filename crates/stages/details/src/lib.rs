@@ -1,10 +1,10 @@
 //! The `Details` stage.
 
 use ecotone_core::{
-    Colour, Error, Field, Input, Instances, Job, Range, Result, Setup, Stage, Weights, register_stage,
+    Colour, Error, Field, Input, Instances, Job, Look, Range, Result, Setup, Stage, Weights, register_stage,
     settings,
 };
-use ecotone_placement::{Habit, Item, Mask, Member, Placer, Spacing, Terrain};
+use ecotone_placement::{ClearOf, Habit, Item, Mask, Member, Placer, Spacing, Terrain};
 
 /// Scatters each biome's small things: ferns and mushrooms in the woods, grass and flowers in clearings.
 ///
@@ -24,6 +24,9 @@ pub struct Details {
     /// Instances to keep clear of, by collision radius.
     #[setting(default = [])]
     avoid: Vec<Input<Instances>>,
+    /// The water and the roads to keep clear of.
+    #[setting(default = ())]
+    clear_of: ClearOf,
 }
 
 /// A biome's details.
@@ -41,7 +44,7 @@ pub struct DetailsSection {
 }
 
 const HABIT: Habit =
-    Habit { align: 0.6, wobble: 6.0, sink: 0.0, colour: Colour([0x78, 0x92, 0x48]), width: |_| 0.5 };
+    Habit { align: 0.6, wobble: 6.0, sink: 0.0, look: Look::Tuft, colour: Colour([0x78, 0x92, 0x48]), width: |_| 0.5 };
 
 impl Stage for Details {
     type Output = Instances;
@@ -52,7 +55,7 @@ impl Stage for Details {
             ground: &self.ground,
             biomes: Some(&self.biomes),
             mask: self.forest.as_ref(),
-            avoid: &self.avoid,
+            avoid: &self.avoid, clear_of: &self.clear_of,
         };
         let woods = Mask::between(self.edge.min, self.edge.max);
         let mut members = Vec::new();

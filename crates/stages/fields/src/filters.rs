@@ -1,8 +1,8 @@
 //! Stages that read a field around each spot.
 
 use ecotone_core::math::libm;
-use ecotone_core::{Field, Input, Job, Param, Reach, Result, Setup, Stage, settings};
-use ecotone_sampling::blur;
+use ecotone_core::{Field, Input, Job, Param, Paths, Reach, Result, Setup, Stage, settings};
+use ecotone_sampling::{beside, blur};
 
 /// The steepness of a height field, in degrees.
 #[settings]
@@ -94,6 +94,32 @@ impl Stage for Warp {
                     *value = input.sample(grid.x(column) + dx, grid.y(number) + dy);
                 }
             }))
+        }))
+    }
+}
+
+/// The metres to the edge of the nearest river, lake or road. It is under 0 within one.
+#[settings]
+pub(crate) struct Distance {
+    /// The paths.
+    paths: Vec<Input<Paths>>,
+    /// The distance at which it stops, in metres. It is worked out 16 times to this, and interpolated.
+    #[setting(default = 100, min = 0.1, max = 100000)]
+    reach: f32,
+}
+
+impl Stage for Distance {
+    type Output = Field;
+    type Section = ();
+
+    fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
+        let step = setup.world().fit(f64::from(self.reach) / 16.0);
+        let reach = Reach::metres(self.reach.into()).plus_samples(3).coarse(step);
+        let paths: Vec<_> = self.paths.iter().map(|input| setup.read(input, reach)).collect();
+        Ok(Job::area(move |context| {
+            let all = paths.iter().flat_map(|paths| context.get(*paths).iter());
+            let near = beside(all, context.grid().undersampled(step), self.reach);
+            Ok(near.map(|it| it.outside).resample(context.grid()).map(|distance| distance.min(self.reach)))
         }))
     }
 }

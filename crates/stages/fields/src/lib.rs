@@ -6,8 +6,8 @@ mod heightmap;
 mod noise;
 
 use arithmetic::{Blend, Math, PerBiome, Remap};
-use filters::{Blur, Slope, Warp};
+use filters::{Blur, Distance, Slope, Warp};
 use heightmap::Heightmap;
 use noise::Noise;
 
-ecotone_core::register_stage!(Blend, Blur, Heightmap, Math, Noise, PerBiome, Remap, Slope, Warp);
+ecotone_core::register_stage!(Blend, Blur, Distance, Heightmap, Math, Noise, PerBiome, Remap, Slope, Warp);

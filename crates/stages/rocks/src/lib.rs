@@ -1,9 +1,9 @@
 //! The `Rocks` stage.
 
 use ecotone_core::{
-    Colour, Field, Input, Instances, Job, Result, Setup, Stage, Weights, register_stage, settings,
+    Colour, Field, Input, Instances, Job, Look, Result, Setup, Stage, Weights, register_stage, settings,
 };
-use ecotone_placement::{Habit, Item, Member, Placer, Spacing, Terrain};
+use ecotone_placement::{ClearOf, Habit, Item, Member, Placer, Spacing, Terrain};
 
 /// Scatters each biome's rocks, alone and in clusters, tilted and sunk to the slope.
 ///
@@ -17,6 +17,9 @@ pub struct Rocks {
     /// Instances to keep clear of, by collision radius.
     #[setting(default = [])]
     avoid: Vec<Input<Instances>>,
+    /// The water and the roads to keep clear of.
+    #[setting(default = ())]
+    clear_of: ClearOf,
 }
 
 /// A biome's rocks.
@@ -30,7 +33,7 @@ const HABIT: Habit = Habit {
     align: 0.8,
     wobble: 14.0,
     sink: 0.3,
-    colour: Colour([0x8d, 0x8a, 0x84]),
+    look: Look::Rock, colour: Colour([0x8d, 0x8a, 0x84]),
     width: |item| (2.0 * item.collision).max(0.5),
 };
 
@@ -40,7 +43,7 @@ impl Stage for Rocks {
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
         let terrain =
-            Terrain { ground: &self.ground, biomes: Some(&self.biomes), mask: None, avoid: &self.avoid };
+            Terrain { ground: &self.ground, biomes: Some(&self.biomes), mask: None, avoid: &self.avoid, clear_of: &self.clear_of };
         let sections = terrain.sections::<Self>(setup)?;
         let members = sections
             .into_iter()

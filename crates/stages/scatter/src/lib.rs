@@ -1,9 +1,9 @@
 //! The `Scatter` stage.
 
 use ecotone_core::{
-    Colour, Field, Input, Instances, Job, Range, Result, Setup, Stage, Weights, register_stage, settings,
+    Colour, Field, Input, Instances, Job, Look, Range, Result, Setup, Stage, Weights, register_stage, settings,
 };
-use ecotone_placement::{Habit, Item, Mask, Member, Placer, Spacing, Terrain};
+use ecotone_placement::{ClearOf, Habit, Item, Mask, Member, Placer, Spacing, Terrain};
 
 /// Scatters anything. Items share the ground by weight, and keep their spacing from one another.
 #[settings]
@@ -23,6 +23,9 @@ pub struct Scatter {
     /// Instances to keep clear of, by collision radius.
     #[setting(default = [])]
     avoid: Vec<Input<Instances>>,
+    /// The water and the roads to keep clear of.
+    #[setting(default = ())]
+    clear_of: ClearOf,
 }
 
 /// What a biome adds.
@@ -36,7 +39,7 @@ const HABIT: Habit = Habit {
     align: 0.0,
     wobble: 0.0,
     sink: 0.0,
-    colour: Colour([0x5c, 0x4a, 0x36]),
+    look: Look::Bush, colour: Colour([0x5c, 0x4a, 0x36]),
     width: |item| (2.0 * item.collision).max(0.5),
 };
 
@@ -49,7 +52,7 @@ impl Stage for Scatter {
             ground: &self.ground,
             biomes: self.biomes.as_ref(),
             mask: self.mask.as_ref(),
-            avoid: &self.avoid,
+            avoid: &self.avoid, clear_of: &self.clear_of,
         };
         let mask = Some(Mask::between(self.edge.min, self.edge.max));
         let mut members = Member::list("items", self.items, None, mask);

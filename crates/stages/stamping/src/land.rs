@@ -4,7 +4,7 @@ use ecotone_core::math::smoothstep;
 use ecotone_core::{Context, Error, Field, Grid, Handle, Mix, Raster, Reach, Result, Setup, Weights};
 use ecotone_sampling::{Noise, blur};
 
-use crate::coast::Island;
+use crate::coast::Islands;
 use crate::relief::{Relief, fourth_power, fourth_root};
 use crate::shapes::{Images, Library};
 use crate::{Stamps, StampsSection};
@@ -24,7 +24,7 @@ pub(crate) struct Land {
     settings: Stamps,
     areas: Handle<Weights>,
     biomes: Vec<Biome>,
-    island: Option<Island>,
+    island: Option<Islands>,
     /// Bends every stamp a little, so that no two are alike.
     warps: [Noise; 2],
     bumps: Noise,
@@ -73,7 +73,7 @@ impl Land {
             });
         }
         let island =
-            settings.coast.as_ref().map(|coast| Island::new(coast, setup.world(), seed.child("coast")));
+            settings.coast.as_ref().map(|coast| Islands::new(coast, setup.world(), seed.child("coast")));
         let reach = biomes.iter().map(|biome| biome.relief.reach()).fold(settings.transition, f64::max);
         let land = Self {
             areas: setup.read(

@@ -28,7 +28,7 @@ pub struct Stamps {
     /// How far to each side of a border one biome's `base` turns into the next one's, in metres.
     #[setting(default = 240, min = 0, max = 4000)]
     transition: f64,
-    /// Makes a finite world an island.
+    /// Makes a finite world an island, and an endless one with `regions` an archipelago.
     coast: Option<Coast>,
     /// Metres between the spots at which stamps are read. Finer samples are interpolated, then roughened.
     #[setting(default = 4, min = 0.01, max = 1000)]

@@ -1,6 +1,6 @@
 //! The stamps' pictures: built-in landforms, and users' images.
 
-use ecotone_core::math::{floor, libm, smoothstep};
+use ecotone_core::math::{floor, length, libm, smoothstep};
 use ecotone_core::{Asset, Error, Key, Result, Seed, Setup, settings};
 use ecotone_images::{Image, Raw};
 use ecotone_sampling::Noise;
@@ -123,10 +123,6 @@ fn faded(mut image: Image, fade: f32) -> Result<Image> {
         share as f32 * smoothstep(1.0, 1.0 - fade, length(u, v))
     });
     Ok(image)
-}
-
-fn length(u: f32, v: f32) -> f32 {
-    (u * u + v * v).sqrt()
 }
 
 /// Noise over a stamp's square, which runs from -1 to 1.

@@ -2,7 +2,7 @@
 
 use ecotone_core::math::{libm, smoothstep};
 use ecotone_core::{
-    Colour, Entry, Error, Field, Input, Job, Legend, Mix, Raster, Reach, Result, Setup, Stage, Weights,
+    Colour, Entry, Error, Field, Handle, Input, Job, Legend, Mix, Raster, Reach, Result, Setup, Stage, Weights,
     register_stage, settings,
 };
 use ecotone_placement::{Habitats, Need};
@@ -26,6 +26,11 @@ pub struct Textures {
     textures: Vec<Texture>,
     /// With this, each biome's section adds textures of its own.
     biomes: Option<Input<Weights>>,
+    /// The water's depth, for textures that have the need `Water`.
+    water: Option<Input<Field>>,
+    /// Textures that are laid over the others, in order and at full detail, such as roads.
+    #[setting(default = [])]
+    paint: Vec<Paint>,
     /// The width of a patch, in metres.
     #[setting(default = 70, min = 0.1)]
     patch: f64,
@@ -59,6 +64,17 @@ pub struct Texture {
     /// What it needs of a spot.
     #[setting(default = [])]
     needs: Vec<Need>,
+}
+
+/// A texture that a field lays on.
+#[settings]
+struct Paint {
+    /// Its name in the output.
+    name: String,
+    /// Its colour in pictures.
+    colour: Colour,
+    /// Its share of each spot, from 0 to 1.
+    by: Input<Field>,
 }
 
 struct Contender {
@@ -96,6 +112,7 @@ impl Stage for Textures {
         let mut entries: Vec<Entry> = bases
             .into_iter()
             .chain(all().map(|(.., texture)| Entry::new(&texture.name, texture.colour)))
+.chain(self.paint.iter().map(|paint| Entry::new(&paint.name, paint.colour)))
             .collect();
         entries.sort_by(|a, b| a.name.cmp(&b.name));
         entries.dedup_by(|a, b| a.name == b.name);
@@ -114,15 +131,14 @@ impl Stage for Textures {
             (class(&self.land.name), class(&self.seabed.name), world.sea_level.unwrap_or(f32::MIN));
         let (resolution, own_legend) = (world.fit(self.resolution), legend.clone());
         let reach = Reach::samples(2).coarse(resolution);
-        let habitats = Habitats::new(
-            setup,
-            &self.ground,
+        let habitats = Habitats::new(setup, &self.ground, self.water.as_ref(),
             &all().map(|(.., texture)| texture.needs.clone()).collect::<Vec<_>>(),
             reach,
             true,
         );
         let (ground, biomes) =
             (setup.read(&self.ground, reach), self.biomes.as_ref().map(|biomes| setup.read(biomes, reach)));
+        let coats: Vec<_> = self.paint.iter().map(|it| (class(&it.name), setup.read(&it.by, Reach::NONE))).collect();
         let job = Job::area(move |context| {
             let grid = context.grid().undersampled(resolution);
             let (habitat, biomes) =
@@ -162,7 +178,11 @@ impl Stage for Textures {
                         .chain([(base, 1.0 - cover)]),
                 )
             });
-            Ok(Weights::new(own_legend.clone(), mixes).resample(context.grid()))
+            let under = Weights::new(own_legend.clone(), mixes).resample_rounded(context.grid());
+            let coat = |mixes: Raster<Mix>, (class, by): &(u16, Handle<Field>)| {
+                mixes.zip(context.get(*by), |mix, by| mix.lerp(Mix::pure(*class), by.clamp(0.0, 1.0)))
+            };
+            Ok(Weights::new(own_legend.clone(), coats.iter().fold(under.mixes().clone(), coat)))
         });
         Ok(job.with_legend(legend))
     }

@@ -1,9 +1,9 @@
 //! The `Trees` stage.
 
 use ecotone_core::{
-    Colour, Field, Input, Instances, Job, Range, Result, Setup, Stage, Weights, register_stage, settings,
+    Colour, Field, Input, Instances, Job, Look, Range, Result, Setup, Stage, Weights, register_stage, settings,
 };
-use ecotone_placement::{Habit, Item, Mask, Member, Placer, Spacing, Terrain};
+use ecotone_placement::{ClearOf, Habit, Item, Mask, Member, Placer, Spacing, Terrain};
 
 /// Scatters each biome's trees, mixed where biomes blend, with clearings from a mask.
 ///
@@ -25,6 +25,9 @@ pub struct Trees {
     /// Instances to keep clear of, by collision radius.
     #[setting(default = [])]
     avoid: Vec<Input<Instances>>,
+    /// The water and the roads to keep clear of.
+    #[setting(default = ())]
+    clear_of: ClearOf,
 }
 
 /// A biome's trees.
@@ -41,7 +44,7 @@ const HABIT: Habit = Habit {
     align: 0.0,
     wobble: 2.0,
     sink: 0.2,
-    colour: Colour([0x3d, 0x66, 0x33]),
+    look: Look::Broadleaf, colour: Colour([0x3d, 0x66, 0x33]),
     width: |item| 1.5 * item.spacing.at(0.5) as f32,
 };
 
@@ -54,7 +57,7 @@ impl Stage for Trees {
             ground: &self.ground,
             biomes: Some(&self.biomes),
             mask: self.forest.as_ref(),
-            avoid: &self.avoid,
+            avoid: &self.avoid, clear_of: &self.clear_of,
         };
         let woods = Mask::between(self.edge.min, self.edge.max).shrinking_to(self.edge_scale);
         let members = terrain.sections::<Self>(setup)?.into_iter().flat_map(|(biome, section)| {

@@ -1,0 +1,124 @@
+//! Leads water out of closed basins.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use crate::Surface;
+
+const NONE: u32 = u32::MAX;
+
+/// The lowest way between two basins.
+#[derive(Clone, Copy)]
+struct Pass {
+    height: f32,
+    /// A cell of each, the lower-numbered basin's first.
+    cells: [u32; 2],
+    /// The lower-numbered basin.
+    basin: u32,
+    /// The next pass of each basin's list.
+    next: [u32; 2],
+}
+
+/// Changes `receivers` so that no cell but an outlet is its own.
+pub(crate) fn open(surface: Surface<'_>, receivers: &mut [u32]) {
+    let (labels, count) = label(surface, receivers);
+    if count == 1 {
+        return;
+    }
+    let (passes, firsts) = passes(surface, &labels, count);
+    // Prim's tree from the outlets. It reaches each basin over the lowest pass that leads out of it.
+    let mut reached = vec![false; count];
+    let mut front = BinaryHeap::new();
+    let mut basin = 0;
+    loop {
+        reached[basin] = true;
+        for (side, first) in firsts[basin].into_iter().enumerate() {
+            let mut number = first;
+            while let Some(pass) = passes.get(number as usize) {
+                let (inside, outside) = (pass.cells[1 - side], pass.cells[side]);
+                if !reached[labels[inside as usize] as usize] {
+                    front.push(Reverse((sortable(pass.height), inside, outside)));
+                }
+                number = pass.next[side];
+            }
+        }
+        let mut ways = std::iter::from_fn(|| front.pop());
+        let Some(Reverse((_, mut cell, mut toward))) =
+            ways.find(|Reverse((_, inside, _))| !reached[labels[*inside as usize] as usize])
+        else {
+            return;
+        };
+        basin = labels[cell as usize] as usize;
+        while cell != toward {
+            (toward, cell) = (cell, std::mem::replace(&mut receivers[cell as usize], toward));
+        }
+    }
+}
+
+/// Bits that sort as the numbers do.
+fn sortable(value: f32) -> u32 {
+    let bits = value.to_bits();
+    if bits >> 31 == 1 { !bits } else { bits | 1 << 31 }
+}
+
+/// Each cell's basin, and how many there are. All that drains to an outlet is basin 0.
+fn label(Surface { heights, width, sea }: Surface<'_>, receivers: &[u32]) -> (Vec<u32>, usize) {
+    let (mut labels, mut count, mut trail) = (vec![NONE; heights.len()], 1, Vec::new());
+    let is_outlet = |at: usize| {
+        heights[at] < sea || at < width || at + width >= heights.len() || (at + 1) % width <= 1
+    };
+    for first in 0..heights.len() {
+        let mut at = first;
+        while labels[at] == NONE {
+            let receiver = receivers[at] as usize;
+            if receiver != at {
+                trail.push(at as u32);
+                at = receiver;
+            } else if is_outlet(at) {
+                labels[at] = 0;
+            } else {
+                labels[at] = count;
+                count += 1;
+            }
+        }
+        let label = labels[at];
+        trail.drain(..).for_each(|cell| labels[cell as usize] = label);
+    }
+    (labels, count as usize)
+}
+
+/// The passes, and for each basin the first that leads to a higher-numbered one and to a lower.
+fn passes(Surface { heights, width, .. }: Surface<'_>, labels: &[u32], count: usize) -> (Vec<Pass>, Vec<[u32; 2]>) {
+    let (mut passes, mut firsts) = (Vec::<Pass>::new(), vec![[NONE; 2]; count]);
+    let mut offer = |a: usize, b: usize| {
+        let (a, b) = if labels[a] < labels[b] { (a, b) } else { (b, a) };
+        let (low, high, cells) = (labels[a] as usize, labels[b], [a as u32, b as u32]);
+        let height = if heights[a] > heights[b] { heights[a] } else { heights[b] };
+        // The higher-numbered basin's list is searched, because basin 0 borders very many.
+        let mut number = firsts[high as usize][1];
+        while let Some(pass) = passes.get_mut(number as usize) {
+            if pass.basin as usize == low {
+                if height < pass.height {
+                    (pass.height, pass.cells) = (height, cells);
+                }
+                return;
+            }
+            number = pass.next[1];
+        }
+        let number = passes.len() as u32;
+        let next = [(low, 0), (high as usize, 1)].map(|(basin, side)| std::mem::replace(&mut firsts[basin][side], number));
+        passes.push(Pass { height, cells, basin: low as u32, next });
+    };
+    // A pair across the end of a row is two rim cells, which are both of basin 0.
+    for at in 0..labels.len() - width - 1 {
+        let (own, above) = (labels[at], &labels[at + width - 1..at + width + 2]);
+        if (own != labels[at + 1]) | (own != above[0]) | (own != above[1]) | (own != above[2]) {
+            for other in [at + 1, at + width - 1, at + width, at + width + 1] {
+                if labels[other] != own {
+                    offer(at, other);
+                }
+            }
+        }
+    }
+    (passes, firsts)
+}

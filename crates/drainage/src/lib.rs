@@ -1,0 +1,153 @@
+//! Where water goes on a grid of heights: what erosion and rivers share.
+//!
+//! Each cell drains to its steepest neighbour. The cells that end in one pit form a basin. Basins are
+//! then joined through their lowest passes, outward from the outlets, and the way from each pass down
+//! to its pit is reversed (Cordonnier, Bovy and Braun, 2019). Unlike a priority flood, that sorts only
+//! basins, never cells, and leads water along the floor of a hollow instead of straight across it.
+
+mod basins;
+#[cfg(test)]
+mod tests;
+
+use std::f32::consts::FRAC_1_SQRT_2;
+
+use ecotone_core::{Key, Simd};
+
+/// The eight neighbours: the change of column, of row, and one over the distance.
+const AROUND: [(isize, isize, f32); 8] = [
+    (1, 0, 1.0),
+    (-1, 0, 1.0),
+    (0, 1, 1.0),
+    (0, -1, 1.0),
+    (1, 1, FRAC_1_SQRT_2),
+    (-1, 1, FRAC_1_SQRT_2),
+    (1, -1, FRAC_1_SQRT_2),
+    (-1, -1, FRAC_1_SQRT_2),
+];
+
+/// The most cells in a grid.
+pub const MOST_CELLS: usize = 1 << 26;
+
+/// Finite heights in rows of `width`. Water leaves at the rim, and at any cell under `sea`.
+#[derive(Clone, Copy, Debug)]
+pub struct Surface<'a> {
+    /// A height for each cell.
+    pub heights: &'a [f32],
+    /// The cells in a row.
+    pub width: usize,
+    /// The height under which a cell is an outlet.
+    pub sea: f32,
+}
+
+/// A way from every cell to an outlet.
+#[derive(Clone, Debug)]
+pub struct Drainage {
+    width: usize,
+    receivers: Vec<u32>,
+    /// The cells that are no outlets, each before its receiver.
+    order: Vec<u32>,
+}
+
+impl Drainage {
+    /// Routes water over a surface, and out of its hollows.
+    ///
+    /// Always taking the steepest of eight directions rules valleys along them. With a `leaning`,
+    /// each cell favours some of the ways downhill, at random.
+    ///
+    /// # Panics
+    /// Over [`MOST_CELLS`].
+    pub fn new(surface: Surface<'_>, leaning: Option<Key>, simd: Simd) -> Self {
+        assert!(surface.heights.len() <= MOST_CELLS, "the grid is too large to drain");
+        let mut receivers = simd.run(
+            #[inline(always)]
+            || match leaning {
+                Some(key) => steepest(surface, |at| scramble(at ^ key.bits() as u32)),
+                None => steepest(surface, |_| 0),
+            },
+        );
+        basins::open(surface, &mut receivers);
+
+        let mut donors = vec![0_u8; receivers.len()];
+        receivers.iter().for_each(|receiver| donors[*receiver as usize] += 1);
+        // An outlet counts itself, so it is never left without donors.
+        let mut order = Vec::with_capacity(receivers.len());
+        for first in 0..receivers.len() {
+            let mut at = first;
+            while at <= first && donors[at] == 0 {
+                order.push(at as u32);
+                at = receivers[at] as usize;
+                donors[at] -= 1;
+            }
+        }
+        Self { width: surface.width, receivers, order }
+    }
+
+    /// The neighbour that a cell drains to. An outlet's is itself.
+    #[inline]
+    pub fn receiver(&self, cell: usize) -> usize {
+        self.receivers[cell] as usize
+    }
+
+    /// Each cell that is no outlet, with its receiver, after all the cells that drain to it.
+    /// Reversed, it runs from the outlets upstream.
+    pub fn downstream(&self) -> impl DoubleEndedIterator<Item = (usize, usize)> {
+        self.order.iter().map(|cell| (*cell as usize, self.receiver(*cell as usize)))
+    }
+
+    /// The distance between a cell and its receiver, in cells.
+    #[inline]
+    pub fn distance(&self, cell: usize, receiver: usize) -> f32 {
+        let apart = cell.abs_diff(receiver);
+        if apart == 1 || apart == self.width { 1.0 } else { std::f32::consts::SQRT_2 }
+    }
+
+    /// Adds to each cell's amount those of all the cells upstream.
+    pub fn accumulate(&self, mut amounts: Vec<f32>) -> Vec<f32> {
+        self.downstream().for_each(|(cell, receiver)| amounts[receiver] += amounts[cell]);
+        amounts
+    }
+
+    /// The heights with each hollow filled to where it spills.
+    pub fn fill(&self, mut heights: Vec<f32>) -> Vec<f32> {
+        for (cell, receiver) in self.downstream().rev() {
+            heights[cell] = if heights[receiver] > heights[cell] { heights[receiver] } else { heights[cell] };
+        }
+        heights
+    }
+}
+
+/// A 32-bit mixer ("lowbias32"), which unlike a key's is quick in vectors.
+#[inline(always)]
+fn scramble(bits: u32) -> u32 {
+    let bits = (bits ^ (bits >> 16)).wrapping_mul(0x7feb_352d);
+    let bits = (bits ^ (bits >> 15)).wrapping_mul(0x846c_a68b);
+    bits ^ (bits >> 16)
+}
+
+/// Each cell's steepest way down, or the cell itself. `leanings` gives four bits for each way.
+#[inline(always)]
+fn steepest(Surface { heights, width, sea }: Surface<'_>, leanings: impl Fn(u32) -> u32) -> Vec<u32> {
+    let mut receivers: Vec<u32> = (0..heights.len() as u32).collect();
+    let inner = width.saturating_sub(2);
+    let (mut pulls, mut bits) = (vec![0.0_f32; inner], vec![0_u32; inner]);
+    for row in 1..(heights.len() / width.max(1)).saturating_sub(1) {
+        let first = row * width + 1;
+        let (own, best) = (&heights[first..][..inner], &mut receivers[first..][..inner]);
+        for column in 0..inner {
+            pulls[column] = if own[column] < sea { f32::INFINITY } else { 0.0 };
+            bits[column] = leanings((first + column) as u32);
+        }
+        for (way, (east, north, nearness)) in AROUND.into_iter().enumerate() {
+            let start = first.wrapping_add_signed(north * width as isize + east);
+            let others = &heights[start.min(heights.len() - inner)..][..inner];
+            for column in 0..inner {
+                let favour = 1.0 + 0.07 * (bits[column] >> (4 * way) & 15) as i32 as f32;
+                let pull = (own[column] - others[column]) * nearness * favour;
+                let better = pull > pulls[column];
+                pulls[column] = if better { pull } else { pulls[column] };
+                best[column] = if better { (start + column) as u32 } else { best[column] };
+            }
+        }
+    }
+    receivers
+}

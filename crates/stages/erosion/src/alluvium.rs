@@ -1,0 +1,129 @@
+//! What rivers do with the rock that they cut: valley floors, fans and filled hollows. And lake basins.
+
+use ecotone_core::math::{length, libm, smoothstep};
+use ecotone_core::Field;
+use ecotone_sampling::{Noise, blur_whole};
+
+use crate::land::Land;
+
+/// The square metres that a stream must drain to move its own sediment about.
+const STREAM: f32 = 12_000.0;
+/// The deepest hollow that is filled to its brim, in metres, when `deposition` is 1.
+const SILT: f32 = 12.0;
+
+/// Planes and buries the valley bottoms, given the metres `cut` from each cell. Returns the sediment's depth.
+pub(crate) fn lay(land: &mut Land, cut: &Field, deposition: f32) -> Field {
+    if deposition == 0.0 {
+        return cut.map(|_| 0.0);
+    }
+    let (grid, step) = (land.grid, land.grid.step as f32);
+    let drainage = land.drainage(1);
+    let drained = land.drained(&drainage).to_vec();
+    let load = drainage.accumulate(cut.map(|cut| cut.max(0.0) * step * step).to_vec());
+    // A stream drops its load until it is steep enough to carry it: steeper for more load and less water.
+    let grade = |cell: usize| {
+        let area = drained[cell] + STREAM;
+        (0.004 + 0.03 * deposition * (load[cell] / area).sqrt() * libm::powf(STREAM / area, 0.5)).min(0.16)
+    };
+    let (mut beds, mut falls) = (land.heights.clone(), vec![0.0; grid.len()]);
+    let mut streams = Vec::new();
+    for (cell, receiver) in drainage.downstream().rev().filter(|(cell, _)| drained[*cell] > STREAM) {
+        let (base, run) = (beds[receiver].max(land.sea), step * drainage.distance(cell, receiver));
+        beds[cell] = (base + grade(cell) * run).clamp(beds[cell], beds[cell] + SILT * deposition);
+        falls[cell] = falls[receiver] + ((beds[cell] - base) / run - falls[receiver]) * (run / 40.0).min(1.0);
+        streams.push(cell);
+    }
+
+    let sway = Noise::fbm(land.seed.key("floors"), 170.0, 3).field(grid, land.simd).to_vec();
+    let softness = land.softness.to_vec();
+    let (mut ceilings, mut cones) = (land.heights.clone(), vec![f32::MIN; grid.len()]);
+    for cell in streams {
+        let ([x, y], bed, size) = (grid.point(cell), beds[cell], libm::powf(drained[cell] / 1e6, 0.4));
+        // A gentle river swings from side to side, and planes a floor between bluffs.
+        let half = 34.0 * deposition * size.min(3.0) * softness[cell].sqrt().min(1.5) * smoothstep(0.11, 0.015, falls[cell]);
+        if half > 0.5 * step {
+            let reach = 2.0 * half + 60.0;
+            for (at, [east, north]) in grid.around(x, y, reach.into()) {
+                let away = length(east, north);
+                let beyond = (away - half * (1.0 + 0.9 * sway[at])).max(0.0);
+                let bluff = 0.42 * beyond * beyond / (beyond + 14.0) * reach / (reach - away).max(0.01);
+                ceilings[at] = ceilings[at].min(bed + 0.5 + 0.025 * away + bluff);
+            }
+        }
+        // What it dropped spreads as a cone, as far as the valley lets it.
+        let (thickness, slope) = (bed - land.heights[cell], 1.25 * grade(cell));
+        if thickness > 0.2 {
+            let reach = (45.0 + 150.0 * size).min(220.0) * deposition.sqrt();
+            for (at, [east, north]) in grid.around(x, y, reach.into()) {
+                let away = length(east, north);
+                cones[at] = cones[at].max(bed - slope * away - 0.03 * away * away / (reach - away).max(0.01));
+            }
+        }
+    }
+    let planed = Field::new(grid, land.heights.iter().zip(&ceilings).map(|(height, low)| height - low).collect());
+    let before = land.field();
+    let buried = Field::new(grid, ceilings.iter().zip(&cones).map(|(low, cone)| low.max(*cone)).collect());
+    // Blurring the change rounds the edges of floors and fans, and leaves the rest sharp.
+    let change = buried.zip(&before, |after, before| after - before);
+    let touched = blur_whole(&change.map(|change| smoothstep(0.0, 0.5, change.abs())), 3.0 * grid.step, land.simd);
+    let rounded = blur_whole(&buried, 3.0 * grid.step, land.simd).zip(&buried, |mean, own| mean - own);
+    land.heights = buried.zip(&rounded.zip(&touched, |change, share| change * share), |a, b| a + b).to_vec();
+
+    for round in 2..4 {
+        fill_hollows(land, SILT * deposition / 2.0, round);
+    }
+    // A planed floor has a thin cover too.
+    let cover = planed.zip(&land.slopes(), |planed, slope| planed + planed.min(1.0) * smoothstep(0.12, 0.04, slope));
+    let gained = land.field().zip(&before, |after, before| after - before);
+    gained.zip(&cover.zip(&planed, |cover, planed| cover - planed), |gained, cover| gained.max(0.0) + cover)
+}
+
+/// Fills hollows with ground that slopes gently to where they spill, `most` metres deep at most.
+fn fill_hollows(land: &mut Land, most: f32, round: u64) {
+    let (drainage, mut filled) = (land.drainage(round), land.heights.clone());
+    let rise = 0.003 * land.grid.step as f32;
+    for (cell, receiver) in drainage.downstream().rev() {
+        filled[cell] = filled[cell].max(filled[receiver] + rise * drainage.distance(cell, receiver));
+    }
+    let filled = Field::new(land.grid, filled);
+    let depths = filled.zip(&land.field(), |filled, height| filled - height);
+    // Neighbours whose ways out differ in length would otherwise stand a step apart.
+    let even = blur_whole(&filled, 3.0 * land.grid.step, land.simd).zip(&filled, |mean, own| mean - own);
+    let change = depths.zip(&even, |depth, even| (depth + even.clamp(-depth, depth)).min(most));
+    land.heights.iter_mut().zip(change.values()).for_each(|(height, change)| *height += change);
+}
+
+/// Lowers some stretches of valley, `density` in each km² of land. The water that stands there then
+/// has the valley's own contours for a shore.
+pub(crate) fn scoop_basins(land: &mut Land, density: f32) {
+    let (grid, key) = (land.grid, land.seed.key("basins").at(land.grid.x0, land.grid.y0));
+    let cells = land.heights.iter().filter(|height| **height >= land.sea).count();
+    let count = (density * (cells as f64 * grid.step * grid.step / 1e6) as f32 + key.unit()) as usize;
+    let drained = land.drained(&land.drainage(4)).to_vec();
+    let slopes = blur_whole(&land.slopes(), (24.0 * grid.step).min(90.0), land.simd).to_vec();
+    let mut spots: Vec<usize> = (0..grid.len())
+        .filter(|at| drained[*at] > 1.5e5 && slopes[*at] < 0.3 && land.heights[*at] > land.sea + 7.0)
+        .collect();
+    spots.sort_by_key(|at| key.with(*at as u64));
+    let outline = Noise::fbm(land.seed.key("basin outlines"), 150.0, 3);
+    let mut taken: Vec<[f64; 2]> = Vec::new();
+    for at in spots {
+        let ([x, y], size) = (grid.point(at), key.with(at as u64).with(0).unit());
+        if taken.len() == count || taken.iter().any(|[a, b]| length((a - x) as f32, (b - y) as f32) < 650.0) {
+            continue;
+        }
+        let radius = 170.0 + 190.0 * size;
+        let inland = grid.area().grow(-f64::from(radius)).contains(x, y);
+        // Ground that sank to the sea would make a bay.
+        let depth = (9.0 + 11.0 * size).min(land.heights[at] - land.sea - 1.0);
+        if inland && grid.around(x, y, radius.into()).all(|(at, _)| land.heights[at] > land.sea) {
+            taken.push([x, y]);
+            for (at, [east, north]) in grid.around(x, y, radius.into()) {
+                let [x, y] = grid.point(at);
+                let away = length(east, north) / radius * (1.3 + 0.3 * outline.at(x, y));
+                let lowest = land.heights[at].min(land.sea + 0.5);
+                land.heights[at] = (land.heights[at] - depth * smoothstep(1.0, 0.1, away)).max(lowest);
+            }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Cuts valleys into the rock.
+//!
+//! Each spot is taken to rise toward its uneroded height in proportion to how far below that it is,
+//! while its stream cuts it down at the rate `K A S²` (the stream-power law, for drained area `A`
+//! and slope `S`). Where the two balance, `depth = k A S²`: crests stay near the ground that was
+//! given, and valleys are as deep as the land around them allows. That is solved exactly from the
+//! outlets upward (Braun and Willett, 2013), and then the water is routed again.
+//!
+//! It runs from a coarse grid to the finest, so trunk valleys settle cheaply and each doubling adds side valleys.
+
+use ecotone_core::math::smoothstep;
+use ecotone_core::{Field, Layer};
+use ecotone_sampling::{Noise, Warp, blur_whole};
+
+use crate::land::Land;
+
+/// The rounds of routing and cutting on each grid, from the finest.
+const ROUNDS: [u64; 4] = [5, 10, 16, 24];
+/// `k` for rock of hardness 1, per metre.
+const ERODIBILITY: f32 = 0.05;
+/// Square metres added to what each spot drains. They stand for slopes too short to hold a stream.
+const HILLSLOPE: f32 = 900.0;
+/// The share of the way to the balance that one round goes. More would leave the marks of its leanings.
+const PACE: f32 = 0.45;
+
+/// Erodes the land, and returns the metres that each cell lost.
+pub(crate) fn erode(land: &mut Land, strength: f32) -> Field {
+    level(land, strength, 0)
+}
+
+fn level(land: &mut Land, strength: f32, depth: usize) -> Field {
+    let (grid, simd, uneroded) = (land.grid, land.simd, land.field());
+    let seed = land.seed.child(&depth.to_string());
+    if depth + 1 < ROUNDS.len() && grid.width.min(grid.height) >= 32 {
+        let coarse = level(&mut land.halved(), strength, depth + 1).cut(grid.into());
+        // The warp bends the coarser grid's straight runs.
+        let points = Warp::new(seed, 9.0 * grid.step, 2.2 * grid.step as f32, Default::default()).points(grid, simd);
+        for (height, [x, y]) in land.heights.iter_mut().zip(points.values()) {
+            let (x, y) = coarse.clamp(x, y);
+            *height = (*height - coarse.sample(x, y).max(0.0)).max(height.min(land.sea));
+        }
+    }
+    // Rock that varies makes streams wander and join, where on even rock they would run side by side.
+    let grain = Noise::new(seed.key("grain"), 14.0 * grid.step, 3, 2.03, 0.75, ecotone_sampling::Fractal::Fbm);
+    let step = grid.step as f32;
+    let erodibility = (grain.field(grid, simd).zip(&land.softness, |grain, softness| {
+        strength * ERODIBILITY * softness * (1.0 + 0.75 * grain) * (1.0 + 0.75 * grain) / (step * step)
+    }))
+    .to_vec();
+    let given = uneroded.to_vec();
+    for round in 0..ROUNDS[depth] {
+        let drainage = land.drainage(round + 100 * depth as u64);
+        let drained = land.drained(&drainage).to_vec();
+        let mut balanced = given.clone();
+        for (cell, receiver) in drainage.downstream().rev() {
+            let base = balanced[receiver].max(land.sea);
+            let (above, run) = (given[cell] - base, drainage.distance(cell, receiver));
+            if above > 0.0 {
+                let rate = erodibility[cell] * (drained[cell] + HILLSLOPE) / (run * run);
+                balanced[cell] = base + 2.0 * above / (1.0 + (1.0 + 4.0 * rate * above).sqrt());
+            }
+        }
+        land.heights.iter_mut().zip(balanced).for_each(|(height, balanced)| *height += PACE * (balanced - *height));
+        diffuse(land, &uneroded);
+    }
+    uneroded.zip(&land.field(), |before, after| before - after)
+}
+
+/// Evens out what was cut, which widens valleys, and lets the soil creep.
+fn diffuse(land: &mut Land, uneroded: &Field) {
+    let (radius, heights) = (2.0 * land.grid.step, land.field());
+    let cut = uneroded.zip(&heights, |before, after| before - after);
+    let evened = blur_whole(&cut, radius, land.simd).zip(&cut, |mean, cut| 0.5 * (cut - mean));
+    let crept = blur_whole(&heights, radius, land.simd).zip(&heights, |mean, height| mean - height);
+    let change = crept.zip(&land.creep, |change, creep| change * creep).zip(&evened, |a, b| a + b);
+    // The sea floor is left as it is, so that regions meet.
+    let sea = land.sea;
+    land.heights = heights.zip(&change, |height, change| height + change * smoothstep(sea - 2.0, sea, height)).to_vec();
+}

@@ -1,0 +1,139 @@
+//! The cheapest way over the grid.
+//!
+//! It is Dijkstra's search, but each cell keeps the heading and the road's height of the best way to
+//! it. A bend then has a cost, which makes a climb a few long switchbacks and not a zigzag, and the
+//! road may leave the ground by a cutting or an embankment. Keeping one way to a cell, and not one for
+//! each heading, is 32 times less work, and can miss the very cheapest.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use ecotone_core::math::length;
+
+use crate::country::Country;
+
+/// What a right angle costs, in cells of level road.
+const BEND: f32 = 7.0;
+/// The cosine of the sharpest bend in one move.
+const SHARPEST: f32 = -0.35;
+const UNSEEN: u32 = u32::MAX;
+
+/// A step to a cell up to three away, in one of 32 directions.
+struct Move {
+    offset: [isize; 2],
+    heading: [f32; 2],
+    metres: f32,
+    /// The cells that it passes over, with the share of the way at each.
+    over: Vec<(isize, f32)>,
+}
+
+#[derive(Clone, Copy)]
+struct Label {
+    cost: f32,
+    z: f32,
+    /// The cell before; its own, at a start.
+    from: u32,
+    /// The move that came here.
+    by: u8,
+    settled: bool,
+}
+
+/// What a cell is to one search.
+#[derive(Clone, Copy)]
+pub(crate) enum Spot {
+    Open,
+    Barred,
+    /// The route may end here, at this height.
+    Goal(f32),
+}
+
+pub(crate) struct Search<'a> {
+    country: &'a Country<'a>,
+    moves: Vec<Move>,
+    labels: Vec<Label>,
+    seen: Vec<usize>,
+}
+
+impl<'a> Search<'a> {
+    pub(crate) fn new(country: &'a Country<'a>) -> Self {
+        let (row, step) = (country.grid.width as isize, country.grid.step as f32);
+        let offsets = (-3..=3_isize).flat_map(|north| (-3..=3_isize).map(move |east| [east, north]));
+        let is_first_that_way = |offset: &[isize; 2]| [2, 3].iter().all(|by| offset.iter().any(|part| part % by != 0));
+        let moves = offsets.filter(is_first_that_way).map(|offset @ [east, north]| {
+            let (cells, parts) = (length(east as f32, north as f32), east.abs().max(north.abs()));
+            let over = |part: isize| {
+                let share = part as f32 / parts as f32;
+                ((north as f32 * share).round() as isize * row + (east as f32 * share).round() as isize, share)
+            };
+            Move { offset, heading: offset.map(|part| part as f32 / cells), metres: cells * step, over: (1..parts).map(over).collect() }
+        });
+        let blank = Label { cost: 0.0, z: 0.0, from: UNSEEN, by: 0, settled: false };
+        Self { country, moves: moves.collect(), labels: vec![blank; country.grid.len()], seen: Vec::new() }
+    }
+
+    /// The cells of a route from one of `starts`, each a cell, a height and a cost so far, to a goal.
+    /// It keeps to `grade`, and within `earthworks` metres of the ground.
+    pub(crate) fn route(
+        &mut self,
+        starts: &[(usize, f32, f32)],
+        spot: impl Fn(usize) -> Spot,
+        grade: f32,
+        earthworks: f32,
+    ) -> Option<Vec<usize>> {
+        let (Country { grid, heights, tolls, .. }, labels) = (self.country, &mut self.labels);
+        self.seen.drain(..).for_each(|cell| (labels[cell].from, labels[cell].settled) = (UNSEEN, false));
+        // Costs are never negative, so their bits sort as they do.
+        let mut front = BinaryHeap::new();
+        for (cell, z, cost) in starts.iter().copied() {
+            labels[cell] = Label { cost, z, from: cell as u32, by: u8::MAX, settled: false };
+            self.seen.push(cell);
+            front.push(Reverse((cost.to_bits(), cell as u32)));
+        }
+        while let Some(Reverse((_, cell))) = front.pop() {
+            let (cell, here) = (cell as usize, labels[cell as usize]);
+            if std::mem::replace(&mut labels[cell].settled, true) {
+                continue;
+            }
+            if matches!(spot(cell), Spot::Goal(_)) {
+                let back = |cell: &usize| Some(labels[*cell].from as usize).filter(|from| from != cell);
+                let mut cells: Vec<usize> = std::iter::successors(Some(cell), back).collect();
+                cells.reverse();
+                return Some(cells);
+            }
+            let (before, column, row) = (self.moves.get(usize::from(here.by)), cell % grid.width, cell / grid.width);
+            for (number, Move { offset, heading, metres, over }) in self.moves.iter().enumerate() {
+                let straight = before.map_or(1.0, |it| it.heading[0] * heading[0] + it.heading[1] * heading[1]);
+                let (column, row) = (column.wrapping_add_signed(offset[0]), row.wrapping_add_signed(offset[1]));
+                if straight < SHARPEST || column >= grid.width || row >= grid.height {
+                    continue;
+                }
+                let next = row * grid.width + column;
+                let (wanted, room) = match spot(next) {
+                    _ if labels[next].settled => continue,
+                    Spot::Open => (heights[next], earthworks),
+                    Spot::Goal(z) => (z, 0.1),
+                    Spot::Barred => continue,
+                };
+                let z = wanted.clamp(here.z - grade * metres, here.z + grade * metres);
+                let (mut toll, mut deepest) = (tolls[next], (z - wanted).abs());
+                if deepest > room {
+                    continue;
+                }
+                for (offset, share) in over {
+                    let at = cell.wrapping_add_signed(*offset);
+                    toll += if matches!(spot(at), Spot::Open) { tolls[at] } else { f32::INFINITY };
+                    deepest = deepest.max((here.z + (z - here.z) * share - heights[at]).abs());
+                }
+                let climb = (z - here.z) / (grade * metres);
+                let each = toll / (over.len() + 1) as f32 + 0.7 * climb * climb + 0.45 * deepest * deepest;
+                let cost = here.cost + metres * each + BEND * grid.step as f32 * (1.0 - straight).max(0.0);
+                if cost.is_finite() && deepest <= earthworks && (labels[next].from == UNSEEN || cost < labels[next].cost) {
+                    self.seen.push(next);
+                    labels[next] = Label { cost, z, from: cell as u32, by: number as u8, settled: false };
+                    front.push(Reverse((cost.to_bits(), next as u32)));
+                }
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,97 @@
+//! Region results on disk.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use ecotone_engine::{Archive, Error, Result};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::packing::{pack, unpack};
+
+/// Only files that end in this are ever removed.
+const EXTENSION: &str = "ecotone-region";
+const USUAL_LIMIT: u64 = 1 << 30;
+
+/// A folder of region results, which any number of programs may share at once.
+#[derive(Debug)]
+pub struct CacheFolder {
+    path: PathBuf,
+    limit: u64,
+    /// Stands for the running program, so that a rebuilt stage never meets its old results.
+    build: u64,
+}
+
+impl CacheFolder {
+    /// A folder, made when first written to, that keeps the most recently used 1 GB.
+    pub fn new(path: impl Into<PathBuf>) -> Result<Self> {
+        let path = path.into();
+        let describe = || {
+            let program = std::env::current_exe()?;
+            let file = program.metadata()?;
+            io::Result::Ok(format!("{} {program:?} {} {:?}", env!("CARGO_PKG_VERSION"), file.len(), file.modified()?))
+        };
+        let build = describe()
+            .map_err(|error| Error::file(&path, format!("cannot tell which build this program is: {error}")))?;
+        Ok(Self { path, limit: USUAL_LIMIT, build: xxh3_64(build.as_bytes()) })
+    }
+
+    /// Keeps this many bytes instead.
+    #[must_use]
+    pub fn with_limit(self, bytes: u64) -> Self {
+        Self { limit: bytes, ..self }
+    }
+
+    /// An entry's file, and the stamp of its checksum.
+    fn entry(&self, key: u128) -> (PathBuf, u64) {
+        let stamp = xxh3_64_with_seed(&key.to_le_bytes(), self.build);
+        (self.path.join(format!("{key:032x}-{:016x}.{EXTENSION}", self.build)), stamp)
+    }
+
+    fn store(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        fs::create_dir_all(&self.path)?;
+        // With the entries' extension, what a killed run leaves is cleared away in its turn.
+        let mut file = tempfile::Builder::new().suffix(&format!(".{EXTENSION}")).tempfile_in(&self.path)?;
+        file.write_all(bytes)?;
+        file.persist(path)?;
+
+        let describe = |path: PathBuf| {
+            let file = path.metadata().ok().filter(|_| path.extension().is_some_and(|end| end == EXTENSION))?;
+            Some((file.modified().ok()?, file.len(), path))
+        };
+        let mut entries: Vec<_> =
+            fs::read_dir(&self.path)?.filter_map(|entry| describe(entry.ok()?.path())).collect();
+        entries.sort();
+        let mut kept = 0;
+        for (_, size, path) in entries.into_iter().rev() {
+            kept += size;
+            if kept > self.limit {
+                // Another program may have removed it first.
+                fs::remove_file(path).ok();
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Archive for CacheFolder {
+    fn read(&self, key: u128) -> Result<Option<Vec<u8>>> {
+        let (path, stamp) = self.entry(key);
+        if !path.exists() {
+            return Ok(None);
+        }
+        let bytes = fs::read(&path).map_err(|error| Error::file(&path, error))?;
+        // Its time says when it was last used. A folder that is read-only still serves.
+        File::options().write(true).open(&path).and_then(|file| file.set_modified(SystemTime::now())).ok();
+        unpack(&bytes, stamp).map(Some).ok_or_else(|| Error::file(&path, "this cache entry is damaged"))
+    }
+
+    fn write(&self, key: u128, bytes: &[u8]) -> Result<()> {
+        let (path, stamp) = self.entry(key);
+        let packed = pack(bytes, stamp).filter(|packed| packed.len() as u64 <= self.limit);
+        packed
+            .map_or(Ok(()), |packed| self.store(&path, &packed))
+            .map_err(|error| Error::file(&self.path, format!("cannot write to the cache: {error}")))
+    }
+}
