@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use ecotone::{Rect, Request};
+use ecotone_render::Camera;
 
 /// Turns a RON pipeline and a seed into a game world.
 #[derive(Parser)]
@@ -38,13 +39,15 @@ pub(crate) enum Command {
         #[command(flatten)]
         choices: Choices,
     },
-    /// Draw a map without storing the world; with --only and one name, draw that layer alone
+    /// Draw a map, or a view from --camera, without storing the world; with --only and one name, map that layer alone
     Preview {
         /// A pipeline or a world folder [default: the built-in island]
         source: Option<PathBuf>,
         /// The picture to write
         #[arg(long, value_name = "FILE.png", default_value = "preview.png", value_parser = png_path)]
         out: PathBuf,
+        #[command(flatten)]
+        view: View,
         #[command(flatten)]
         choices: Choices,
     },
@@ -121,6 +124,64 @@ impl Choices {
     }
 }
 
+#[derive(Args)]
+pub(crate) struct View {
+    /// Draw a perspective view from here; the height is metres above the ground or the water
+    #[arg(long, value_name = "X,Y,HEIGHT", allow_hyphen_values = true, value_parser = spot)]
+    camera: Option<[f64; 3]>,
+    /// The spot that the camera faces [default: the middle of the area, or due north]
+    #[arg(long, value_name = "X,Y[,HEIGHT]", allow_hyphen_values = true, value_parser = spot, requires = "camera")]
+    look: Option<[f64; 3]>,
+    /// Degrees from the view's left edge to its right
+    #[arg(long, value_name = "DEGREES", default_value_t = 60, value_parser = clap::value_parser!(u8).range(1..=150), requires = "camera")]
+    fov: u8,
+    /// The view's pixels, up to 4096 a side
+    #[arg(long, value_name = "WIDTH,HEIGHT", default_value = "1920,1080", value_parser = size, requires = "camera")]
+    size: [usize; 2],
+    /// The sun's compass bearing and height in degrees [default: low on the camera's left]
+    #[arg(long, value_name = "BEARING,HEIGHT", allow_hyphen_values = true, value_parser = sun, requires = "camera")]
+    sun: Option<[f32; 2]>,
+}
+
+impl View {
+    /// The camera, if there is one, given the area that it is to show.
+    pub(crate) fn camera(&self, area: Option<Rect>) -> Option<Camera> {
+        let eye @ [x, y, above] = self.camera?;
+        let middle = area.map(|area| [(area.x0 + area.x1) / 2.0, (area.y0 + area.y1) / 2.0, 0.0]);
+        let mut camera = Camera::new(eye, self.look.or(middle).unwrap_or([x, y + 500.0 + 3.0 * above, 0.0]));
+        (camera.field_of_view, camera.size, camera.sun) = (self.fov.into(), self.size, self.sun);
+        Some(camera)
+    }
+}
+
+fn numbers(text: &str) -> Result<Vec<f64>, String> {
+    text.split(',').map(number).collect()
+}
+
+/// Without a height, that of a person's eyes.
+fn spot(text: &str) -> Result<[f64; 3], String> {
+    match numbers(text)?[..] {
+        ref all if all.iter().any(|number| number.abs() > 1e9) => Err("each number must be within 1000000000 of 0".to_owned()),
+        [x, y] => Ok([x, y, 1.7]),
+        [x, y, above] if above >= 0.0 => Ok([x, y, above]),
+        _ => Err("expected x, y and a height of 0 or more, such as 2000,500,300".to_owned()),
+    }
+}
+
+fn size(text: &str) -> Result<[usize; 2], String> {
+    match numbers(&text.replace(['x', 'X'], ","))?[..] {
+        [width, height] if [width, height].iter().all(|side| (1.0..=4096.0).contains(side)) => Ok([width as usize, height as usize]),
+        _ => Err("expected two numbers from 1 to 4096, such as 1920,1080".to_owned()),
+    }
+}
+
+fn sun(text: &str) -> Result<[f32; 2], String> {
+    match numbers(text)?[..] {
+        [bearing, height] if (1.0..=90.0).contains(&height) => Ok([(bearing % 360.0) as f32, height as f32]),
+        _ => Err("expected a bearing, and a height from 1 to 90, such as 225,30".to_owned()),
+    }
+}
+
 fn number(text: &str) -> Result<f64, String> {
     text.trim()
         .parse()
@@ -134,7 +195,7 @@ fn length(text: &str) -> Result<f64, String> {
 }
 
 fn area(text: &str) -> Result<Rect, String> {
-    match text.split(',').map(number).collect::<Result<Vec<_>, _>>()?[..] {
+    match numbers(text)?[..] {
         [x0, y0, x1, y1] if x0 < x1 && y0 < y1 => Ok(Rect::new(x0, y0, x1, y1)),
         [_, _, _, _] => Err("X0 must be under X1, and Y0 under Y1".to_owned()),
         _ => Err("expected four numbers, such as 0,0,1024,1024".to_owned()),

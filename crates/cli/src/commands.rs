@@ -8,10 +8,10 @@ use ecotone::{Cache, CacheFolder, Embedded, Folder, FolderWriter, Loader, Plan, 
 use ecotone_core::host::StageKind;
 use ecotone_engine::reference;
 use ecotone_export::NpyExport;
-use ecotone_render::{Canvas, preview_plan};
+use ecotone_render::{Canvas, Scene, preview_plan};
 use indicatif::DecimalBytes;
 
-use crate::arguments::{Choices, Command, Format, GraphFormat, SeedChoice};
+use crate::arguments::{Choices, Command, Format, GraphFormat, SeedChoice, View};
 use crate::progress::Progress;
 use crate::say;
 
@@ -23,8 +23,8 @@ pub(crate) fn run(command: Command) -> Result<()> {
         Command::Export { source, to: Format::Npy, out, choices } => {
             export(&Opened::new(Some(&source), &choices.seed)?, &out, &choices)
         }
-        Command::Preview { source, out, choices } => {
-            preview(&Opened::new(source.as_deref(), &choices.seed)?, &out, &choices)
+        Command::Preview { source, out, view, choices } => {
+            preview(&Opened::new(source.as_deref(), &choices.seed)?, &out, &view, &choices)
         }
         Command::Check { pipeline, seed } => {
             let world = load(Some(&pipeline), &seed)?;
@@ -116,9 +116,13 @@ impl Opened {
     }
 }
 
+fn start_threads(choices: &Choices) -> Result<()> {
+    Ok(rayon::ThreadPoolBuilder::new().num_threads(choices.threads.map_or(0, usize::from)).build_global()?)
+}
+
 /// Starts the threads, and plans what was chosen.
 fn begin(source: &dyn Source, choices: &Choices) -> Result<Plan> {
-    rayon::ThreadPoolBuilder::new().num_threads(choices.threads.map_or(0, usize::from)).build_global()?;
+    start_threads(choices)?;
     let plan = source.plan(&choices.request())?;
     let area = plan.window.area;
     if let Some(bounds) =
@@ -133,7 +137,7 @@ fn begin(source: &dyn Source, choices: &Choices) -> Result<Plan> {
 
 fn generate(world: &World, out: &Path, choices: &Choices) -> Result<()> {
     let plan = begin(world, choices)?;
-    let progress = Progress::start(&plan);
+    let progress = Progress::start([&plan]);
     let (folder, canvas) = (FolderWriter::create(out, world, &plan)?, Canvas::new(world, &plan));
     progress.stream(world, &plan, |chunk, layers| {
         canvas.add(layers);
@@ -151,7 +155,7 @@ fn generate(world: &World, out: &Path, choices: &Choices) -> Result<()> {
 
 fn export(opened: &Opened, out: &Path, choices: &Choices) -> Result<()> {
     let plan = begin(opened.source(), choices)?;
-    let progress = Progress::start(&plan);
+    let progress = Progress::start([&plan]);
     let export = NpyExport::create(out, opened.source(), &plan)?;
     progress.stream(opened.source(), &plan, |_, layers| export.add(layers))?;
     let files: Vec<String> = export.finish()?.iter().map(|file| file.display().to_string()).collect();
@@ -159,7 +163,7 @@ fn export(opened: &Opened, out: &Path, choices: &Choices) -> Result<()> {
     Ok(())
 }
 
-fn preview(opened: &Opened, out: &Path, choices: &Choices) -> Result<()> {
+fn preview(opened: &Opened, out: &Path, view: &View, choices: &Choices) -> Result<()> {
     if let Ok(existing) = out.canonicalize()
         && opened
             .world()
@@ -169,17 +173,24 @@ fn preview(opened: &Opened, out: &Path, choices: &Choices) -> Result<()> {
     {
         bail!("{} is one of the pipeline's own images; choose another name for the picture", out.display());
     }
-    begin(opened.source(), choices)?;
-    let plan = preview_plan(opened.source(), &choices.request(), opened.world().is_some())?;
-    let (progress, canvas) = (Progress::start(&plan), Canvas::new(opened.source(), &plan));
-    progress.stream(opened.source(), &plan, |_, layers| {
-        canvas.add(layers);
-        Ok(())
-    })?;
+    let (source, request, any_step) = (opened.source(), choices.request(), opened.world().is_some());
+    let (plan, progress, picture) = if let Some(camera) = view.camera(request.area.or(source.about().area)) {
+        start_threads(choices)?;
+        let mut plans = camera.plans(source, &request, any_step)?;
+        let (progress, scene) = (Progress::start(&plans), Scene::new(source, &request, &plans[0], &camera));
+        plans.iter().try_for_each(|plan| progress.show(source, plan, |layers| scene.add(layers)))?;
+        (plans.swap_remove(0), progress, scene.finish()?)
+    } else {
+        begin(source, choices)?;
+        let plan = preview_plan(source, &request, any_step)?;
+        let (progress, canvas) = (Progress::start([&plan]), Canvas::new(source, &plan));
+        progress.show(source, &plan, |layers| canvas.add(layers))?;
+        (plan, progress, canvas.finish()?)
+    };
     if let Some(folder) = out.parent() {
         std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
     }
-    ecotone_store::write_whole(out, &canvas.finish()?)?;
+    ecotone_store::write_whole(out, &picture)?;
     progress.summarise(opened.world(), &plan, &[out.display().to_string()]);
     Ok(())
 }

@@ -17,10 +17,10 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
-    pub(crate) fn start(plan: &Plan) -> Self {
+    pub(crate) fn start<'a>(plans: impl IntoIterator<Item = &'a Plan>) -> Self {
         let style = ProgressStyle::with_template("{msg:10} {wide_bar} {pos}/{len} chunks, {elapsed}")
             .expect("the template is sound");
-        let bar = ProgressBar::new(plan.chunks().len() as u64)
+        let bar = ProgressBar::new(plans.into_iter().map(|plan| plan.chunks().len() as u64).sum())
             .with_style(style)
             .with_message("preparing")
             .with_finish(ProgressFinish::AndClear);
@@ -50,6 +50,14 @@ impl Progress {
         })?;
         self.bar.set_message("finishing");
         Ok(())
+    }
+
+    /// As [`Progress::stream`], for a picture, which cannot fail to take a chunk.
+    pub(crate) fn show(&self, source: &dyn Source, plan: &Plan, take: impl Fn(&Layers) + Sync) -> Result<()> {
+        self.stream(source, plan, |_, layers| {
+            take(layers);
+            Ok(())
+        })
     }
 
     /// Prints the time of each stage that ran, the counts, what stages reported, and `written`.

@@ -5,12 +5,14 @@ use std::sync::{Mutex, PoisonError};
 
 use ecotone_core::host::AnyLayer;
 use ecotone_core::{
-    BiomeInstances, BiomeTable, Cells, Colour, Field, Grid, Instances, Key, Layer, Legend, Mix, Raster, Rect,
+    BiomeInstances, BiomeTable, Cells, Colour, Field, Grid, Instances, Key, Layer, Legend, Look, Mix, Path, Paths, Raster, Rect,
     Sites, Weights, Window,
 };
-use ecotone_engine::{Error, Layers, Plan, Request, Result, Source};
+use ecotone_engine::{Layers, Plan, Request, Result, Source};
 
-use crate::{labels, map, margin, slices};
+use crate::labels::Labels;
+use crate::lines::Place;
+use crate::{labels, lines, map, margin, slices};
 
 /// Pixels along the longer side of a large world's map.
 const LONG_SIDE: f64 = 2560.0;
@@ -18,7 +20,9 @@ pub(crate) const LEAST_WIDTH: usize = 1024;
 /// Things narrower than this share of a pixel would be only noise.
 const LEAST_VISIBLE: f64 = 0.6;
 /// A preview scatters instances over at most this many of the world's samples: 67 km² at 1 m.
-const MOST_SCATTERED: usize = 1 << 26;
+pub(crate) const MOST_SCATTERED: usize = 1 << 26;
+/// The output that colours the ground, if there is one.
+pub(crate) const TEXTURES: &str = "textures";
 
 /// The pixels of a map. Row 0 is the southernmost.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +49,11 @@ impl Frame {
         Self { area, pixel, width, height }
     }
 
+    /// A point's column, and its row from the top.
+    pub(crate) fn pixel_at(&self, x: f64, y: f64) -> [f32; 2] {
+        [(x - self.area.x0) / self.pixel, (self.area.y1 - y) / self.pixel - 1.0].map(|pixels| pixels as f32)
+    }
+
     /// How many samples of a step make one that the map can show.
     fn stride(&self, step: f64) -> i64 {
         ((self.pixel / step + 1e-9) as i64).max(1)
@@ -65,29 +74,52 @@ pub fn preview_plan(source: &dyn Source, request: &Request, any_step: bool) -> R
         coarser.chunk = None;
         plan = source.plan(&coarser)?;
     }
-    let speck = Window::new(
-        area.intersect(Rect::new(area.x0, area.y0, area.x0 + grid.step, area.y0 + grid.step)),
-        grid.step,
-    );
     let affordable = !any_step || Grid::within(area, source.about().world.step).len() <= MOST_SCATTERED;
     let (alone, mut kept) = (plan.outputs.len() == 1, Vec::new());
     for name in &plan.outputs {
         let wanted = alone
             || source.layer_type(name)?.name != Instances::NAME
-            || (affordable
-                && frame.shows(
-                    source.piece(std::slice::from_ref(name), speck)?.get::<Instances>(name)?.legend(),
-                ));
-        kept.extend(wanted.then(|| name.clone()));
+            || (affordable && frame.shows(&legend_of(source, name, &plan)?));
+kept.extend(wanted.then(|| name.clone()));
     }
     plan.outputs = kept;
     Ok(plan)
+}
+
+/// The kinds of an output of instances, from a speck of the plan.
+pub(crate) fn legend_of(source: &dyn Source, name: &String, plan: &Plan) -> Result<Legend> {
+    let (area, step) = (plan.window.area, source.about().step);
+    let speck = Window::new(area.intersect(Rect::new(area.x0, area.y0, area.x0 + step, area.y0 + step)), step);
+    Ok(source.piece(std::slice::from_ref(name), speck)?.get::<Instances>(name)?.legend().clone())
+}
+
+/// The plan's output of a layer type that has its `usual` name; failing that, with `or_first`, the first of the type.
+pub(crate) fn output(source: &dyn Source, plan: &Plan, layer: &str, usual: &str, or_first: bool) -> Option<String> {
+    let fitting = || plan.outputs.iter().filter(|name| source.layer_type(name).is_ok_and(|found| found.name == layer));
+    let found = fitting().find(|name| *name == usual).or(fitting().next().filter(|_| or_first));
+    found.filter(|_| !plan.window.grid.is_empty()).cloned()
+}
+
+/// The output that colours the ground.
+pub(crate) fn colours_of(source: &dyn Source, plan: &Plan) -> Option<String> {
+    output(source, plan, Weights::NAME, TEXTURES, false).or_else(|| output(source, plan, Weights::NAME, "biomes", true))
+}
+
+/// Copies every `stride`th sample of a chunk's raster into those that are `kept` on `grid`.
+pub(crate) fn keep<T: Copy + Default>(raster: &Raster<T>, stride: i64, grid: Grid, kept: &mut [T]) {
+    let part = thinned(raster.grid(), stride);
+    for row in part.y0..part.y0 + part.height as i64 {
+        for column in part.x0..part.x0 + part.width as i64 {
+            kept[grid.index(column, row)] = raster.at(column * stride, row * stride);
+        }
+    }
 }
 
 /// What the chunks have added up to.
 #[derive(Default)]
 pub(crate) struct Paint {
     pub(crate) values: Vec<f32>,
+    pub(crate) depths: Vec<f32>,
     pub(crate) mixes: Vec<Mix>,
     pub(crate) classes: Legend,
     /// The kinds of a layer that is drawn alone.
@@ -99,6 +131,9 @@ pub(crate) struct Paint {
     pub(crate) ids: Vec<u64>,
     pub(crate) names: BTreeMap<u64, (String, Colour)>,
     table: Option<BiomeTable>,
+    /// By output and id.
+    paths: BTreeMap<(String, u64), (Path, Colour)>,
+    places: Vec<Place>,
 }
 
 /// A picture in the making.
@@ -107,9 +142,10 @@ pub struct Canvas {
     /// The samples that are kept of each raster.
     pub(crate) grid: Grid,
     stride: i64,
-    /// The outputs that give the ground's values and its colours.
+    /// The outputs that give the ground's values, the water's depth and the colours.
     pub(crate) field: Option<String>,
-    weights: Option<String>,
+    water: Option<String>,
+    pub(crate) weights: Option<String>,
     named: Option<String>,
     /// The output, if there is only one.
     pub(crate) alone: Option<String>,
@@ -119,29 +155,19 @@ pub struct Canvas {
 }
 
 impl Canvas {
-    /// An empty picture of a plan. The ground is the output `height` and the colours are `biomes`;
-    /// failing those, the first field and the first class weights.
+    /// An empty picture of a plan. The ground is the output `height`, the water `water`, and the colours
+    /// `textures` or `biomes`; failing those, the first field and the first class weights.
     pub fn new(source: &dyn Source, plan: &Plan) -> Self {
         let Window { area, grid: samples, .. } = plan.window;
         let frame = Frame::new(area, samples.step);
         let stride = frame.stride(samples.step).min(samples.width.min(samples.height).max(1) as i64);
-        let first = |usual: &str, layer: &str| {
-            let fitting = || {
-                plan.outputs
-                    .iter()
-                    .filter(|name| source.layer_type(name).is_ok_and(|found| found.name == layer))
-            };
-            fitting()
-                .find(|name| *name == usual)
-                .or(fitting().next())
-                .filter(|_| !samples.is_empty())
-                .cloned()
-        };
-        let (field, weights, grid) =
-            (first("height", Field::NAME), first("biomes", Weights::NAME), thinned(samples, stride));
+        let (field, weights) = (output(source, plan, Field::NAME, "height", true), colours_of(source, plan));
+        let water = output(source, plan, Field::NAME, "water", false).filter(|water| Some(water) != field.as_ref());
+        let grid = thinned(samples, stride);
         let paint = Paint {
             values: vec![0.0; if field.is_some() { grid.len() } else { 0 }],
-            mixes: vec![Mix::default(); if weights.is_some() { grid.len() } else { 0 }],
+            depths: vec![0.0; if water.is_some() { grid.len() } else { 0 }],
+mixes: vec![Mix::default(); if weights.is_some() { grid.len() } else { 0 }],
             things: vec![0; frame.width * frame.height],
             ..Paint::default()
         };
@@ -153,7 +179,7 @@ impl Canvas {
             stride,
             field,
             weights,
-            named: first("", BiomeInstances::NAME),
+            water, named: output(source, plan, BiomeInstances::NAME, "", true),
             alone,
             seed: about.seed.clone(),
             sea_level: about.world.sea_level,
@@ -166,17 +192,22 @@ impl Canvas {
         let paint = &mut *self.paint.lock().unwrap_or_else(PoisonError::into_inner);
         for (name, layer) in layers.iter() {
             if let Some(field) = layer.get::<Field>().filter(|_| self.field.as_deref() == Some(name)) {
-                self.keep(field, &mut paint.values);
+                keep(field, self.stride, self.grid, &mut paint.values);
+            } else if let Some(depths) = layer.get::<Field>().filter(|_| self.water.as_deref() == Some(name)) {
+                keep(depths, self.stride, self.grid, &mut paint.depths);
+            } else if let Some(paths) = layer.get::<Paths>() {
+                paint.paths.extend(paths.iter().map(|it| ((name.to_owned(), it.id), (it.clone(), paths.kind(it).colour))));
+                paint.kinds = if self.alone.is_some() { paths.legend().clone() } else { paint.kinds.clone() };
             } else if let Some(weights) =
                 layer.get::<Weights>().filter(|_| self.weights.as_deref() == Some(name))
             {
-                self.keep(weights.mixes(), &mut paint.mixes);
+                keep(weights.mixes(), self.stride, self.grid, &mut paint.mixes);
                 paint.classes = weights.legend().clone();
             } else if let Some(named) =
                 layer.get::<BiomeInstances>().filter(|_| self.named.as_deref() == Some(name))
             {
                 paint.ids.resize(self.grid.len(), 0);
-                self.keep(named.ids(), &mut paint.ids);
+                keep(named.ids(), self.stride, self.grid, &mut paint.ids);
                 paint.names.extend(
                     named
                         .present()
@@ -185,7 +216,7 @@ impl Canvas {
                 );
             } else if let Some(table) = layer.get::<BiomeTable>().filter(|_| self.alone.is_some()) {
                 paint.table = Some(table.clone());
-            } else if let Some(legend) = self.mark(layer, &mut paint.things).filter(|_| self.alone.is_some())
+            } else if let Some(legend) = self.mark(layer, paint).filter(|_| self.alone.is_some())
             {
                 paint.kinds = legend.clone();
             }
@@ -202,27 +233,22 @@ impl Canvas {
                 .zip(&paint.values)
                 .filter(|(_, height)| self.sea_level.is_some_and(|sea| **height < sea))
                 .for_each(|(id, _)| *id = 0);
-            let (mut map, key) = map::draw(&self, paint);
+            let (paths, places) = (std::mem::take(&mut paint.paths), std::mem::take(&mut paint.places));
+            let ((mut map, key), mut labels) = (map::draw(&self, paint), Labels::new(self.frame));
+            let is_water = |path: &Path| path.encloses || path.vertices.iter().any(|it| it.depth > 0.0);
+            let shown = |path: &Path| if is_water(path) { self.water.is_some() } else { self.weights.as_deref() == Some(TEXTURES) };
+            lines::draw_paths(self.frame, &mut map, paths.values(), shown);
+            lines::draw_places(self.frame, &mut map, places, &mut labels);
             if !ids.is_empty() {
-                labels::draw(&self, &mut map, &Raster::new(self.grid, ids), &names);
+                labels::draw(&self, &mut map, &Raster::new(self.grid, ids), &names, &mut labels);
             }
             margin::framed(&self, &map, &key)
         });
-        picture.png().map_err(|error| Error::Request(format!("cannot encode the picture: {error}")))
-    }
-
-    fn keep<T: Copy + Default>(&self, raster: &Raster<T>, kept: &mut [T]) {
-        let part = thinned(raster.grid(), self.stride);
-        for row in part.y0..part.y0 + part.height as i64 {
-            for column in part.x0..part.x0 + part.width as i64 {
-                let at = (row - self.grid.y0) as usize * self.grid.width + (column - self.grid.x0) as usize;
-                kept[at] = raster.at(column * self.stride, row * self.stride);
-            }
-        }
+        picture.png()
     }
 
     /// Draws a layer of points, and returns its legend.
-    fn mark<'a>(&self, layer: &'a AnyLayer, things: &mut [u64]) -> Option<&'a Legend> {
+    fn mark<'a>(&self, layer: &'a AnyLayer, Paint { things, places, .. }: &mut Paint) -> Option<&'a Legend> {
         let pixel = self.frame.pixel;
         if let Some(instances) = layer.get::<Instances>() {
             let least = if self.alone.is_some() { 0.0 } else { LEAST_VISIBLE * pixel };
@@ -231,6 +257,11 @@ impl Canvas {
             {
                 let (entry, key) = (instances.kind(instance), Key::default().with(instance.id));
                 let radius = f64::from(entry.width * instance.scale) / 2.0;
+                if entry.look == Look::Label {
+                    let name = instances.name(instance).unwrap_or(&entry.name).to_owned();
+                    places.push(([instance.x, instance.y, instance.collision.into()], name, entry.colour));
+                    continue;
+                }
                 // A thing smaller than a pixel is drawn as often as it would cover one.
                 if self.alone.is_some() || f64::from(key.unit()) < 3.0 * radius * radius / (pixel * pixel) {
                     let tone = 0.86 + 0.28 * key.with(0).unit();

@@ -1,7 +1,7 @@
 //! Colours in linear light, where mixing and shading look right.
 
 use ecotone_core::Colour;
-use ecotone_core::math::lerp;
+use ecotone_core::math::{lerp, smoothstep};
 
 /// Red, green and blue from 0 to 1, with a gamma of 2 standing in for sRGB's curve.
 pub(crate) type Rgb = [f32; 3];
@@ -27,6 +27,13 @@ pub(crate) fn ramp(stops: &[u32], t: f32) -> Rgb {
     let along = t.clamp(0.0, 1.0) * (stops.len() - 1) as f32;
     let stop = (along as usize).min(stops.len() - 2);
     mix(hex(stops[stop]), hex(stops[stop + 1]), along - stop as f32)
+}
+
+/// A biome's colour as ground: steep ground is bare rock, which is red under red soil, and the shore is pale.
+pub(crate) fn weathered(base: Rgb, steepness: f32, above_sea: f32) -> Rgb {
+    let warmth = smoothstep(0.0, 0.12, base[0] - base[1]);
+    let bare = mix(mix(base, hex(0x968f88), 0.7), [0.85 * base[0], 0.72 * base[1], 0.68 * base[2]], warmth);
+    mix(mix(base, bare, smoothstep(0.5, 0.95, steepness)), hex(0xdccfa4), 0.75 * smoothstep(0.9, 0.15, above_sea))
 }
 
 /// For a field's values, steadily lighter.

@@ -1,10 +1,10 @@
-//! The borders and names of biome instances, over a map.
+//! Names over a map, and the borders of biome instances.
 
 use std::collections::BTreeMap;
 
 use ecotone_core::{Colour, Key, Raster};
 
-use crate::canvas::Canvas;
+use crate::canvas::{Canvas, Frame};
 use crate::colour::{encoded, linear, mix};
 use crate::margin::{BACKGROUND, Picture, measure, shortened};
 
@@ -14,6 +14,7 @@ pub(crate) fn draw(
     map: &mut Picture,
     ids: &Raster<u64>,
     names: &BTreeMap<u64, (String, Colour)>,
+    labels: &mut Labels,
 ) {
     let (frame, inside) = (canvas.frame, ids.grid().area());
     let id_at = |column: usize, row: usize| {
@@ -45,21 +46,41 @@ pub(crate) fn draw(
 
     let mut largest: Vec<_> = sums.into_iter().collect();
     largest.sort_by_key(|(_, [count, ..])| std::cmp::Reverse(*count));
-    let (height, mut taken) = (frame.width.max(1024) / 56, Vec::<[usize; 3]>::new());
     for (id, [count, columns, rows]) in largest {
-        let Some(name) = names.get(&id).map(|(name, _)| shortened(name, 32)) else { continue };
-        let (width, column, row) = (measure(height, &name), columns / count, rows / count);
-        let (x, y) = (column.saturating_sub(width / 2).max(2), row.saturating_sub(height / 2).max(2));
-        let clear = taken.iter().all(|[left, right, top]| {
-            x > right + height || x + width + height < *left || y.abs_diff(*top) > 2 * height
-        });
-        // A name goes only where its instance has room for it.
-        if clear && id_at(column, row) == id && 16 * count > 3 * width * height && x + width < frame.width {
+        let (column, row) = (columns / count, rows / count);
+        if let Some((name, _)) = names.get(&id).filter(|_| id_at(column, row) == id) {
+            // A name goes only where its instance has room for it.
+            labels.write(map, column, row + labels.height / 2, name, |width, height| 16 * count > 3 * width * height);
+        }
+    }
+}
+
+/// The names on a map, which keep clear of one another.
+pub(crate) struct Labels {
+    /// The map's width and a line of text's height, in pixels.
+    width: usize,
+    height: usize,
+    /// Each name's left, right and top.
+    taken: Vec<[usize; 3]>,
+}
+
+impl Labels {
+    pub(crate) fn new(frame: Frame) -> Self {
+        Self { width: frame.width, height: frame.width.max(1024) / 60, taken: Vec::new() }
+    }
+
+    /// Writes a name above a pixel, if there is room and its width and height pass a test.
+    pub(crate) fn write(&mut self, map: &mut Picture, column: usize, row: usize, name: &str, fits: impl Fn(usize, usize) -> bool) {
+        let (name, height) = (shortened(name, 32), self.height);
+        let width = measure(height, &name);
+        let (x, y) = (column.saturating_sub(width / 2).max(2), row.saturating_sub(height).max(2));
+        let is_clear = |[left, right, top]: &[usize; 3]| x > right + height || x + width + height < *left || y.abs_diff(*top) > 3 * height / 2;
+        if self.taken.iter().all(is_clear) && fits(width, height) && x + width < self.width {
             for (dx, dy) in (0..25).map(|at| (at % 5, at / 5)) {
                 map.text_in(BACKGROUND, x + dx - 2, y + dy - 2, height, &name);
             }
             map.text(x, y, height, &name);
-            taken.push([x, x + width, y]);
+            self.taken.push([x, x + width, y]);
         }
     }
 }

@@ -2,11 +2,11 @@
 
 use ecotone_core::math::smoothstep;
 use ecotone_core::{Field, Grid, Layer, Legend, Raster, Simd};
-use ecotone_sampling::blur;
+use ecotone_sampling::blur_whole;
 use rayon::prelude::*;
 
-use crate::canvas::{Canvas, Frame, Paint};
-use crate::colour::{self, LAND, Rgb, SEA, VALUES, hex, linear, mix, ramp};
+use crate::canvas::{Canvas, Paint, TEXTURES};
+use crate::colour::{self, LAND, Rgb, SEA, VALUES, hex, linear, mix, ramp, weathered};
 use crate::margin::{Key, Picture};
 
 /// Toward the sun, which stands in the north-west as on most maps, 37 degrees up.
@@ -52,8 +52,9 @@ pub(crate) fn draw(canvas: &Canvas, paint: Paint) -> (Picture, Key) {
     let tints = (!paint.mixes.is_empty())
         .then(|| tints(canvas, Raster::new(canvas.grid, paint.mixes), &paint.classes));
 
+    let depths = Some(paint.depths).filter(|depths| !depths.is_empty()).map(|depths| on_pixels(canvas, depths));
     let light =
-        values.as_ref().filter(|_| is_ground).map(|ground| Light::new(frame, ground, sea, &paint.things));
+        values.as_ref().filter(|_| is_ground).map(|ground| Light::new(canvas, ground, depths, sea, &paint.things));
     let mut picture = Picture::new(frame.width, frame.height, [0; 3]);
     picture.pixels.par_chunks_mut(frame.width).rev().enumerate().for_each(|(row, pixels)| {
         for (column, pixel) in pixels.iter_mut().enumerate() {
@@ -101,6 +102,10 @@ struct Light<'a> {
     pixel: f32,
     sea: Option<f32>,
     ground: &'a Field,
+    /// The depth of all water, if the world gives that.
+    depths: Option<Field>,
+    /// Whether the colours already show rock and sand.
+    textured: bool,
     /// The top of the water, the ground, or what stands on it.
     surface: Field,
     /// The height under which a spot is in shadow.
@@ -113,7 +118,8 @@ struct Light<'a> {
 const AROUND: [f64; 2] = [5.0, 40.0];
 
 impl<'a> Light<'a> {
-    fn new(frame: Frame, ground: &'a Field, sea: Option<f32>, things: &[u64]) -> Self {
+    fn new(canvas: &Canvas, ground: &'a Field, depths: Option<Field>, sea: Option<f32>, things: &[u64]) -> Self {
+ let (frame, textured) = (canvas.frame, canvas.weights.as_deref() == Some(TEXTURES));
         // Seen from far up, all ground is gentle, so a wide map is lit as if it were narrower.
         let (grid, pixel) = (ground.grid(), frame.pixel.min((frame.pixel * 16.0).sqrt()) as f32);
         let tops = ground.values().zip(things).map(|(ground, thing)| {
@@ -129,11 +135,9 @@ impl<'a> Light<'a> {
                 shadow[row * grid.width + column] = sunward - fall;
             }
         }
-        let mean = |field: &Field, radius: f64| {
-            blur(&field.cut(grid.grow(radius as usize).into()), grid, radius, Simd::best())
-        };
-        let (near, far) = rayon::join(|| mean(&surface, AROUND[0]), || mean(ground, AROUND[1]));
-        Self { pixel, sea, ground, surface, shadow, around: [near, far] }
+        let mean = |field: &Field, radius: f64| blur_whole(field, radius, Simd::best());
+let (near, far) = rayon::join(|| mean(&surface, AROUND[0]), || mean(ground, AROUND[1]));
+        Self { pixel, sea, ground, depths, textured, surface, shadow, around: [near, far] }
     }
 
     /// The rise per metre toward the east and the north.
@@ -150,15 +154,7 @@ impl<'a> Light<'a> {
         let steepness = (slope[0] * slope[0] + slope[1] * slope[1]).sqrt();
         let above_sea = self.sea.map_or(f32::MAX, |sea| ground - sea);
 
-        // Steep ground is bare rock, which is red under red soil, and the shore is pale.
-        let warmth = smoothstep(0.0, 0.12, base[0] - base[1]);
-        let bare =
-            mix(mix(base, hex(0x968f88), 0.7), [0.85 * base[0], 0.72 * base[1], 0.68 * base[2]], warmth);
-        let earth = mix(
-            mix(base, bare, smoothstep(0.5, 0.95, steepness)),
-            hex(0xdccfa4),
-            0.75 * smoothstep(0.9, 0.15, above_sea),
-        );
+        let earth = if self.textured { base } else { weathered(base, steepness, above_sea) };
         // Gentle slopes are shaded as if steeper, or lowlands would look flat.
         let mut facing = slope.map(|rise| rise * (1.0 + 1.3 / (1.0 + 4.0 * steepness)));
         if thing.is_some() {
@@ -182,14 +178,17 @@ impl<'a> Light<'a> {
         let land =
             [0, 1, 2].map(|channel| albedo[channel] * (SUNLIGHT[channel] * sun + SKYLIGHT[channel] * sky));
 
-        match self.sea.filter(|sea| top <= *sea) {
-            Some(sea) => {
-                let water = ramp(&SEA, (-above_sea / (sea - deepest)).sqrt())
-                    .map(|channel| channel * (0.66 + 0.2 * lit + 0.23 * sun));
+        let on_water = |tint: Rgb| tint.map(|channel| channel * (0.66 + 0.2 * lit + 0.23 * sun));
+        match (self.sea.filter(|sea| top <= *sea), &self.depths) {
+            (Some(sea), _) => {
+                let water = on_water(ramp(&SEA, (-above_sea / (sea - deepest)).sqrt()));
                 // The shoreline is smoothed over the depth that half a pixel spans.
                 mix(land, water, smoothstep(0.0, 0.15 + 0.5 * steepness * self.pixel, -above_sea))
             }
-            None => land,
+            (None, Some(depths)) if top - ground <= at(depths).max(0.0) => {
+                mix(land, on_water(ramp(&SEA, 0.3 + 0.12 * at(depths).max(0.0).sqrt())), smoothstep(0.02, 0.3, at(depths)))
+            }
+            _ => land,
         }
     }
 }

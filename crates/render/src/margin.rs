@@ -194,7 +194,11 @@ impl Picture {
         }
     }
 
-    pub(crate) fn png(&self) -> Result<Vec<u8>, png::EncodingError> {
+    pub(crate) fn png(&self) -> ecotone_engine::Result<Vec<u8>> {
+        self.encode().map_err(|error| ecotone_engine::Error::Request(format!("cannot encode the picture: {error}")))
+    }
+
+    fn encode(&self) -> Result<Vec<u8>, png::EncodingError> {
         let mut bytes = Vec::new();
         let mut encoder =
             png::Encoder::new(&mut bytes, self.width as u32, (self.pixels.len() / self.width) as u32);

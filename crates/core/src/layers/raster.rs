@@ -102,7 +102,7 @@ impl<T: Copy + Default> Raster<T> {
     /// and its share of the way east and north between them.
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn corners(&self, x: f64, y: f64) -> ([T; 4], f32, f32) {
+    pub fn corners(&self, x: f64, y: f64) -> ([T; 4], f32, f32) {
         let ((west, u), (south, v)) = (split(x, self.grid.step), split(y, self.grid.step));
         let (east, north) = (west + i64::from(u > 0.0), south + i64::from(v > 0.0));
         ([self.at(west, south), self.at(east, south), self.at(west, north), self.at(east, north)], u, v)

@@ -1,0 +1,176 @@
+//! Sun, shadow, sky, water and haze.
+
+use ecotone_core::math::{length, lerp, libm, smoothstep};
+use ecotone_core::{Field, Grid, Key, Layer, Simd};
+use ecotone_sampling::{Fractal, Noise, blur_whole};
+use rayon::prelude::*;
+
+use super::Camera;
+use super::raster::{Film, Lens};
+use super::scene::{GROUND, Stage};
+use super::space::{UP, V3, v3};
+use crate::colour::{LAND, Rgb, SEA, encoded, hex, mix, ramp, weathered};
+use crate::margin::Picture;
+
+/// Each pixel is the mean of this many a side.
+const SAMPLES: usize = 2;
+const SHADOW_SIDE: usize = 3000;
+const SUNLIGHT: Rgb = [1.42, 1.27, 1.02];
+const SKYLIGHT: Rgb = [0.33, 0.41, 0.55];
+const HORIZON: Rgb = [0.66, 0.76, 0.86];
+const ZENITH: Rgb = [0.15, 0.33, 0.72];
+/// The metres of air that hide two thirds of what is behind them, in a view of a few kilometres.
+const HAZE: f32 = 17_000.0;
+
+struct Light<'a> {
+    stage: &'a Stage,
+    film: Film,
+    /// The sun's views, from the smallest.
+    shadows: Vec<Film>,
+    /// The mean ground around each spot. What lies below it sees less sky.
+    around: Field,
+    /// The lowest land and the highest.
+    range: (f32, f32),
+    haze: f32,
+    sight: Option<f32>,
+    grain: Noise,
+    clouds: Noise,
+}
+
+/// Draws and lights the picture. Haze hides all beyond `sight` metres.
+pub(crate) fn develop(stage: &Stage, camera: &Camera, sight: Option<f32>) -> Picture {
+    let [eye, target] = [camera.eye, camera.target].map(|[x, y, above]| {
+        let (height, depth) = stage.under(x, y);
+        v3((x - stage.origin[0]) as f32, (y - stage.origin[1]) as f32, height + depth + above as f32)
+    });
+    let ahead = target - eye - UP * 1e-6;
+    let lens = Lens::new(eye, ahead, camera.focal_length() * SAMPLES as f32, None, camera.size.map(|side| side * SAMPLES));
+    let (grid, area) = (stage.heights.grid(), stage.heights.grid().area());
+    let (least, most) = stage.heights.values().fold((f32::MAX, f32::MIN), |(a, b), it| (it.min(a), it.max(b)));
+    let least = stage.sea.map_or(least, |sea| sea.max(least));
+
+    let [x, y] = [(area.x0 + area.x1) / 2.0 - stage.origin[0], (area.y0 + area.y1) / 2.0 - stage.origin[1]];
+    let whole = 0.5 * length(length(area.width() as f32, area.height() as f32), most - least) + 50.0;
+    let near = [1.0, 7.0].map(|times| times * (2.0 * camera.eye[2] as f32).max(70.0)).into_iter().filter(|radius| *radius < 0.6 * whole);
+    let balls = near.map(|radius| (eye + ahead.unit() * (0.85 * radius), radius)).chain([(v3(x as f32, y as f32, (least + most) / 2.0), whole)]);
+    let shadow = |(centre, radius): (V3, f32)| {
+        Film::new(Lens::new(centre, stage.sun * -1.0, SHADOW_SIDE as f32 / 2.0 / radius, Some(2.5 * whole), [SHADOW_SIDE; 2]))
+    };
+    let coarse = Grid::cover(area, 8.0 * grid.step);
+    let light = Light {
+        stage,
+        film: Film::new(lens),
+        shadows: balls.map(shadow).collect(),
+        around: blur_whole(&stage.heights.cut(coarse.into()), 8.0 * coarse.step, Simd::best()),
+        range: (least, most),
+        haze: HAZE.max(4.0 * ahead.length()),
+        sight,
+        grain: Noise::new(Key::default(), 5.0, 5, 2.6, 0.85, Fractal::Fbm),
+        clouds: Noise::fbm(Key::default().with(1), 0.9, 6),
+    };
+    light.shadows.iter().chain([&light.film]).for_each(|film| stage.draw(film));
+
+    let mut picture = Picture::new(camera.size[0], camera.size[1], [0; 3]);
+    picture.pixels.par_chunks_mut(camera.size[0]).enumerate().for_each(|(row, pixels)| {
+        for (column, pixel) in pixels.iter_mut().enumerate() {
+            let parts = (0..SAMPLES * SAMPLES).map(|at| light.pixel(column * SAMPLES + at % SAMPLES, row * SAMPLES + at / SAMPLES));
+            let mean = parts.zip(1..).fold([0.0; 3], |mean, (part, count)| mix(mean, part, 1.0 / count as f32));
+            // Bright things roll off toward white, where a clamp would flatten them.
+            *pixel = encoded(mean.map(|channel| 1.08 * channel / libm::cbrtf(1.0 + channel * channel * channel)));
+        }
+    });
+    picture
+}
+
+fn lit(albedo: Rgb, sun: f32, sky: f32) -> Rgb {
+    [0, 1, 2].map(|at| albedo[at] * (SUNLIGHT[at] * sun + SKYLIGHT[at] * sky))
+}
+
+impl Light<'_> {
+    fn pixel(&self, column: usize, row: usize) -> Rgb {
+        let (lens, (nearness, paint)) = (&self.film.lens, self.film.at(column, row));
+        let ray = lens.ray(column, row);
+        // The sea goes on beyond what was made.
+        let to_sea = self.stage.sea.map(|sea| (sea - lens.origin.z) / ray.z).filter(|ahead| *ahead > 0.0 && ray.z < 0.0);
+        let Some(ahead) = (nearness > 0.0).then(|| 1.0 / nearness).or(to_sea) else { return self.sky(ray.unit()) };
+        let (point, distance) = (lens.origin + ray * ahead, ahead * ray.length());
+        let colour = match paint {
+            _ if nearness == 0.0 => self.water(point, ray.unit(), distance, [0.0; 3], 1e3, 1.0),
+            GROUND => self.ground(point, ray.unit(), distance),
+            _ => {
+                let facing = (paint & 0xff) as f32 / 255.0;
+                // Leaves and walls in shade still catch light from the sunlit ground.
+                lit(hex(paint >> 8), 0.06 + (0.1 + 0.9 * facing) * self.sunlit(point, self.stage.sun), 1.0)
+            }
+        };
+        let edge = self.sight.map_or(0.0, |sight| smoothstep(0.55 * sight, sight, length(point.x, point.y)));
+        let clear = libm::expf(-distance / self.haze) * (1.0 - edge);
+        // Blue scatters first.
+        [0, 1, 2].map(|at| lerp(HORIZON[at], colour[at], clear * lerp(1.0, clear, [0.0, 0.15, 0.5][at])))
+    }
+
+    fn sky(&self, toward: V3) -> Rgb {
+        let clear = mix(HORIZON, ZENITH, 1.0 - libm::expf(-3.5 * toward.z.max(0.0)));
+        let [x, y] = [toward.x, toward.y].map(|part| f64::from(part / (toward.z.max(0.0) + 0.16)));
+        let cloud = smoothstep(0.12, 0.65, self.clouds.at(x, y)) * smoothstep(0.0, 0.14, toward.z);
+        mix(clear, [1.15; 3], 0.8 * cloud + 0.5 * smoothstep(0.9, 1.0, toward.dot(self.stage.sun)))
+    }
+
+    /// The share of the sun that reaches a point. It is tested a little way `out`, so that a surface does not shade itself.
+    fn sunlit(&self, point: V3, out: V3) -> f32 {
+        let share = |film: &Film| {
+            let texel = 1.0 / film.lens.scale;
+            let at = film.lens.pixel(film.lens.local(point + out * (1.6 * texel + 0.05)));
+            [at.x, at.y].iter().all(|part| (2.0..SHADOW_SIDE as f32 - 2.0).contains(part)).then(|| {
+                let (column, row) = ((at.x - 0.5) as usize, (at.y - 0.5) as usize);
+                let (u, v) = (at.x - 0.5 - column as f32, at.y - 0.5 - row as f32);
+                let open = |dx: usize, dy: usize| smoothstep(2.5 * texel, 0.5 * texel, film.at(column + dx, row + dy).0 - at.z);
+                lerp(lerp(open(0, 0), open(1, 0), u), lerp(open(0, 1), open(1, 1), u), v)
+            })
+        };
+        self.shadows.iter().find_map(share).unwrap_or(1.0)
+    }
+
+    fn ground(&self, point: V3, toward: V3, distance: f32) -> Rgb {
+        let (stage, step) = (self.stage, self.stage.heights.grid().step);
+        let (x, y) = stage.heights.clamp(stage.origin[0] + f64::from(point.x), stage.origin[1] + f64::from(point.y));
+        let (height, depth) = stage.under(x, y);
+        let grain = distance / self.film.lens.scale;
+        let run = step.max(grain.into());
+        let at = |x: f64, y: f64| {
+            let (x, y) = stage.heights.clamp(x, y);
+            stage.heights.sample(x, y)
+        };
+        let normal = v3(at(x - run, y) - at(x + run, y), at(x, y - run) - at(x, y + run), 2.0 * run as f32).unit();
+        let albedo = match &stage.colours {
+            Some(colours) => {
+                let (corners, u, v) = colours.corners(x, y);
+                let [a, b, c, d] = corners.map(|[red, green, blue]| hex(u32::from_be_bytes([0, red, green, blue])));
+                mix(mix(a, b, u), mix(c, d, u), v)
+            }
+            None => ramp(&LAND, (height - self.range.0) / (self.range.1 - self.range.0).max(1e-3)),
+        };
+        let above_sea = stage.sea.map_or(f32::MAX, |sea| height - sea);
+        let albedo = if stage.textured { albedo } else { weathered(albedo, length(normal.x, normal.y) / normal.z, above_sea) };
+        let mottle = if grain < 1.0 { 0.22 * (1.0 - grain) * self.grain.at(x, y + f64::from(height)) } else { 0.0 };
+        let sunlit = self.sunlit(v3(point.x, point.y, point.z.max(height + depth)), normal);
+        let hollow = (height - self.around.sample(x, y)) / (64.0 * step as f32);
+        let sky = (0.55 + 0.45 * normal.z) * (1.0 + (2.5 * hollow).clamp(-0.35, 0.15));
+        let land = lit(albedo.map(|channel| channel * (1.0 + mottle)), normal.dot(stage.sun).max(0.0) * sunlit + 0.03, sky);
+        if depth > 0.0 { mix(land, self.water(point, toward, distance, land, depth, sunlit), smoothstep(0.02, 0.16, depth)) } else { land }
+    }
+
+    fn water(&self, point: V3, toward: V3, distance: f32, bed: Rgb, depth: f32, sunlit: f32) -> Rgb {
+        let (x, y, chop) = (f64::from(point.x), f64::from(point.y), 0.07 * smoothstep(900.0, 0.0, distance));
+        let normal = if chop > 0.0 { v3(chop * self.grain.at(x, 2.0 * y), chop * self.grain.at(2.0 * y, x + 99.0), 1.0).unit() } else { UP };
+        let body = lit(ramp(&SEA, 0.25 + 0.75 * (depth / 45.0).sqrt()), 0.45 * sunlit, 0.9);
+        let cosine = -toward.dot(normal);
+        let mirrored = toward + normal * (2.0 * cosine);
+        // Schlick's form of the Fresnel term, held down as waves do.
+        let grazing = (1.0 - cosine).clamp(0.0, 1.0);
+        let shine = 0.02 + 0.55 * grazing * grazing * grazing * grazing * grazing;
+        let sky = mix(HORIZON, ZENITH, 0.3 + mirrored.z.clamp(0.0, 0.7));
+        let glint = sunlit * smoothstep(0.99, 1.0, mirrored.dot(self.stage.sun));
+        mix(mix(mix(bed, body, 0.35 + 0.65 * depth / (depth + 0.9)), sky, shine), SUNLIGHT, 0.6 * glint)
+    }
+}
