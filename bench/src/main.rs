@@ -2,6 +2,7 @@
 //!
 //! The status is 1 if a target is missed with the best instruction set.
 
+mod island;
 mod scale;
 
 use std::hint::black_box;
@@ -10,7 +11,9 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::Result;
-use ecotone::{Embedded, FolderWriter, Grid, Loader, Plan, Rect, Request, Simd, Source, World};
+use ecotone::{
+    Cache, CacheFolder, Embedded, FolderWriter, Grid, Loader, Plan, Rect, Request, Simd, Source, World,
+};
 use ecotone_core::{Range, Seed};
 use ecotone_render::Canvas;
 use ecotone_sampling::{Noise, Sampler};
@@ -64,17 +67,18 @@ fn fbm(simd: Simd) -> f64 {
     median(ratios.collect())
 }
 
-/// Writes the default world as `ecotone generate` does. Returns the seconds for each chunk, with
+/// Writes an embedded world, from a cold cache, as `ecotone generate` does. Returns the seconds for each chunk, with
 /// loading and preparation but without the picture.
-fn write_world(seed: &str, simd: Simd, picture: bool) -> Result<f64> {
+fn write_world(pipeline: &str, seed: &str, simd: Simd, picture: bool) -> Result<f64> {
     let (folder, start) = (tempfile::tempdir()?, Instant::now());
     let world = Loader::new()
         .seed(seed)
         .files(&Embedded(ecotone_pipelines::FILES))
-        .load("stamped.ron")?
+        .cache(Cache::default().with_archive(CacheFolder::new(folder.path().join("cache"))?))
+        .load(pipeline)?
         .with_simd(simd);
     let plan = world.plan(&Request::default())?;
-    let written = store(&world, &plan, folder.path(), picture)?;
+    let written = store(&world, &plan, &folder.path().join("world"), picture)?;
     Ok((written - start).as_secs_f64() / plan.chunks().len() as f64)
 }
 
@@ -95,9 +99,10 @@ fn store(world: &World, plan: &Plan, folder: &Path, picture: bool) -> Result<Ins
 }
 
 /// The mean time of a chunk over some seeds, in peer runs.
-fn chunk(simd: Simd) -> Result<f64> {
-    let ratio =
-        |seed: &&str| Ok(write_world(seed, simd, false)? / median((0..3).map(|_| peer_run().0).collect()));
+fn chunk(pipeline: &str, simd: Simd) -> Result<f64> {
+    let ratio = |seed: &&str| {
+        Ok(write_world(pipeline, seed, simd, false)? / median((0..3).map(|_| peer_run().0).collect()))
+    };
     Ok(SEEDS.iter().map(ratio).sum::<Result<f64>>()? / SEEDS.len() as f64)
 }
 
@@ -122,13 +127,14 @@ fn main() -> Result<ExitCode> {
     // Each part has a process to itself, because a process has one peak of memory.
     let met = match std::env::args().nth(1).as_deref() {
         Some("speed") => speed()?,
+        Some("island") => island::run()?,
         Some("scale") => scale::run()?,
-        Some(other) => anyhow::bail!("expected `speed` or `scale`, not `{other}`"),
+        Some(other) => anyhow::bail!("expected `speed`, `island` or `scale`, not `{other}`"),
         None => {
             let run = |part: &str| {
                 Ok(std::process::Command::new(std::env::current_exe()?).arg(part).status()?.success())
             };
-            [run("speed"), run("scale")].into_iter().collect::<Result<Vec<_>>>()? == [true; 2]
+            [run("speed"), run("island"), run("scale")].into_iter().collect::<Result<Vec<_>>>()? == [true; 3]
         }
     };
     Ok(if met { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -136,7 +142,7 @@ fn main() -> Result<ExitCode> {
 
 /// Whether the targets are met.
 fn speed() -> Result<bool> {
-    pool(2)?.install(|| write_world(SEEDS[0], Simd::best(), true))?;
+    pool(2)?.install(|| write_world("stamped.ron", SEEDS[0], Simd::best(), true))?;
     let memory = peak_memory();
 
     println!(
@@ -145,7 +151,8 @@ fn speed() -> Result<bool> {
     println!("| --- | --- | --- | --- | --- |");
     let mut met = false;
     for simd in Simd::available() {
-        let ((speed, coverage), fbm, chunk) = pool(1)?.install(|| (sampler(simd), fbm(simd), chunk(simd)));
+        let ((speed, coverage), fbm, chunk) =
+            pool(1)?.install(|| (sampler(simd), fbm(simd), chunk("stamped.ron", simd)));
         let chunk = chunk?;
         println!("| {} | {speed:.1}x | {coverage:.3} | {fbm:.1}x | {chunk:.2} |", simd.name());
         met = speed >= 10.0 && coverage >= 0.45 && fbm >= 15.0 && chunk <= 1.0;

@@ -161,7 +161,9 @@ fn numbers(text: &str) -> Result<Vec<f64>, String> {
 /// Without a height, that of a person's eyes.
 fn spot(text: &str) -> Result<[f64; 3], String> {
     match numbers(text)?[..] {
-        ref all if all.iter().any(|number| number.abs() > 1e9) => Err("each number must be within 1000000000 of 0".to_owned()),
+        ref all if all.iter().any(|number| number.abs() > 1e9) => {
+            Err("each number must be within 1000000000 of 0".to_owned())
+        }
         [x, y] => Ok([x, y, 1.7]),
         [x, y, above] if above >= 0.0 => Ok([x, y, above]),
         _ => Err("expected x, y and a height of 0 or more, such as 2000,500,300".to_owned()),
@@ -170,7 +172,9 @@ fn spot(text: &str) -> Result<[f64; 3], String> {
 
 fn size(text: &str) -> Result<[usize; 2], String> {
     match numbers(&text.replace(['x', 'X'], ","))?[..] {
-        [width, height] if [width, height].iter().all(|side| (1.0..=4096.0).contains(side)) => Ok([width as usize, height as usize]),
+        [width, height] if [width, height].iter().all(|side| (1.0..=4096.0).contains(side)) => {
+            Ok([width as usize, height as usize])
+        }
         _ => Err("expected two numbers from 1 to 4096, such as 1920,1080".to_owned()),
     }
 }

@@ -69,7 +69,9 @@ fn cache() -> Cache {
         Some(folder) => Some(folder.into()),
         None => dirs::cache_dir().map(|folder| folder.join("ecotone")),
     };
-    let folder = folder.and_then(|folder| CacheFolder::new(folder).inspect_err(|error| say(format!("warning: {error}"))).ok());
+    let folder = folder.and_then(|folder| {
+        CacheFolder::new(folder).inspect_err(|error| say(format!("warning: {error}"))).ok()
+    });
     folder.into_iter().fold(Cache::default(), Cache::with_archive)
 }
 

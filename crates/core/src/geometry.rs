@@ -155,7 +155,8 @@ impl Grid {
     pub fn neighbours(&self, index: usize) -> impl Iterator<Item = usize> + use<> {
         let (width, height, column, row) = (self.width, self.height, index % self.width, index / self.width);
         let span = |at: usize, count: usize| at.saturating_sub(1)..(at + 2).min(count);
-        let all = span(row, height).flat_map(move |row| span(column, width).map(move |column| row * width + column));
+        let all = span(row, height)
+            .flat_map(move |row| span(column, width).map(move |column| row * width + column));
         all.filter(move |other| *other != index)
     }
 
@@ -179,7 +180,8 @@ impl Grid {
     /// The samples within `radius` metres of a point: each one's place in that list, and its offset from the point.
     #[inline]
     pub fn around(&self, x: f64, y: f64, radius: f64) -> impl Iterator<Item = (usize, [f32; 2])> + use<> {
-        let (grid, part) = (*self, Self::cover(Rect::new(x, y, x, y).grow(radius), self.step).intersect(*self));
+        let (grid, part) =
+            (*self, Self::cover(Rect::new(x, y, x, y).grow(radius), self.step).intersect(*self));
         let row = move |row: usize| {
             let (first, dy) = (grid.index(part.x0, part.y0 + row as i64), part.y(row) - y);
             (0..part.width).filter_map(move |column| {
@@ -253,7 +255,10 @@ impl Window {
     /// The part that lies in `area`.
     #[must_use]
     pub fn intersect(&self, area: Rect) -> Self {
-        Self { area: self.area.intersect(area), grid: self.grid.intersect(Grid::within(area, self.grid.step)) }
+        Self {
+            area: self.area.intersect(area),
+            grid: self.grid.intersect(Grid::within(area, self.grid.step)),
+        }
     }
 }
 

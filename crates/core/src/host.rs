@@ -169,7 +169,13 @@ impl Work {
     }
 
     /// The layers, and what the stage reported.
-    pub fn run(&self, grid: Grid, simd: Simd, inputs: &[AnyLayer], wanted: u8) -> Result<(Vec<AnyLayer>, Vec<String>)> {
+    pub fn run(
+        &self,
+        grid: Grid,
+        simd: Simd,
+        inputs: &[AnyLayer],
+        wanted: u8,
+    ) -> Result<(Vec<AnyLayer>, Vec<String>)> {
         let reports = Mutex::default();
         let layers = (self.run)(&Context { grid, simd, inputs, wanted, reports: &reports })?;
         Ok((layers, reports.into_inner().unwrap_or_else(PoisonError::into_inner)))

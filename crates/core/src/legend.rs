@@ -51,7 +51,14 @@ pub struct Entry {
 impl Entry {
     /// An entry with no variant and no size.
     pub fn new(name: impl Into<String>, colour: Colour) -> Self {
-        Self { name: name.into(), variant: String::new(), colour, width: 0.0, collision: 0.0, look: Look::Rock }
+        Self {
+            name: name.into(),
+            variant: String::new(),
+            colour,
+            width: 0.0,
+            collision: 0.0,
+            look: Look::Rock,
+        }
     }
 }
 

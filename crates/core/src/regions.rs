@@ -6,7 +6,7 @@ use crate::math::floor;
 use crate::{Key, Rect};
 
 /// A region's edges lie within this share of the mean size from those of a square lattice.
-const STRAY: f64 = 0.27;
+const STRAY: f64 = 0.36;
 
 /// Rectangles of random sizes that tile the plane, with no edge running on past two of them.
 ///

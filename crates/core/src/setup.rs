@@ -5,7 +5,9 @@ use std::marker::PhantomData;
 use serde::{Deserialize, Serialize};
 
 use crate::host::{Host, Read};
-use crate::{Asset, Error, Field, Grid, Input, Layer, Legend, Param, Reach, Rect, Regions, Result, Seed, Stage, Wrap};
+use crate::{
+    Asset, Error, Field, Grid, Input, Layer, Legend, Param, Reach, Rect, Regions, Result, Seed, Stage, Wrap,
+};
 
 /// The facts of a world that every stage shares.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

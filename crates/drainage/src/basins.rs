@@ -64,9 +64,8 @@ fn sortable(value: f32) -> u32 {
 /// Each cell's basin, and how many there are. All that drains to an outlet is basin 0.
 fn label(Surface { heights, width, sea }: Surface<'_>, receivers: &[u32]) -> (Vec<u32>, usize) {
     let (mut labels, mut count, mut trail) = (vec![NONE; heights.len()], 1, Vec::new());
-    let is_outlet = |at: usize| {
-        heights[at] < sea || at < width || at + width >= heights.len() || (at + 1) % width <= 1
-    };
+    let is_outlet =
+        |at: usize| heights[at] < sea || at < width || at + width >= heights.len() || (at + 1) % width <= 1;
     for first in 0..heights.len() {
         let mut at = first;
         while labels[at] == NONE {
@@ -88,7 +87,11 @@ fn label(Surface { heights, width, sea }: Surface<'_>, receivers: &[u32]) -> (Ve
 }
 
 /// The passes, and for each basin the first that leads to a higher-numbered one and to a lower.
-fn passes(Surface { heights, width, .. }: Surface<'_>, labels: &[u32], count: usize) -> (Vec<Pass>, Vec<[u32; 2]>) {
+fn passes(
+    Surface { heights, width, .. }: Surface<'_>,
+    labels: &[u32],
+    count: usize,
+) -> (Vec<Pass>, Vec<[u32; 2]>) {
     let (mut passes, mut firsts) = (Vec::<Pass>::new(), vec![[NONE; 2]; count]);
     let mut offer = |a: usize, b: usize| {
         let (a, b) = if labels[a] < labels[b] { (a, b) } else { (b, a) };
@@ -106,7 +109,8 @@ fn passes(Surface { heights, width, .. }: Surface<'_>, labels: &[u32], count: us
             number = pass.next[1];
         }
         let number = passes.len() as u32;
-        let next = [(low, 0), (high as usize, 1)].map(|(basin, side)| std::mem::replace(&mut firsts[basin][side], number));
+        let next = [(low, 0), (high as usize, 1)]
+            .map(|(basin, side)| std::mem::replace(&mut firsts[basin][side], number));
         passes.push(Pass { height, cells, basin: low as u32, next });
     };
     // A pair across the end of a row is two rim cells, which are both of basin 0.

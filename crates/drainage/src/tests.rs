@@ -5,12 +5,16 @@ use super::*;
 /// Lowers water from infinity until nothing changes.
 fn plain_fill(Surface { heights, width, sea }: Surface<'_>) -> Vec<f32> {
     let rows = heights.len() / width;
-    let outlet = |at: usize| heights[at] < sea || [0, width - 1].contains(&(at % width)) || [0, rows - 1].contains(&(at / width));
-    let mut water: Vec<f32> = (0..heights.len()).map(|at| if outlet(at) { heights[at] } else { f32::MAX }).collect();
+    let outlet = |at: usize| {
+        heights[at] < sea || [0, width - 1].contains(&(at % width)) || [0, rows - 1].contains(&(at / width))
+    };
+    let mut water: Vec<f32> =
+        (0..heights.len()).map(|at| if outlet(at) { heights[at] } else { f32::MAX }).collect();
     loop {
         let before = water.clone();
         for at in (0..heights.len()).filter(|at| !outlet(*at)) {
-            let around = AROUND.map(|(east, north, _)| water[at.wrapping_add_signed(north * width as isize + east)]);
+            let around =
+                AROUND.map(|(east, north, _)| water[at.wrapping_add_signed(north * width as isize + east)]);
             water[at] = around.into_iter().fold(water[at], f32::min).max(heights[at]);
         }
         if water == before {
@@ -26,16 +30,22 @@ fn any_surface_fills_as_the_plain_way_does_and_loses_no_water() {
         let [width, rows] = [0, 1].map(|axis| 1 + key.with(axis).bits() as usize % 30);
         // Few levels make flats and ties.
         let levels = [1, 3, 1000][case as usize % 3];
-        let heights: Vec<f32> = (0..width * rows).map(|at| (key.at(at as i64, 0).bits() % levels) as f32 - 40.0).collect();
+        let heights: Vec<f32> =
+            (0..width * rows).map(|at| (key.at(at as i64, 0).bits() % levels) as f32 - 40.0).collect();
         let surface = Surface { heights: &heights, width, sea: if case % 2 == 0 { 0.0 } else { f32::MIN } };
         let leaning = (case % 4 < 2).then_some(key);
         let drainage = Drainage::new(surface, leaning, Simd::BASELINE);
         assert_eq!(drainage.fill(heights.clone()), plain_fill(surface), "case {case}");
 
         let flow = drainage.accumulate(vec![1.0; heights.len()]);
-        let arrived: f32 = (0..heights.len()).filter(|at| drainage.receiver(*at) == *at).map(|at| flow[at]).sum();
+        let arrived: f32 =
+            (0..heights.len()).filter(|at| drainage.receiver(*at) == *at).map(|at| flow[at]).sum();
         assert_eq!(arrived, heights.len() as f32);
-        assert!(drainage.downstream().all(|(a, b)| (a % width).abs_diff(b % width) <= 1 && (a / width).abs_diff(b / width) <= 1));
+        assert!(
+            drainage
+                .downstream()
+                .all(|(a, b)| (a % width).abs_diff(b % width) <= 1 && (a / width).abs_diff(b / width) <= 1)
+        );
         for simd in Simd::available() {
             assert_eq!(Drainage::new(surface, leaning, simd).receivers, drainage.receivers);
         }

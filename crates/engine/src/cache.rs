@@ -95,7 +95,8 @@ impl Cache {
         let stored = self.archive.as_ref().and_then(|archive| {
             archive.read(key).inspect_err(|error| warn(format!("{error}; making it again"))).ok()?
         });
-        if let Some((made, bytes)) = stored.and_then(|bytes| Some((Made::decode(&bytes, types).ok()?, bytes))) {
+        if let Some((made, bytes)) = stored.and_then(|bytes| Some((Made::decode(&bytes, types).ok()?, bytes)))
+        {
             return Ok(self.hold(key, bytes.len(), made));
         }
         let made = make()?;

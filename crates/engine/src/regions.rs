@@ -30,7 +30,12 @@ impl World {
     ///
     /// Work `within` a region sees that region's results alone, their edges continuing outward.
     /// Otherwise each region would need its neighbours, and they theirs.
-    pub(crate) fn of_regions(&self, port: Port, window: Option<Window>, within: Option<Rect>) -> Result<AnyLayer> {
+    pub(crate) fn of_regions(
+        &self,
+        port: Port,
+        window: Option<Window>,
+        within: Option<Rect>,
+    ) -> Result<AnyLayer> {
         let node = &self.nodes[port.stage];
         let part = |region: Rect, window: Option<Window>| {
             let layer = self.made(port.stage, region)?.layers[port.output].clone();

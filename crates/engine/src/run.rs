@@ -112,11 +112,15 @@ impl World {
 
     /// Runs the area stages that `wanted` depends on, and cuts region stages' results, once for each step
     /// that they are read at.
-    fn run(&self, wanted: impl Iterator<Item = (Port, Option<Grid>)>, within: Option<Rect>) -> Result<Schedule> {
+    fn run(
+        &self,
+        wanted: impl Iterator<Item = (Port, Option<Grid>)>,
+        within: Option<Rect>,
+    ) -> Result<Schedule> {
         let mut schedule = Schedule { within, ..Schedule::default() };
         wanted.into_iter().try_for_each(|read| self.demand(read, &mut schedule))?;
         for stage in self.order.iter().rev().filter(|stage| self.nodes[**stage].work.region.is_none()) {
- for (_, grid) in schedule.runs_of(*stage) {
+            for (_, grid) in schedule.runs_of(*stage) {
                 self.reads(&self.nodes[*stage], grid)
                     .try_for_each(|read| self.demand(read, &mut schedule))?;
             }
@@ -127,7 +131,9 @@ impl World {
                 let layers = if node.work.region.is_some() {
                     let cut = |output: usize| {
                         let port = Port { stage: *stage, output };
-                        (wanted >> output & 1 == 1).then(|| self.of_regions(port, Some(grid.into()), within)).transpose()
+                        (wanted >> output & 1 == 1)
+                            .then(|| self.of_regions(port, Some(grid.into()), within))
+                            .transpose()
                     };
                     (0..node.kind.outputs().len()).map(cut).collect::<Result<_>>()?
                 } else {
@@ -166,13 +172,7 @@ impl World {
         node.timed(|| Ok(layer.cut(window)))
     }
 
-    fn run_stage(
-        &self,
-        node: &Node,
-        grid: Grid,
-        wanted: u8,
-        schedule: &mut Schedule,
-    ) -> Result<Made> {
+    fn run_stage(&self, node: &Node, grid: Grid, wanted: u8, schedule: &mut Schedule) -> Result<Made> {
         let take = |(port, grid): (Port, Option<Grid>)| {
             self.take(port, grid.map(|grid| (grid.step, grid.into())), schedule)
         };

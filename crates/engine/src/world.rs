@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use ecotone_core::host::{LayerType, StageKind, Work};
@@ -78,7 +78,8 @@ impl World {
             warnings,
             simd: simd.unwrap_or_else(Simd::best),
             padding: 0,
- cache, reports: Mutex::default(),
+            cache,
+            reports: Mutex::default(),
         }
     }
 
@@ -100,7 +101,9 @@ impl World {
     pub(crate) fn report(&self, node: &Node, messages: impl IntoIterator<Item = String>) {
         let mut reports = self.reports.lock().unwrap_or_else(PoisonError::into_inner);
         let room = MOST_REPORTS - reports.len();
-        reports.extend(messages.into_iter().take(room).map(|message| format!("stage `{}`: {message}", node.name)));
+        reports.extend(
+            messages.into_iter().take(room).map(|message| format!("stage `{}`: {message}", node.name)),
+        );
     }
 
     /// The images and other files that stages' settings name.

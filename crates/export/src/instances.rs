@@ -18,7 +18,8 @@ const HEADER: [&str; 15] = [
     "sink",
     "up_x",
     "up_y",
-    "up_z", "name",
+    "up_z",
+    "name",
 ];
 
 /// A spreadsheet would run a cell that starts like a formula; after an apostrophe it shows it.

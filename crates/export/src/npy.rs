@@ -7,8 +7,8 @@ use std::sync::{Mutex, PoisonError};
 
 use ecotone_core::host::AnyLayer;
 use ecotone_core::{
-    BiomeInstance, BiomeInstances, BiomeTable, Cells, Field, Grid, Instances, Layer, Paths, Pool, Raster, Sites,
-    Weights, Window,
+    BiomeInstance, BiomeInstances, BiomeTable, Cells, Field, Grid, Instances, Layer, Paths, Pool, Raster,
+    Sites, Weights, Window,
 };
 use ecotone_engine::{About, Error, Layers, Plan, Result, Source};
 use ecotone_store::{Pending, file_stem, write_whole};
@@ -47,7 +47,8 @@ impl NpyExport {
                 Field::NAME,
                 Weights::NAME,
                 Instances::NAME,
- Paths::NAME, Sites::NAME,
+                Paths::NAME,
+                Sites::NAME,
                 Cells::NAME,
                 Pool::NAME,
                 BiomeTable::NAME,

@@ -42,13 +42,26 @@ pub struct Clearances {
 
 impl Clearances {
     /// For things of the kinds in `legend`, which will be asked about out to `reach`.
-    pub fn new(setup: &mut Setup<'_>, avoid: &[Input<Instances>], clear_of: &ClearOf, legend: &Legend, reach: Reach) -> Self {
+    pub fn new(
+        setup: &mut Setup<'_>,
+        avoid: &[Input<Instances>],
+        clear_of: &ClearOf,
+        legend: &Legend,
+        reach: Reach,
+    ) -> Self {
         let radius = largest_collision(legend);
         let further = |metres: f64| reach.plus_metres(radius + metres).plus_samples(1);
         Self {
-            avoid: avoid.iter().map(|input| setup.read(input, further(largest_collision(&setup.legend(input))))).collect(),
+            avoid: avoid
+                .iter()
+                .map(|input| setup.read(input, further(largest_collision(&setup.legend(input)))))
+                .collect(),
             // A path's circles bulge a little beyond its edge.
-            paths: clear_of.paths.iter().map(|input| setup.read(input, further(1.1 * clear_of.verge + 1.0))).collect(),
+            paths: clear_of
+                .paths
+                .iter()
+                .map(|input| setup.read(input, further(1.1 * clear_of.verge + 1.0)))
+                .collect(),
             water: clear_of.water.as_ref().map(|input| setup.read(input, reach)),
             verge: clear_of.verge,
             radius,
@@ -59,9 +72,15 @@ impl Clearances {
     /// Readies them for questions about points in `area`.
     pub fn over<'a>(&self, context: &'a Context<'_>, area: Rect) -> Clearance<'a> {
         let mut circles: Vec<[f64; 3]> = Vec::new();
-        for pair in self.paths.iter().flat_map(|paths| context.get(*paths).iter()).flat_map(|path| path.vertices.windows(2)) {
+        for pair in self
+            .paths
+            .iter()
+            .flat_map(|paths| context.get(*paths).iter())
+            .flat_map(|path| path.vertices.windows(2))
+        {
             // Circles a metre apart, this much wider, cover the strip between them.
-            let (a, b, half) = (pair[0], pair[1], f64::from(pair[0].width.max(pair[1].width)) / 2.0 + self.verge);
+            let (a, b, half) =
+                (pair[0], pair[1], f64::from(pair[0].width.max(pair[1].width)) / 2.0 + self.verge);
             let (radius, parts) = ((half * half + 0.25).sqrt(), a.distance(&b).ceil().max(1.0));
             let along = (0..=parts as u32).map(|part| f64::from(part) / parts);
             let along = along.map(|t| [a.x + (b.x - a.x) * t, a.y + (b.y - a.y) * t, radius]);

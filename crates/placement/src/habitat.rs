@@ -56,6 +56,9 @@ pub enum Need {
         layer: Input<Instances>,
         /// Its kind. Without this, any.
         kind: Option<String>,
+        /// Other kinds that will do as well.
+        #[setting(default = [])]
+        or: Vec<String>,
         /// Metres.
         #[setting(min = 0, max = 2000)]
         distance: f32,
@@ -75,7 +78,17 @@ pub enum Need {
 impl Need {
     /// Whether a thing with these needs may stand in a river or a lake.
     pub fn any_water(needs: &[Self]) -> bool {
-        needs.iter().any(|need| matches!(need, Self::Water { .. }))
+        Self::depths(needs).is_some()
+    }
+
+    /// The depths beyond which such a thing never stands.
+    pub(crate) fn depths(needs: &[Self]) -> Option<Range> {
+        needs.iter().find_map(|need| match need {
+            Self::Water { depth, soft } => {
+                Some(Range::new(depth.min - f64::from(*soft), depth.max + f64::from(*soft)))
+            }
+            _ => None,
+        })
     }
 
     /// Refuses a list, in a field called `needs`, that holds a need that nothing could meet.
@@ -110,8 +123,12 @@ impl Need {
                 ))
                 .at("within"))
             }
-            Self::Near { layer, kind: Some(kind), .. } => {
-                among("kind", kind, setup.legend(layer).names().collect()).map_err(|error| error.at("kind"))
+            Self::Near { layer, kind, or, .. } => {
+                let named = kind.iter().map(|kind| (kind, "kind")).chain(or.iter().map(|kind| (kind, "or")));
+                named.into_iter().try_for_each(|(kind, field)| {
+                    among("kind", kind, setup.legend(layer).names().collect())
+                        .map_err(|error| error.at(field))
+                })
             }
             Self::Instance { of, chose: Some(option) } => {
                 let legend = setup.legend(of);
@@ -199,11 +216,14 @@ impl Habitats {
                     }
                     Need::Instance { of, chose } => Test::Instance(setup.read(of, reach), chose.clone()),
                     Need::Near { .. } if !nearness => continue,
-                    Need::Near { layer, kind, distance, soft } => {
+                    Need::Near { layer, kind, or, distance, soft } => {
                         let kinds = setup
                             .legend(layer)
                             .names()
-                            .map(|name| kind.as_ref().is_none_or(|kind| kind == name))
+                            .map(|name| {
+                                kind.as_ref()
+                                    .is_none_or(|kind| kind == name || or.iter().any(|kind| kind == name))
+                            })
                             .collect();
                         let farthest = f64::from(distance + soft);
                         near.push((

@@ -8,7 +8,6 @@ use ecotone_core::{
 };
 use ecotone_sampling::{Sampler, SizeClass};
 
-
 use crate::offers::{Pass, UNSUITED};
 use crate::patch::{Singles, Squares};
 use crate::rules::{Rules, Surroundings};
@@ -63,7 +62,7 @@ pub struct Placer {
     /// Metres beyond the area in which instances are also made.
     margin: f64,
     habitats: Option<Habitats>,
-    
+
     ground: Handle<Field>,
     biomes: Option<Handle<Weights>>,
     mask: Option<Handle<Field>>,
@@ -164,11 +163,19 @@ impl Placer {
             ground: setup.read(terrain.ground, exact(Reach::samples(1))),
             biomes: terrain.biomes.map(|input| setup.read(input, exact(Reach::NONE))),
             mask: terrain.mask.map(|input| setup.read(input, exact(Reach::NONE))),
-            habitats: needs
-                .map(|needs| Habitats::new(setup, terrain.ground, terrain.clear_of.water(), &needs, exact(Reach::NONE), true)),
+            habitats: needs.map(|needs| {
+                Habitats::new(
+                    setup,
+                    terrain.ground,
+                    terrain.clear_of.water(),
+                    &needs,
+                    exact(Reach::NONE),
+                    true,
+                )
+            }),
             rules,
             margin,
-            
+
             smallest_cell: reaches.first().map_or(f64::MAX, |(class, _)| class.cell()),
             legend: legend.clone(),
             world,

@@ -4,7 +4,6 @@ use ecotone_core::math::libm;
 use ecotone_core::{Field, Instance, Range, Seed, Weights, WorldInfo};
 use ecotone_sampling::Disc;
 
-
 use crate::offers::UNSUITED;
 use crate::patch::Squares;
 use crate::survey::Span;
@@ -38,8 +37,8 @@ pub(crate) struct Rules {
     heights: Range,
     /// The square of the rise per metre.
     steepness: Range,
-    /// Whether it stands in water, and so in nothing else.
-    aquatic: bool,
+    /// The water that it stands in, if any.
+    depths: Option<Range>,
     align: f32,
     /// The sine of the largest random tilt.
     wobble: f32,
@@ -69,7 +68,7 @@ impl Rules {
         Self {
             heights: item.height.unwrap_or(Range::new(sea_level.map_or(f64::MIN, f64::from), f64::MAX)),
             steepness: Range::new(least * least, most * most),
-            aquatic: Need::any_water(&item.needs),
+            depths: Need::depths(&item.needs),
             align: item.align.unwrap_or(habit.align),
             wobble: libm::sinf(item.wobble.unwrap_or(habit.wobble).to_radians()),
             sink: item.sink.unwrap_or(habit.sink),
@@ -86,7 +85,9 @@ impl Rules {
     pub(crate) fn may_pass(&self, member: &Member, span: &Span) -> bool {
         f64::from(span.heights[0]) <= self.heights.max
             && f64::from(span.heights[1]) >= self.heights.min
- && (span.wet || !self.aquatic)
+            && self.depths.is_none_or(|own| {
+                f64::from(span.depths[0]) <= own.max && f64::from(span.depths[1]) > own.min.max(0.0)
+            })
             && member
                 .mask
                 .zip(span.mask)
@@ -114,7 +115,7 @@ impl Rules {
 
         let steepness = east * east + north * north;
         require(self.steepness.contains(f64::from(steepness)), Refusal::Slope)?;
-        require(self.aquatic || !around.clearance.is_flooded(x, y, z), Refusal::Water)?;
+        require(self.depths.is_some() || !around.clearance.is_flooded(x, y, z), Refusal::Water)?;
         // The disc drew its biome from coarse samples, which overshoot a sharp border.
         if let Some((biome, weights)) = member.biome.zip(around.biomes) {
             require(weights.mixes().nearest(x, y).iter().any(|(class, _)| class == biome), Refusal::Biome)?;

@@ -15,8 +15,7 @@ const CLOSE: usize = 4;
 pub(crate) struct Span {
     pub(crate) heights: [f32; 2],
     pub(crate) mask: Option<[f32; 2]>,
-    /// Whether there may be water.
-    pub(crate) wet: bool,
+    pub(crate) depths: [f32; 2],
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -54,6 +53,7 @@ pub(crate) struct Surveyor {
     step: f64,
     reach: f64,
     wrap: Wrap,
+    sea: f32,
     habitats: Option<Habitats>,
     biomes: Option<Handle<Weights>>,
     ground: Option<Handle<Field>>,
@@ -93,12 +93,17 @@ impl Surveyor {
             step,
             reach,
             wrap: setup.world().wrap,
-            habitats: needs.map(|needs| Habitats::new(setup, terrain.ground, terrain.clear_of.water(), needs, read, false)),
+            sea: setup.world().sea_level.unwrap_or(f32::MIN),
+            habitats: needs.map(|needs| {
+                Habitats::new(setup, terrain.ground, terrain.clear_of.water(), needs, read, false)
+            }),
             biomes: terrain.biomes.map(|biomes| setup.read(biomes, read)),
             ground: close.then(|| setup.read(terrain.ground, read)),
             mask: terrain.mask.filter(|_| close).map(|mask| setup.read(mask, read)),
             water: (terrain.clear_of.water())
-                .filter(|_| close && needs.is_some_and(|lists| lists.iter().any(|needs| Need::any_water(needs))))
+                .filter(|_| {
+                    close && needs.is_some_and(|lists| lists.iter().any(|needs| Need::any_water(needs)))
+                })
                 .map(|water| setup.read(water, read)),
         })
     }
@@ -106,7 +111,8 @@ impl Surveyor {
     pub(crate) fn survey<'a>(&'a self, context: &'a Context<'_>) -> Survey<'a> {
         let grid = Grid::cover(context.area().grow(self.reach), self.step);
         let biomes = self.biomes.map(|biomes| context.get(biomes));
-        let [heights, mask, water] = [self.ground, self.mask, self.water].map(|field| field.map(|field| spans(context.get(field), grid)));
+        let [heights, mask, water] = [self.ground, self.mask, self.water]
+            .map(|field| field.map(|field| spans(context.get(field), grid)));
         let stride = if self.ground.is_some() { CLOSE as i64 } else { 1 };
         let mut present = vec![false; biomes.map_or(1, |biomes| biomes.legend().len())];
         let spots = Raster::from_rows(grid, |number, row| {
@@ -115,8 +121,16 @@ impl Surveyor {
                 let mix = biomes.map_or(Mix::pure(0), |biomes| biomes.mixes().at(x * stride, y * stride));
                 mix.iter().for_each(|(biome, _)| present[usize::from(biome)] = true);
                 let heights = heights.as_ref().map_or([f32::MIN, f32::MAX], |heights| heights.at(x, y));
-                let wet = water.as_ref().is_none_or(|water| water.at(x, y)[1] > 0.0);
-*spot = Spot { mix, span: Span { heights, wet, mask: mask.as_ref().map(|mask| mask.at(x, y)) } };
+                let under_sea = [self.sea - heights[1], self.sea - heights[0]];
+                let depths = match &water {
+                    Some(water) => water.at(x, y),
+                    None if self.ground.is_some() => under_sea,
+                    None => [0.0, f32::MAX],
+                };
+                *spot = Spot {
+                    mix,
+                    span: Span { heights, depths, mask: mask.as_ref().map(|mask| mask.at(x, y)) },
+                };
             }
         });
         let habitat = self.habitats.as_ref().map(|habitats| habitats.over(context, grid.area()));

@@ -5,8 +5,8 @@ use std::sync::{Mutex, PoisonError};
 
 use ecotone_core::host::AnyLayer;
 use ecotone_core::{
-    BiomeInstances, BiomeTable, Cells, Colour, Field, Grid, Instances, Key, Layer, Legend, Look, Mix, Path, Paths, Raster, Rect,
-    Sites, Weights, Window,
+    BiomeInstances, BiomeTable, Cells, Colour, Field, Grid, Instances, Key, Layer, Legend, Look, Mix, Path,
+    Paths, Raster, Rect, Sites, Weights, Window,
 };
 use ecotone_engine::{Layers, Plan, Request, Result, Source};
 
@@ -80,7 +80,7 @@ pub fn preview_plan(source: &dyn Source, request: &Request, any_step: bool) -> R
         let wanted = alone
             || source.layer_type(name)?.name != Instances::NAME
             || (affordable && frame.shows(&legend_of(source, name, &plan)?));
-kept.extend(wanted.then(|| name.clone()));
+        kept.extend(wanted.then(|| name.clone()));
     }
     plan.outputs = kept;
     Ok(plan)
@@ -89,20 +89,29 @@ kept.extend(wanted.then(|| name.clone()));
 /// The kinds of an output of instances, from a speck of the plan.
 pub(crate) fn legend_of(source: &dyn Source, name: &String, plan: &Plan) -> Result<Legend> {
     let (area, step) = (plan.window.area, source.about().step);
-    let speck = Window::new(area.intersect(Rect::new(area.x0, area.y0, area.x0 + step, area.y0 + step)), step);
+    let speck =
+        Window::new(area.intersect(Rect::new(area.x0, area.y0, area.x0 + step, area.y0 + step)), step);
     Ok(source.piece(std::slice::from_ref(name), speck)?.get::<Instances>(name)?.legend().clone())
 }
 
 /// The plan's output of a layer type that has its `usual` name; failing that, with `or_first`, the first of the type.
-pub(crate) fn output(source: &dyn Source, plan: &Plan, layer: &str, usual: &str, or_first: bool) -> Option<String> {
-    let fitting = || plan.outputs.iter().filter(|name| source.layer_type(name).is_ok_and(|found| found.name == layer));
+pub(crate) fn output(
+    source: &dyn Source,
+    plan: &Plan,
+    layer: &str,
+    usual: &str,
+    or_first: bool,
+) -> Option<String> {
+    let fitting =
+        || plan.outputs.iter().filter(|name| source.layer_type(name).is_ok_and(|found| found.name == layer));
     let found = fitting().find(|name| *name == usual).or(fitting().next().filter(|_| or_first));
     found.filter(|_| !plan.window.grid.is_empty()).cloned()
 }
 
 /// The output that colours the ground.
 pub(crate) fn colours_of(source: &dyn Source, plan: &Plan) -> Option<String> {
-    output(source, plan, Weights::NAME, TEXTURES, false).or_else(|| output(source, plan, Weights::NAME, "biomes", true))
+    output(source, plan, Weights::NAME, TEXTURES, false)
+        .or_else(|| output(source, plan, Weights::NAME, "biomes", true))
 }
 
 /// Copies every `stride`th sample of a chunk's raster into those that are `kept` on `grid`.
@@ -162,12 +171,13 @@ impl Canvas {
         let frame = Frame::new(area, samples.step);
         let stride = frame.stride(samples.step).min(samples.width.min(samples.height).max(1) as i64);
         let (field, weights) = (output(source, plan, Field::NAME, "height", true), colours_of(source, plan));
-        let water = output(source, plan, Field::NAME, "water", false).filter(|water| Some(water) != field.as_ref());
+        let water =
+            output(source, plan, Field::NAME, "water", false).filter(|water| Some(water) != field.as_ref());
         let grid = thinned(samples, stride);
         let paint = Paint {
             values: vec![0.0; if field.is_some() { grid.len() } else { 0 }],
             depths: vec![0.0; if water.is_some() { grid.len() } else { 0 }],
-mixes: vec![Mix::default(); if weights.is_some() { grid.len() } else { 0 }],
+            mixes: vec![Mix::default(); if weights.is_some() { grid.len() } else { 0 }],
             things: vec![0; frame.width * frame.height],
             ..Paint::default()
         };
@@ -179,7 +189,8 @@ mixes: vec![Mix::default(); if weights.is_some() { grid.len() } else { 0 }],
             stride,
             field,
             weights,
-            water, named: output(source, plan, BiomeInstances::NAME, "", true),
+            water,
+            named: output(source, plan, BiomeInstances::NAME, "", true),
             alone,
             seed: about.seed.clone(),
             sea_level: about.world.sea_level,
@@ -193,10 +204,13 @@ mixes: vec![Mix::default(); if weights.is_some() { grid.len() } else { 0 }],
         for (name, layer) in layers.iter() {
             if let Some(field) = layer.get::<Field>().filter(|_| self.field.as_deref() == Some(name)) {
                 keep(field, self.stride, self.grid, &mut paint.values);
-            } else if let Some(depths) = layer.get::<Field>().filter(|_| self.water.as_deref() == Some(name)) {
+            } else if let Some(depths) = layer.get::<Field>().filter(|_| self.water.as_deref() == Some(name))
+            {
                 keep(depths, self.stride, self.grid, &mut paint.depths);
             } else if let Some(paths) = layer.get::<Paths>() {
-                paint.paths.extend(paths.iter().map(|it| ((name.to_owned(), it.id), (it.clone(), paths.kind(it).colour))));
+                paint.paths.extend(
+                    paths.iter().map(|it| ((name.to_owned(), it.id), (it.clone(), paths.kind(it).colour))),
+                );
                 paint.kinds = if self.alone.is_some() { paths.legend().clone() } else { paint.kinds.clone() };
             } else if let Some(weights) =
                 layer.get::<Weights>().filter(|_| self.weights.as_deref() == Some(name))
@@ -216,8 +230,7 @@ mixes: vec![Mix::default(); if weights.is_some() { grid.len() } else { 0 }],
                 );
             } else if let Some(table) = layer.get::<BiomeTable>().filter(|_| self.alone.is_some()) {
                 paint.table = Some(table.clone());
-            } else if let Some(legend) = self.mark(layer, paint).filter(|_| self.alone.is_some())
-            {
+            } else if let Some(legend) = self.mark(layer, paint).filter(|_| self.alone.is_some()) {
                 paint.kinds = legend.clone();
             }
         }
@@ -236,7 +249,9 @@ mixes: vec![Mix::default(); if weights.is_some() { grid.len() } else { 0 }],
             let (paths, places) = (std::mem::take(&mut paint.paths), std::mem::take(&mut paint.places));
             let ((mut map, key), mut labels) = (map::draw(&self, paint), Labels::new(self.frame));
             let is_water = |path: &Path| path.encloses || path.vertices.iter().any(|it| it.depth > 0.0);
-            let shown = |path: &Path| if is_water(path) { self.water.is_some() } else { self.weights.as_deref() == Some(TEXTURES) };
+            let shown = |path: &Path| {
+                if is_water(path) { self.water.is_some() } else { self.weights.as_deref() == Some(TEXTURES) }
+            };
             lines::draw_paths(self.frame, &mut map, paths.values(), shown);
             lines::draw_places(self.frame, &mut map, places, &mut labels);
             if !ids.is_empty() {

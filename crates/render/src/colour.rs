@@ -33,7 +33,11 @@ pub(crate) fn ramp(stops: &[u32], t: f32) -> Rgb {
 pub(crate) fn weathered(base: Rgb, steepness: f32, above_sea: f32) -> Rgb {
     let warmth = smoothstep(0.0, 0.12, base[0] - base[1]);
     let bare = mix(mix(base, hex(0x968f88), 0.7), [0.85 * base[0], 0.72 * base[1], 0.68 * base[2]], warmth);
-    mix(mix(base, bare, smoothstep(0.5, 0.95, steepness)), hex(0xdccfa4), 0.75 * smoothstep(0.9, 0.15, above_sea))
+    mix(
+        mix(base, bare, smoothstep(0.5, 0.95, steepness)),
+        hex(0xdccfa4),
+        0.75 * smoothstep(0.9, 0.15, above_sea),
+    )
 }
 
 /// For a field's values, steadily lighter.

@@ -50,7 +50,9 @@ pub(crate) fn draw(
         let (column, row) = (columns / count, rows / count);
         if let Some((name, _)) = names.get(&id).filter(|_| id_at(column, row) == id) {
             // A name goes only where its instance has room for it.
-            labels.write(map, column, row + labels.height / 2, name, |width, height| 16 * count > 3 * width * height);
+            labels.write(map, column, row + labels.height / 2, name, |width, height| {
+                16 * count > 3 * width * height
+            });
         }
     }
 }
@@ -70,11 +72,20 @@ impl Labels {
     }
 
     /// Writes a name above a pixel, if there is room and its width and height pass a test.
-    pub(crate) fn write(&mut self, map: &mut Picture, column: usize, row: usize, name: &str, fits: impl Fn(usize, usize) -> bool) {
+    pub(crate) fn write(
+        &mut self,
+        map: &mut Picture,
+        column: usize,
+        row: usize,
+        name: &str,
+        fits: impl Fn(usize, usize) -> bool,
+    ) {
         let (name, height) = (shortened(name, 32), self.height);
         let width = measure(height, &name);
         let (x, y) = (column.saturating_sub(width / 2).max(2), row.saturating_sub(height).max(2));
-        let is_clear = |[left, right, top]: &[usize; 3]| x > right + height || x + width + height < *left || y.abs_diff(*top) > 3 * height / 2;
+        let is_clear = |[left, right, top]: &[usize; 3]| {
+            x > right + height || x + width + height < *left || y.abs_diff(*top) > 3 * height / 2
+        };
         if self.taken.iter().all(is_clear) && fits(width, height) && x + width < self.width {
             for (dx, dy) in (0..25).map(|at| (at % 5, at / 5)) {
                 map.text_in(BACKGROUND, x + dx - 2, y + dy - 2, height, &name);

@@ -12,15 +12,25 @@ use crate::margin::{BACKGROUND, Picture};
 pub(crate) type Place = ([f64; 3], String, Colour);
 
 /// Mixes a colour into the pixels within `radius` pixels of a segment.
-fn stroke(frame: Frame, map: &mut Picture, [from, to]: [[f64; 2]; 2], radius: f32, colour: Colour, strength: f32) {
+fn stroke(
+    frame: Frame,
+    map: &mut Picture,
+    [from, to]: [[f64; 2]; 2],
+    radius: f32,
+    colour: Colour,
+    strength: f32,
+) {
     let [[ax, ay], [bx, by]] = [from, to].map(|[x, y]| frame.pixel_at(x, y));
-    let span = |a: f32, b: f32, count: usize| (a.min(b) - radius - 1.0) as usize..((a.max(b) + radius + 2.0) as usize).min(count);
+    let span = |a: f32, b: f32, count: usize| {
+        (a.min(b) - radius - 1.0) as usize..((a.max(b) + radius + 2.0) as usize).min(count)
+    };
     let (run_x, run_y) = (bx - ax, by - ay);
     for row in span(ay, by, frame.height) {
         for column in span(ax, bx, frame.width) {
             let (x, y) = (column as f32 - ax, row as f32 - ay);
             let t = ((x * run_x + y * run_y) / (run_x * run_x + run_y * run_y).max(1e-9)).clamp(0.0, 1.0);
-            let share = strength * smoothstep(radius + 0.4, radius - 0.6, length(x - t * run_x, y - t * run_y));
+            let share =
+                strength * smoothstep(radius + 0.4, radius - 0.6, length(x - t * run_x, y - t * run_y));
             let pixel = &mut map.pixels[row * frame.width + column];
             *pixel = encoded(mix(linear(Colour(*pixel)), linear(colour), share));
         }
@@ -37,7 +47,8 @@ pub(crate) fn draw_paths<'a>(
     for (path, colour) in paths {
         for pair in path.vertices.windows(2) {
             let (pixels, hidden) = (pair[0].width / frame.pixel as f32, shown(path) && !path.spans);
-            let strength = if hidden { smoothstep(4.0, 2.0, pixels) * smoothstep(0.0, 0.4, pixels) } else { 1.0 };
+            let strength =
+                if hidden { smoothstep(4.0, 2.0, pixels) * smoothstep(0.0, 0.4, pixels) } else { 1.0 };
             let ends = [pair[0], pair[1]].map(|it| [it.x, it.y]);
             stroke(frame, map, ends, (pixels / 2.0).max(0.8), *colour, strength);
         }
@@ -49,7 +60,7 @@ pub(crate) fn draw_places(frame: Frame, map: &mut Picture, mut places: Vec<Place
     places.sort_by(|a, b| b.0[2].total_cmp(&a.0[2]).then(a.0[0].total_cmp(&b.0[0])).then(a.1.cmp(&b.1)));
     for ([x, y, radius], name, colour) in places {
         let (pixels, [column, row]) = ((radius / frame.pixel) as f32, frame.pixel_at(x, y));
-        if pixels < 12.0 {
+        if pixels < 20.0 {
             stroke(frame, map, [[x, y]; 2], 6.0, Colour(BACKGROUND), 1.0);
             stroke(frame, map, [[x, y]; 2], 4.0, colour, 1.0);
         }

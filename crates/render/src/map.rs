@@ -52,9 +52,12 @@ pub(crate) fn draw(canvas: &Canvas, paint: Paint) -> (Picture, Key) {
     let tints = (!paint.mixes.is_empty())
         .then(|| tints(canvas, Raster::new(canvas.grid, paint.mixes), &paint.classes));
 
-    let depths = Some(paint.depths).filter(|depths| !depths.is_empty()).map(|depths| on_pixels(canvas, depths));
-    let light =
-        values.as_ref().filter(|_| is_ground).map(|ground| Light::new(canvas, ground, depths, sea, &paint.things));
+    let depths =
+        Some(paint.depths).filter(|depths| !depths.is_empty()).map(|depths| on_pixels(canvas, depths));
+    let light = values
+        .as_ref()
+        .filter(|_| is_ground)
+        .map(|ground| Light::new(canvas, ground, depths, sea, &paint.things));
     let mut picture = Picture::new(frame.width, frame.height, [0; 3]);
     picture.pixels.par_chunks_mut(frame.width).rev().enumerate().for_each(|(row, pixels)| {
         for (column, pixel) in pixels.iter_mut().enumerate() {
@@ -118,8 +121,14 @@ struct Light<'a> {
 const AROUND: [f64; 2] = [5.0, 40.0];
 
 impl<'a> Light<'a> {
-    fn new(canvas: &Canvas, ground: &'a Field, depths: Option<Field>, sea: Option<f32>, things: &[u64]) -> Self {
- let (frame, textured) = (canvas.frame, canvas.weights.as_deref() == Some(TEXTURES));
+    fn new(
+        canvas: &Canvas,
+        ground: &'a Field,
+        depths: Option<Field>,
+        sea: Option<f32>,
+        things: &[u64],
+    ) -> Self {
+        let (frame, textured) = (canvas.frame, canvas.weights.as_deref() == Some(TEXTURES));
         // Seen from far up, all ground is gentle, so a wide map is lit as if it were narrower.
         let (grid, pixel) = (ground.grid(), frame.pixel.min((frame.pixel * 16.0).sqrt()) as f32);
         let tops = ground.values().zip(things).map(|(ground, thing)| {
@@ -136,7 +145,7 @@ impl<'a> Light<'a> {
             }
         }
         let mean = |field: &Field, radius: f64| blur_whole(field, radius, Simd::best());
-let (near, far) = rayon::join(|| mean(&surface, AROUND[0]), || mean(ground, AROUND[1]));
+        let (near, far) = rayon::join(|| mean(&surface, AROUND[0]), || mean(ground, AROUND[1]));
         Self { pixel, sea, ground, depths, textured, surface, shadow, around: [near, far] }
     }
 
@@ -179,15 +188,19 @@ let (near, far) = rayon::join(|| mean(&surface, AROUND[0]), || mean(ground, AROU
             [0, 1, 2].map(|channel| albedo[channel] * (SUNLIGHT[channel] * sun + SKYLIGHT[channel] * sky));
 
         let on_water = |tint: Rgb| tint.map(|channel| channel * (0.66 + 0.2 * lit + 0.23 * sun));
-        match (self.sea.filter(|sea| top <= *sea), &self.depths) {
+        // A lake's bed may lie under sea level.
+        let in_lake = |sea: f32| self.depths.as_ref().is_some_and(|depths| ground + at(depths) > sea + 0.9);
+        match (self.sea.filter(|sea| top <= *sea && !in_lake(*sea)), &self.depths) {
             (Some(sea), _) => {
                 let water = on_water(ramp(&SEA, (-above_sea / (sea - deepest)).sqrt()));
                 // The shoreline is smoothed over the depth that half a pixel spans.
                 mix(land, water, smoothstep(0.0, 0.15 + 0.5 * steepness * self.pixel, -above_sea))
             }
-            (None, Some(depths)) if top - ground <= at(depths).max(0.0) => {
-                mix(land, on_water(ramp(&SEA, 0.3 + 0.12 * at(depths).max(0.0).sqrt())), smoothstep(0.02, 0.3, at(depths)))
-            }
+            (None, Some(depths)) if top - ground <= at(depths).max(0.0) => mix(
+                land,
+                on_water(ramp(&SEA, 0.3 + 0.12 * at(depths).max(0.0).sqrt())),
+                smoothstep(0.02, 0.3, at(depths)),
+            ),
             _ => land,
         }
     }

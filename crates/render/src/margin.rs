@@ -195,7 +195,8 @@ impl Picture {
     }
 
     pub(crate) fn png(&self) -> ecotone_engine::Result<Vec<u8>> {
-        self.encode().map_err(|error| ecotone_engine::Error::Request(format!("cannot encode the picture: {error}")))
+        self.encode()
+            .map_err(|error| ecotone_engine::Error::Request(format!("cannot encode the picture: {error}")))
     }
 
     fn encode(&self) -> Result<Vec<u8>, png::EncodingError> {

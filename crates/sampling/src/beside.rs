@@ -1,7 +1,7 @@
 //! What paths are like beside each sample of a grid: what rivers and roads are carved by.
 
 use ecotone_core::math::{length, lerp};
-use ecotone_core::{Grid, Path, Raster, Rect, Vertex};
+use ecotone_core::{Field, Grid, Path, Rect, Vertex};
 
 /// The paths near one sample. Lengths are in metres.
 ///
@@ -21,17 +21,51 @@ pub struct Beside {
     pub depth: f32,
 }
 
+/// The samples of a grid that are near paths.
+#[derive(Clone, Debug)]
+pub struct Corridor {
+    grid: Grid,
+    reach: f32,
+    /// For each sample, one more than its place in `near`, or 0. Most of a chunk is far from any path.
+    slots: Vec<u32>,
+    /// Each such sample's place in the grid's list, what it sees, and the sum of the weights so far.
+    near: Vec<(u32, Beside, f32)>,
+}
+
+impl Corridor {
+    /// Each sample within the reach, by its place in the grid's list, in no fixed order.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &Beside)> {
+        self.near.iter().map(|(at, beside, _)| (*at as usize, beside))
+    }
+
+    /// [`Beside::outside`] at every sample.
+    pub fn distances(&self) -> Field {
+        let mut distances = vec![self.reach; self.grid.len()];
+        self.iter().for_each(|(at, beside)| distances[at] = beside.outside);
+        Field::new(self.grid, distances)
+    }
+
+    #[inline]
+    fn entry(&mut self, at: usize) -> &mut (u32, Beside, f32) {
+        if self.slots[at] == 0 {
+            self.near.push((at as u32, Beside { outside: self.reach, ..Beside::default() }, 0.0));
+            self.slots[at] = self.near.len() as u32;
+        }
+        &mut self.near[self.slots[at] as usize - 1]
+    }
+}
+
 /// The paths, in a fixed order, as seen from each sample that is within `reach` metres of their edges.
-pub fn beside<'a>(paths: impl IntoIterator<Item = &'a Path>, grid: Grid, reach: f32) -> Raster<Beside> {
-    let mut near = vec![Beside { outside: reach, ..Beside::default() }; grid.len()];
-    let mut weights = vec![0.0_f32; grid.len()];
+pub fn beside<'a>(paths: impl IntoIterator<Item = &'a Path>, grid: Grid, reach: f32) -> Corridor {
+    let mut corridor = Corridor { grid, reach, slots: vec![0; grid.len()], near: Vec::new() };
     let mut outlines = Vec::new();
     for path in paths {
         outlines.extend(path.encloses.then_some(path));
         for pair in path.vertices.windows(2) {
             let (a, b) = (pair[0], pair[1]);
             let around = Rect::new(a.x.min(b.x), a.y.min(b.y), a.x.max(b.x), a.y.max(b.y));
-            let part = Grid::cover(around.grow(f64::from(reach + a.width.max(b.width) / 2.0)), grid.step).intersect(grid);
+            let part = Grid::cover(around.grow(f64::from(reach + a.width.max(b.width) / 2.0)), grid.step)
+                .intersect(grid);
             let (run_x, run_y) = ((b.x - a.x) as f32, (b.y - a.y) as f32);
             let per_square = 1.0 / (run_x * run_x + run_y * run_y).max(1e-12);
             for row in (0..part.height).filter(|_| part.width > 0) {
@@ -42,7 +76,7 @@ pub fn beside<'a>(paths: impl IntoIterator<Item = &'a Path>, grid: Grid, reach: 
                     let (away, width) = (length(dx - t * run_x, dy - t * run_y), lerp(a.width, b.width, t));
                     let outside = away - width / 2.0;
                     if outside < reach {
-                        let (held, total) = (&mut near[first + column], &mut weights[first + column]);
+                        let (_, held, total) = corridor.entry(first + column);
                         let nearness = 1.0 / (away * away + 0.5);
                         let weight = nearness * nearness * nearness * (reach - outside);
                         *total += weight;
@@ -59,10 +93,11 @@ pub fn beside<'a>(paths: impl IntoIterator<Item = &'a Path>, grid: Grid, reach: 
     }
     for path in outlines {
         each_within(&path.vertices, grid, |at| {
-            (near[at].outside, near[at].z) = (-near[at].outside.abs(), path.vertices[0].z);
+            let (_, held, _) = corridor.entry(at);
+            (held.outside, held.z) = (-held.outside.abs(), path.vertices[0].z);
         });
     }
-    Raster::new(grid, near)
+    corridor
 }
 
 /// Visits the samples inside an outline, by the even-odd rule.
@@ -78,7 +113,8 @@ fn each_within(outline: &[Vertex], grid: Grid, mut visit: impl FnMut(usize)) {
         crossings.sort_by(f64::total_cmp);
         for pair in crossings.chunks_exact(2) {
             let span = Grid::within(Rect::new(pair[0], y, pair[1], y + grid.step), grid.step).intersect(grid);
-            (0..span.width).for_each(|column| visit(row * grid.width + (span.x0 - grid.x0) as usize + column));
+            (0..span.width)
+                .for_each(|column| visit(row * grid.width + (span.x0 - grid.x0) as usize + column));
         }
     }
 }

@@ -20,7 +20,8 @@ pub fn resampled(line: &[Vertex], spacing: f64) -> Vec<Vertex> {
         let (mut a, b) = (line[segment], line[segment + 1]);
         let t = (wanted - passed) / a.distance(&b).max(1e-9);
         (a.x, a.y) = (a.x + (b.x - a.x) * t, a.y + (b.y - a.y) * t);
-        [a.z, a.width, a.depth] = [(a.z, b.z), (a.width, b.width), (a.depth, b.depth)].map(|(a, b)| lerp(a, b, t as f32));
+        [a.z, a.width, a.depth] =
+            [(a.z, b.z), (a.width, b.width), (a.depth, b.depth)].map(|(a, b)| lerp(a, b, t as f32));
         a
     };
     (0..parts).map(point).chain(line.last().copied()).collect()
@@ -32,7 +33,8 @@ pub fn smoothed(mut line: Vec<Vertex>, passes: usize) -> Vec<Vertex> {
     for _ in 0..passes {
         let before = line.clone();
         for (point, three) in line.iter_mut().skip(1).zip(before.windows(3)) {
-            let mean = |part: fn(&Vertex) -> f64| (part(&three[0]) + 2.0 * part(&three[1]) + part(&three[2])) / 4.0;
+            let mean =
+                |part: fn(&Vertex) -> f64| (part(&three[0]) + 2.0 * part(&three[1]) + part(&three[2])) / 4.0;
             (point.x, point.y) = (mean(|it| it.x), mean(|it| it.y));
             (point.z, point.width) = (mean(|it| it.z.into()) as f32, mean(|it| it.width.into()) as f32);
         }

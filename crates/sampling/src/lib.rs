@@ -10,7 +10,7 @@ mod nearby;
 mod noise;
 mod poisson;
 
-pub use beside::{Beside, beside};
+pub use beside::{Beside, Corridor, beside};
 pub use blur::{blur, blur_whole};
 pub use curves::{resampled, smoothed};
 pub use diagram::{Extent, cells};

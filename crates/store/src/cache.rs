@@ -30,10 +30,16 @@ impl CacheFolder {
         let describe = || {
             let program = std::env::current_exe()?;
             let file = program.metadata()?;
-            io::Result::Ok(format!("{} {program:?} {} {:?}", env!("CARGO_PKG_VERSION"), file.len(), file.modified()?))
+            io::Result::Ok(format!(
+                "{} {program:?} {} {:?}",
+                env!("CARGO_PKG_VERSION"),
+                file.len(),
+                file.modified()?
+            ))
         };
-        let build = describe()
-            .map_err(|error| Error::file(&path, format!("cannot tell which build this program is: {error}")))?;
+        let build = describe().map_err(|error| {
+            Error::file(&path, format!("cannot tell which build this program is: {error}"))
+        })?;
         Ok(Self { path, limit: USUAL_LIMIT, build: xxh3_64(build.as_bytes()) })
     }
 
@@ -57,7 +63,8 @@ impl CacheFolder {
         file.persist(path)?;
 
         let describe = |path: PathBuf| {
-            let file = path.metadata().ok().filter(|_| path.extension().is_some_and(|end| end == EXTENSION))?;
+            let file =
+                path.metadata().ok().filter(|_| path.extension().is_some_and(|end| end == EXTENSION))?;
             Some((file.modified().ok()?, file.len(), path))
         };
         let mut entries: Vec<_> =

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use ecotone_core::host::{AnyLayer, LayerType};
 use ecotone_engine::{Chunk, Error, Result};
 
-
 use crate::packing::{pack, unpack};
 use crate::{file_stem, write_whole};
 

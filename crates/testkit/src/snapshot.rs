@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use ecotone::{
-    BiomeInstances, BiomeTable, Cells, Field, Instances, Layers, Legend, Paths, Pool, Raster, Rect, Sites, Weights,
+    BiomeInstances, BiomeTable, Cells, Field, Instances, Layers, Legend, Paths, Pool, Raster, Rect, Sites,
+    Weights,
 };
 use ecotone_core::host::AnyLayer;
 
@@ -25,7 +26,7 @@ pub fn describe(layers: &Layers) -> String {
             .or_else(|| layer.get().map(field))
             .or_else(|| layer.get().map(weights))
             .or_else(|| layer.get().map(biome_instances))
-.or_else(|| layer.get().map(paths))
+            .or_else(|| layer.get().map(paths))
             .or_else(|| {
                 layer.get().map(|table: &BiomeTable| counts(table.legend(), table.classes().iter().copied()))
             })

@@ -75,7 +75,9 @@ impl Path {
                 && any(&|it, half| it.y + half >= area.y0)
                 && any(&|it, half| it.y - half < area.y1)
         };
-        !area.is_empty() && reaches(&self.vertices) && (self.encloses || self.vertices.windows(2).any(reaches))
+        !area.is_empty()
+            && reaches(&self.vertices)
+            && (self.encloses || self.vertices.windows(2).any(reaches))
     }
 }
 
@@ -132,7 +134,9 @@ impl Layer for Paths {
     fn verify(&self, _: Grid) -> Result<()> {
         self.legend.verify(self.iter().map(|path| path.kind))?;
         let sound = |it: &Vertex| (it.x + it.y).is_finite() && (it.z + it.width + it.depth).is_finite();
-        if let Some(path) = self.iter().find(|path| path.vertices.len() < 2 || !path.vertices.iter().all(sound)) {
+        if let Some(path) =
+            self.iter().find(|path| path.vertices.len() < 2 || !path.vertices.iter().all(sound))
+        {
             return Err(Error::new(format!("path {} needs two or more points, all finite", path.id)));
         }
         match self.windows(2).find(|pair| pair[0].id == pair[1].id) {
@@ -161,8 +165,13 @@ impl Layer for Paths {
         let (xs, ys) = (reader.column(count, f64::from_le_bytes)?, reader.column(count, f64::from_le_bytes)?);
         let mut measure = || reader.column(count, f32::from_le_bytes);
         let (zs, widths, depths) = (measure()?, measure()?, measure()?);
-        let mut all =
-            (0..count).map(|at| Vertex { x: xs[at], y: ys[at], z: zs[at], width: widths[at], depth: depths[at] });
+        let mut all = (0..count).map(|at| Vertex {
+            x: xs[at],
+            y: ys[at],
+            z: zs[at],
+            width: widths[at],
+            depth: depths[at],
+        });
         let paths = headings.into_iter().map(|(id, kind, count, ends, encloses, spans)| Path {
             id,
             kind,

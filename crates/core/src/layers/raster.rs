@@ -179,7 +179,8 @@ impl<T: Copy + Default> Raster<T> {
         let nearest = |position: f64, first: i64, count: usize| {
             (split(position + own.step / 2.0, own.step).0 - first).clamp(0, count as i64 - 1) as usize
         };
-        let columns: Vec<usize> = (0..grid.width).map(|column| nearest(grid.x(column), own.x0, own.width)).collect();
+        let columns: Vec<usize> =
+            (0..grid.width).map(|column| nearest(grid.x(column), own.x0, own.width)).collect();
         Self::from_rows(grid, |number, row| {
             let values = self.row(nearest(grid.y(number), own.y0, own.height));
             row.iter_mut().zip(&columns).for_each(|(sample, column)| *sample = values[*column]);

@@ -96,10 +96,16 @@ impl WorldSettings {
         }
         info.regions = match self.regions {
             Some(_) if size.is_some() => {
-                return Err(Error::new("a finite world is one region; only an endless one is divided").at("regions"));
+                return Err(
+                    Error::new("a finite world is one region; only an endless one is divided").at("regions")
+                );
             }
             Some(side) if side < 256.0 * self.step => {
-                return Err(Error::new(format!("expected at least 256 steps, which is {} m", 256.0 * self.step)).at("regions"));
+                return Err(Error::new(format!(
+                    "expected at least 256 steps, which is {} m",
+                    256.0 * self.step
+                ))
+                .at("regions"));
             }
             side => side.map(|side| Regions::new(side, 32.0 * self.step, seed.key("regions"))),
         };

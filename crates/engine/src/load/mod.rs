@@ -166,7 +166,9 @@ impl Surroundings<'_> {
                 return refuse("it needs the whole world at once, so the world cannot wrap".to_owned());
             }
             Some(_) if self.info.bounds.is_none() && self.info.regions.is_none() => {
-                return refuse("it needs everything at once, so an endless `world` needs `regions`".to_owned());
+                return refuse(
+                    "it needs everything at once, so an endless `world` needs `regions`".to_owned(),
+                );
             }
             Some(step) if !(1e-4..=1e9).contains(&step) => {
                 return refuse(format!("it would run at a step of {step} m"));

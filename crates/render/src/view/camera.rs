@@ -52,7 +52,8 @@ impl Camera {
 
     /// Toward the sun.
     pub(crate) fn sun(&self) -> V3 {
-        let [bearing, height] = self.sun.map_or([self.bearing() - 1.85, 0.55], |sun| sun.map(f32::to_radians));
+        let [bearing, height] =
+            self.sun.map_or([self.bearing() - 1.85, 0.55], |sun| sun.map(f32::to_radians));
         let ((east, north), (up, level)) = (libm::sincosf(bearing), libm::sincosf(height));
         v3(east * level, north * level, up)
     }
@@ -94,7 +95,10 @@ impl Camera {
         }
         let roles = Roles::new(source, &ground);
         if roles.ground.is_none() || ground.window.grid.width.min(ground.window.grid.height) < 2 {
-            return Err(Error::Request(format!("a view needs an output that is a {}, over 2 x 2 samples or more", Field::NAME)));
+            return Err(Error::Request(format!(
+                "a view needs an output that is a {}, over 2 x 2 samples or more",
+                Field::NAME
+            )));
         }
         let (mut plans, mut kept) = (Vec::new(), Vec::new());
         for name in &ground.outputs {
@@ -103,14 +107,20 @@ impl Camera {
                 kept.extend((layer == Paths::NAME || roles.uses(name)).then(|| name.clone()));
                 continue;
             }
-            let widest = legend_of(source, name, &ground)?.iter().map(|entry| entry.width).fold(0.0, f32::max);
+            let widest =
+                legend_of(source, name, &ground)?.iter().map(|entry| entry.width).fold(0.0, f32::max);
             let (sight, [x, y, above]) = (f64::from(self.sight_of(widest)), self.eye);
             let affordable = (MOST_SCATTERED as f64).sqrt() / 2.0 * source.about().world.step;
             let near = |radius: f64| Rect::new(x, y, x, y).grow(radius).intersect(area);
-            let is_small = |area: &Rect| Grid::within(*area, source.about().world.step).len() <= MOST_SCATTERED;
+            let is_small =
+                |area: &Rect| Grid::within(*area, source.about().world.step).len() <= MOST_SCATTERED;
             match Some(near(sight)).filter(is_small).unwrap_or(near(affordable)) {
                 near if near.is_empty() || above > sight => {}
-                near if near.width() * near.height() > 0.6 * area.width() * area.height() && is_small(&area) => kept.push(name.clone()),
+                near if near.width() * near.height() > 0.6 * area.width() * area.height()
+                    && is_small(&area) =>
+                {
+                    kept.push(name.clone())
+                }
                 near => plans.push(source.plan(&Request::area(near).only([name]))?),
             }
         }

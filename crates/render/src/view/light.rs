@@ -15,12 +15,12 @@ use crate::margin::Picture;
 /// Each pixel is the mean of this many a side.
 const SAMPLES: usize = 2;
 const SHADOW_SIDE: usize = 3000;
-const SUNLIGHT: Rgb = [1.42, 1.27, 1.02];
-const SKYLIGHT: Rgb = [0.33, 0.41, 0.55];
-const HORIZON: Rgb = [0.66, 0.76, 0.86];
+const SUNLIGHT: Rgb = [1.3, 1.15, 0.93];
+const SKYLIGHT: Rgb = [0.26, 0.32, 0.45];
+const HORIZON: Rgb = [0.62, 0.74, 0.9];
 const ZENITH: Rgb = [0.15, 0.33, 0.72];
 /// The metres of air that hide two thirds of what is behind them, in a view of a few kilometres.
-const HAZE: f32 = 17_000.0;
+const HAZE: f32 = 34_000.0;
 
 struct Light<'a> {
     stage: &'a Stage,
@@ -44,17 +44,35 @@ pub(crate) fn develop(stage: &Stage, camera: &Camera, sight: Option<f32>) -> Pic
         v3((x - stage.origin[0]) as f32, (y - stage.origin[1]) as f32, height + depth + above as f32)
     });
     let ahead = target - eye - UP * 1e-6;
-    let lens = Lens::new(eye, ahead, camera.focal_length() * SAMPLES as f32, None, camera.size.map(|side| side * SAMPLES));
+    let lens = Lens::new(
+        eye,
+        ahead,
+        camera.focal_length() * SAMPLES as f32,
+        None,
+        camera.size.map(|side| side * SAMPLES),
+    );
     let (grid, area) = (stage.heights.grid(), stage.heights.grid().area());
-    let (least, most) = stage.heights.values().fold((f32::MAX, f32::MIN), |(a, b), it| (it.min(a), it.max(b)));
+    let (least, most) =
+        stage.heights.values().fold((f32::MAX, f32::MIN), |(a, b), it| (it.min(a), it.max(b)));
     let least = stage.sea.map_or(least, |sea| sea.max(least));
 
     let [x, y] = [(area.x0 + area.x1) / 2.0 - stage.origin[0], (area.y0 + area.y1) / 2.0 - stage.origin[1]];
     let whole = 0.5 * length(length(area.width() as f32, area.height() as f32), most - least) + 50.0;
-    let near = [1.0, 7.0].map(|times| times * (2.0 * camera.eye[2] as f32).max(70.0)).into_iter().filter(|radius| *radius < 0.6 * whole);
-    let balls = near.map(|radius| (eye + ahead.unit() * (0.85 * radius), radius)).chain([(v3(x as f32, y as f32, (least + most) / 2.0), whole)]);
+    let near = [1.0, 7.0]
+        .map(|times| times * (2.0 * camera.eye[2] as f32).max(70.0))
+        .into_iter()
+        .filter(|radius| *radius < 0.6 * whole);
+    let balls = near
+        .map(|radius| (eye + ahead.unit() * (0.85 * radius), radius))
+        .chain([(v3(x as f32, y as f32, (least + most) / 2.0), whole)]);
     let shadow = |(centre, radius): (V3, f32)| {
-        Film::new(Lens::new(centre, stage.sun * -1.0, SHADOW_SIDE as f32 / 2.0 / radius, Some(2.5 * whole), [SHADOW_SIDE; 2]))
+        Film::new(Lens::new(
+            centre,
+            stage.sun * -1.0,
+            SHADOW_SIDE as f32 / 2.0 / radius,
+            Some(2.5 * whole),
+            [SHADOW_SIDE; 2],
+        ))
     };
     let coarse = Grid::cover(area, 8.0 * grid.step);
     let light = Light {
@@ -63,7 +81,7 @@ pub(crate) fn develop(stage: &Stage, camera: &Camera, sight: Option<f32>) -> Pic
         shadows: balls.map(shadow).collect(),
         around: blur_whole(&stage.heights.cut(coarse.into()), 8.0 * coarse.step, Simd::best()),
         range: (least, most),
-        haze: HAZE.max(4.0 * ahead.length()),
+        haze: HAZE.max(7.0 * ahead.length()),
         sight,
         grain: Noise::new(Key::default(), 5.0, 5, 2.6, 0.85, Fractal::Fbm),
         clouds: Noise::fbm(Key::default().with(1), 0.9, 6),
@@ -73,10 +91,13 @@ pub(crate) fn develop(stage: &Stage, camera: &Camera, sight: Option<f32>) -> Pic
     let mut picture = Picture::new(camera.size[0], camera.size[1], [0; 3]);
     picture.pixels.par_chunks_mut(camera.size[0]).enumerate().for_each(|(row, pixels)| {
         for (column, pixel) in pixels.iter_mut().enumerate() {
-            let parts = (0..SAMPLES * SAMPLES).map(|at| light.pixel(column * SAMPLES + at % SAMPLES, row * SAMPLES + at / SAMPLES));
-            let mean = parts.zip(1..).fold([0.0; 3], |mean, (part, count)| mix(mean, part, 1.0 / count as f32));
+            let parts = (0..SAMPLES * SAMPLES)
+                .map(|at| light.pixel(column * SAMPLES + at % SAMPLES, row * SAMPLES + at / SAMPLES));
+            let mean =
+                parts.zip(1..).fold([0.0; 3], |mean, (part, count)| mix(mean, part, 1.0 / count as f32));
             // Bright things roll off toward white, where a clamp would flatten them.
-            *pixel = encoded(mean.map(|channel| 1.08 * channel / libm::cbrtf(1.0 + channel * channel * channel)));
+            *pixel =
+                encoded(mean.map(|channel| 1.08 * channel / libm::cbrtf(1.0 + channel * channel * channel)));
         }
     });
     picture
@@ -91,8 +112,14 @@ impl Light<'_> {
         let (lens, (nearness, paint)) = (&self.film.lens, self.film.at(column, row));
         let ray = lens.ray(column, row);
         // The sea goes on beyond what was made.
-        let to_sea = self.stage.sea.map(|sea| (sea - lens.origin.z) / ray.z).filter(|ahead| *ahead > 0.0 && ray.z < 0.0);
-        let Some(ahead) = (nearness > 0.0).then(|| 1.0 / nearness).or(to_sea) else { return self.sky(ray.unit()) };
+        let to_sea = self
+            .stage
+            .sea
+            .map(|sea| (sea - lens.origin.z) / ray.z)
+            .filter(|ahead| *ahead > 0.0 && ray.z < 0.0);
+        let Some(ahead) = (nearness > 0.0).then(|| 1.0 / nearness).or(to_sea) else {
+            return self.sky(ray.unit());
+        };
         let (point, distance) = (lens.origin + ray * ahead, ahead * ray.length());
         let colour = match paint {
             _ if nearness == 0.0 => self.water(point, ray.unit(), distance, [0.0; 3], 1e3, 1.0),
@@ -106,7 +133,7 @@ impl Light<'_> {
         let edge = self.sight.map_or(0.0, |sight| smoothstep(0.55 * sight, sight, length(point.x, point.y)));
         let clear = libm::expf(-distance / self.haze) * (1.0 - edge);
         // Blue scatters first.
-        [0, 1, 2].map(|at| lerp(HORIZON[at], colour[at], clear * lerp(1.0, clear, [0.0, 0.15, 0.5][at])))
+        [0, 1, 2].map(|at| lerp(HORIZON[at], colour[at], clear * lerp(1.0, clear, [0.0, 0.2, 0.6][at])))
     }
 
     fn sky(&self, toward: V3) -> Rgb {
@@ -124,7 +151,9 @@ impl Light<'_> {
             [at.x, at.y].iter().all(|part| (2.0..SHADOW_SIDE as f32 - 2.0).contains(part)).then(|| {
                 let (column, row) = ((at.x - 0.5) as usize, (at.y - 0.5) as usize);
                 let (u, v) = (at.x - 0.5 - column as f32, at.y - 0.5 - row as f32);
-                let open = |dx: usize, dy: usize| smoothstep(2.5 * texel, 0.5 * texel, film.at(column + dx, row + dy).0 - at.z);
+                let open = |dx: usize, dy: usize| {
+                    smoothstep(2.5 * texel, 0.5 * texel, film.at(column + dx, row + dy).0 - at.z)
+                };
                 lerp(lerp(open(0, 0), open(1, 0), u), lerp(open(0, 1), open(1, 1), u), v)
             })
         };
@@ -133,7 +162,8 @@ impl Light<'_> {
 
     fn ground(&self, point: V3, toward: V3, distance: f32) -> Rgb {
         let (stage, step) = (self.stage, self.stage.heights.grid().step);
-        let (x, y) = stage.heights.clamp(stage.origin[0] + f64::from(point.x), stage.origin[1] + f64::from(point.y));
+        let (x, y) =
+            stage.heights.clamp(stage.origin[0] + f64::from(point.x), stage.origin[1] + f64::from(point.y));
         let (height, depth) = stage.under(x, y);
         let grain = distance / self.film.lens.scale;
         let run = step.max(grain.into());
@@ -141,28 +171,47 @@ impl Light<'_> {
             let (x, y) = stage.heights.clamp(x, y);
             stage.heights.sample(x, y)
         };
-        let normal = v3(at(x - run, y) - at(x + run, y), at(x, y - run) - at(x, y + run), 2.0 * run as f32).unit();
+        let normal =
+            v3(at(x - run, y) - at(x + run, y), at(x, y - run) - at(x, y + run), 2.0 * run as f32).unit();
         let albedo = match &stage.colours {
             Some(colours) => {
                 let (corners, u, v) = colours.corners(x, y);
-                let [a, b, c, d] = corners.map(|[red, green, blue]| hex(u32::from_be_bytes([0, red, green, blue])));
+                let [a, b, c, d] =
+                    corners.map(|[red, green, blue]| hex(u32::from_be_bytes([0, red, green, blue])));
                 mix(mix(a, b, u), mix(c, d, u), v)
             }
             None => ramp(&LAND, (height - self.range.0) / (self.range.1 - self.range.0).max(1e-3)),
         };
         let above_sea = stage.sea.map_or(f32::MAX, |sea| height - sea);
-        let albedo = if stage.textured { albedo } else { weathered(albedo, length(normal.x, normal.y) / normal.z, above_sea) };
-        let mottle = if grain < 1.0 { 0.22 * (1.0 - grain) * self.grain.at(x, y + f64::from(height)) } else { 0.0 };
+        let albedo = if stage.textured {
+            albedo
+        } else {
+            weathered(albedo, length(normal.x, normal.y) / normal.z, above_sea)
+        };
+        let mottle =
+            if grain < 1.0 { 0.22 * (1.0 - grain) * self.grain.at(x, y + f64::from(height)) } else { 0.0 };
         let sunlit = self.sunlit(v3(point.x, point.y, point.z.max(height + depth)), normal);
         let hollow = (height - self.around.sample(x, y)) / (64.0 * step as f32);
         let sky = (0.55 + 0.45 * normal.z) * (1.0 + (2.5 * hollow).clamp(-0.35, 0.15));
-        let land = lit(albedo.map(|channel| channel * (1.0 + mottle)), normal.dot(stage.sun).max(0.0) * sunlit + 0.03, sky);
-        if depth > 0.0 { mix(land, self.water(point, toward, distance, land, depth, sunlit), smoothstep(0.02, 0.16, depth)) } else { land }
+        let land = lit(
+            albedo.map(|channel| channel * (1.0 + mottle)),
+            normal.dot(stage.sun).max(0.0) * sunlit + 0.03,
+            sky,
+        );
+        if depth > 0.0 {
+            mix(land, self.water(point, toward, distance, land, depth, sunlit), smoothstep(0.02, 0.16, depth))
+        } else {
+            land
+        }
     }
 
     fn water(&self, point: V3, toward: V3, distance: f32, bed: Rgb, depth: f32, sunlit: f32) -> Rgb {
         let (x, y, chop) = (f64::from(point.x), f64::from(point.y), 0.07 * smoothstep(900.0, 0.0, distance));
-        let normal = if chop > 0.0 { v3(chop * self.grain.at(x, 2.0 * y), chop * self.grain.at(2.0 * y, x + 99.0), 1.0).unit() } else { UP };
+        let normal = if chop > 0.0 {
+            v3(chop * self.grain.at(x, 2.0 * y), chop * self.grain.at(2.0 * y, x + 99.0), 1.0).unit()
+        } else {
+            UP
+        };
         let body = lit(ramp(&SEA, 0.25 + 0.75 * (depth / 45.0).sqrt()), 0.45 * sunlit, 0.9);
         let cosine = -toward.dot(normal);
         let mirrored = toward + normal * (2.0 * cosine);

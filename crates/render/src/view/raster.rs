@@ -38,22 +38,30 @@ impl Lens {
     /// A local point's column and row, and a nearness that is above 0 and changes evenly across the picture.
     #[inline]
     pub(crate) fn pixel(&self, local: V3) -> V3 {
-        let (scale, nearness) = self.depth.map_or((self.scale / local.z, 1.0 / local.z), |depth| (self.scale, depth - local.z));
+        let (scale, nearness) =
+            self.depth.map_or((self.scale / local.z, 1.0 / local.z), |depth| (self.scale, depth - local.z));
         v3(self.size[0] as f32 / 2.0 + local.x * scale, self.size[1] as f32 / 2.0 + local.y * scale, nearness)
     }
 
     /// The camera's ray through a pixel, as long as takes it 1 m ahead.
     pub(crate) fn ray(&self, column: usize, row: usize) -> V3 {
-        let [x, y] = [(column, 0), (row, 1)].map(|(at, axis)| (at as f32 + 0.5 - self.size[axis] as f32 / 2.0) / self.scale);
+        let [x, y] = [(column, 0), (row, 1)]
+            .map(|(at, axis)| (at as f32 + 0.5 - self.size[axis] as f32 / 2.0) / self.scale);
         self.ahead + self.right * x + self.down * y
     }
 
     /// The metres across a pixel at the near side of a ball. `None` if the ball is out of the picture.
     pub(crate) fn grain(&self, centre: V3, radius: f32) -> Option<f32> {
         let local = self.local(centre);
-        let (near, far) = if self.depth.is_some() { (1.0, 1.0) } else { ((local.length() - radius).max(0.0), local.z + radius) };
-        let within = |offset: f32, pixels: usize| offset.abs() - radius <= far * pixels as f32 / 2.0 / self.scale;
-        (far > 0.0 && within(local.x, self.size[0]) && within(local.y, self.size[1])).then_some(near / self.scale)
+        let (near, far) = if self.depth.is_some() {
+            (1.0, 1.0)
+        } else {
+            ((local.length() - radius).max(0.0), local.z + radius)
+        };
+        let within =
+            |offset: f32, pixels: usize| offset.abs() - radius <= far * pixels as f32 / 2.0 / self.scale;
+        (far > 0.0 && within(local.x, self.size[0]) && within(local.y, self.size[1]))
+            .then_some(near / self.scale)
     }
 }
 
@@ -86,7 +94,10 @@ impl Film {
         let mut kept = Vec::new();
         for (a, b) in (0..3).map(|at| (corners[at], corners[(at + 1) % 3])) {
             kept.extend((a.z >= NEAREST).then(|| pixel(a)));
-            kept.extend(((a.z >= NEAREST) != (b.z >= NEAREST)).then(|| pixel(a + (b - a) * ((NEAREST - a.z) / (b.z - a.z)))));
+            kept.extend(
+                ((a.z >= NEAREST) != (b.z >= NEAREST))
+                    .then(|| pixel(a + (b - a) * ((NEAREST - a.z) / (b.z - a.z)))),
+            );
         }
         (2..kept.len()).for_each(|at| self.fill(kept[0], kept[at - 1], kept[at], paint));
     }
@@ -94,7 +105,8 @@ impl Film {
     #[inline]
     fn fill(&self, a: V3, b: V3, c: V3, paint: u32) {
         // The pixels whose middles lie between two bounds.
-        let span = |least: f32, most: f32, count: usize| (least + 0.5) as usize..((most + 0.5) as usize).min(count);
+        let span =
+            |least: f32, most: f32, count: usize| (least + 0.5) as usize..((most + 0.5) as usize).min(count);
         let columns = span(a.x.min(b.x).min(c.x), a.x.max(b.x).max(c.x), self.lens.size[0]);
         let rows = span(a.y.min(b.y).min(c.y), a.y.max(b.y).max(c.y), self.lens.size[1]);
         if columns.is_empty() || rows.is_empty() {
@@ -108,7 +120,8 @@ impl Film {
                 let (u, v) = ((x * ac.y - y * ac.x) * per_area, (y * ab.x - x * ab.y) * per_area);
                 // The slack closes the cracks that rounding would leave between triangles.
                 if u >= -1e-4 && v >= -1e-4 && u + v <= 1.0001 {
-                    let bits = u64::from((a.z + u * ab.z + v * ac.z).max(0.0).to_bits()) << 32 | u64::from(paint);
+                    let bits =
+                        u64::from((a.z + u * ab.z + v * ac.z).max(0.0).to_bits()) << 32 | u64::from(paint);
                     let pixel = &self.pixels[row * self.lens.size[0] + column];
                     if bits > pixel.load(Ordering::Relaxed) {
                         pixel.fetch_max(bits, Ordering::Relaxed);

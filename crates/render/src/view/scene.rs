@@ -33,7 +33,8 @@ pub(crate) struct Roles {
 impl Roles {
     pub(crate) fn new(source: &dyn Source, plan: &Plan) -> Self {
         let ground = output(source, plan, Field::NAME, "height", true);
-        let water = output(source, plan, Field::NAME, "water", false).filter(|water| Some(water) != ground.as_ref());
+        let water =
+            output(source, plan, Field::NAME, "water", false).filter(|water| Some(water) != ground.as_ref());
         let colours = colours_of(source, plan);
         Self { ground, water, textured: colours.as_deref() == Some(TEXTURES), colours }
     }
@@ -90,15 +91,23 @@ impl Scene {
 
     /// Takes one chunk of any of the plans. Any thread may call this.
     pub fn add(&self, layers: &Layers) {
-        let (held, [x, y, above]) = (|| self.held.lock().unwrap_or_else(PoisonError::into_inner), self.camera.eye);
+        let (held, [x, y, above]) =
+            (|| self.held.lock().unwrap_or_else(PoisonError::into_inner), self.camera.eye);
         for (name, layer) in layers.iter() {
             let is = |role: &Option<String>| role.as_deref() == Some(name);
             if let Some(field) = layer.get::<Field>() {
                 let held = &mut *held();
-                keep(field, 1, self.grid, if is(&self.roles.ground) { &mut held.heights } else { &mut held.depths });
+                keep(
+                    field,
+                    1,
+                    self.grid,
+                    if is(&self.roles.ground) { &mut held.heights } else { &mut held.depths },
+                );
             } else if let Some(weights) = layer.get::<Weights>() {
                 let own: Vec<_> = weights.legend().iter().map(|entry| linear(entry.colour)).collect();
-                let mixed = weights.mixes().map(|mix| encoded([0, 1, 2].map(|at| mix.mean(|class| own[usize::from(class)][at]))));
+                let mixed = weights
+                    .mixes()
+                    .map(|mix| encoded([0, 1, 2].map(|at| mix.mean(|class| own[usize::from(class)][at]))));
                 keep(&mixed, 1, self.grid, &mut held().colours);
             } else if let Some(paths) = layer.get::<Paths>() {
                 let spans = paths.iter().filter(|path| path.spans);
@@ -109,12 +118,26 @@ impl Scene {
                     let foot = v3((it.x - x) as f32, (it.y - y) as f32, it.z - it.sink);
                     // They thin out toward the limit, so that no line shows.
                     let sight = self.camera.sight_of(entry.width) * (0.5 + 0.5 * key.unit());
-                    (entry.look != Look::Label && length(length(foot.x, foot.y), above as f32) < sight).then(|| {
-                        let tone = |channel: u64| 0.84 + 0.26 * key.with(0).unit() + 0.09 * key.with(channel + 1).unit();
-                        let colour = [0, 1, 2].map(|at| (f32::from(entry.colour.0[at]) * tone(at as u64)) as u8);
-                        let (yaw, width, variant) = (it.yaw.to_radians(), entry.width * it.scale, (key.bits() % VARIANTS) as u8);
-                        Thing { foot, tilt: it.tilt, yaw, width, colour: Colour(colour), look: entry.look, variant }
-                    })
+                    (entry.look != Look::Label && length(length(foot.x, foot.y), above as f32) < sight).then(
+                        || {
+                            let tone = |channel: u64| {
+                                0.84 + 0.26 * key.with(0).unit() + 0.09 * key.with(channel + 1).unit()
+                            };
+                            let colour =
+                                [0, 1, 2].map(|at| (f32::from(entry.colour.0[at]) * tone(at as u64)) as u8);
+                            let (yaw, width, variant) =
+                                (it.yaw.to_radians(), entry.width * it.scale, (key.bits() % VARIANTS) as u8);
+                            Thing {
+                                foot,
+                                tilt: it.tilt,
+                                yaw,
+                                width,
+                                colour: Colour(colour),
+                                look: entry.look,
+                                variant,
+                            }
+                        },
+                    )
                 });
                 let things: Vec<Thing> = things.collect();
                 held().things.extend(things);
@@ -129,7 +152,8 @@ impl Scene {
         let mut shapes: Vec<(Look, Vec<[Shape; 2]>)> = Vec::new();
         for Thing { look, .. } in &held.things {
             if shapes.iter().all(|(known, _)| known != look) {
-                let both = |variant| [false, true].map(|fine| Shape::new(*look, fine, Key::default().with(variant)));
+                let both =
+                    |variant| [false, true].map(|fine| Shape::new(*look, fine, Key::default().with(variant)));
                 shapes.push((*look, (0..VARIANTS).map(both).collect()));
             }
         }
@@ -138,7 +162,8 @@ impl Scene {
             depths: Some(held.depths).filter(|all| !all.is_empty()).map(|all| Field::new(grid, all)),
             colours: Some(held.colours).filter(|all| !all.is_empty()).map(|all| Raster::new(grid, all)),
             bridges: held.bridges.values().map(|(path, colour)| (bridge(path, x, y), *colour)).collect(),
-            things: held.things, textured: self.roles.textured,
+            things: held.things,
+            textured: self.roles.textured,
             shapes,
             origin: [x, y],
             sea: self.sea,
@@ -155,7 +180,9 @@ fn bridge(path: &Path, x: f64, y: f64) -> Shape {
         let [a, b] = [pair[0], pair[1]].map(|it| v3((it.x - x) as f32, (it.y - y) as f32, it.z));
         let (left, half) = (UP.cross(b - a).unit(), pair[0].width / 2.0);
         for (from, to, top) in [(-half, half, 0.05), (half, half + 0.2, 0.9), (-half - 0.2, -half, 0.9)] {
-            let ring = |z: f32| [a + left * from, b + left * from, b + left * to, a + left * to].map(|it| it + UP * z);
+            let ring = |z: f32| {
+                [a + left * from, b + left * from, b + left * to, a + left * to].map(|it| it + UP * z)
+            };
             shape.band(&ring(-0.45), &ring(top), None);
             shape.quad(ring(top), None);
         }
@@ -191,31 +218,56 @@ impl Stage {
     pub(crate) fn draw(&self, film: &Film) {
         let grid = self.heights.grid();
         let [across, along] = [grid.width, grid.height].map(|count| (count - 1).div_ceil(PATCH));
-        (0..across * along).into_par_iter().for_each(|at| self.draw_patch(film, at % across * PATCH, at / across * PATCH));
+        (0..across * along)
+            .into_par_iter()
+            .for_each(|at| self.draw_patch(film, at % across * PATCH, at / across * PATCH));
         self.things.par_iter().for_each(|thing| {
-            let Some(grain) = film.lens.grain(thing.foot + UP * thing.width, 2.1 * thing.width) else { return };
+            let Some(grain) = film.lens.grain(thing.foot + UP * thing.width, 2.1 * thing.width) else {
+                return;
+            };
             let (sin, cos) = libm::sincosf(thing.yaw);
-            let up = v3(thing.tilt[0], thing.tilt[1], (1.0 - thing.tilt[0] * thing.tilt[0] - thing.tilt[1] * thing.tilt[1]).max(0.0).sqrt());
+            let up = v3(
+                thing.tilt[0],
+                thing.tilt[1],
+                (1.0 - thing.tilt[0] * thing.tilt[0] - thing.tilt[1] * thing.tilt[1]).max(0.0).sqrt(),
+            );
             let left = up.cross(v3(cos, sin, 0.0)).unit();
             if let Some((_, variants)) = self.shapes.iter().find(|(look, _)| *look == thing.look) {
                 let shape = &variants[usize::from(thing.variant)][usize::from(thing.width > 26.0 * grain)];
-                self.draw_shape(film, shape, thing.foot, [left.cross(up), left, up], thing.width, thing.colour);
+                self.draw_shape(
+                    film,
+                    shape,
+                    thing.foot,
+                    [left.cross(up), left, up],
+                    thing.width,
+                    thing.colour,
+                );
             }
         });
         for (shape, colour) in &self.bridges {
-            self.draw_shape(film, shape, V3::default(), [v3(1.0, 0.0, 0.0), v3(0.0, 1.0, 0.0), UP], 1.0, *colour);
+            self.draw_shape(
+                film,
+                shape,
+                V3::default(),
+                [v3(1.0, 0.0, 0.0), v3(0.0, 1.0, 0.0), UP],
+                1.0,
+                *colour,
+            );
         }
     }
 
     /// A face's paint is its colour, and in the lowest byte, from 1 up, how squarely it faces the sun.
     fn draw_shape(&self, film: &Film, shape: &Shape, foot: V3, axes: [V3; 3], scale: f32, colour: Colour) {
         let (origin, own) = (film.lens.local(foot), linear(colour));
-        let [x, y, z] = axes.map(|axis| (film.lens.local(film.lens.origin + axis * 1024.0)) * (scale / 1024.0));
+        let [x, y, z] =
+            axes.map(|axis| (film.lens.local(film.lens.origin + axis * 1024.0)) * (scale / 1024.0));
         let sun = v3(axes[0].dot(self.sun), axes[1].dot(self.sun), axes[2].dot(self.sun));
         for face in &shape.faces {
-            let [red, green, blue] = encoded(face.colour.map_or(own, hex).map(|channel| channel * face.exposure));
+            let [red, green, blue] =
+                encoded(face.colour.map_or(own, hex).map(|channel| channel * face.exposure));
             let facing = 1 + (254.0 * face.normal.dot(sun).max(0.0)) as u8;
-            let corner = |at: usize| origin + x * face.corners[at].x + y * face.corners[at].y + z * face.corners[at].z;
+            let corner =
+                |at: usize| origin + x * face.corners[at].x + y * face.corners[at].y + z * face.corners[at].z;
             film.draw([corner(0), corner(1), corner(2)], u32::from_be_bytes([red, green, blue, facing]));
         }
     }
@@ -225,19 +277,28 @@ impl Stage {
         let grid = self.heights.grid();
         let point = |column: usize, row: usize| {
             let (column, row) = (column.min(grid.width - 1), row.min(grid.height - 1));
-            let top = self.heights.row(row)[column] + self.depths.as_ref().map_or(0.0, |depths| depths.row(row)[column]);
-            v3((grid.x(column) - self.origin[0]) as f32, (grid.y(row) - self.origin[1]) as f32, top.max(self.sea.unwrap_or(top)))
+            let top = self.heights.row(row)[column]
+                + self.depths.as_ref().map_or(0.0, |depths| depths.row(row)[column]);
+            v3(
+                (grid.x(column) - self.origin[0]) as f32,
+                (grid.y(row) - self.origin[1]) as f32,
+                top.max(self.sea.unwrap_or(top)),
+            )
         };
         let centre = point(column + PATCH / 2, row + PATCH / 2);
-        let radius = (0..81).map(|at| (point(column + at % 9 * 8, row + at / 9 * 8) - centre).length()).fold(0.0, f32::max);
+        let radius = (0..81)
+            .map(|at| (point(column + at % 9 * 8, row + at / 9 * 8) - centre).length())
+            .fold(0.0, f32::max);
         let Some(grain) = film.lens.grain(centre, 1.3 * radius) else { return };
         let stride = 1 << ((2.5 * grain / grid.step as f32) as usize).clamp(1, PATCH).ilog2();
         // A skirt around the patch hides the gaps beside a coarser one.
         let side = PATCH / stride + 3;
         let corner = |at: usize| {
             let inner = [at % side, at / side].map(|index| index.clamp(1, side - 2));
-            let drop = if inner == [at % side, at / side] { 0.0 } else { 2.0 * stride as f32 * grid.step as f32 };
-            film.lens.local(point(column + (inner[0] - 1) * stride, row + (inner[1] - 1) * stride) - UP * drop)
+            let drop =
+                if inner == [at % side, at / side] { 0.0 } else { 2.0 * stride as f32 * grid.step as f32 };
+            film.lens
+                .local(point(column + (inner[0] - 1) * stride, row + (inner[1] - 1) * stride) - UP * drop)
         };
         let corners: Vec<V3> = (0..side * side).map(corner).collect();
         for at in (0..side * (side - 1)).filter(|at| at % side != side - 1) {

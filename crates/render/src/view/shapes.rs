@@ -29,7 +29,8 @@ impl Shape {
     pub(crate) fn new(look: Look, fine: bool, key: Key) -> Self {
         let mut shape = Self::default();
         let draw = |number: u64| key.with(number).unit();
-        let around = |turn: f32, radius: f32, z: f32| v3(radius * libm::cosf(turn), radius * libm::sinf(turn), z);
+        let around =
+            |turn: f32, radius: f32, z: f32| v3(radius * libm::cosf(turn), radius * libm::sinf(turn), z);
         match look {
             Look::Broadleaf if fine => {
                 shape.lathe(v3(0.0, 0.0, -0.1), &[(0.05, 0.0), (0.032, 0.2), (0.022, 0.9)], 7, BARK, key);
@@ -37,7 +38,12 @@ impl Shape {
                     let up = number as f32 / 25.0;
                     let out = 0.37 * (1.0 - up * up).sqrt() * (0.75 + 0.35 * draw(number));
                     let size = 0.13 + 0.07 * draw(number + 50);
-                    shape.ball(around(2.4 * number as f32, out, 0.56 + 0.55 * up), v3(size, size, 0.8 * size), 6, key.with(number));
+                    shape.ball(
+                        around(2.4 * number as f32, out, 0.56 + 0.55 * up),
+                        v3(size, size, 0.8 * size),
+                        6,
+                        key.with(number),
+                    );
                 }
                 shape.ball(v3(0.0, 0.0, 0.78), v3(0.3, 0.3, 0.3), 6, key);
                 shape.shade_within(v3(0.0, 0.0, 0.72), 0.5);
@@ -52,24 +58,41 @@ impl Shape {
                 shape.lathe(v3(0.0, 0.0, -0.2), &[(0.045, 0.0), (0.0, 2.6)], sides / 2 + 1, BARK, key);
                 for tier in 0..tiers {
                     let up = tier as f32 / tiers as f32;
-                    let outline = [(0.52 * (1.0 - 0.92 * up), 0.0), (0.0, (4.2 / tiers as f32 + 0.2).min(2.3 * (1.0 - up) + 0.1))];
+                    let outline = [
+                        (0.52 * (1.0 - 0.92 * up), 0.0),
+                        (0.0, (4.2 / tiers as f32 + 0.2).min(2.3 * (1.0 - up) + 0.1)),
+                    ];
                     shape.lathe(v3(0.0, 0.0, 0.65 + 2.3 * up), &outline, sides, None, key.with(tier));
                 }
-                shape.faces.iter_mut().for_each(|face| face.exposure = (0.62 + 0.17 * face.corners[0].z).min(1.0));
+                shape
+                    .faces
+                    .iter_mut()
+                    .for_each(|face| face.exposure = (0.62 + 0.17 * face.corners[0].z).min(1.0));
             }
             Look::Bush => {
                 for number in 0..if fine { 5 } else { 1 } {
                     let (out, size) = if fine { (0.25 * draw(number).sqrt(), 0.28) } else { (0.0, 0.5) };
-                    shape.ball(around(2.4 * number as f32, out, 0.2), v3(size, size, 0.34), 5, key.with(number));
+                    shape.ball(
+                        around(2.4 * number as f32, out, 0.2),
+                        v3(size, size, 0.34),
+                        5,
+                        key.with(number),
+                    );
                 }
                 shape.shade_within(V3::default(), 0.5);
             }
             Look::Tuft => {
                 for number in 0..if fine { 22 } else { 4 } {
                     let (turn, half) = (2.4 * number as f32, if fine { 0.022 } else { 0.11 });
-                    let (foot, side) = (around(turn, 0.75 * draw(number).sqrt(), -0.05), around(turn * 3.0, half, 0.0));
+                    let (foot, side) =
+                        (around(turn, 0.75 * draw(number).sqrt(), -0.05), around(turn * 3.0, half, 0.0));
                     let tip = foot + around(turn, 0.25, 0.4 + 0.45 * draw(number + 50));
-                    shape.faces.push(Face { corners: [foot - side, foot + side, tip], normal: (UP + side * (0.4 / half)).unit(), colour: None, exposure: 1.0 });
+                    shape.faces.push(Face {
+                        corners: [foot - side, foot + side, tip],
+                        normal: (UP + side * (0.4 / half)).unit(),
+                        colour: None,
+                        exposure: 1.0,
+                    });
                 }
             }
             Look::House => {
@@ -80,7 +103,8 @@ impl Shape {
                     let [ridge, eave] = [v3(0.0, 0.0, 0.62), v3(0.0, 0.33 * side, 0.29)];
                     let along = v3(0.46 * side, 0.0, 0.0);
                     shape.quad([ridge - along, ridge + along, eave + along, eave - along], None);
-                    let gable = [(-0.27, 0.34), (0.27, 0.34), (0.0, 0.61)].map(|(y, z)| v3(0.42 * side, y * side, z));
+                    let gable =
+                        [(-0.27, 0.34), (0.27, 0.34), (0.0, 0.61)].map(|(y, z)| v3(0.42 * side, y * side, z));
                     shape.face(gable, PLASTER);
                     shape.block(v3(0.26 * side, 0.0, 0.19), v3(0.045, 0.274, 0.04), Some(0x3c4650));
                 }
@@ -113,7 +137,10 @@ impl Shape {
 
     /// The sides and the top of a box.
     fn block(&mut self, centre: V3, half: V3, colour: Option<u32>) {
-        let ring = |up: f32| [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)].map(|(x, y)| centre + v3(x * half.x, y * half.y, up * half.z));
+        let ring = |up: f32| {
+            [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)]
+                .map(|(x, y)| centre + v3(x * half.x, y * half.y, up * half.z))
+        };
         self.band(&ring(-1.0), &ring(1.0), colour);
         self.quad(ring(1.0), colour);
     }
@@ -129,7 +156,8 @@ impl Shape {
     fn lathe(&mut self, foot: V3, outline: &[(f32, f32)], sides: u64, colour: Option<u32>, key: Key) {
         let ring = |(number, (radius, z)): (i64, &(f32, f32))| {
             let corner = |side: u64| {
-                let (sin, cos) = libm::sincosf(TAU * ((side as f32 + 0.5 * number as f32) / sides as f32 + key.unit()));
+                let (sin, cos) =
+                    libm::sincosf(TAU * ((side as f32 + 0.5 * number as f32) / sides as f32 + key.unit()));
                 let [out, up] = [0, 1].map(|draw| key.at(side as i64, number).with(draw).unit() - 0.5);
                 foot + v3(cos, sin, 0.0) * (radius * (1.0 + 0.4 * out)) + UP * (z + 0.3 * up * radius)
             };
@@ -141,10 +169,16 @@ impl Shape {
 
     fn ball(&mut self, centre: V3, radii: V3, sides: u64, key: Key) {
         let (mut ball, rings) = (Self::default(), sides.div_ceil(2).max(3));
-        let outline: Vec<_> = (0..=rings).map(|ring| libm::sincosf(PI * ring as f32 / rings as f32)).map(|(sin, cos)| (sin.max(0.0), -cos)).collect();
+        let outline: Vec<_> = (0..=rings)
+            .map(|ring| libm::sincosf(PI * ring as f32 / rings as f32))
+            .map(|(sin, cos)| (sin.max(0.0), -cos))
+            .collect();
         ball.lathe(V3::default(), &outline, sides, None, key);
         for face in ball.faces {
-            self.face(face.corners.map(|it| centre + v3(it.x * radii.x, it.y * radii.y, it.z * radii.z)), None);
+            self.face(
+                face.corners.map(|it| centre + v3(it.x * radii.x, it.y * radii.y, it.z * radii.z)),
+                None,
+            );
         }
     }
 

@@ -43,8 +43,14 @@ pub struct DetailsSection {
     items: Vec<Item>,
 }
 
-const HABIT: Habit =
-    Habit { align: 0.6, wobble: 6.0, sink: 0.0, look: Look::Tuft, colour: Colour([0x78, 0x92, 0x48]), width: |_| 0.5 };
+const HABIT: Habit = Habit {
+    align: 0.6,
+    wobble: 6.0,
+    sink: 0.0,
+    look: Look::Tuft,
+    colour: Colour([0x78, 0x92, 0x48]),
+    width: |_| 0.5,
+};
 
 impl Stage for Details {
     type Output = Instances;
@@ -55,7 +61,8 @@ impl Stage for Details {
             ground: &self.ground,
             biomes: Some(&self.biomes),
             mask: self.forest.as_ref(),
-            avoid: &self.avoid, clear_of: &self.clear_of,
+            avoid: &self.avoid,
+            clear_of: &self.clear_of,
         };
         let woods = Mask::between(self.edge.min, self.edge.max);
         let mut members = Vec::new();

@@ -1,7 +1,9 @@
 //! The `Earthworks` stage.
 
 use ecotone_core::math::{length, lerp, smoothstep};
-use ecotone_core::{Field, Input, Instances, Job, Paths, Reach, Result, Setup, Stage, register_stage, settings};
+use ecotone_core::{
+    Field, Input, Instances, Job, Paths, Reach, Result, Setup, Stage, register_stage, settings,
+};
 use ecotone_sampling::{Noise, beside};
 
 /// The ground is level this many metres beyond a road's edge.
@@ -50,10 +52,11 @@ impl Stage for Earthworks {
             let (mut paved, mut trodden) = (vec![0.0; grid.len()], vec![0.0; grid.len()]);
             let all = roads.iter().flat_map(|paths| context.get(*paths).iter());
             let near = beside(all.filter(|path| !path.spans), grid, slopes);
-            for (at, road) in near.values().enumerate().filter(|(_, road)| road.outside < slopes) {
+            for (at, road) in near.iter() {
                 let beyond = (road.outside - SHOULDER).max(0.0);
                 // The room to differ from the road grows without limit, so the works end without a step.
-                let room = 0.55 * beyond * beyond / (beyond + 1.0) * slopes / (slopes - road.outside).max(1e-3);
+                let room =
+                    0.55 * beyond * beyond / (beyond + 1.0) * slopes / (slopes - road.outside).max(1e-3);
                 heights[at] = heights[at].clamp(road.z - room, road.z + room);
                 paved[at] = smoothstep(0.7, -0.5, road.outside);
             }

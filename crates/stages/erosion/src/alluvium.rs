@@ -1,7 +1,7 @@
 //! What rivers do with the rock that they cut: valley floors, fans and filled hollows. And lake basins.
 
-use ecotone_core::math::{length, libm, smoothstep};
 use ecotone_core::Field;
+use ecotone_core::math::{length, libm, smoothstep};
 use ecotone_sampling::{Noise, blur_whole};
 
 use crate::land::Land;
@@ -40,7 +40,11 @@ pub(crate) fn lay(land: &mut Land, cut: &Field, deposition: f32) -> Field {
     for cell in streams {
         let ([x, y], bed, size) = (grid.point(cell), beds[cell], libm::powf(drained[cell] / 1e6, 0.4));
         // A gentle river swings from side to side, and planes a floor between bluffs.
-        let half = 34.0 * deposition * size.min(3.0) * softness[cell].sqrt().min(1.5) * smoothstep(0.11, 0.015, falls[cell]);
+        let half = 34.0
+            * deposition
+            * size.min(3.0)
+            * softness[cell].sqrt().min(1.5)
+            * smoothstep(0.11, 0.015, falls[cell]);
         if half > 0.5 * step {
             let reach = 2.0 * half + 60.0;
             for (at, [east, north]) in grid.around(x, y, reach.into()) {
@@ -56,16 +60,23 @@ pub(crate) fn lay(land: &mut Land, cut: &Field, deposition: f32) -> Field {
             let reach = (45.0 + 150.0 * size).min(220.0) * deposition.sqrt();
             for (at, [east, north]) in grid.around(x, y, reach.into()) {
                 let away = length(east, north);
-                cones[at] = cones[at].max(bed - slope * away - 0.03 * away * away / (reach - away).max(0.01));
+                let cone = bed
+                    - slope * away * (1.0 + 0.5 * sway[at])
+                    - 0.03 * away * away / (reach - away).max(0.01);
+                // Waves spread what reaches the sea.
+                let under = (land.sea - land.heights[at]).max(0.0);
+                cones[at] = cones[at].max(cone - under * under / (under + 2.0));
             }
         }
     }
-    let planed = Field::new(grid, land.heights.iter().zip(&ceilings).map(|(height, low)| height - low).collect());
+    let planed =
+        Field::new(grid, land.heights.iter().zip(&ceilings).map(|(height, low)| height - low).collect());
     let before = land.field();
     let buried = Field::new(grid, ceilings.iter().zip(&cones).map(|(low, cone)| low.max(*cone)).collect());
     // Blurring the change rounds the edges of floors and fans, and leaves the rest sharp.
     let change = buried.zip(&before, |after, before| after - before);
-    let touched = blur_whole(&change.map(|change| smoothstep(0.0, 0.5, change.abs())), 3.0 * grid.step, land.simd);
+    let touched =
+        blur_whole(&change.map(|change| smoothstep(0.0, 0.5, change.abs())), 3.0 * grid.step, land.simd);
     let rounded = blur_whole(&buried, 3.0 * grid.step, land.simd).zip(&buried, |mean, own| mean - own);
     land.heights = buried.zip(&rounded.zip(&touched, |change, share| change * share), |a, b| a + b).to_vec();
 
@@ -73,7 +84,8 @@ pub(crate) fn lay(land: &mut Land, cut: &Field, deposition: f32) -> Field {
         fill_hollows(land, SILT * deposition / 2.0, round);
     }
     // A planed floor has a thin cover too.
-    let cover = planed.zip(&land.slopes(), |planed, slope| planed + planed.min(1.0) * smoothstep(0.12, 0.04, slope));
+    let cover =
+        planed.zip(&land.slopes(), |planed, slope| planed + planed.min(1.0) * smoothstep(0.12, 0.04, slope));
     let gained = land.field().zip(&before, |after, before| after - before);
     gained.zip(&cover.zip(&planed, |cover, planed| cover - planed), |gained, cover| gained.max(0.0) + cover)
 }
@@ -99,31 +111,47 @@ pub(crate) fn scoop_basins(land: &mut Land, density: f32) {
     let (grid, key) = (land.grid, land.seed.key("basins").at(land.grid.x0, land.grid.y0));
     let cells = land.heights.iter().filter(|height| **height >= land.sea).count();
     let count = (density * (cells as f64 * grid.step * grid.step / 1e6) as f32 + key.unit()) as usize;
-    let drained = land.drained(&land.drainage(4)).to_vec();
+    let drainage = land.drainage(4);
+    let drained = land.drained(&drainage).to_vec();
     let slopes = blur_whole(&land.slopes(), (24.0 * grid.step).min(90.0), land.simd).to_vec();
     let mut spots: Vec<usize> = (0..grid.len())
         .filter(|at| drained[*at] > 1.5e5 && slopes[*at] < 0.3 && land.heights[*at] > land.sea + 7.0)
         .collect();
     spots.sort_by_key(|at| key.with(*at as u64));
-    let outline = Noise::fbm(land.seed.key("basin outlines"), 150.0, 3);
-    let mut taken: Vec<[f64; 2]> = Vec::new();
+    let outline = Noise::fbm(land.seed.key("basin outlines"), 110.0, 3).field(grid, land.simd).to_vec();
+    let (mut taken, mut scoops) = (Vec::<[f64; 2]>::new(), vec![0.0_f32; grid.len()]);
     for at in spots {
         let ([x, y], size) = (grid.point(at), key.with(at as u64).with(0).unit());
-        if taken.len() == count || taken.iter().any(|[a, b]| length((a - x) as f32, (b - y) as f32) < 650.0) {
+        if taken.len() == count || taken.iter().any(|[a, b]| length((a - x) as f32, (b - y) as f32) < 750.0) {
             continue;
         }
-        let radius = 170.0 + 190.0 * size;
-        let inland = grid.area().grow(-f64::from(radius)).contains(x, y);
-        // Ground that sank to the sea would make a bay.
-        let depth = (9.0 + 11.0 * size).min(land.heights[at] - land.sea - 1.0);
-        if inland && grid.around(x, y, radius.into()).all(|(at, _)| land.heights[at] > land.sea) {
+        // It follows the river, as a trough left by ice does.
+        let downstream = std::iter::successors(Some(at), |at| Some(drainage.receiver(*at)));
+        let trough: Vec<usize> =
+            downstream.take(((120.0 + 260.0 * f64::from(size)) / grid.step) as usize + 1).collect();
+        let (radius, last) = (150.0 + 90.0 * size, trough[trough.len() - 1]);
+        let [end_x, end_y] = grid.point(last);
+        let inland = grid.area().grow(-f64::from(radius)).contains(end_x, end_y);
+        if inland && grid.around(end_x, end_y, radius.into()).all(|(at, _)| land.heights[at] > land.sea) {
             taken.push([x, y]);
-            for (at, [east, north]) in grid.around(x, y, radius.into()) {
-                let [x, y] = grid.point(at);
-                let away = length(east, north) / radius * (1.3 + 0.3 * outline.at(x, y));
-                let lowest = land.heights[at].min(land.sea + 0.5);
-                land.heights[at] = (land.heights[at] - depth * smoothstep(1.0, 0.1, away)).max(lowest);
+            for (number, cell) in trough.iter().enumerate().step_by(trough.len().div_ceil(12)) {
+                // Its floor falls less than the valley's, so that the water reaches up it.
+                let along = number as f32 / trough.len() as f32;
+                let depth = 7.0
+                    + 7.0 * size
+                    + (0.7 * (1.0 - along) * (land.heights[at] - land.heights[last])).min(12.0);
+                let [x, y] = grid.point(*cell);
+                for (at, [east, north]) in grid.around(x, y, radius.into()) {
+                    let away = length(east, north) / radius * (1.8 + 0.8 * outline[at]);
+                    scoops[at] = scoops[at].max(depth * smoothstep(1.0, 0.0, away));
+                }
             }
         }
     }
+    let sea = land.sea;
+    // Ground that sank under the sea would make a bay.
+    land.heights
+        .iter_mut()
+        .zip(scoops)
+        .for_each(|(height, scoop)| *height = (*height - scoop).max(height.min(sea + 0.5)));
 }

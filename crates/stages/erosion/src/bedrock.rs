@@ -10,7 +10,7 @@
 
 use ecotone_core::math::smoothstep;
 use ecotone_core::{Field, Layer};
-use ecotone_sampling::{Noise, Warp, blur_whole};
+use ecotone_sampling::{Fractal, Noise, Warp, blur_whole};
 
 use crate::land::Land;
 
@@ -25,7 +25,7 @@ const PACE: f32 = 0.45;
 
 /// Erodes the land, and returns the metres that each cell lost.
 pub(crate) fn erode(land: &mut Land, strength: f32) -> Field {
-    level(land, strength, 0)
+    if strength > 0.0 { level(land, strength, 0) } else { land.rain.map(|_| 0.0) }
 }
 
 fn level(land: &mut Land, strength: f32, depth: usize) -> Field {
@@ -34,19 +34,23 @@ fn level(land: &mut Land, strength: f32, depth: usize) -> Field {
     if depth + 1 < ROUNDS.len() && grid.width.min(grid.height) >= 32 {
         let coarse = level(&mut land.halved(), strength, depth + 1).cut(grid.into());
         // The warp bends the coarser grid's straight runs.
-        let points = Warp::new(seed, 9.0 * grid.step, 2.2 * grid.step as f32, Default::default()).points(grid, simd);
+        let points =
+            Warp::new(seed, 9.0 * grid.step, 2.2 * grid.step as f32, Default::default()).points(grid, simd);
         for (height, [x, y]) in land.heights.iter_mut().zip(points.values()) {
             let (x, y) = coarse.clamp(x, y);
             *height = (*height - coarse.sample(x, y).max(0.0)).max(height.min(land.sea));
         }
     }
     // Rock that varies makes streams wander and join, where on even rock they would run side by side.
-    let grain = Noise::new(seed.key("grain"), 14.0 * grid.step, 3, 2.03, 0.75, ecotone_sampling::Fractal::Fbm);
+    let grain = Noise::new(seed.key("grain"), 14.0 * grid.step, 3, 2.03, 0.75, Fractal::Fbm);
     let step = grid.step as f32;
-    let erodibility = (grain.field(grid, simd).zip(&land.softness, |grain, softness| {
-        strength * ERODIBILITY * softness * (1.0 + 0.75 * grain) * (1.0 + 0.75 * grain) / (step * step)
-    }))
-    .to_vec();
+    let grain = grain.field(grid, simd).map(|grain| 1.0 + 0.75 * grain);
+    let erodibility = grain
+        .zip(&land.softness, |grain, softness| {
+            strength * ERODIBILITY * softness * grain * grain / (step * step)
+        })
+        .to_vec();
+    let repose = grain.zip(&land.repose, |grain, repose| repose * (0.55 + 0.45 * grain) / step).to_vec();
     let given = uneroded.to_vec();
     for round in 0..ROUNDS[depth] {
         let drainage = land.drainage(round + 100 * depth as u64);
@@ -57,10 +61,16 @@ fn level(land: &mut Land, strength: f32, depth: usize) -> Field {
             let (above, run) = (given[cell] - base, drainage.distance(cell, receiver));
             if above > 0.0 {
                 let rate = erodibility[cell] * (drained[cell] + HILLSLOPE) / (run * run);
-                balanced[cell] = base + 2.0 * above / (1.0 + (1.0 + 4.0 * rate * above).sqrt());
+                let rise = 2.0 * above / (1.0 + (1.0 + 4.0 * rate * above).sqrt());
+                // A hard limit would leave planes that face the eight directions. This one is never quite reached.
+                let excess = rise * repose[cell] / run;
+                balanced[cell] = base + rise / (1.0 + excess * excess * excess * excess).sqrt().sqrt();
             }
         }
-        land.heights.iter_mut().zip(balanced).for_each(|(height, balanced)| *height += PACE * (balanced - *height));
+        land.heights
+            .iter_mut()
+            .zip(balanced)
+            .for_each(|(height, balanced)| *height += PACE * (balanced - *height));
         diffuse(land, &uneroded);
     }
     uneroded.zip(&land.field(), |before, after| before - after)
@@ -75,5 +85,6 @@ fn diffuse(land: &mut Land, uneroded: &Field) {
     let change = crept.zip(&land.creep, |change, creep| change * creep).zip(&evened, |a, b| a + b);
     // The sea floor is left as it is, so that regions meet.
     let sea = land.sea;
-    land.heights = heights.zip(&change, |height, change| height + change * smoothstep(sea - 2.0, sea, height)).to_vec();
+    land.heights =
+        heights.zip(&change, |height, change| height + change * smoothstep(sea - 2.0, sea, height)).to_vec();
 }

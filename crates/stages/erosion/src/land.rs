@@ -13,6 +13,8 @@ pub(crate) struct Land {
     /// One over the rock's hardness.
     pub(crate) softness: Field,
     pub(crate) creep: Field,
+    /// The metres of run for each of rise on the steepest hillside.
+    pub(crate) repose: Field,
     pub(crate) seed: Seed,
     pub(crate) simd: Simd,
 }
@@ -32,6 +34,7 @@ impl Land {
             rain: thin(&self.rain).map(|rain| rain.max(0.0)),
             softness: thin(&self.softness).map(|softness| softness.max(0.0)),
             creep: thin(&self.creep),
+            repose: thin(&self.repose),
             ..*self
         }
     }
@@ -59,17 +62,28 @@ impl Land {
         })
     }
 
-    /// Moves the highest point to `summit`. Lower ground moves less and less, and the shore not at all.
-    pub(crate) fn raise_to(&mut self, summit: f32) {
-        let (least, most) = self.heights.iter().fold((f32::MAX, f32::MIN), |(a, b), it| (it.min(a), it.max(b)));
-        let floor = least.max(self.sea);
-        let (own, wanted) = (most - floor, summit - floor);
-        if own > 0.0 && wanted > 0.0 {
-            for height in self.heights.iter_mut().filter(|height| **height > floor) {
-                let share = (*height - floor) / own;
-                // Lowering by a curve could turn the top into a hollow.
-                *height += (wanted - own) * share * if wanted > own { share.sqrt() } else { 1.0 };
-            }
+    /// Moves the highest point to `summit`, or `times` as far above the lowest land. The land around high
+    /// ground moves with it, which steepens it less than stretching it alone would. The shore does not move.
+    pub(crate) fn raise_to(&mut self, summit: f32, times: f32) {
+        let highest = |field: &Field| field.values().fold(f32::MIN, f32::max);
+        let floor = self.heights.iter().fold(f32::MAX, |least, it| it.min(least)).max(self.sea);
+        let above = self.field().map(|height| (height - floor).max(0.0));
+        let (own, wanted) = (highest(&above), times * (summit - floor));
+        if own < 1e-3 || wanted <= 0.0 {
+            return;
         }
+        let coarse = Grid::cover(self.grid.area(), 4.0 * self.grid.step);
+        let radius = (2.0 * f64::from(wanted)).min(64.0 * coarse.step);
+        let broad = blur_whole(&above.cut(coarse.into()), radius, self.simd).cut(self.grid.into());
+        // Lowering goes by height alone, or it could sink the land beside a peak.
+        let shares = broad.zip(&above, |broad, above| match wanted > own {
+            true => (broad.max(0.0) + 0.4 * above) * broad.max(0.0) * above / (above + 0.12 * own),
+            false => above,
+        });
+        // The first spot to reach the summit decides.
+        let needs =
+            above.zip(&shares, |above, share| if share > 0.0 { (above - wanted) / share } else { f32::MIN });
+        let lift = -highest(&needs);
+        self.heights.iter_mut().zip(shares.values()).for_each(|(height, share)| *height += lift * share);
     }
 }

@@ -7,7 +7,7 @@ mod land;
 
 use ecotone_core::math::{libm, smoothstep};
 use ecotone_core::{
-    Colour, Entry, Error, Field, Input, Job, Legend, Mix, Param, Range, Raster, Reach, Result, Setup, Stage,
+    Colour, Entry, Field, Input, Job, Legend, Mix, Param, Range, Raster, Reach, Result, Setup, Stage,
     Weights, register_stage, settings,
 };
 use ecotone_drainage::MOST_CELLS;
@@ -35,6 +35,9 @@ pub struct Erosion {
     /// How much soil creeps downhill, which rounds crests and closes small gullies.
     #[setting(default = 0.25, min = 0, max = 1)]
     creep: f32,
+    /// The slope, in degrees, toward which hillsides steepen before they slide.
+    #[setting(default = 42, min = 1, max = 89)]
+    steepest: f32,
     /// How wide valley floors and fans grow, and how deep a hollow is filled: 12 m at 1.
     #[setting(default = 1, min = 0, max = 4)]
     deposition: f32,
@@ -58,6 +61,9 @@ pub struct ErosionSection {
     /// In place of the stage's `creep`.
     #[setting(min = 0, max = 1)]
     creep: Option<f32>,
+    /// In place of the stage's `steepest`.
+    #[setting(min = 1, max = 89)]
+    steepest: Option<f32>,
 }
 
 impl Stage for Erosion {
@@ -70,10 +76,20 @@ impl Stage for Erosion {
             Some(biomes) => setup.legend(biomes),
             None => Legend::new(vec![Entry::new("land", Colour([0x9b, 0xad, 0x68]))])?,
         };
-        let rocks: Vec<(f32, f32)> = (setup.sections::<Self>(&legend)?.into_iter())
-            .map(|section| section.map_or((1.0, self.creep), |it| (it.hardness, it.creep.unwrap_or(self.creep))))
-            .collect();
-        setup.world().check_region(self.resolution, MOST_CELLS / 4).map_err(|error: Error| error.at("resolution"))?;
+        let rock = |section: Option<ErosionSection>| {
+            let (hardness, creep, steepest) =
+                section.map_or((1.0, None, None), |it| (it.hardness, it.creep, it.steepest));
+            [
+                1.0 / hardness,
+                creep.unwrap_or(self.creep),
+                1.0 / libm::tanf(steepest.unwrap_or(self.steepest).to_radians()),
+            ]
+        };
+        let rocks: Vec<[f32; 3]> = setup.sections::<Self>(&legend)?.into_iter().map(rock).collect();
+        setup
+            .world()
+            .check_region(self.resolution, MOST_CELLS / 4)
+            .map_err(|error| error.at("resolution"))?;
         let (ground, rain) = (setup.read(&self.ground, Reach::NONE), setup.param(&self.rain));
         let biomes = self.biomes.as_ref().map(|biomes| setup.read(biomes, Reach::NONE));
         let (seed, sea, own_legend) = (setup.seed(), setup.world().sea_level, legend.clone());
@@ -84,23 +100,25 @@ impl Stage for Erosion {
                 || Weights::new(own_legend.clone(), Raster::new(grid, vec![Mix::default(); grid.len()])),
                 |biomes| context.get(biomes).clone(),
             );
-            let of_rock = |part: fn((f32, f32)) -> f32| {
-                biomes.mixes().map(|mix| mix.mean(|class| part(rocks[usize::from(class)])))
-            };
+            let [softness, creep, repose] = [0, 1, 2]
+                .map(|part| biomes.mixes().map(|mix| mix.mean(|class| rocks[usize::from(class)][part])));
             let mut land = Land {
                 grid,
                 heights: context.get(ground).to_vec(),
                 sea: sea.unwrap_or(f32::MIN),
                 rain: context.field(rain).map(|rain| rain.clamp(0.0, 100.0)),
-                softness: of_rock(|(hardness, _)| 1.0 / hardness),
-                creep: of_rock(|(_, creep)| creep),
+                softness,
+                creep,
+                repose,
                 seed,
                 simd,
             };
+            let summit =
+                self.summit.map(|range| range.at(seed.key("summit").at(grid.x0, grid.y0).unit()) as f32);
+            // Most of the lifting comes first, so that the new slopes are eroded too.
+            summit.inspect(|summit| land.raise_to(*summit, 1.2));
             let cut = bedrock::erode(&mut land, self.strength);
-            if let Some(summit) = self.summit {
-                land.raise_to(summit.at(seed.key("summit").at(grid.x0, grid.y0).unit()) as f32);
-            }
+            summit.inspect(|summit| land.raise_to(*summit, 1.0));
             let sediment = alluvium::lay(&mut land, &cut, self.deposition);
             alluvium::scoop_basins(&mut land, self.basins);
 

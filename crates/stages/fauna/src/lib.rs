@@ -5,8 +5,8 @@ use std::f32::consts::TAU;
 
 use ecotone_core::math::libm;
 use ecotone_core::{
-    Colour, Context, Entry, Error, Field, Handle, Input, Instance, Instances, Job, Key, Legend, Look, Range, Reach,
-    Rect, Result, Setup, Stage, WorldInfo, register_stage, settings,
+    Colour, Context, Entry, Error, Field, Handle, Input, Instance, Instances, Job, Key, Legend, Look, Range,
+    Reach, Rect, Result, Setup, Stage, WorldInfo, register_stage, settings,
 };
 use ecotone_placement::{ClearOf, Clearances, Habitats, Need};
 use ecotone_sampling::Sampler;
@@ -108,10 +108,25 @@ impl Stage for Fauna {
         let plan = |(index, herd): (usize, &Herd)| {
             let reach = exact(margin + herd.spread.max);
             let earlier = self.herds[..index].iter().filter(|other| other.kind == herd.kind).count();
-            let habitat =
-                Habitats::new(setup, &self.ground, self.clear_of.water(), std::slice::from_ref(&herd.needs), reach, true);
-            let layer = if let Home::Around { layer, .. } = &herd.home { Some(setup.read(layer, reach)) } else { None };
-            (setup.seed().key(&herd.kind).with(earlier as u64), legend.find(&herd.kind).unwrap_or(0), habitat, layer)
+            let habitat = Habitats::new(
+                setup,
+                &self.ground,
+                self.clear_of.water(),
+                std::slice::from_ref(&herd.needs),
+                reach,
+                true,
+            );
+            let layer = if let Home::Around { layer, .. } = &herd.home {
+                Some(setup.read(layer, reach))
+            } else {
+                None
+            };
+            (
+                setup.seed().key(&herd.kind).with(earlier as u64),
+                legend.find(&herd.kind).unwrap_or(0),
+                habitat,
+                layer,
+            )
         };
         let keeper = Keeper {
             plans: self.herds.iter().enumerate().map(plan).collect(),
@@ -148,10 +163,13 @@ impl Keeper {
         let (ground, clearance) = (context.get(self.ground), self.clearances.over(context, area));
         let sea = self.world.sea_level.unwrap_or(f32::MIN);
         for (number, herd) in self.herds.iter().enumerate() {
-            let swims = Need::any_water(&herd.needs) || herd.needs.iter().any(|need| matches!(need, Need::Undersea));
+            let swims =
+                Need::any_water(&herd.needs) || herd.needs.iter().any(|need| matches!(need, Need::Undersea));
             let steepest = libm::tanf(herd.slope.min(89.0).to_radians());
             for (x, y, key, name) in self.middles(number, context, area.grow(herd.spread.max)) {
-                for mut animal in gather(herd, self.plans[number].1, x, y, key).filter(|it| area.contains(it.x, it.y)) {
+                for mut animal in
+                    gather(herd, self.plans[number].1, x, y, key).filter(|it| area.contains(it.x, it.y))
+                {
                     let (z, [east, north]) = ground.surface(animal.x, animal.y);
                     if swims == (z < sea || clearance.is_flooded(animal.x, animal.y, z))
                         && east * east + north * north <= steepest * steepest
@@ -169,7 +187,8 @@ impl Keeper {
         let has_room = |it: &&Instance| {
             let band = &all[all.partition_point(|other| other.y < it.y - self.margin)..];
             band.iter().take_while(|other| other.y <= it.y + self.margin).all(|other| {
-                let (dx, dy, needed) = (other.x - it.x, other.y - it.y, f64::from(it.spacing + other.spacing) / 2.0);
+                let (dx, dy, needed) =
+                    (other.x - it.x, other.y - it.y, f64::from(it.spacing + other.spacing) / 2.0);
                 other.id >= it.id || dx * dx + dy * dy >= needed * needed
             })
         };
@@ -181,12 +200,23 @@ impl Keeper {
         let unnamed = |key: Key| format!("{} {:06x}", herd.kind, key.bits() >> 40);
         let mut middles: Vec<Middle> = match (&herd.home, layer.map(|layer| context.get(layer))) {
             (Home::Around { kind, .. }, Some(layer)) => (layer.iter())
-                .filter(|it| area.contains(it.x, it.y) && kind.as_ref().is_none_or(|kind| *kind == layer.kind(it).name))
-                .map(|it| (it.x, it.y, key.with(it.id), layer.name(it).map_or_else(|| unnamed(key.with(it.id)), str::to_owned)))
+                .filter(|it| {
+                    area.contains(it.x, it.y) && kind.as_ref().is_none_or(|kind| *kind == layer.kind(it).name)
+                })
+                .map(|it| {
+                    (
+                        it.x,
+                        it.y,
+                        key.with(it.id),
+                        layer.name(it).map_or_else(|| unnamed(key.with(it.id)), str::to_owned),
+                    )
+                })
                 .collect(),
-            (Home::Every(apart), _) => (Sampler::new(context.simd(), self.world.wrap).fill(*key, Range::new(*apart, *apart), area).iter())
-                .map(|disc| (disc.x, disc.y, disc.key, unnamed(disc.key)))
-                .collect(),
+            (Home::Every(apart), _) => (Sampler::new(context.simd(), self.world.wrap)
+                .fill(*key, Range::new(*apart, *apart), area)
+                .iter())
+            .map(|disc| (disc.x, disc.y, disc.key, unnamed(disc.key)))
+            .collect(),
             (Home::Around { .. }, None) => Vec::new(),
         };
         let habitat = habitats.over(context, area);
@@ -200,7 +230,8 @@ impl Keeper {
 
 /// The animals of one herd, which mostly face one way.
 fn gather(herd: &Herd, kind: u16, x: f64, y: f64, key: Key) -> impl Iterator<Item = Instance> {
-    let count = Range::new(herd.count.min.round(), herd.count.max.round() + 1.0).at(key.with(1).unit()) as u32;
+    let count =
+        Range::new(herd.count.min.round(), herd.count.max.round() + 1.0).at(key.with(1).unit()) as u32;
     let (near, far, facing) = (herd.spread.min as f32, herd.spread.max as f32, key.with(2).unit());
     (0..count).map(move |number| {
         let key = key.with(3).with(number.into());
@@ -208,7 +239,8 @@ fn gather(herd: &Herd, kind: u16, x: f64, y: f64, key: Key) -> impl Iterator<Ite
         let share = if count == 1 { 0.0 } else { (number as f32 + 0.99 * out) / count as f32 };
         let away = (near * near + share * (far * far - near * near)).sqrt();
         let (sin, cos) = libm::sincosf(TAU * (facing + number as f32 * GOLDEN_TURN + 0.2 * turn));
-        let mut animal = Instance::new(key.bits() >> 1, kind, x + f64::from(away * cos), y + f64::from(away * sin), 0.0);
+        let mut animal =
+            Instance::new(key.bits() >> 1, kind, x + f64::from(away * cos), y + f64::from(away * sin), 0.0);
         (animal.spacing, animal.collision, animal.scale) = (herd.size, herd.size / 2.0, 0.8 + 0.2 * scale);
         animal.yaw = (360.0 * (facing + 0.4 * yaw)) % 360.0;
         animal

@@ -119,7 +119,7 @@ impl Stage for Distance {
         Ok(Job::area(move |context| {
             let all = paths.iter().flat_map(|paths| context.get(*paths).iter());
             let near = beside(all, context.grid().undersampled(step), self.reach);
-            Ok(near.map(|it| it.outside).resample(context.grid()).map(|distance| distance.min(self.reach)))
+            Ok(near.distances().resample(context.grid()).map(|distance| distance.min(self.reach)))
         }))
     }
 }

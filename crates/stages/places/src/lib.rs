@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use ecotone_core::math::{length, libm, smoothstep};
 use ecotone_core::{
-    Colour, Context, Entry, Error, Field, Grid, Handle, Input, Instance, Instances, Job, Key, Legend, Look, Paths,
-    Range, Reach, Result, Setup, Stage, register_stage, settings,
+    Colour, Context, Entry, Error, Field, Grid, Handle, Input, Instance, Instances, Job, Key, Legend, Look,
+    Paths, Range, Reach, Result, Setup, Stage, register_stage, settings,
 };
 use ecotone_placement::{Habitats, Need, invent_name};
 use ecotone_sampling::beside;
@@ -13,6 +13,9 @@ use ecotone_sampling::beside;
 const MOST_SAMPLES: usize = 1 << 24;
 /// Metres of dry ground around a place, which leave room for a river's banks.
 const DRY_MARGIN: f32 = 16.0;
+
+/// The rise per metre that no road is expected to get across.
+const CLIFF: f32 = 0.8;
 
 /// Chooses the spots of settlements, ruins, dens and the like, by count, and names them.
 ///
@@ -28,7 +31,7 @@ pub struct Places {
     waters: Vec<Input<Paths>>,
     /// The kinds of place. Earlier ones choose first.
     kinds: Vec<Place>,
-    /// Whether they keep to the largest stretch of land, where roads can join them.
+    /// Whether they keep to the largest stretch of land that no sea or cliff divides, where roads can join them.
     #[setting(default = true)]
     mainland: bool,
     /// Metres between the spots that are tried.
@@ -84,13 +87,16 @@ impl Stage for Places {
         for (index, place) in self.kinds.iter().enumerate() {
             let blame = |error: Error| error.at(format!("kinds[{index}]"));
             Need::check_all(&place.needs, setup).map_err(blame)?;
-            if place.kind.trim().is_empty() || self.kinds[..index].iter().any(|other| other.kind == place.kind) {
+            if place.kind.trim().is_empty()
+                || self.kinds[..index].iter().any(|other| other.kind == place.kind)
+            {
                 return Err(blame(Error::new("each kind needs a name of its own").at("kind")));
             }
         }
         let entry = |place: &Place| {
             let mut entry = Entry::new(&place.kind, place.colour);
-            (entry.collision, entry.width, entry.look) = (place.radius.max as f32, 2.0 * place.radius.max as f32, Look::Label);
+            (entry.collision, entry.width, entry.look) =
+                (place.radius.max as f32, 2.0 * place.radius.max as f32, Look::Label);
             entry
         };
         let legend = Legend::new(self.kinds.iter().map(entry).collect())?;
@@ -104,7 +110,8 @@ impl Stage for Places {
             legend: legend.clone(),
             settings: self,
         };
-        Ok(Job::region(chooser.settings.resolution, move |context| Ok(chooser.choose(context))).with_legend(legend))
+        Ok(Job::region(chooser.settings.resolution, move |context| Ok(chooser.choose(context)))
+            .with_legend(legend))
     }
 }
 
@@ -136,16 +143,21 @@ impl Chooser {
                 }
                 let ([x, y], key) = (grid.point(at), key.with(at as u64));
                 let apart = |other: &Instance| {
-                    let needed = ((place.spacing + other.spacing) / 2.0).max(2.0 * (radius + other.collision));
+                    let needed =
+                        ((place.spacing + other.spacing) / 2.0).max(2.0 * (radius + other.collision));
                     length((other.x - x) as f32, (other.y - y) as f32) > needed + 0.01
                 };
                 if places.iter().all(apart) && grid.around(x, y, radius.into()).all(|(at, _)| dry[at]) {
                     let (sum, count) = (grid.around(x, y, radius.into()))
-                        .fold((0.0, 0.0), |(sum, count), (at, _)| (sum + f64::from(heights[at]), count + 1.0));
-                    let mut instance = Instance::new(key.bits() >> 1, number as u16, x, y, (sum / count) as f32);
+                        .fold((0.0, 0.0), |(sum, count), (at, _)| {
+                            (sum + f64::from(heights[at]), count + 1.0)
+                        });
+                    let mut instance =
+                        Instance::new(key.bits() >> 1, number as u16, x, y, (sum / count) as f32);
                     (instance.spacing, instance.collision) = (place.spacing, radius);
                     instance.yaw = 360.0 * key.with(2).unit();
-                    let mut tries = (0..20).map(|attempt| invent_name(key.with(3).with(attempt), &place.names));
+                    let mut tries =
+                        (0..20).map(|attempt| invent_name(key.with(3).with(attempt), &place.names));
                     let fresh = tries.clone().find(|name| names.values().all(|taken| taken != name));
                     names.extend(fresh.or(tries.next()).map(|name| (instance.id, name)));
                     places.push(instance);
@@ -168,17 +180,27 @@ impl Chooser {
         let (grid, margin) = (context.grid(), DRY_MARGIN + context.grid().step as f32);
         let mut land: Vec<bool> = heights.iter().map(|height| *height > self.sea + 0.5).collect();
         if self.settings.mainland {
+            for (at, is_land) in land.iter_mut().enumerate() {
+                *is_land &= slope(grid, heights, at, grid.step as f32).is_some_and(|slope| slope < CLIFF);
+            }
             let (mut reached, mut largest) = (vec![false; grid.len()], Vec::new());
             for first in 0..grid.len() {
                 if land[first] && !reached[first] {
-                    largest = std::cmp::max_by_key(grid.flood(first, &mut reached, |at| land[at]), largest, Vec::len);
+                    largest = std::cmp::max_by_key(
+                        grid.flood(first, &mut reached, |at| land[at]),
+                        largest,
+                        Vec::len,
+                    );
                 }
             }
             land.fill(false);
             largest.into_iter().for_each(|at| land[at] = true);
         }
         let waters = beside(self.waters.iter().flat_map(|paths| context.get(*paths).iter()), grid, margin);
-        land.into_iter().zip(waters.values()).map(|(land, water)| land && water.outside >= margin).collect()
+        land.into_iter()
+            .zip(waters.distances().values())
+            .map(|(land, water)| land && water >= margin)
+            .collect()
     }
 }
 
@@ -188,7 +210,10 @@ fn slope(grid: Grid, heights: &[f32], at: usize, radius: f32) -> Option<f32> {
     let (column, row, near) = (at % grid.width, at / grid.width, (7 * far).div_ceil(10));
     (column.min(row) > far && column + far + 1 < grid.width && row + far + 1 < grid.height).then(|| {
         let offsets = [far, far * grid.width, near * (grid.width + 1), near * (grid.width - 1)];
-        let rises = offsets.into_iter().flat_map(|offset| [at + offset, at - offset]).map(|other| (heights[other] - heights[at]).abs());
+        let rises = offsets
+            .into_iter()
+            .flat_map(|offset| [at + offset, at - offset])
+            .map(|other| (heights[other] - heights[at]).abs());
         rises.fold(0.0, f32::max) / (far as f64 * grid.step) as f32
     })
 }

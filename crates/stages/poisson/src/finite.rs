@@ -43,7 +43,7 @@ pub(crate) fn lay_out(
         }
         (spent, start) = (spent + sites.len().max(40), start + 1);
     }
-    Err(rules.impossible(&format!("{start} tries found no layout of this world that holds each biome; loosen a rule, or add a biome that may border all")))
+    Err(rules.impossible(&format!("{start} tries found no layout of this world that holds each biome; loosen a rule or a limit, or add a biome that may border all")))
 }
 
 /// A min-conflicts search over the sites' biomes.
@@ -54,6 +54,7 @@ struct Search<'a> {
     counts: Vec<usize>,
     patches: &'a Patches,
     rules: &'a Rules,
+    bounds: Rect,
 }
 
 impl<'a> Search<'a> {
@@ -67,14 +68,18 @@ impl<'a> Search<'a> {
         }
         let mut counts = vec![0; patches.sizes.len()];
         sites.iter().for_each(|site| counts[usize::from(site.class)] += 1);
-        Ok(Self { sites, neighbours, counts, patches, rules })
+        Ok(Self { sites, neighbours, counts, patches, rules, bounds })
     }
 
     fn clashes(&self, site: usize, class: u16) -> usize {
-        self.neighbours[site]
-            .iter()
-            .filter(|other| self.rules.forbids(class, self.sites[**other].class))
-            .count()
+        let (limit, Site { x, y, class: own, .. }) =
+            (self.patches.limits[usize::from(class)], self.sites[site]);
+        let others = self.counts[usize::from(class)] - usize::from(own == class);
+        let beyond_limit = limit.most.is_some_and(|most| others >= most as usize)
+            || !self.bounds.grow(-limit.margin).contains(x, y);
+        let forbidden =
+            self.neighbours[site].iter().filter(|other| self.rules.forbids(class, self.sites[**other].class));
+        forbidden.count() + 2 * usize::from(beyond_limit)
     }
 
     /// How well a biome suits a site: far less for each clash, and less the more its size differs.

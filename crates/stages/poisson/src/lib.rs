@@ -3,6 +3,8 @@
 mod finite;
 mod rules;
 
+use std::collections::BTreeMap;
+
 use ecotone_core::{
     Error, Input, Job, Key, Legend, Pool, Range, Rect, Result, Setup, Simd, Site, Sites, Stage, Wrap,
     register_stage, settings,
@@ -19,6 +21,21 @@ pub struct PoissonSites {
     /// The biomes to place.
     pool: Input<Pool>,
     /// In a finite world, the metres along each edge that hold no site, such as those under the sea.
+    #[setting(default = 0, min = 0)]
+    margin: f64,
+    /// In a finite world, limits for named biomes, such as `{"peaks": (most: 1, margin: 1500)}`.
+    #[setting(default = "{}")]
+    limits: BTreeMap<String, Limit>,
+}
+
+/// How many patches a biome may have, and where.
+#[settings]
+#[derive(Copy, Default)]
+struct Limit {
+    /// The most patches.
+    #[setting(min = 1)]
+    most: Option<u32>,
+    /// The metres along each edge that hold none of its sites.
     #[setting(default = 0, min = 0)]
     margin: f64,
 }
@@ -42,6 +59,7 @@ const USUAL_SIZE: Range = Range::new(600.0, 900.0);
 /// Each biome's patch size and weight, and the discs that follow from them.
 struct Patches {
     sizes: Vec<(Range, f32)>,
+    limits: Vec<Limit>,
     portions: Vec<Portion>,
     wrap: Wrap,
 }
@@ -73,7 +91,21 @@ impl Stage for PoissonSites {
         let mut entries = pool.to_vec();
         entries.iter_mut().for_each(|entry| entry.width = largest as f32);
         let (legend, key) = (Legend::new(entries)?, setup.seed().key("sites"));
-        let patches = Patches { portions: portions(&sizes), sizes, wrap: setup.world().wrap };
+        for (name, limit) in &self.limits {
+            let fault = match setup.world().bounds.filter(|_| !setup.world().wrap.any()) {
+                _ if setup.biomes().find(name).is_none() => {
+                    Error::unknown("biome", name, setup.biomes().names())
+                }
+                None => Error::new("an endless or wrapping world can have no limits"),
+                Some(bounds) if bounds.grow(-limit.margin).is_empty() => {
+                    Error::new("its `margin` leaves no room")
+                }
+                Some(_) => continue,
+            };
+            return Err(fault.at(format!("limits.{name}")));
+        }
+        let limits = pool.names().map(|name| self.limits.get(name).copied().unwrap_or_default()).collect();
+        let patches = Patches { limits, portions: portions(&sizes), sizes, wrap: setup.world().wrap };
 
         if let Some(bounds) = setup.world().bounds.filter(|_| !patches.wrap.any()) {
             let inner = bounds.grow(-self.margin);
@@ -102,8 +134,7 @@ impl Stage for PoissonSites {
         let (radius, own_legend) = (Extent::radius_for(&legend), legend.clone());
         let job = Job::area(move |context| {
             let sites = patches.scatter(key, context.area().grow(2.0 * radius), context.simd());
-            let class_of: std::collections::BTreeMap<u64, u16> =
-                sites.iter().map(|site| (site.id, site.class)).collect();
+            let class_of: BTreeMap<u64, u16> = sites.iter().map(|site| (site.id, site.class)).collect();
             let inside = cells(&sites, Extent::Radius(radius))?
                 .into_iter()
                 .filter(|cell| context.area().contains(cell.site.x, cell.site.y));

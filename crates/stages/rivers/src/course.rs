@@ -15,7 +15,14 @@ const WIDEST: f32 = 400.0;
 /// A meander's length in river widths (Leopold and Wolman, 1960, found 10 to 14), and what small streams add, in metres.
 const WAVELENGTH: (f64, f64) = (11.0, 22.0);
 
-pub(crate) fn lay(settings: &Rivers, ground: &Field, lakes: &Lakes, stems: &[Stem], sea: f32, key: Key) -> Vec<Path> {
+pub(crate) fn lay(
+    settings: &Rivers,
+    ground: &Field,
+    lakes: &Lakes,
+    stems: &[Stem],
+    sea: f32,
+    key: Key,
+) -> Vec<Path> {
     let height = |x: f64, y: f64| {
         let (x, y) = ground.clamp(x, y);
         ground.sample(x, y)
@@ -26,11 +33,12 @@ pub(crate) fn lay(settings: &Rivers, ground: &Field, lakes: &Lakes, stems: &[Ste
     for (number, stem) in stems.iter().enumerate() {
         let line = stem.cells.iter().map(|([x, y], discharge)| {
             let discharge = discharge.max(0.3 * settings.source);
-            let mut vertex = Vertex::new(*x, *y, height(*x, *y), (settings.width * discharge.sqrt()).min(WIDEST));
+            let mut vertex =
+                Vertex::new(*x, *y, height(*x, *y), (settings.width * discharge.sqrt()).min(WIDEST));
             vertex.depth = settings.depth * libm::powf(discharge, 0.4);
             vertex
         });
-        let line = resampled(&smoothed(line.collect(), 7), spacing);
+        let line = resampled(&smoothed(line.collect(), 4), spacing);
         let mut line = meander(line, settings.meander, key.with(number as u64), &height);
         joints.push(if let Mouth::River(main) = stem.mouth { join(&mut line, &courses[main]) } else { 0 });
         let mut line = resampled(&line, spacing);
@@ -110,7 +118,8 @@ fn meander(line: Vec<Vertex>, strength: f32, key: Key, height: &impl Fn(f64, f64
                 (-0.5..0.9 + 0.6 * vertex.depth).contains(&rise)
             };
             let (before, after) = (line[at.saturating_sub(8)], line[(at + 8).min(line.len() - 1)]);
-            let flatness = smoothstep(0.1, 0.02, (before.z - after.z) / before.distance(&after).max(1e-9) as f32);
+            let flatness =
+                smoothstep(0.1, 0.02, (before.z - after.z) / before.distance(&after).max(1e-9) as f32);
             let room = most * (1..=8).take_while(is_level).count() as f64 / 8.0 * f64::from(flatness);
             Vertex::new(room, 0.0, 0.0, 0.0)
         };
@@ -123,7 +132,8 @@ fn meander(line: Vec<Vertex>, strength: f32, key: Key, height: &impl Fn(f64, f64
         let (left, right, wave) = (rooms[0][at].x, rooms[1][at].x, libm::sin(TAU * turns));
         let half = share * (left + right) / 2.0;
         // Shifting along the valley at twice the pace rounds each bend into a loop.
-        let (out, along) = (share * (left - right) / 2.0 + half * wave, -0.3 * half * libm::sin(2.0 * TAU * turns));
+        let (out, along) =
+            (share * (left - right) / 2.0 + half * wave, -0.3 * half * libm::sin(2.0 * TAU * turns));
         let mut vertex = *vertex;
         (vertex.x, vertex.y) = (vertex.x + east * along - north * out, vertex.y + north * along + east * out);
         vertex
@@ -168,7 +178,10 @@ fn fall(line: &mut [Vertex], tops: &[f32], base: f32) {
         let before = levels.clone();
         for at in 1..levels.len() {
             // Evening out may only lower it, or it would leave its banks.
-            let even = before.get(at + 1).filter(|_| pass > 0).map_or(f32::MAX, |next| (before[at - 1] + next) / 2.0);
+            let even = before
+                .get(at + 1)
+                .filter(|_| pass > 0)
+                .map_or(f32::MAX, |next| (before[at - 1] + next) / 2.0);
             levels[at] = before[at].min(even).min(levels[at - 1]);
         }
     }

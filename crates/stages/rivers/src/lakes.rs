@@ -30,7 +30,8 @@ pub(crate) fn find(catchments: &Catchments, least_area: f32) -> Lakes {
     let Catchments { grid, heights, drainage, discharge, sea } = catchments;
     let filled = drainage.fill(heights.clone());
     let is_wet = |cell: usize| heights[cell] < filled[cell] - FREEBOARD;
-    let (mut lakes, mut reached) = (Lakes { all: Vec::new(), numbers: vec![NONE; grid.len()] }, vec![false; grid.len()]);
+    let (mut lakes, mut reached) =
+        (Lakes { all: Vec::new(), numbers: vec![NONE; grid.len()] }, vec![false; grid.len()]);
     for first in 0..grid.len() {
         if reached[first] || !is_wet(first) {
             continue;
@@ -51,7 +52,8 @@ pub(crate) fn find(catchments: &Catchments, least_area: f32) -> Lakes {
 
 /// Whether water from a lake's cell comes to another of its cells.
 fn returns(Catchments { drainage, .. }: &Catchments, lakes: &Lakes, cell: usize, filled: &[f32]) -> bool {
-    let next = |at: &usize| Some(drainage.receiver(*at)).filter(|next| next != at && filled[*next] == filled[cell]);
+    let next =
+        |at: &usize| Some(drainage.receiver(*at)).filter(|next| next != at && filled[*next] == filled[cell]);
     std::iter::successors(next(&cell), next).any(|at| lakes.numbers[at] == lakes.numbers[cell])
 }
 
@@ -63,7 +65,8 @@ impl Lakes {
     /// Each lake's outer shore, counter-clockwise. Ground within it that stands above the level is an island.
     pub(crate) fn outlines(&self, catchments: &Catchments, key: Key) -> Vec<Path> {
         let outline = |(number, lake): (usize, &Lake)| {
-            let shore = resampled(&smoothed(self.shore(catchments, number), 2), catchments.grid.step.max(2.0));
+            let shore =
+                resampled(&smoothed(self.shore(catchments, number), 2), catchments.grid.step.max(2.0));
             let level = shore.into_iter().map(|it| Vertex::new(it.x, it.y, lake.level, 0.0));
             let mut path = Path::new(key.with(1).with(lake.first as u64).bits() >> 1, 1, level.collect());
             path.encloses = true;
@@ -80,7 +83,8 @@ impl Lakes {
         let (mut wet, mut side, mut points) = (first, 0, Vec::new());
         loop {
             let dry = toward(wet, side);
-            let share = f64::from((level - heights[wet]) / (heights[dry] - heights[wet]).max(1e-6)).clamp(0.05, 0.95);
+            let share =
+                f64::from((level - heights[wet]) / (heights[dry] - heights[wet]).max(1e-6)).clamp(0.05, 0.95);
             let ([x, y], [to_x, to_y]) = (grid.point(wet), grid.point(dry));
             points.push(Vertex::new(x + (to_x - x) * share, y + (to_y - y) * share, level, 0.0));
             if (wet, side) == (first, 0) && points.len() > 1 {

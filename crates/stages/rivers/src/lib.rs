@@ -6,7 +6,8 @@ mod network;
 mod water;
 
 use ecotone_core::{
-    Colour, Entry, Field, Input, Job, Legend, Param, Paths, Reach, Result, Setup, Stage, register_stage, settings,
+    Colour, Entry, Field, Input, Job, Legend, Param, Paths, Reach, Result, Setup, Stage, register_stage,
+    settings,
 };
 use ecotone_drainage::MOST_CELLS;
 use network::Catchments;
@@ -50,17 +51,25 @@ impl Stage for Rivers {
     const OUTPUTS: &'static [&'static str] = &["rivers", "lakes"];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
-        setup.world().check_region(self.resolution, MOST_CELLS / 4).map_err(|error| error.at("resolution"))?;
-        let legend = Legend::new(["river", "lake"].map(|name| Entry::new(name, Colour([0x37, 0x87, 0xa8]))).into())?;
+        setup
+            .world()
+            .check_region(self.resolution, MOST_CELLS / 4)
+            .map_err(|error| error.at("resolution"))?;
+        let legend =
+            Legend::new(["river", "lake"].map(|name| Entry::new(name, Colour([0x37, 0x87, 0xa8]))).into())?;
         let (ground, rain) = (setup.read(&self.ground, Reach::NONE), setup.param(&self.rain));
-        let (seed, sea, own_legend) = (setup.seed(), setup.world().sea_level.unwrap_or(f32::MIN), legend.clone());
+        let (seed, sea, own_legend) =
+            (setup.seed(), setup.world().sea_level.unwrap_or(f32::MIN), legend.clone());
         let job = Job::region(self.resolution, move |context| {
             let (ground, grid) = (context.get(ground), context.grid());
             let key = seed.key("rivers").at(grid.x0, grid.y0);
             let catchments = Catchments::new(ground, &context.field(rain), sea, key, context.simd());
             let lakes = lakes::find(&catchments, self.least_lake);
             let rivers = course::lay(&self, ground, &lakes, &catchments.stems(&lakes, self.source), sea, key);
-            Ok((Paths::new(own_legend.clone(), rivers), Paths::new(own_legend.clone(), lakes.outlines(&catchments, key))))
+            Ok((
+                Paths::new(own_legend.clone(), rivers),
+                Paths::new(own_legend.clone(), lakes.outlines(&catchments, key)),
+            ))
         });
         Ok(job.with_legend(legend))
     }

@@ -49,7 +49,9 @@ impl Catchments {
                 let cells = grid.flood(first, &mut reached, |cell| heights[cell] < sea);
                 if cells.iter().all(|cell| grid.neighbours(*cell).count() == 8) {
                     // A thousandth of its relief is kept, to lead water along its floor.
-                    cells.into_iter().for_each(|cell| heights[cell] = sea + 0.001 / (1.0 + sea - heights[cell]));
+                    cells
+                        .into_iter()
+                        .for_each(|cell| heights[cell] = sea + 0.001 / (1.0 + sea - heights[cell]));
                 }
             }
         }
@@ -94,7 +96,8 @@ impl Catchments {
                     None => continue,
                 },
             };
-            let upstream = |cell: &usize| Some(mains[*cell]).filter(|main| main != cell && !leaves.contains_key(cell));
+            let upstream =
+                |cell: &usize| Some(mains[*cell]).filter(|main| main != cell && !leaves.contains_key(cell));
             let mut cells: Vec<usize> = std::iter::successors(Some(last), upstream).collect();
             cells.reverse();
             let from_lake = leaves.get(&cells[0]).copied();
@@ -109,5 +112,4 @@ impl Catchments {
         }
         stems
     }
-
-    }
+}

@@ -40,24 +40,19 @@ impl Stage for Water {
                 let all = waters.iter().flat_map(|paths| context.get(*paths).iter());
                 beside(all.filter(|path| path.encloses == encloses), grid, banks)
             });
-            let mut depths = Vec::with_capacity(grid.len());
-            let heights = Field::from_rows(grid, |number, row| {
-                row.copy_from_slice(ground.row(number));
-                let near = rivers.row(number).iter().zip(lakes.row(number));
-                for (column, (height, (river, lake))) in row.iter_mut().zip(near).enumerate() {
-                    let mut surface = sea;
-                    if lake.outside < banks {
-                        *height = height.max(rim(lake, banks));
-                        surface = if lake.outside < 0.0 { lake.z.max(sea) } else { sea };
-                    }
-                    if river.outside < banks {
-                        let fray = fray.at(grid.x(column), grid.y(number));
-                        (*height, surface) = channel(river, *height, surface, banks, fray);
-                    }
-                    depths.push(if surface > *height { surface - *height } else { 0.0 });
-                }
-            });
-            Ok((heights, Field::new(grid, depths)))
+            let (mut heights, mut surfaces) = (ground.to_vec(), vec![sea; grid.len()]);
+            for (at, lake) in lakes.iter() {
+                heights[at] = heights[at].max(rim(lake, banks));
+                surfaces[at] = if lake.outside < 0.0 { lake.z.max(sea) } else { sea };
+            }
+            for (at, river) in rivers.iter() {
+                let [x, y] = grid.point(at);
+                (heights[at], surfaces[at]) = channel(river, heights[at], surfaces[at], banks, fray.at(x, y));
+            }
+            for (surface, height) in surfaces.iter_mut().zip(&heights) {
+                *surface = if *surface > *height { *surface - *height } else { 0.0 };
+            }
+            Ok((Field::new(grid, heights), Field::new(grid, surfaces)))
         }))
     }
 }
@@ -70,20 +65,22 @@ fn flare(outside: f32, banks: f32) -> f32 {
 /// The lowest that the ground can be near a lake's shore, or fine relief would let the water out.
 fn rim(lake: &Beside, banks: f32) -> f32 {
     let away = lake.outside.abs();
-    lake.z + LIP - if lake.outside < 0.0 { 0.12 * away + flare(away, banks) } else { 0.15 * flare(away, banks) }
+    lake.z + LIP
+        - if lake.outside < 0.0 { 0.2 * away + 4.0 * flare(away, banks) } else { 0.15 * flare(away, banks) }
 }
 
 /// The ground and the water's surface near a river. `still` is the level of the sea or lake there.
 fn channel(river: &Beside, ground: f32, still: f32, banks: f32, fray: f32) -> (f32, f32) {
     let half = (river.width / 2.0).max(0.01);
     // The edge wanders within the width, and that fades out up the bank.
-    let outside = river.outside + 0.2 * half.min(6.0) * (1.0 + fray) * smoothstep(0.5 * banks, 0.0, river.outside);
+    let outside =
+        river.outside + 0.2 * half.min(6.0) * (1.0 + fray) * smoothstep(0.5 * banks, 0.0, river.outside);
     if outside < 0.0 {
         let across = (1.0 + outside / half).max(0.0);
         let bed = river.z - 1.15 * river.depth * (1.0 - across * across);
         return (lerp(ground.min(bed), bed, smoothstep(still, still + 0.4, ground)), river.z.max(still));
     }
-    let highest = river.z + (0.36 + 0.16 * fray) * outside + 0.45 * flare(outside, banks);
+    let highest = river.z + (0.34 + 0.16 * fray) * outside + 1.1 * flare(outside, banks);
     let lowest = river.z + LIP * smoothstep(0.0, 0.8, outside) - 0.3 * flare(outside, banks);
     // No bank is raised out into still water.
     let raised = lerp(ground, ground.max(lowest), smoothstep(still, still + 0.4, ground));

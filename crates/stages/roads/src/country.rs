@@ -23,30 +23,42 @@ pub(crate) struct Country<'a> {
 }
 
 impl<'a> Country<'a> {
-    pub(crate) fn new(ground: &Field, places: &'a Instances, waters: &[&Path], sea: f32, seed: Seed) -> Result<Self> {
+    pub(crate) fn new(
+        ground: &Field,
+        places: &'a Instances,
+        waters: &[&Path],
+        sea: f32,
+        seed: Seed,
+    ) -> Result<Self> {
         let (grid, margin) = (ground.grid(), ground.grid().step as f32 * 0.75);
         let of_kind = |encloses: bool| waters.iter().copied().filter(move |path| path.encloses == encloses);
-        let [rivers, lakes] = [false, true].map(|encloses| beside(of_kind(encloses), grid, RIVERSIDE + margin).to_vec());
+        let [rivers, lakes] = [false, true]
+            .map(|encloses| beside(of_kind(encloses), grid, RIVERSIDE + margin).distances().to_vec());
         // Ground that is better or worse for no reason in sight keeps roads on a plain from running straight.
-        let going = Noise::fbm(seed.key("going"), 20.0 * grid.step, 2).field(grid, Simd::BASELINE).to_vec();
+        let going = Noise::fbm(seed.key("going"), 16.0 * grid.step, 2).field(grid, Simd::BASELINE).to_vec();
         let given = ground.to_vec();
         let toll = |at: usize| {
             let (column, row) = (at % grid.width, at / grid.width);
             let on_rim = column == 0 || row == 0 || column + 1 == grid.width || row + 1 == grid.height;
-            if on_rim || given[at] < sea || lakes[at].outside < 4.0 + margin {
+            if on_rim || given[at] < sea || lakes[at] < 4.0 + margin {
                 return f32::INFINITY;
             }
-            let rises = [1, grid.width].map(|offset| (given[at + offset] - given[at - offset]) / (2.0 * grid.step as f32));
-            let (slope, river) = (length(rises[0], rises[1]), rivers[at].outside - margin);
+            let rises = [1, grid.width]
+                .map(|offset| (given[at + offset] - given[at - offset]) / (2.0 * grid.step as f32));
+            let (slope, river) = (length(rises[0], rises[1]), rivers[at] - margin);
             let wet = 10.0 * smoothstep(3.0, 0.0, river) + 2.5 * smoothstep(RIVERSIDE, 3.0, river);
-            1.0 + 0.5 * going[at] + 5.0 * slope * slope + wet + 2.0 * smoothstep(sea + 1.0, sea, given[at])
+            (1.0 + 0.6 * going[at]) * (1.0 + 0.6 * going[at])
+                + 5.0 * slope * slope
+                + wet
+                + 2.0 * smoothstep(sea + 1.0, sea, given[at])
         };
         let mut tolls: Vec<f32> = (0..grid.len()).map(toll).collect();
         let mut heights: Vec<f32> = given.iter().map(|height| height.max(sea + CAUSEWAY)).collect();
         for place in places.iter() {
-            for (at, _) in grid.around(place.x, place.y, place.collision.into()) {
-                (heights[at], tolls[at]) = (place.z, tolls[at] + 1.0);
-            }
+            grid.around(place.x, place.y, place.collision.into()).for_each(|(at, _)| heights[at] = place.z);
+            // Its own roads must pay this whichever way they come, and others keep off its skirt.
+            grid.around(place.x, place.y, 2.0 * f64::from(place.collision) + grid.step)
+                .for_each(|(at, _)| tolls[at] += 3.0);
         }
         let points: Vec<Vertex> = of_kind(false).flat_map(|path| path.vertices.iter().copied()).collect();
         let sites = (0..).zip(&points).map(|(number, it)| Site::new(number, 0, it.x, it.y, 0.0)).collect();

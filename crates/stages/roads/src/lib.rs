@@ -7,14 +7,15 @@ mod search;
 
 use country::Country;
 use ecotone_core::{
-    Colour, Entry, Error, Field, Input, Instances, Job, Legend, Paths, Reach, Result, Setup, Stage, register_stage,
-    settings,
+    Colour, Entry, Error, Field, Input, Instances, Job, Legend, Paths, Reach, Result, Setup, Stage,
+    register_stage, settings,
 };
 use network::Network;
 
 const MOST_SAMPLES: usize = 1 << 24;
 /// The kinds that come after the ways in the legend.
-const CROSSINGS: [(&str, Colour); 2] = [("bridge", Colour([0x7a, 0x5c, 0x40])), ("ford", Colour([0xa8, 0xa0, 0x88]))];
+const CROSSINGS: [(&str, Colour); 2] =
+    [("bridge", Colour([0x7a, 0x5c, 0x40])), ("ford", Colour([0xa8, 0xa0, 0x88]))];
 
 /// Joins places with roads and trails that keep to a grade, share trunks, and cross rivers at bridges and fords.
 ///
@@ -88,7 +89,8 @@ impl Stage for Roads {
         let legend = Legend::new(entries.map(|(name, colour)| Entry::new(name, colour)).collect())?;
         let (ground, places) = (setup.read(&self.ground, Reach::NONE), setup.read(&self.places, Reach::NONE));
         let waters: Vec<_> = self.waters.iter().map(|input| setup.read(input, Reach::NONE)).collect();
-        let (seed, sea, own_legend) = (setup.seed(), setup.world().sea_level.unwrap_or(f32::MIN), legend.clone());
+        let (seed, sea, own_legend) =
+            (setup.seed(), setup.world().sea_level.unwrap_or(f32::MIN), legend.clone());
 
         let job = Job::region(self.resolution, move |context| {
             let (grid, places) = (context.grid(), context.get(places));
@@ -108,7 +110,8 @@ impl Stage for Roads {
                     place.y
                 ));
             }
-            let names = unreached.iter().filter_map(|it| Some((it.id, places.name(it)?.to_owned()))).collect();
+            let names =
+                unreached.iter().filter_map(|it| Some((it.id, places.name(it)?.to_owned()))).collect();
             let unreached = Instances::new(places.legend().clone(), unreached).with_names(names);
             Ok((Paths::new(own_legend.clone(), network.paths(self.ways.len() as u16, key)), unreached))
         });

@@ -30,7 +30,8 @@ pub(crate) fn build(route: &[Vertex], way: &Way, country: &Country<'_>) -> Optio
     let spacing = 0.375 * country.grid.step;
     let mut line = resampled(&smoothed(resampled(route, spacing), 9), spacing);
     let last = line.len() - 1;
-    let mut pins: Vec<Option<f32>> = line.iter().map(|it| country.place_at(it).map(|place| place.z)).collect();
+    let mut pins: Vec<Option<f32>> =
+        line.iter().map(|it| country.place_at(it).map(|place| place.z)).collect();
     (pins[0], pins[last]) = (Some(line[0].z), Some(line[last].z));
     for vertex in &mut line {
         let (x, y) = country.ground.clamp(vertex.x, vertex.y);
@@ -51,15 +52,19 @@ pub(crate) fn build(route: &[Vertex], way: &Way, country: &Country<'_>) -> Optio
     }
 
     // A hair under the limit, so that rounding cannot take it over.
-    let rises: Vec<f32> = line.windows(2).map(|pair| 0.995 * way.grade * pair[0].distance(&pair[1]) as f32).collect();
-    let [highest, lowest] = [1.0, -1.0].map(|up: f32| within(pins.iter().map(|pin| pin.unwrap_or(up * 1e30)), &rises, up));
+    let rises: Vec<f32> =
+        line.windows(2).map(|pair| 0.995 * way.grade * pair[0].distance(&pair[1]) as f32).collect();
+    let [highest, lowest] =
+        [1.0, -1.0].map(|up: f32| within(pins.iter().map(|pin| pin.unwrap_or(up * 1e30)), &rises, up));
     if lowest.iter().zip(&highest).any(|(lowest, highest)| lowest > highest) {
         return None;
     }
     // The mean of two lines that keep the grade keeps it, and so do the greater and the lesser of two.
     let [cut, filled] = [1.0, -1.0].map(|up| within(wanted.iter().copied(), &rises, up));
     let floors = within(floors.into_iter(), &rises, -1.0);
-    let levels: Vec<f32> = (0..=last).map(|at| ((cut[at] + filled[at]) / 2.0).max(floors[at]).clamp(lowest[at], highest[at])).collect();
+    let levels: Vec<f32> = (0..=last)
+        .map(|at| ((cut[at] + filled[at]) / 2.0).max(floors[at]).clamp(lowest[at], highest[at]))
+        .collect();
 
     let mut crossings: Vec<(Range<usize>, Crossing)> = Vec::new();
     for (span, water, fords) in rivers {
@@ -68,7 +73,8 @@ pub(crate) fn build(route: &[Vertex], way: &Way, country: &Country<'_>) -> Optio
         let from = (0..*span.start()).rev().find(is_ashore).unwrap_or(0);
         let to = (span.end() + 1..=last).find(is_ashore).unwrap_or(last);
         let from = from.max(crossings.last().map_or(0, |(before, _)| before.end));
-        let kind = if fords && levels[*span.start()] < water + 0.7 { Crossing::Ford } else { Crossing::Bridge };
+        let kind =
+            if fords && levels[*span.start()] < water + 0.7 { Crossing::Ford } else { Crossing::Bridge };
         crossings.extend((from < to).then_some((from..to, kind)));
     }
     line.iter_mut().zip(levels).for_each(|(vertex, level)| vertex.z = level);

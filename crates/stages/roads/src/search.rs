@@ -58,14 +58,23 @@ impl<'a> Search<'a> {
     pub(crate) fn new(country: &'a Country<'a>) -> Self {
         let (row, step) = (country.grid.width as isize, country.grid.step as f32);
         let offsets = (-3..=3_isize).flat_map(|north| (-3..=3_isize).map(move |east| [east, north]));
-        let is_first_that_way = |offset: &[isize; 2]| [2, 3].iter().all(|by| offset.iter().any(|part| part % by != 0));
+        let is_first_that_way =
+            |offset: &[isize; 2]| [2, 3].iter().all(|by| offset.iter().any(|part| part % by != 0));
         let moves = offsets.filter(is_first_that_way).map(|offset @ [east, north]| {
             let (cells, parts) = (length(east as f32, north as f32), east.abs().max(north.abs()));
             let over = |part: isize| {
                 let share = part as f32 / parts as f32;
-                ((north as f32 * share).round() as isize * row + (east as f32 * share).round() as isize, share)
+                (
+                    (north as f32 * share).round() as isize * row + (east as f32 * share).round() as isize,
+                    share,
+                )
             };
-            Move { offset, heading: offset.map(|part| part as f32 / cells), metres: cells * step, over: (1..parts).map(over).collect() }
+            Move {
+                offset,
+                heading: offset.map(|part| part as f32 / cells),
+                metres: cells * step,
+                over: (1..parts).map(over).collect(),
+            }
         });
         let blank = Label { cost: 0.0, z: 0.0, from: UNSEEN, by: 0, settled: false };
         Self { country, moves: moves.collect(), labels: vec![blank; country.grid.len()], seen: Vec::new() }
@@ -100,10 +109,13 @@ impl<'a> Search<'a> {
                 cells.reverse();
                 return Some(cells);
             }
-            let (before, column, row) = (self.moves.get(usize::from(here.by)), cell % grid.width, cell / grid.width);
+            let (before, column, row) =
+                (self.moves.get(usize::from(here.by)), cell % grid.width, cell / grid.width);
             for (number, Move { offset, heading, metres, over }) in self.moves.iter().enumerate() {
-                let straight = before.map_or(1.0, |it| it.heading[0] * heading[0] + it.heading[1] * heading[1]);
-                let (column, row) = (column.wrapping_add_signed(offset[0]), row.wrapping_add_signed(offset[1]));
+                let straight =
+                    before.map_or(1.0, |it| it.heading[0] * heading[0] + it.heading[1] * heading[1]);
+                let (column, row) =
+                    (column.wrapping_add_signed(offset[0]), row.wrapping_add_signed(offset[1]));
                 if straight < SHARPEST || column >= grid.width || row >= grid.height {
                     continue;
                 }
@@ -127,7 +139,10 @@ impl<'a> Search<'a> {
                 let climb = (z - here.z) / (grade * metres);
                 let each = toll / (over.len() + 1) as f32 + 0.7 * climb * climb + 0.45 * deepest * deepest;
                 let cost = here.cost + metres * each + BEND * grid.step as f32 * (1.0 - straight).max(0.0);
-                if cost.is_finite() && deepest <= earthworks && (labels[next].from == UNSEEN || cost < labels[next].cost) {
+                if cost.is_finite()
+                    && deepest <= earthworks
+                    && (labels[next].from == UNSEEN || cost < labels[next].cost)
+                {
                     self.seen.push(next);
                     labels[next] = Label { cost, z, from: cell as u32, by: number as u8, settled: false };
                     front.push(Reverse((cost.to_bits(), next as u32)));

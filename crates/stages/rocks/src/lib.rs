@@ -33,7 +33,8 @@ const HABIT: Habit = Habit {
     align: 0.8,
     wobble: 14.0,
     sink: 0.3,
-    look: Look::Rock, colour: Colour([0x8d, 0x8a, 0x84]),
+    look: Look::Rock,
+    colour: Colour([0x8d, 0x8a, 0x84]),
     width: |item| (2.0 * item.collision).max(0.5),
 };
 
@@ -42,8 +43,13 @@ impl Stage for Rocks {
     type Section = RocksSection;
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
-        let terrain =
-            Terrain { ground: &self.ground, biomes: Some(&self.biomes), mask: None, avoid: &self.avoid, clear_of: &self.clear_of };
+        let terrain = Terrain {
+            ground: &self.ground,
+            biomes: Some(&self.biomes),
+            mask: None,
+            avoid: &self.avoid,
+            clear_of: &self.clear_of,
+        };
         let sections = terrain.sections::<Self>(setup)?;
         let members = sections
             .into_iter()

@@ -1,7 +1,8 @@
 //! The `Scatter` stage.
 
 use ecotone_core::{
-    Colour, Field, Input, Instances, Job, Look, Range, Result, Setup, Stage, Weights, register_stage, settings,
+    Colour, Field, Input, Instances, Job, Look, Range, Result, Setup, Stage, Weights, register_stage,
+    settings,
 };
 use ecotone_placement::{ClearOf, Habit, Item, Mask, Member, Placer, Spacing, Terrain};
 
@@ -39,7 +40,8 @@ const HABIT: Habit = Habit {
     align: 0.0,
     wobble: 0.0,
     sink: 0.0,
-    look: Look::Bush, colour: Colour([0x5c, 0x4a, 0x36]),
+    look: Look::Bush,
+    colour: Colour([0x5c, 0x4a, 0x36]),
     width: |item| (2.0 * item.collision).max(0.5),
 };
 
@@ -52,7 +54,8 @@ impl Stage for Scatter {
             ground: &self.ground,
             biomes: self.biomes.as_ref(),
             mask: self.mask.as_ref(),
-            avoid: &self.avoid, clear_of: &self.clear_of,
+            avoid: &self.avoid,
+            clear_of: &self.clear_of,
         };
         let mask = Some(Mask::between(self.edge.min, self.edge.max));
         let mut members = Member::list("items", self.items, None, mask);

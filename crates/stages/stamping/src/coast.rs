@@ -45,7 +45,7 @@ impl Islands {
     /// See [`Island::inland`]. Each spot goes by the island that it is nearest to being on.
     fn inland(&self, grid: Grid, simd: Simd) -> Raster<(f32, f32)> {
         let Some(regions) = self.world.regions else {
-            return Island::new(&self.coast, self.world.extent(), self.seed).inland(grid, simd);
+            return Island::new(&self.coast, self.world.extent(), self.seed, false).inland(grid, simd);
         };
         let mut inland = vec![(-1.0, -1.0); grid.len()];
         for bounds in regions.over(grid.area().grow(2.0 * SHELF * regions.size())) {
@@ -54,9 +54,11 @@ impl Islands {
             if part.is_empty() {
                 continue;
             }
-            let own = Island::new(&self.coast, bounds, self.seed.child(&bounds.to_string())).inland(part, simd);
+            let own = Island::new(&self.coast, bounds, self.seed.child(&bounds.to_string()), true)
+                .inland(part, simd);
             for (at, (broad, rough)) in own.values().enumerate() {
-                let held = &mut inland[grid.index(part.x0 + (at % part.width) as i64, part.y0 + (at / part.width) as i64)];
+                let held = &mut inland
+                    [grid.index(part.x0 + (at % part.width) as i64, part.y0 + (at / part.width) as i64)];
                 *held = (broad.max(held.0), rough.max(held.1));
             }
         }
@@ -92,6 +94,8 @@ impl Islands {
 struct Island {
     ragged: f32,
     bounds: Rect,
+    /// The oval's middle, as a share of the way to the edges, and how far it leans.
+    pose: [f32; 3],
     warps: [Noise; 2],
     outline: Noise,
     /// The outline's finer octaves, which shape the shore but leave the stamps alone.
@@ -102,11 +106,16 @@ struct Island {
 }
 
 impl Island {
-    fn new(coast: &Coast, bounds: Rect, seed: Seed) -> Self {
+    /// One of many is `askew`, or they would stand in rows.
+    fn new(coast: &Coast, bounds: Rect, seed: Seed, askew: bool) -> Self {
+        let land = coast.land.at(seed.key("land").unit()) as f32;
+        let room = if askew { (0.85 - 1.13 * land.sqrt()).max(0.0) } else { 0.0 };
+        let most = [room, room, if askew { 0.6 } else { 0.0 }];
         // Lengths are shares of this, so that any size of world looks alike.
         let half = bounds.width().min(bounds.height()) / 2.0;
         let mut island = Self {
             radius: 0.0,
+            pose: [0, 1, 2].map(|part| most[part] * (2.0 * seed.key("pose").with(part as u64).unit() - 1.0)),
             ragged: coast.ragged,
             bounds,
             warps: ["east", "north"].map(|axis| Noise::fbm(seed.key(axis), half * 0.9, 3)),
@@ -115,11 +124,13 @@ impl Island {
             inlets: Noise::fbm(seed.key("inlets"), half * 0.8, 4),
         };
         let grid = Grid::within(bounds, (bounds.width() * bounds.height()).sqrt() / 48.0);
-        let wanted = coast.land.at(seed.key("land").unit()) as f32 * grid.len() as f32;
+        let wanted = land * grid.len() as f32;
         // A binary search, one bit of the radius at a time.
         for change in (0..9).map(|bit| 1.0 / (1 << bit) as f32) {
             island.radius += change;
-            if island.inland(grid, Simd::BASELINE).values().filter(|(_, inland)| *inland > 0.0).count() as f32 > wanted {
+            if island.inland(grid, Simd::BASELINE).values().filter(|(_, inland)| *inland > 0.0).count() as f32
+                > wanted
+            {
                 island.radius -= change;
             }
         }
@@ -132,14 +143,18 @@ impl Island {
         let ragged = self.ragged;
         let noises = [&self.warps[0], &self.warps[1], &self.outline, &self.fretting, &self.inlets]
             .map(|noise| noise.field(grid, simd));
-        let across: Vec<f32> =
-            (0..grid.width).map(|column| (2.0 * (grid.x(column) - self.bounds.x0) / self.bounds.width() - 1.0) as f32).collect();
+        let across: Vec<f32> = (0..grid.width)
+            .map(|column| (2.0 * (grid.x(column) - self.bounds.x0) / self.bounds.width() - 1.0) as f32)
+            .collect();
         Raster::from_rows(grid, |number, row| {
             let v = (2.0 * (grid.y(number) - self.bounds.y0) / self.bounds.height() - 1.0) as f32;
             let [east, north, outline, fretting, inlets] = noises.each_ref().map(|noise| noise.row(number));
             for (column, (inland, u)) in row.iter_mut().zip(&across).enumerate() {
                 let (warped_u, warped_v) =
                     (u + 0.3 * ragged * east[column], v + 0.3 * ragged * north[column]);
+                let (off_u, off_v) = (warped_u - self.pose[0], warped_v - self.pose[1]);
+                let (warped_u, warped_v) =
+                    (off_u + 0.5 * self.pose[2] * off_v, off_v + 0.5 * self.pose[2] * off_u);
                 let oval = self.radius - (warped_u * warped_u + warped_v * warped_v).sqrt();
                 // Toward the edge, the outline sinks along a rounded square, keeping its bends.
                 let edge = smoothstep(0.72, 1.12, fourth_root(fourth_power(*u) + fourth_power(v)));
@@ -153,5 +168,4 @@ impl Island {
             }
         })
     }
-
 }

@@ -4,11 +4,8 @@
 //! root of the area that it drains, solved implicitly from the outlets upward (Braun and Willett, 2013).
 //! It runs from a coarse grid to a fine one: trunk valleys settle cheaply, and each doubling adds side valleys.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::f32::consts::SQRT_2;
-
-use ecotone_core::Key;
+use ecotone_core::{Key, Simd};
+use ecotone_drainage::{Drainage, Surface};
 use ecotone_images::Image;
 
 /// The side of each grid, and the steps run on it.
@@ -54,10 +51,7 @@ pub(crate) fn erode(key: Key, weathering: &Weathering, uplift: impl Fn(f32, f32)
             }
         };
         let mut ground = Ground { side, heights: (0..side * side).map(start).collect(), uplift };
-        for step in 0..steps {
-            if step % 4 == 0 {
-                ground.fill_pits();
-            }
+        for _ in 0..steps {
             ground.step(key.with(u64::MAX));
             ground.creep(0.04 + 0.5 * weathering.creep);
         }
@@ -80,78 +74,16 @@ pub(crate) fn erode(key: Key, weathering: &Weathering, uplift: impl Fn(f32, f32)
 }
 
 impl Ground {
-    /// The eight neighbours' offsets and distances, in cells.
-    fn around(&self) -> [(isize, f32); 8] {
-        let row = self.side as isize;
-        [
-            (1, 1.0),
-            (-1, 1.0),
-            (row, 1.0),
-            (-row, 1.0),
-            (row + 1, SQRT_2),
-            (row - 1, SQRT_2),
-            (1 - row, SQRT_2),
-            (-1 - row, SQRT_2),
-        ]
-    }
-
-    /// Raises closed hollows until they spill (priority flood; Barnes, Lehman and Mulla, 2014).
-    fn fill_pits(&mut self) {
-        let around = self.around();
-        let mut reached: Vec<bool> = self.uplift.iter().map(|uplift| *uplift <= 0.0).collect();
-        let shore = |at: &usize| {
-            !reached[*at] && around.iter().any(|(offset, _)| reached[at.wrapping_add_signed(*offset)])
-        };
-        // Heights are never negative, so their bits sort as they do.
-        let mut front: BinaryHeap<_> = (0..reached.len())
-            .filter(shore)
-            .map(|at| Reverse((self.heights[at].to_bits(), at as u32)))
-            .collect();
-        front.iter().for_each(|Reverse((_, at))| reached[*at as usize] = true);
-        while let Some(Reverse((height, at))) = front.pop() {
-            for next in around.map(|(offset, _)| (at as usize).wrapping_add_signed(offset)) {
-                if !std::mem::replace(&mut reached[next], true) {
-                    self.heights[next] = self.heights[next].max(f32::from_bits(height) + 1e-6);
-                    front.push(Reverse((self.heights[next].to_bits(), next as u32)));
-                }
-            }
-        }
-    }
-
     fn step(&mut self, key: Key) {
-        let around = self.around();
-        let mut order: Vec<u64> = (0..self.heights.len())
-            .filter(|at| self.uplift[*at] > 0.0)
-            .map(|at| u64::from(self.heights[at].to_bits()) << 32 | at as u64)
-            .collect();
-        order.sort_unstable();
-        let mut receivers = vec![(0, 1.0); self.heights.len()];
-        let cell = 2.0 / self.side as f32;
-        let mut drained = vec![cell * cell; self.heights.len()];
-        for at in order.iter().rev().map(|entry| *entry as u32 as usize) {
-            // Always taking the steepest of eight directions would rule valleys along them. Each cell
-            // leans a fixed, random way instead.
-            let leanings = key.with(at as u64).bits().to_le_bytes();
-            let mut best = (0.0, (at, 1.0));
-            for ((offset, distance), leaning) in around.into_iter().zip(leanings) {
-                let next = at.wrapping_add_signed(offset);
-                let pull = (self.heights[at] - self.heights[next]) / distance * (200.0 + f32::from(leaning));
-                if pull > best.0 {
-                    best = (pull, (next, distance));
-                }
-            }
-            receivers[at] = best.1;
-            if best.1.0 != at {
-                drained[best.1.0] += drained[at];
-            }
-        }
-        for at in order.iter().map(|entry| *entry as u32 as usize) {
-            let (receiver, distance) = receivers[at];
+        // Land that rises is above 0, and the rest is at 0.
+        let surface = Surface { heights: &self.heights, width: self.side, sea: f32::MIN_POSITIVE };
+        let (drainage, cell) = (Drainage::new(surface, Some(key), Simd::best()), 2.0 / self.side as f32);
+        let drained = drainage.accumulate(vec![cell * cell; self.heights.len()]);
+        for (at, receiver) in drainage.downstream().rev() {
             // The constant area stands for slopes too small to hold a stream, and keeps their steepness finite.
-            let cut = 0.45 * (drained[at] + 0.0016).sqrt() / (cell * distance);
-            let raised = self.heights[at] + 0.045 * self.uplift[at];
+            let cut = 0.45 * (drained[at] + 0.0016).sqrt() / (cell * drainage.distance(at, receiver));
             self.heights[at] =
-                if receiver == at { raised } else { (raised + cut * self.heights[receiver]) / (1.0 + cut) };
+                (self.heights[at] + 0.045 * self.uplift[at] + cut * self.heights[receiver]) / (1.0 + cut);
         }
     }
 

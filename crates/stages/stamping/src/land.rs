@@ -106,6 +106,13 @@ impl Land {
             }
         });
 
+        let fine = context.grid();
+        let weights = Weights::new(context.get(self.areas).legend().clone(), mixes.clone());
+        let weights = if context.wants(1) { weights.resample(fine) } else { Weights::default() };
+        if !context.wants(0) {
+            return (Field::default(), weights);
+        }
+
         // Absent biomes would add only zeros to these sums, so it does not matter which are left out.
         let zero = Field::new(grid, vec![0.0; grid.len()]);
         let (mut base, mut raised, mut lowered) = (zero.clone(), zero.clone(), zero);
@@ -124,13 +131,12 @@ impl Land {
         };
 
         let roughness = mixes.map(|mix| mix.mean(|class| self.biomes[usize::from(class)].roughness));
-        let fine = context.grid();
         let bumps = self
             .bumps
             .field(fine, context.simd())
             .zip(&roughness.resample(fine), |bump, roughness| bump * roughness);
-        let weights = Weights::new(context.get(self.areas).legend().clone(), mixes);
-        (height.resample(fine).zip(&bumps, |height, bump| height + bump), weights.resample(fine))
+
+        (height.resample(fine).zip(&bumps, |height, bump| height + bump), weights)
     }
 
     fn contenders(&self, images: &Images, grid: Grid, context: &Context<'_>) -> Vec<Contender<'_>> {

@@ -205,17 +205,22 @@ fn dunes(key: Key) -> Image {
 }
 
 fn crater(key: Key) -> Image {
-    const RIM: f32 = 0.42;
+    // Each has a rim of its own width, which is broken down on one side.
+    let (rim, breach) = (0.26 + 0.24 * key.with(2).unit(), 0.3 + 0.6 * key.with(3).unit());
     let (outline, gullies) = (noise(key.with(0), 0.5, 3), noise(key.with(1), 0.16, 3));
     normalised(drawn(|u, v| {
         let from_centre = length(u, v).max(1e-3);
-        let radius = from_centre * (1.0 + 0.13 * outline(u, v));
+        let radius = from_centre * (1.0 + 0.24 * outline(u, v));
         // Noise that changes around the rim far faster than away from it runs downhill.
         let around = (0.55 + 0.25 * from_centre) / from_centre;
-        let furrows = 1.0 - 0.45 * gullies(u * around, v * around).abs() * smoothstep(0.15, RIM, radius);
-        let flank = libm::powf(((0.95 - radius) / (0.95 - RIM)).max(0.0), 2.4);
-        let bowl = -0.15 + 1.15 * libm::powf(radius / RIM, 3.5);
-        flank.min(bowl) * furrows * (1.0 + 0.3 * outline(v, u)) * inside(0.9 * u, 0.9 * v)
+        let furrows = 1.0 - 0.45 * gullies(u * around, v * around).abs() * smoothstep(0.15, rim, radius);
+        let flank = libm::powf(((0.95 - radius) / (0.95 - rim)).max(0.0), 2.4);
+        let bowl = -0.15 + 1.15 * libm::powf(radius / rim, 3.5);
+        flank.min(bowl)
+            * (1.0 - breach * smoothstep(0.3, 1.0, u / from_centre.max(0.5 * rim)))
+            * furrows
+            * (1.0 + 0.3 * outline(v, u))
+            * inside(0.9 * u, 0.9 * v)
     }))
 }
 

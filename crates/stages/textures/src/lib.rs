@@ -2,7 +2,7 @@
 
 use ecotone_core::math::{libm, smoothstep};
 use ecotone_core::{
-    Colour, Entry, Error, Field, Handle, Input, Job, Legend, Mix, Raster, Reach, Result, Setup, Stage, Weights,
+    Colour, Entry, Error, Field, Input, Job, Legend, Mix, Raster, Reach, Result, Setup, Stage, Weights,
     register_stage, settings,
 };
 use ecotone_placement::{Habitats, Need};
@@ -112,7 +112,7 @@ impl Stage for Textures {
         let mut entries: Vec<Entry> = bases
             .into_iter()
             .chain(all().map(|(.., texture)| Entry::new(&texture.name, texture.colour)))
-.chain(self.paint.iter().map(|paint| Entry::new(&paint.name, paint.colour)))
+            .chain(self.paint.iter().map(|paint| Entry::new(&paint.name, paint.colour)))
             .collect();
         entries.sort_by(|a, b| a.name.cmp(&b.name));
         entries.dedup_by(|a, b| a.name == b.name);
@@ -131,14 +131,18 @@ impl Stage for Textures {
             (class(&self.land.name), class(&self.seabed.name), world.sea_level.unwrap_or(f32::MIN));
         let (resolution, own_legend) = (world.fit(self.resolution), legend.clone());
         let reach = Reach::samples(2).coarse(resolution);
-        let habitats = Habitats::new(setup, &self.ground, self.water.as_ref(),
+        let habitats = Habitats::new(
+            setup,
+            &self.ground,
+            self.water.as_ref(),
             &all().map(|(.., texture)| texture.needs.clone()).collect::<Vec<_>>(),
             reach,
             true,
         );
         let (ground, biomes) =
             (setup.read(&self.ground, reach), self.biomes.as_ref().map(|biomes| setup.read(biomes, reach)));
-        let coats: Vec<_> = self.paint.iter().map(|it| (class(&it.name), setup.read(&it.by, Reach::NONE))).collect();
+        let coats: Vec<_> =
+            self.paint.iter().map(|it| (class(&it.name), setup.read(&it.by, Reach::NONE))).collect();
         let job = Job::area(move |context| {
             let grid = context.grid().undersampled(resolution);
             let (habitat, biomes) =
@@ -150,42 +154,57 @@ impl Stage for Textures {
                 .filter(|(_, it)| it.biome.is_none_or(|biome| present[usize::from(biome)]));
             let here: Vec<_> =
                 here.map(|(number, it)| (number, it, it.luck.field(grid, context.simd()))).collect();
+            let (ground, biomes) =
+                (context.get(ground).view(grid), biomes.map(|biomes| biomes.mixes().view(grid)));
             let mut scores = Vec::new();
-            let mixes = Raster::from_fn(grid, |x, y| {
-                let mut cover: f32 = 0.0;
-                scores.clear();
-                for (number, contender, luck) in &here {
-                    let share = contender
-                        .biome
-                        .zip(biomes)
-                        .map_or(1.0, |(biome, biomes)| biomes.mixes().nearest(x, y).share(biome));
-                    let fit = if share > 0.0 { habitat.fit(*number, x, y) } else { continue };
-                    let fit = share * fit.suits * fit.keeps;
-                    if fit * contender.weight > 0.0 {
-                        // With a biome's share left out, so that no base shows where two biomes' textures meet.
-                        cover = cover.max(fit / share * smoothstep(0.0, 0.3, share));
-                        scores.push((contender.class, score(fit * contender.weight, luck.nearest(x, y))));
+            let mixes = Raster::from_rows(grid, |number, row| {
+                for (column, mix) in row.iter_mut().enumerate() {
+                    let biomes = biomes.as_ref().map(|biomes| biomes.row(number)[column]);
+                    let mut cover: f32 = 0.0;
+                    scores.clear();
+                    for (thing, contender, luck) in &here {
+                        let share = contender.biome.zip(biomes).map_or(1.0, |(biome, mix)| mix.share(biome));
+                        let fit = if share > 0.0 {
+                            habitat.fit(*thing, grid.x(column), grid.y(number))
+                        } else {
+                            continue;
+                        };
+                        let fit = share * fit.suits * fit.keeps;
+                        if fit * contender.weight > 0.0 {
+                            // With a biome's share left out, so that no base shows where two biomes' textures meet.
+                            cover = cover.max(fit / share * smoothstep(0.0, 0.3, share));
+                            scores.push((contender.class, fit * contender.weight, luck.row(number)[column]));
+                        }
                     }
+                    let base = if ground.row(number)[column] < sea { seabed } else { land };
+                    *mix = draw(&mut scores, self.blend, cover, base);
                 }
-                let best = scores.iter().fold(f32::MIN, |best, (_, score)| score.max(best));
-                scores.iter_mut().for_each(|(_, score)| *score = smoothstep(best - self.blend, best, *score));
-                let total: f32 = scores.iter().map(|(_, share)| share).sum();
-                let base = if context.get(ground).nearest(x, y) < sea { seabed } else { land };
-                Mix::summed(
-                    scores
-                        .iter()
-                        .map(|(class, share)| (*class, cover * share / total))
-                        .chain([(base, 1.0 - cover)]),
-                )
             });
-            let under = Weights::new(own_legend.clone(), mixes).resample_rounded(context.grid());
-            let coat = |mixes: Raster<Mix>, (class, by): &(u16, Handle<Field>)| {
-                mixes.zip(context.get(*by), |mix, by| mix.lerp(Mix::pure(*class), by.clamp(0.0, 1.0)))
-            };
-            Ok(Weights::new(own_legend.clone(), coats.iter().fold(under.mixes().clone(), coat)))
+            let mut mixes =
+                Weights::new(own_legend.clone(), mixes).resample_rounded(context.grid()).mixes().to_vec();
+            for (class, by) in &coats {
+                let painted = mixes.iter_mut().zip(context.get(*by).to_vec()).filter(|(_, by)| *by > 0.0);
+                painted.for_each(|(mix, by)| *mix = mix.lerp(Mix::pure(*class), by.min(1.0)));
+            }
+            Ok(Weights::new(own_legend.clone(), Raster::new(context.grid(), mixes)))
         });
         Ok(job.with_legend(legend))
     }
+}
+
+/// Shares `cover` among textures, each a class, a weight and its noise, and leaves the rest to `base`.
+fn draw(textures: &mut [(u16, f32, f32)], blend: f32, cover: f32, base: u16) -> Mix {
+    match textures {
+        [] => return Mix::pure(base),
+        [(class, ..)] if cover == 1.0 => return Mix::pure(*class),
+        _ => textures.iter_mut().for_each(|(_, weight, noise)| *weight = score(*weight, *noise)),
+    }
+    let best = textures.iter().fold(f32::MIN, |best, (_, score, _)| score.max(best));
+    textures.iter_mut().for_each(|(_, score, _)| *score = smoothstep(best - blend, best, *score));
+    let total: f32 = textures.iter().map(|(_, share, _)| share).sum();
+    Mix::summed(
+        textures.iter().map(|(class, share, _)| (*class, cover * share / total)).chain([(base, 1.0 - cover)]),
+    )
 }
 
 /// The logarithm of a weight plus Gumbel noise. The highest such score wins in proportion to its

@@ -1,7 +1,8 @@
 //! The `Trees` stage.
 
 use ecotone_core::{
-    Colour, Field, Input, Instances, Job, Look, Range, Result, Setup, Stage, Weights, register_stage, settings,
+    Colour, Field, Input, Instances, Job, Look, Range, Result, Setup, Stage, Weights, register_stage,
+    settings,
 };
 use ecotone_placement::{ClearOf, Habit, Item, Mask, Member, Placer, Spacing, Terrain};
 
@@ -44,7 +45,8 @@ const HABIT: Habit = Habit {
     align: 0.0,
     wobble: 2.0,
     sink: 0.2,
-    look: Look::Broadleaf, colour: Colour([0x3d, 0x66, 0x33]),
+    look: Look::Broadleaf,
+    colour: Colour([0x3d, 0x66, 0x33]),
     width: |item| 1.5 * item.spacing.at(0.5) as f32,
 };
 
@@ -57,7 +59,8 @@ impl Stage for Trees {
             ground: &self.ground,
             biomes: Some(&self.biomes),
             mask: self.forest.as_ref(),
-            avoid: &self.avoid, clear_of: &self.clear_of,
+            avoid: &self.avoid,
+            clear_of: &self.clear_of,
         };
         let woods = Mask::between(self.edge.min, self.edge.max).shrinking_to(self.edge_scale);
         let members = terrain.sections::<Self>(setup)?.into_iter().flat_map(|(biome, section)| {
