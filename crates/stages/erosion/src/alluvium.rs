@@ -29,7 +29,9 @@ pub(crate) fn lay(land: &mut Land, cut: &Field, deposition: f32) -> Field {
     let mut streams = Vec::new();
     for (cell, receiver) in drainage.downstream().rev().filter(|(cell, _)| drained[*cell] > STREAM) {
         let (base, run) = (beds[receiver].max(land.sea), step * drainage.distance(cell, receiver));
-        beds[cell] = (base + grade(cell) * run).clamp(beds[cell], beds[cell] + SILT * deposition);
+        // It has no more to drop than its catchment has lost, so on a plain it builds no bank.
+        let most = deposition * (load[cell] / drained[cell]).min(SILT);
+        beds[cell] = (base + grade(cell) * run).clamp(beds[cell], beds[cell] + most);
         falls[cell] = falls[receiver] + ((beds[cell] - base) / run - falls[receiver]) * (run / 40.0).min(1.0);
         streams.push(cell);
     }
@@ -94,8 +96,12 @@ pub(crate) fn lay(land: &mut Land, cut: &Field, deposition: f32) -> Field {
 fn fill_hollows(land: &mut Land, most: f32, round: u64) {
     let (drainage, mut filled) = (land.drainage(round), land.heights.clone());
     let rise = 0.003 * land.grid.step as f32;
+    let mut brims = filled.clone();
     for (cell, receiver) in drainage.downstream().rev() {
-        filled[cell] = filled[cell].max(filled[receiver] + rise * drainage.distance(cell, receiver));
+        brims[cell] = brims[cell].max(brims[receiver]);
+        // The slope eases as it climbs over the brim, or a long way out would build a plateau.
+        let eased = rise / (1.0 + 12.0 * (filled[receiver] - brims[receiver]));
+        filled[cell] = filled[cell].max(filled[receiver] + eased * drainage.distance(cell, receiver));
     }
     let filled = Field::new(land.grid, filled);
     let depths = filled.zip(&land.field(), |filled, height| filled - height);
@@ -115,7 +121,7 @@ pub(crate) fn scoop_basins(land: &mut Land, density: f32) {
     let drained = land.drained(&drainage).to_vec();
     let slopes = blur_whole(&land.slopes(), (24.0 * grid.step).min(90.0), land.simd).to_vec();
     let mut spots: Vec<usize> = (0..grid.len())
-        .filter(|at| drained[*at] > 1.5e5 && slopes[*at] < 0.3 && land.heights[*at] > land.sea + 7.0)
+        .filter(|at| drained[*at] > 8e4 && slopes[*at] < 0.3 && land.heights[*at] > land.sea + 7.0)
         .collect();
     spots.sort_by_key(|at| key.with(*at as u64));
     let outline = Noise::fbm(land.seed.key("basin outlines"), 110.0, 3).field(grid, land.simd).to_vec();
@@ -148,10 +154,11 @@ pub(crate) fn scoop_basins(land: &mut Land, density: f32) {
             }
         }
     }
-    let sea = land.sea;
+    // A trough is a row of bowls, with ribs between them until it is blurred.
+    let (sea, scoops) = (land.sea, blur_whole(&Field::new(grid, scoops), 45.0, land.simd));
     // Ground that sank under the sea would make a bay.
     land.heights
         .iter_mut()
-        .zip(scoops)
+        .zip(scoops.values())
         .for_each(|(height, scoop)| *height = (*height - scoop).max(height.min(sea + 0.5)));
 }

@@ -2,8 +2,8 @@
 //!
 //! Each spot is taken to rise toward its uneroded height in proportion to how far below that it is,
 //! while its stream cuts it down at the rate `K A S²` (the stream-power law, for drained area `A`
-//! and slope `S`). Where the two balance, `depth = k A S²`: crests stay near the ground that was
-//! given, and valleys are as deep as the land around them allows. That is solved exactly from the
+//! and slope `S`). Where the two balance, `depth = k A S²`: a large stream flattens its bed, and
+//! valleys are as deep as the land around them allows. That is solved exactly from the
 //! outlets upward (Braun and Willett, 2013), and then the water is routed again.
 //!
 //! It runs from a coarse grid to the finest, so trunk valleys settle cheaply and each doubling adds side valleys.
@@ -23,9 +23,21 @@ const HILLSLOPE: f32 = 900.0;
 /// The share of the way to the balance that one round goes. More would leave the marks of its leanings.
 const PACE: f32 = 0.45;
 
+/// The metres of unevenness that all land is given.
+const SWELL: f32 = 1.5;
+
 /// Erodes the land, and returns the metres that each cell lost.
 pub(crate) fn erode(land: &mut Land, strength: f32) -> Field {
-    if strength > 0.0 { level(land, strength, 0) } else { land.rain.map(|_| 0.0) }
+    if strength == 0.0 {
+        return land.rain.map(|_| 0.0);
+    }
+    // On ground that is quite level, water would follow the order of the cells.
+    let (swell, sea) = (Noise::fbm(land.seed.key("swell"), 500.0, 6).field(land.grid, land.simd), land.sea);
+    land.heights = land
+        .field()
+        .zip(&swell, |height, swell| height + SWELL * swell * smoothstep(0.0, 4.0, height - sea))
+        .to_vec();
+    level(land, strength, 0)
 }
 
 fn level(land: &mut Land, strength: f32, depth: usize) -> Field {
@@ -52,10 +64,18 @@ fn level(land: &mut Land, strength: f32, depth: usize) -> Field {
         .to_vec();
     let repose = grain.zip(&land.repose, |grain, repose| repose * (0.55 + 0.45 * grain) / step).to_vec();
     let given = uneroded.to_vec();
+    // Each cell of the rim, with the nearest that is not.
+    let inward = |index: usize, count: usize| index.max(1).min(count.saturating_sub(2));
+    let rim = (0..grid.len()).map(|cell| {
+        (cell, inward(cell / grid.width, grid.height) * grid.width + inward(cell % grid.width, grid.width))
+    });
+    let rim: Vec<(usize, usize)> = rim.filter(|(cell, inner)| cell != inner).collect();
+    let lowest = rim.iter().map(|(cell, _)| given[*cell]).fold(f32::MAX, f32::min).max(land.sea);
     for round in 0..ROUNDS[depth] {
         let drainage = land.drainage(round + 100 * depth as u64);
         let drained = land.drained(&drainage).to_vec();
         let mut balanced = given.clone();
+        rim.iter().for_each(|(cell, _)| balanced[*cell] = land.heights[*cell]);
         for (cell, receiver) in drainage.downstream().rev() {
             let base = balanced[receiver].max(land.sea);
             let (above, run) = (given[cell] - base, drainage.distance(cell, receiver));
@@ -66,6 +86,10 @@ fn level(land: &mut Land, strength: f32, depth: usize) -> Field {
                 let excess = rise * repose[cell] / run;
                 balanced[cell] = base + rise / (1.0 + excess * excess * excess * excess).sqrt().sqrt();
             }
+        }
+        // The land is taken to go on beyond the rim, so that is cut as deep as its neighbour, or it would stand as a wall.
+        for (cell, inner) in rim.iter().copied() {
+            balanced[cell] = (given[cell] - (given[inner] - balanced[inner])).max(lowest.min(given[cell]));
         }
         land.heights
             .iter_mut()

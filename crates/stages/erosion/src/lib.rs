@@ -7,7 +7,7 @@ mod land;
 
 use ecotone_core::math::{libm, smoothstep};
 use ecotone_core::{
-    Colour, Entry, Field, Input, Job, Legend, Mix, Param, Range, Raster, Reach, Result, Setup, Stage,
+    Colour, Entry, Error, Field, Input, Job, Legend, Mix, Param, Range, Raster, Reach, Result, Setup, Stage,
     Weights, register_stage, settings,
 };
 use ecotone_drainage::MOST_CELLS;
@@ -90,6 +90,9 @@ impl Stage for Erosion {
             .world()
             .check_region(self.resolution, MOST_CELLS / 4)
             .map_err(|error| error.at("resolution"))?;
+        if self.summit.zip(setup.world().sea_level).is_some_and(|(summit, sea)| summit.min <= sea.into()) {
+            return Err(Error::new("expected a height above the sea").at("summit"));
+        }
         let (ground, rain) = (setup.read(&self.ground, Reach::NONE), setup.param(&self.rain));
         let biomes = self.biomes.as_ref().map(|biomes| setup.read(biomes, Reach::NONE));
         let (seed, sea, own_legend) = (setup.seed(), setup.world().sea_level, legend.clone());

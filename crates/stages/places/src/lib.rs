@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ecotone_core::math::{length, libm, smoothstep};
 use ecotone_core::{
     Colour, Context, Entry, Error, Field, Grid, Handle, Input, Instance, Instances, Job, Key, Legend, Look,
-    Paths, Range, Reach, Result, Setup, Stage, register_stage, settings,
+    Paths, Range, Reach, Rect, Result, Setup, Stage, register_stage, settings,
 };
 use ecotone_placement::{Habitats, Need, invent_name};
 use ecotone_sampling::beside;
@@ -74,6 +74,7 @@ struct Chooser {
     waters: Vec<Handle<Paths>>,
     habitats: Habitats,
     sea: f32,
+    extent: Rect,
     /// Each kind's key.
     keys: Vec<Key>,
 }
@@ -106,6 +107,7 @@ impl Stage for Places {
             waters: self.waters.iter().map(|input| setup.read(input, Reach::NONE)).collect(),
             habitats: Habitats::new(setup, &self.ground, None, &needs, Reach::NONE, true),
             sea: setup.world().sea_level.unwrap_or(f32::MIN),
+            extent: setup.world().extent(),
             keys: self.kinds.iter().map(|place| setup.seed().key(&place.kind)).collect(),
             legend: legend.clone(),
             settings: self,
@@ -167,7 +169,7 @@ impl Chooser {
                 context.report(format!(
                     "only {} spots in {} suit `{}`, of the {least} asked for",
                     places.len() - before,
-                    grid.area(),
+                    grid.area().intersect(self.extent),
                     place.kind
                 ));
             }

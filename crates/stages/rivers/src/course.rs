@@ -65,10 +65,16 @@ pub(crate) fn lay(
     let mut ceilings: Vec<Vec<f32>> = courses.iter().map(|line| banks(line, &height)).collect();
     for (number, stem) in stems.iter().enumerate().rev() {
         let mut tops = std::mem::take(&mut ceilings[number]);
-        if let Some(lake) = stem.source {
-            tops[0] = lakes.all[lake].level;
-        }
-        fall(&mut courses[number], &tops, bases[number]);
+        let line = &mut courses[number];
+        let held = stem.source.map_or(0, |lake| {
+            // It keeps the lake's level until it is past the shore.
+            let level = lakes.all[lake].level;
+            let afloat = line.iter().take(12).take_while(|it| height(it.x, it.y) < level).count();
+            let held = (afloat + 2).min(line.len() - 1);
+            tops[..held].fill(level);
+            held
+        });
+        fall(line, &tops, held, bases[number]);
         if let (Mouth::River(main), Some(last)) = (stem.mouth, courses[number].last()) {
             let top = &mut ceilings[main][joints[number].max(1)];
             *top = top.min(last.z);
@@ -171,12 +177,12 @@ fn banks(line: &[Vertex], height: &impl Fn(f64, f64) -> f32) -> Vec<f32> {
     line.iter().enumerate().map(top).collect()
 }
 
-/// Sets a surface that starts at the first of `tops`, and stays under the others and above `base`.
-fn fall(line: &mut [Vertex], tops: &[f32], base: f32) {
+/// Sets a surface that keeps to the first `held` of `tops`, and stays under the others and above `base`.
+fn fall(line: &mut [Vertex], tops: &[f32], held: usize, base: f32) {
     let mut levels = tops.to_vec();
     for pass in 0..7 {
         let before = levels.clone();
-        for at in 1..levels.len() {
+        for at in held.max(1)..levels.len() {
             // Evening out may only lower it, or it would leave its banks.
             let even = before
                 .get(at + 1)

@@ -27,9 +27,12 @@ pub(crate) struct Lakes {
 }
 
 pub(crate) fn find(catchments: &Catchments, least_area: f32) -> Lakes {
-    let Catchments { grid, heights, drainage, discharge, sea } = catchments;
+    let Catchments { grid, heights, ground, drainage, discharge, sea } = catchments;
     let filled = drainage.fill(heights.clone());
-    let is_wet = |cell: usize| heights[cell] < filled[cell] - FREEBOARD;
+    // A river soon cuts through a rim that barely stands above the sea, and leaves a lagoon.
+    let level =
+        |cell: usize| Some(filled[cell] - FREEBOARD).filter(|level| *level > sea + 1.0).unwrap_or(*sea);
+    let is_wet = |cell: usize| ground[cell] < level(cell) && heights[cell] >= *sea;
     let (mut lakes, mut reached) =
         (Lakes { all: Vec::new(), numbers: vec![NONE; grid.len()] }, vec![false; grid.len()]);
     for first in 0..grid.len() {
@@ -37,10 +40,10 @@ pub(crate) fn find(catchments: &Catchments, least_area: f32) -> Lakes {
             continue;
         }
         // Wet neighbours spill at one height.
-        let (cells, level) = (grid.flood(first, &mut reached, is_wet), filled[first] - FREEBOARD);
-        let deep = cells.iter().any(|cell| heights[*cell] <= level - SHALLOWEST);
-        // What barely stands above the sea is part of it, once a river has cut the rim.
-        if deep && level > sea + 1.0 && cells.len() as f64 * grid.step * grid.step >= f64::from(least_area) {
+        let (cells, level) = (grid.flood(first, &mut reached, is_wet), level(first));
+        let deep = cells.iter().any(|cell| ground[*cell] <= level - SHALLOWEST);
+
+        if deep && cells.len() as f64 * grid.step * grid.step >= f64::from(least_area) {
             cells.iter().for_each(|cell| lakes.numbers[*cell] = lakes.all.len() as u32);
             let leaving = cells.iter().copied().filter(|cell| !returns(catchments, &lakes, *cell, &filled));
             let outlet = leaving.max_by(|a, b| discharge[*a].total_cmp(&discharge[*b])).unwrap_or(first);
@@ -52,8 +55,9 @@ pub(crate) fn find(catchments: &Catchments, least_area: f32) -> Lakes {
 
 /// Whether water from a lake's cell comes to another of its cells.
 fn returns(Catchments { drainage, .. }: &Catchments, lakes: &Lakes, cell: usize, filled: &[f32]) -> bool {
-    let next =
-        |at: &usize| Some(drainage.receiver(*at)).filter(|next| next != at && filled[*next] == filled[cell]);
+    let next = |at: &usize| {
+        Some(drainage.receiver(*at)).filter(|next| next != at && filled[*next] > filled[cell] - 0.002)
+    };
     std::iter::successors(next(&cell), next).any(|at| lakes.numbers[at] == lakes.numbers[cell])
 }
 
@@ -76,7 +80,7 @@ impl Lakes {
     }
 
     /// Walks around a lake with the water on the left, over each pair of a wet cell and a dry one beside it.
-    fn shore(&self, Catchments { grid, heights, .. }: &Catchments, number: usize) -> Vec<Vertex> {
+    fn shore(&self, Catchments { grid, ground: heights, .. }: &Catchments, number: usize) -> Vec<Vertex> {
         let (Lake { level, first, .. }, row) = (self.all[number], grid.width as isize);
         // South, east, north and west. No wet cell is on the grid's rim.
         let toward = |cell: usize, side: usize| cell.wrapping_add_signed([-row, 1, row, -1][side % 4]);

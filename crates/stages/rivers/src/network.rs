@@ -15,6 +15,8 @@ pub(crate) struct Catchments {
     pub(crate) grid: Grid,
     /// Hollows under sea level that the sea does not reach stand at its level here, so rivers run on through them.
     pub(crate) heights: Vec<f32>,
+    /// The heights as they were given.
+    pub(crate) ground: Vec<f32>,
     pub(crate) sea: f32,
     pub(crate) drainage: Drainage,
     /// The km² that drain through each cell.
@@ -58,7 +60,7 @@ impl Catchments {
         let drainage = Drainage::new(Surface { heights: &heights, width: grid.width, sea }, Some(key), simd);
         let area = (grid.step * grid.step / 1e6) as f32;
         let discharge = drainage.accumulate(rain.map(|rain| rain.clamp(0.0, 100.0) * area).to_vec());
-        Self { grid, heights, sea, drainage, discharge }
+        Self { grid, heights, ground: ground.to_vec(), sea, drainage, discharge }
     }
 
     /// The rivers, each after the one that it joins.

@@ -19,7 +19,7 @@ pub struct Water {
     #[setting(default = [])]
     waters: Vec<Input<Paths>>,
     /// How far from the water the ground may change, in metres.
-    #[setting(default = 14, min = 1, max = 500)]
+    #[setting(default = 14, min = 1, max = 100)]
     banks: f32,
 }
 
@@ -45,9 +45,15 @@ impl Stage for Water {
                 heights[at] = heights[at].max(rim(lake, banks));
                 surfaces[at] = if lake.outside < 0.0 { lake.z.max(sea) } else { sea };
             }
+            let mut flowing = vec![false; grid.len()];
             for (at, river) in rivers.iter() {
                 let [x, y] = grid.point(at);
                 (heights[at], surfaces[at]) = channel(river, heights[at], surfaces[at], banks, fray.at(x, y));
+                flowing[at] = river.outside < 0.0;
+            }
+            // An outlet's banks must not cut the rim away.
+            for (at, lake) in lakes.iter().filter(|(at, lake)| lake.outside >= 0.0 && !flowing[*at]) {
+                heights[at] = heights[at].max(rim(lake, banks));
             }
             for (surface, height) in surfaces.iter_mut().zip(&heights) {
                 *surface = if *surface > *height { *surface - *height } else { 0.0 };
@@ -75,14 +81,16 @@ fn channel(river: &Beside, ground: f32, still: f32, banks: f32, fray: f32) -> (f
     // The edge wanders within the width, and that fades out up the bank.
     let outside =
         river.outside + 0.2 * half.min(6.0) * (1.0 + fray) * smoothstep(0.5 * banks, 0.0, river.outside);
+    // No bed or bank is raised out into still water, unless the river runs above that.
+    let built = smoothstep(0.0, 0.4, (ground.max(river.z) - still).min(1.0));
     if outside < 0.0 {
         let across = (1.0 + outside / half).max(0.0);
         let bed = river.z - 1.15 * river.depth * (1.0 - across * across);
-        return (lerp(ground.min(bed), bed, smoothstep(still, still + 0.4, ground)), river.z.max(still));
+        return (lerp(ground.min(bed), bed, built), river.z.max(still));
     }
     let highest = river.z + (0.34 + 0.16 * fray) * outside + 1.1 * flare(outside, banks);
     let lowest = river.z + LIP * smoothstep(0.0, 0.8, outside) - 0.3 * flare(outside, banks);
-    // No bank is raised out into still water.
-    let raised = lerp(ground, ground.max(lowest), smoothstep(still, still + 0.4, ground));
+
+    let raised = lerp(ground, ground.max(lowest), built);
     (raised.min(highest), still)
 }

@@ -50,7 +50,7 @@ impl<'a> Country<'a> {
             (1.0 + 0.6 * going[at]) * (1.0 + 0.6 * going[at])
                 + 5.0 * slope * slope
                 + wet
-                + 2.0 * smoothstep(sea + 1.0, sea, given[at])
+                + 2.0 * smoothstep(1.0, 0.0, (given[at] - sea).min(1.0))
         };
         let mut tolls: Vec<f32> = (0..grid.len()).map(toll).collect();
         let mut heights: Vec<f32> = given.iter().map(|height| height.max(sea + CAUSEWAY)).collect();

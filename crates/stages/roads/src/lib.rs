@@ -12,7 +12,7 @@ use ecotone_core::{
 };
 use network::Network;
 
-const MOST_SAMPLES: usize = 1 << 24;
+const MOST_SAMPLES: usize = 1 << 22;
 /// The kinds that come after the ways in the legend.
 const CROSSINGS: [(&str, Colour); 2] =
     [("bridge", Colour([0x7a, 0x5c, 0x40])), ("ford", Colour([0xa8, 0xa0, 0x88]))];
@@ -57,7 +57,7 @@ struct Way {
     /// The deepest cutting and the highest embankment that a route may count on, in metres.
     #[setting(default = 4, min = 0.5, max = 100)]
     earthworks: f32,
-    /// How many short cuts are added, where two neighbours would otherwise have a long way round.
+    /// The most short cuts that are added, where two neighbours would otherwise have a long way round.
     #[setting(default = 2, max = 100)]
     loops: u32,
     /// The deepest water that it fords, in metres. It bridges the rest.

@@ -125,10 +125,10 @@ impl<'a> Network<'a> {
         let [from_a, from_b] = [a, b].map(|place| self.distances(place));
         let around = from_a[b]?;
         let near = |distances: &[Option<f64>], node: NodeIndex| {
-            distances[node.index()].filter(|away| *away < 0.22 * around)
+            distances[node.index()].filter(|away| *away < 0.12 * around)
         };
         let starts: Vec<_> = (self.taken.iter())
-            .filter_map(|(cell, node)| Some((*cell, (*node)?, near(&from_a, (*node)?)? as f32)))
+            .filter_map(|(cell, node)| Some((*cell, (*node)?, 1.5 * near(&from_a, (*node)?)? as f32)))
             .collect();
         let saves = |from: NodeIndex, to: NodeIndex, length: f64| {
             near(&from_a, from)
