@@ -144,3 +144,26 @@ fn a_world_smaller_than_a_patch_has_one_biome() {
     let layers = make(&text, Request::default());
     assert_eq!(layers.get::<Weights>("out").unwrap().present().iter().filter(|present| **present).count(), 1);
 }
+
+#[test]
+fn limits_keep_a_biome_few_and_inland() {
+    let biomes =
+        biome("peaks", r#""sites": (size: 100, weight: 5)"#) + &biome("plain", r#""sites": (size: 100)"#);
+    let stages = r#""pool": BiomePool(), "sites": PoissonSites(pool: "pool", limits: {"peaks": (most: 2, margin: 300)}), "out": Voronoi(sites: "sites")"#;
+    let text = pipeline("size: Metres(1000, 1000)", &biomes, stages);
+    for seed in 0..8 {
+        let layers = make(&reseeded(&text, seed), Request::default().only(["sites"]));
+        let peaks: Vec<_> = layers
+            .get::<ecotone::Sites>("sites")
+            .unwrap()
+            .iter()
+            .filter(|site| site.class == 0)
+            .copied()
+            .collect();
+        assert!(
+            (1..=2).contains(&peaks.len())
+                && peaks.iter().all(|it| it.x.min(it.y) >= 300.0 && it.x.max(it.y) < 700.0)
+        );
+    }
+    assert_refused(&text.replace(r#"{"peaks": ("#, r#"{"peak": ("#), &["limits.peak", "`peaks`"]);
+}

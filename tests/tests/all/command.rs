@@ -7,6 +7,7 @@ use std::process::Command;
 use ecotone::{Instances, Rect, Request, Source, Weights};
 use ecotone_testkit::from_text;
 
+use crate::island::ISLE;
 use crate::{assert_mentions, biome, pipeline, repository, values};
 
 /// A scratch folder that holds `p.ron`, with awkward names in it.
@@ -36,6 +37,7 @@ impl Scratch {
         let output = Command::new(env!("CARGO_BIN_EXE_ecotone-tests"))
             .args(line.split(' '))
             .current_dir(self.0.path())
+            .env("ECOTONE_CACHE", "cache")
             .output()
             .unwrap();
         let [out, error] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
@@ -144,10 +146,55 @@ fn the_default_world_is_embedded() {
     scratch.run("generate --area 2000,2000,2100,2100", 0);
     assert_mentions(
         &String::from_utf8(scratch.read("world/manifest.json")).unwrap(),
-        &["old forest", "details", "\"complete\": true"],
+        &["old forest", "details", "rivers", "\"complete\": true"],
     );
     let (width, colours) = scratch.picture("world/preview.png");
     assert!(width >= 1024 && colours > 1000, "{width}, {colours}");
+}
+
+#[test]
+fn an_island_exports_its_paths_and_names_and_shows_from_a_camera() {
+    let scratch = Scratch::new();
+    fs::write(scratch.0.path().join("isle.ron"), ISLE).unwrap();
+    scratch.run("generate isle.ron --chunk 300", 0);
+    assert!(fs::read_dir(scratch.0.path().join("cache")).unwrap().count() >= 4);
+    scratch.run("export world --to npy --out a --only rivers,roads,places --area 300,300,900,800", 0);
+    scratch.run(
+        "export isle.ron --to npy --out b --only rivers,roads,places --area 300,300,900,800 --step 8",
+        0,
+    );
+    for file in ["rivers.geojson", "roads.geojson", "places.csv"] {
+        assert!(scratch.read(&format!("a/{file}")) == scratch.read(&format!("b/{file}")), "{file}");
+    }
+    let layers = from_text(ISLE)
+        .unwrap()
+        .generate(&Request::area(Rect::new(300.0, 300.0, 900.0, 800.0)).only(["rivers", "places"]))
+        .unwrap();
+    let (river, places) =
+        (&layers.get::<ecotone::Paths>("rivers").unwrap()[0], layers.get::<Instances>("places").unwrap());
+    let feature = &serde_json::from_slice::<serde_json::Value>(&scratch.read("a/rivers.geojson")).unwrap()["features"]
+        [0];
+    let points: Vec<(f64, f64, f32)> =
+        serde_json::from_value(feature["geometry"]["coordinates"].clone()).unwrap();
+    assert_eq!(points, river.vertices.iter().map(|it| (it.x, it.y, it.z)).collect::<Vec<_>>());
+    assert!(
+        feature["properties"]["width"].as_f64().unwrap() > 0.5
+            && feature["properties"]["to"] == river.ends[1]
+    );
+    assert_mentions(
+        &String::from_utf8(scratch.read("a/places.csv")).unwrap(),
+        &[places.name(&places[0]).unwrap()],
+    );
+
+    let view = "--camera 640,0,300 --size 320,180";
+    scratch.run(&format!("preview world {view} --out a.png"), 0);
+    scratch.run(&format!("preview isle.ron {view} --out b.png --threads 1"), 0);
+    scratch.run(&format!("preview world {view} --out c.png --sun 90,10"), 0);
+    assert!(scratch.read("a.png") == scratch.read("b.png") && scratch.read("a.png") != scratch.read("c.png"));
+    let (width, colours) = scratch.picture("a.png");
+    assert!(width == 320 && colours > 300, "{width}, {colours}");
+    scratch.run("preview world --look 1,2", 2);
+    assert_mentions(&scratch.run("preview world --camera 1,2,3 --only rivers", 1).1, &["needs", "field"]);
 }
 
 #[test]

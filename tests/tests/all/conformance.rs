@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use ecotone::{Embedded, Field, Loader, Rect, Request, Source, World};
+use ecotone::{Embedded, Field, Loader, Paths, Rect, Request, Source, World};
 use ecotone_core::host::StageKind;
 use ecotone_core::{Input, Job, Reach, Result, Setup, Stage, register_stage, settings};
 use ecotone_testkit::{Trial, assert_layers_snapshot, conformance, from_text};
 
+use crate::island::ISLE;
 use crate::{assert_mentions, assert_refused, make, pipeline, square, values};
 
 /// A deliberately faulty stage.
@@ -115,12 +116,35 @@ fn every_stage_conforms_in_a_finite_world_and_over_its_edge() {
 }
 
 #[test]
+fn erosion_and_all_after_it_conform_on_an_island_and_where_regions_meet() {
+    let world = from_text(ISLE).unwrap();
+    let roads = world.generate(&Request::default().only(["roads"])).unwrap();
+    let road =
+        roads.get::<Paths>("roads").unwrap().iter().find(|path| path.ends[1] == "junction").unwrap().vertices
+            [0];
+    let area = Rect::new(road.x, road.y, road.x, road.y).grow(70.0);
+    conformance(|| from_text(ISLE), area).unwrap();
+    assert_layers_snapshot!("every_water_stage", &world.generate(&Request::area(area)).unwrap());
+
+    // With no coast, land and rivers run up to the regions' edges.
+    let endless = ISLE
+        .replace("Metres(1280, 1280)", "Endless, regions: 400")
+        .replace("coast: (land: 0.6, ragged: 0.5, depth: 20)", "");
+    let region = from_text(&endless).unwrap().about().world.regions_over(square(0.0)).next().unwrap();
+    conformance(|| from_text(&endless), Rect::new(region.x0, region.y0, region.x0, region.y0).grow(50.0))
+        .unwrap();
+}
+
+#[test]
 fn no_registered_stage_is_left_out() {
-    let worlds = [everything("Metres(400, 300)"), layouts("Endless")].map(Result::unwrap);
+    let worlds = [everything("Metres(400, 300)"), layouts("Endless"), from_text(ISLE)].map(Result::unwrap);
     let checked: BTreeSet<&str> =
         worlds.iter().flat_map(World::stages).map(|(_, kind)| kind.name()).collect();
-    let registered: BTreeSet<&str> =
-        StageKind::all().iter().map(|kind| kind.name()).filter(|name| *name != "Faulty").collect();
+    let registered: BTreeSet<&str> = StageKind::all()
+        .iter()
+        .map(|kind| kind.name())
+        .filter(|name| !["Faulty", "Numbered"].contains(name))
+        .collect();
     assert_eq!(checked, registered);
 }
 

@@ -1,12 +1,15 @@
 //! Whole pipelines and the command. They are one binary, because linking is most of the build.
 
 mod biomes;
+mod cache;
 mod climate;
 mod command;
 mod conformance;
+mod erosion;
 mod fields;
 mod habitats;
 mod heightmaps;
+mod island;
 mod loading;
 mod ooze;
 mod painted;
