@@ -44,14 +44,17 @@ impl Made {
     }
 }
 
+/// A result with its key and its size in bytes.
+type Held = (u128, usize, Arc<Made>);
+
 /// Region results in memory, and in an [`Archive`] if it is given one. Clones share them, so a
 /// pipeline that is loaded again after a change redoes only the region stages that the change reaches.
 ///
 /// A finite world also holds on to its own results, whatever the limit.
 #[derive(Clone)]
 pub struct Cache {
-    /// Each result's key and size, the least recently used first.
-    held: Arc<Mutex<VecDeque<(u128, usize, Arc<Made>)>>>,
+    /// The least recently used first.
+    held: Arc<Mutex<VecDeque<Held>>>,
     limit: usize,
     archive: Option<Arc<dyn Archive>>,
 }
