@@ -19,7 +19,7 @@ pub(crate) fn split(position: f64, step: f64) -> (i64, f32) {
 }
 
 /// The sample at or after `position`.
-fn next_sample(position: f64, step: f64) -> i64 {
+pub(crate) fn next_sample(position: f64, step: f64) -> i64 {
     let (index, beyond) = split(position, step);
     index + i64::from(beyond > 0.0)
 }
@@ -68,6 +68,12 @@ impl Rect {
     #[must_use]
     pub fn grow(&self, margin: f64) -> Self {
         Self::new(self.x0 - margin, self.y0 - margin, self.x1 + margin, self.y1 + margin)
+    }
+
+    /// The smallest area that holds both.
+    #[must_use]
+    pub fn union(&self, other: Self) -> Self {
+        Self::new(self.x0.min(other.x0), self.y0.min(other.y0), self.x1.max(other.x1), self.y1.max(other.y1))
     }
 
     /// What the two areas share, which may be empty.
@@ -244,12 +250,27 @@ pub struct Window {
     pub area: Rect,
     /// The samples wanted.
     pub grid: Grid,
+    /// The bottom and the top, which is outside, of what is wanted of a layer with depth. Without
+    /// this, the range of the stage that makes it.
+    pub heights: Option<[f64; 2]>,
 }
 
 impl Window {
     /// An area, and the samples that lie in it.
     pub fn new(area: Rect, step: f64) -> Self {
-        Self { area, grid: Grid::within(area, step) }
+        Self { area, grid: Grid::within(area, step), heights: None }
+    }
+
+    /// Another area, at this window's step and heights.
+    #[must_use]
+    pub fn over(&self, area: Rect) -> Self {
+        Self::new(area, self.grid.step).with_heights(self.heights)
+    }
+
+    /// The window with these heights.
+    #[must_use]
+    pub fn with_heights(self, heights: Option<[f64; 2]>) -> Self {
+        Self { heights, ..self }
     }
 
     /// The part that lies in `area`.
@@ -258,13 +279,14 @@ impl Window {
         Self {
             area: self.area.intersect(area),
             grid: self.grid.intersect(Grid::within(area, self.grid.step)),
+            heights: self.heights,
         }
     }
 }
 
 impl From<Grid> for Window {
     fn from(grid: Grid) -> Self {
-        Self { area: grid.area(), grid }
+        Self { area: grid.area(), grid, heights: None }
     }
 }
 

@@ -12,7 +12,7 @@ pub use {inventory, serde};
 use crate::bytes::{Reader, Writer};
 use crate::shape::{Setting, Shape};
 use crate::{
-    Context, Error, Grid, Layer, Legend, Outputs, Reach, Result, Seed, Setup, Simd, Stage, Window, WorldInfo,
+    Context, Error, Grid, Layer, Legend, Levels, Outputs, Reach, Result, Seed, Setup, Simd, Stage, Window, WorldInfo,
 };
 
 /// A layer of any type. Clones share it.
@@ -105,6 +105,10 @@ pub struct LayerType {
     pub name: &'static str,
     /// See [`Layer::RASTER`].
     pub raster: bool,
+    /// See [`Layer::STACKED`].
+    pub stacked: bool,
+    /// See [`Layer::APRON`].
+    pub apron: usize,
     decode: fn(&[u8]) -> Result<AnyLayer>,
 }
 
@@ -116,6 +120,8 @@ impl LayerType {
         Self {
             name: L::NAME,
             raster: L::RASTER,
+ stacked: L::STACKED,
+ apron: L::APRON,
             decode: |bytes| L::decode(&mut Reader::new(bytes)).map(AnyLayer::new),
         }
     }
@@ -138,6 +144,7 @@ pub trait Host {
     fn seed(&self) -> Seed;
     fn legend(&self, input: &str) -> Legend;
     fn is_region(&self, input: &str) -> bool;
+    fn heights(&self, input: &str) -> Option<[f64; 2]>;
     fn biomes(&self) -> Legend;
     fn section(&self, biome: &str) -> Option<&Value>;
     fn load(&self, path: &Path) -> Result<Vec<u8>>;
@@ -160,6 +167,8 @@ pub struct Work {
     pub prepare: Option<Box<dyn Fn() -> Result<()> + Send + Sync>>,
     /// A region stage's step.
     pub region: Option<f64>,
+    /// The bottom and the top of a stage with depth.
+    pub heights: Option<[f64; 2]>,
     pub(crate) legends: Vec<Legend>,
 }
 
@@ -172,12 +181,13 @@ impl Work {
     pub fn run(
         &self,
         grid: Grid,
+        levels: Levels,
         simd: Simd,
         inputs: &[AnyLayer],
         wanted: u8,
     ) -> Result<(Vec<AnyLayer>, Vec<String>)> {
         let reports = Mutex::default();
-        let layers = (self.run)(&Context { grid, simd, inputs, wanted, reports: &reports })?;
+        let layers = (self.run)(&Context { grid, levels, simd, inputs, wanted, reports: &reports })?;
         Ok((layers, reports.into_inner().unwrap_or_else(PoisonError::into_inner)))
     }
 }

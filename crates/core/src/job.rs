@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::host::{AnyLayer, Work};
-use crate::{Error, Field, Grid, Handle, Layer, Legend, Outputs, ParamHandle, Rect, Result, Simd};
+use crate::{Error, Field, Grid, Handle, Layer, Legend, Levels, Outputs, ParamHandle, Rect, Result, Simd};
 
 /// The work of one stage of a pipeline.
 pub struct Job<O> {
@@ -19,7 +19,7 @@ impl<O: Outputs> Job<O> {
     /// inputs within their reach: never on the grid's extent.
     pub fn area(run: impl Fn(&Context<'_>) -> Result<O> + Send + Sync + 'static) -> Self {
         let run = Box::new(move |context: &Context<'_>| run(context).map(O::erase));
-        Self { work: Work { run, prepare: None, region: None, legends: Vec::new() }, output: PhantomData }
+        Self { work: Work { run, prepare: None, region: None, heights: None, legends: Vec::new() }, output: PhantomData }
     }
 
     /// Work that needs everything at once. It runs once for a finite world, or for each region of an
@@ -51,6 +51,14 @@ impl<O: Outputs> Job<O> {
         job
     }
 
+    /// Gives the stage depth: it is asked for [`Context::levels`] as well as a grid. These are the bottom
+    /// and the top, in metres, of what it makes when a request names no heights.
+    #[must_use]
+    pub fn with_heights(mut self, heights: [f64; 2]) -> Self {
+        self.work.heights = Some(heights);
+        self
+    }
+
     /// Tells later stages, while they are built, which classes or kinds the outputs can hold.
     #[must_use]
     pub fn with_legend(self, legend: Legend) -> Self {
@@ -68,6 +76,7 @@ impl<O: Outputs> Job<O> {
 /// One request to a stage, with the inputs that it declared.
 pub struct Context<'a> {
     pub(crate) grid: Grid,
+    pub(crate) levels: Levels,
     pub(crate) simd: Simd,
     pub(crate) inputs: &'a [AnyLayer],
     /// A bit for each output that will be read.
@@ -79,6 +88,12 @@ impl Context<'_> {
     /// The samples that a raster must have.
     pub fn grid(&self) -> Grid {
         self.grid
+    }
+
+    /// The heights that a [stacked](Layer::STACKED) layer must have, or that a layer of points must span.
+    /// There are none unless the stage has depth and such an output is wanted.
+    pub fn levels(&self) -> Levels {
+        self.levels
     }
 
     /// The area that a layer of points must fill.

@@ -26,6 +26,12 @@ pub enum Look {
     House,
     /// A body on legs.
     Animal,
+    /// A tall, thin cone, as a stalactite or a crystal is.
+    Spike,
+    /// A cap on a stalk.
+    Mushroom,
+    /// A trunk and branches with no leaves.
+    Bare,
     /// No shape: a map gives its name.
     Label,
 }

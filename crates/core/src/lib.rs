@@ -11,6 +11,7 @@ pub mod host;
 mod job;
 mod layers;
 mod legend;
+mod levels;
 pub mod math;
 mod reach;
 mod regions;
@@ -37,9 +38,10 @@ pub use geometry::{Grid, Rect, Window};
 pub use job::{Context, Job};
 pub use layers::{
     BiomeInstance, BiomeInstances, BiomeTable, Border, Cell, Cells, Field, Instance, Instances, Layer, Mix,
-    Path, Paths, Pool, Raster, Site, Sites, Vertex, Weights,
+    Path, Paths, Pool, Raster, Site, Sites, Slice, Stack, Vertex, Volume, Weights,
 };
 pub use legend::{Entry, Legend, Look};
+pub use levels::Levels;
 pub use reach::Reach;
 pub use regions::Regions;
 pub use seed::{Key, Seed};

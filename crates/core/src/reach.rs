@@ -1,6 +1,6 @@
 //! How far beyond its own area a stage reads an input.
 
-use crate::Grid;
+use crate::{Grid, Levels};
 
 /// How far beyond its own grid a stage reads an input, and at what step.
 ///
@@ -61,11 +61,20 @@ impl Reach {
 
     /// The grid of the input that a stage making `own` receives. `None` for [`Reach::WHOLE`].
     pub fn grid(&self, own: Grid) -> Option<Grid> {
-        let step = match self.step {
-            Step::AtLeast(step) => step.max(own.step),
-            Step::Exactly(step) => step,
-        };
+        let step = self.step_for(own.step);
         (*self != Self::WHOLE).then(|| Grid::cover(own.area().grow(self.metres), step).grow(self.samples))
+    }
+
+    /// The levels of an input with depth that a stage making `own` receives. It reaches as far up and down as out.
+    pub fn levels(&self, own: Levels) -> Levels {
+        own.around(self.metres, self.step_for(own.step)).grow(self.samples)
+    }
+
+    fn step_for(&self, own: f64) -> f64 {
+        match self.step {
+            Step::AtLeast(step) => step.max(own),
+            Step::Exactly(step) => step,
+        }
     }
 
     /// Whether the distance and the step are numbers that can be planned with.

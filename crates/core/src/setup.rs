@@ -143,6 +143,11 @@ impl Setup<'_> {
         self.host.is_region(input.name())
     }
 
+    /// The bottom and the top of an input with depth. A stage with no depth of its own reads all of that.
+    pub fn heights<L: Layer>(&self, input: &Input<L>) -> Option<[f64; 2]> {
+        self.host.heights(input.name())
+    }
+
     /// Every biome that the pipeline lists, in order of name.
     pub fn biomes(&self) -> Legend {
         self.host.biomes()

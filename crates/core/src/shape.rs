@@ -20,6 +20,8 @@ pub enum Shape {
     Bool,
     /// A whole number from 0 to `u32::MAX`.
     Count,
+    /// An instance's id: a whole number from 0 to `u64::MAX`, with or without quotes.
+    Id,
     /// A finite number.
     Number,
     /// A quoted text.
@@ -136,6 +138,7 @@ shapes! {
     () => Shape::Nothing,
     bool => Shape::Bool,
     u32 => Shape::Count,
+    u64 => Shape::Id,
     f32 => Shape::Number,
     f64 => Shape::Number,
     String => Shape::Text,

@@ -19,8 +19,8 @@
 
 pub use ecotone_core::{
     BiomeInstance, BiomeInstances, BiomeTable, Border, Cell, Cells, Colour, Entry, Field, Grid, Instance,
-    Instances, Layer, Legend, Look, Mix, Path, Paths, Pool, Raster, Rect, Regions, Seed, Simd, Site, Sites,
-    Vertex, Weights, Window, WorldInfo, Wrap,
+    Instances, Layer, Legend, Levels, Look, Mix, Path, Paths, Pool, Raster, Rect, Regions, Seed, Simd, Site, Sites,
+    Stack, Vertex, Volume, Weights, Window, WorldInfo, Wrap,
 };
 pub use ecotone_engine::{
     About, Archive, Cache, Chunk, Disk, Embedded, Error, Files, Layers, Loader, Plan, Problem, Request,

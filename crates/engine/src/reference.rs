@@ -171,6 +171,7 @@ fn describe(shape: &Shape) -> String {
     match shape {
         Shape::Bool => "true or false".to_owned(),
         Shape::Count => "whole number".to_owned(),
+        Shape::Id => "id".to_owned(),
         Shape::Number => "number".to_owned(),
         Shape::Text => "text".to_owned(),
         Shape::Colour => "colour".to_owned(),

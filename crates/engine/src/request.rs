@@ -8,9 +8,21 @@ use crate::{About, Error, Result};
 pub(crate) const CHUNK_SAMPLES: usize = 1024;
 /// Positions hold to a millimetre well beyond this many metres from the origin.
 const FARTHEST: f64 = 1e9;
+/// Heights are f32, which hold to a centimetre this many metres from 0.
+const HIGHEST: f64 = 1e5;
 
 /// The most samples in a request: 4 million km² at 1 m.
 const MOST_IN_PLAN: u64 = 1 << 42;
+
+/// The samples along the side of a chunk that has levels, unless the request says otherwise.
+pub(crate) const DEEP_CHUNK_SAMPLES: usize = 128;
+
+pub(crate) fn check_heights([bottom, top]: [f64; 2]) -> Result<(), String> {
+    match bottom < top && bottom.abs().max(top.abs()) <= HIGHEST {
+        true => Ok(()),
+        false => Err(format!("the heights {bottom},{top} must run from bottom to top, within {HIGHEST} m of 0")),
+    }
+}
 
 /// How many steps make a chunk's side.
 pub(crate) fn whole_steps(chunk: f64, step: f64) -> Result<usize, String> {
@@ -27,6 +39,8 @@ pub(crate) fn whole_steps(chunk: f64, step: f64) -> Result<usize, String> {
 pub struct Request {
     /// The area. An endless world needs one.
     pub area: Option<Rect>,
+    /// The bottom and the top, in metres, of outputs with depth. Without this, each has its stage's own.
+    pub heights: Option<[f64; 2]>,
     /// The outputs wanted; all when empty. A pipeline also knows `"stage"` and `"stage.output"`.
     pub only: Vec<String>,
     /// The rasters' step in metres. Instances never depend on it.
@@ -39,6 +53,12 @@ impl Request {
     /// A request for one area.
     pub fn area(area: Rect) -> Self {
         Self { area: Some(area), ..Self::default() }
+    }
+
+    /// Asks for a box: from a bottom up to, but not including, a top.
+    #[must_use]
+    pub fn heights(self, bottom: f64, top: f64) -> Self {
+        Self { heights: Some([bottom, top]), ..self }
     }
 
     /// Asks for these outputs alone.
@@ -119,12 +139,13 @@ impl Plan {
                 "the area {area} holds over {MOST_IN_PLAN} samples at a step of {step} m; use a smaller area or a coarser step"
             ));
         }
+        request.heights.map(check_heights).transpose().map_err(Error::Request)?;
         let chunk =
             request.chunk.map(|chunk| whole_steps(chunk, step)).transpose().map_err(Error::Request)?;
         let mut outputs = if request.only.is_empty() { about.outputs.clone() } else { request.only.clone() };
         outputs.sort();
         outputs.dedup();
-        Ok(Self::new(Window::new(area, step), outputs, chunk.unwrap_or(about.chunk)))
+        Ok(Self::new(Window::new(area, step).with_heights(request.heights), outputs, chunk.unwrap_or(about.chunk)))
     }
 
     /// The squares that the area touches, as a grid with one sample for each.
@@ -160,6 +181,6 @@ impl Plan {
             [column, column + 1].map(|square| edge(square, squares.x0, squares.width, (area.x0, area.x1)));
         let [y0, y1] =
             [row, row + 1].map(|square| edge(square, squares.y0, squares.height, (area.y0, area.y1)));
-        Chunk { column, row, window: Window::new(Rect::new(x0, y0, x1, y1), grid.step) }
+        Chunk { column, row, window: self.window.over(Rect::new(x0, y0, x1, y1)) }
     }
 }

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use ecotone_core::host::AnyLayer;
-use ecotone_core::{Grid, Reach, Rect, Window};
+use ecotone_core::{Grid, Levels, Reach, Rect, Window};
 
 use crate::cache::Made;
 use crate::source::MOST_SAMPLES;
@@ -37,14 +37,32 @@ impl Node {
         result.map_err(|error| self.fault(error))
     }
 
-    fn check_size(&self, grid: Grid) -> Result<()> {
-        if grid.len() <= MOST_SAMPLES {
+    fn check_size(&self, Block { grid, levels }: Block) -> Result<()> {
+        if grid.len().saturating_mul(levels.count.max(1)) <= MOST_SAMPLES {
             return Ok(());
         }
+        let levels = if levels.is_empty() { String::new() } else { format!(" x {}", levels.count) };
         Err(self.fault(format!(
-            "{} x {} samples of it are needed at once, over the limit of {MOST_SAMPLES}; a stage that reads it reaches too far for a step of {} m",
+            "{} x {}{levels} samples of it are needed at once, over the limit of {MOST_SAMPLES}; a stage that reads it reaches too far for a step of {} m",
             grid.width, grid.height, grid.step
         )))
+    }
+}
+
+/// What a stage is asked for, or reads. A flat one has no levels.
+#[derive(Clone, Copy)]
+struct Block {
+    grid: Grid,
+    levels: Levels,
+}
+
+impl Block {
+    fn flat(grid: Grid) -> Self {
+        Self { grid, levels: Levels::none(grid.step) }
+    }
+
+    fn window(&self) -> Window {
+        Window::from(self.grid).with_heights(Some(self.levels.heights()))
     }
 }
 
@@ -56,7 +74,7 @@ type Run = (usize, u64);
 struct Schedule {
     /// The region, if these are a region stage's inputs.
     within: Option<Rect>,
-    grids: BTreeMap<Run, Grid>,
+    blocks: BTreeMap<Run, Block>,
     /// How many reads of each run are still to come, so that it can be dropped after the last.
     readers: BTreeMap<Run, usize>,
     /// A bit for each output of a run that is read.
@@ -65,8 +83,8 @@ struct Schedule {
 }
 
 impl Schedule {
-    fn runs_of(&self, stage: usize) -> Vec<(Run, Grid)> {
-        self.grids.range((stage, 0)..(stage + 1, 0)).map(|(run, grid)| (*run, *grid)).collect()
+    fn runs_of(&self, stage: usize) -> Vec<(Run, Block)> {
+        self.blocks.range((stage, 0)..(stage + 1, 0)).map(|(run, block)| (*run, *block)).collect()
     }
 }
 
@@ -90,54 +108,71 @@ impl World {
 
     /// Runs a region stage on a grid over one region.
     pub(crate) fn run_region(&self, node: &Node, grid: Grid, region: Rect) -> Result<Made> {
-        node.check_size(grid)?;
+        let block = Block::flat(grid);
+        node.check_size(block)?;
         self.ready(node.reads.iter().map(|(port, _)| *port))?;
-        self.run_stage(node, grid, u8::MAX, &mut self.run(self.reads(node, grid), Some(region))?)
+        self.run_stage(node, block, u8::MAX, &mut self.run(self.reads(node, block), Some(region))?)
     }
 
     /// Makes `ports` on `grid`, and cuts them to `window`. They must be [ready](Self::ready).
     pub(crate) fn evaluate(&self, ports: &[Port], grid: Grid, window: Window) -> Result<Vec<AnyLayer>> {
-        let mut schedule = self.run(ports.iter().map(|port| (*port, Some(grid))), None)?;
-        ports.iter().map(|port| self.take(*port, Some((grid.step, window)), &mut schedule)).collect()
+        let heights = |port: &Port| {
+            self.nodes[port.stage].heights(port.output).map(|own| window.heights.unwrap_or(own))
+        };
+        let block = |port: &Port| match heights(port) {
+            Some(heights) => Block { grid, levels: Levels::cover(heights, grid.step) },
+            None => Block::flat(grid),
+        };
+        let mut schedule = self.run(ports.iter().map(|port| (*port, Some(block(port)))), None)?;
+        let part = |port: &Port| Some((grid.step, window.with_heights(heights(port))));
+        ports.iter().map(|port| self.take(*port, part(port), &mut schedule)).collect()
     }
 
-    /// What a stage reads to make `grid`: each input, on a grid or whole.
-    fn reads(&self, node: &Node, grid: Grid) -> impl Iterator<Item = (Port, Option<Grid>)> {
+    /// What a stage reads to make a block: a block of each input, or all of it.
+    fn reads(&self, node: &Node, own: Block) -> impl Iterator<Item = (Port, Option<Block>)> {
         // A stage may rely on an input with no reach being exactly its own grid.
         let padding = |reach: Reach| if reach == Reach::NONE { 0 } else { self.padding };
-        node.reads
-            .iter()
-            .map(move |(port, reach)| (*port, reach.grid(grid).map(|grid| grid.grow(padding(*reach)))))
+        node.reads.iter().map(move |(port, reach)| {
+            let block = |grid: Grid| {
+                let levels = match self.nodes[port.stage].heights(port.output) {
+                    Some(_) if node.work.heights.is_some() => reach.levels(own.levels).grow(padding(*reach)),
+                    Some(all) => Levels::cover(all, grid.step),
+                    None => Levels::none(grid.step),
+                };
+                Block { grid: grid.grow(padding(*reach)), levels }
+            };
+            (*port, reach.grid(own.grid).map(block))
+        })
     }
 
     /// Runs the area stages that `wanted` depends on, and cuts region stages' results, once for each step
     /// that they are read at.
     fn run(
         &self,
-        wanted: impl Iterator<Item = (Port, Option<Grid>)>,
+        wanted: impl Iterator<Item = (Port, Option<Block>)>,
         within: Option<Rect>,
     ) -> Result<Schedule> {
         let mut schedule = Schedule { within, ..Schedule::default() };
         wanted.into_iter().try_for_each(|read| self.demand(read, &mut schedule))?;
         for stage in self.order.iter().rev().filter(|stage| self.nodes[**stage].work.region.is_none()) {
-            for (_, grid) in schedule.runs_of(*stage) {
-                self.reads(&self.nodes[*stage], grid)
+            for (_, block) in schedule.runs_of(*stage) {
+                self.reads(&self.nodes[*stage], block)
                     .try_for_each(|read| self.demand(read, &mut schedule))?;
             }
         }
         for stage in &self.order {
-            for (run, grid) in schedule.runs_of(*stage) {
+            for (run, block) in schedule.runs_of(*stage) {
                 let (node, wanted) = (&self.nodes[*stage], schedule.wanted[&run]);
                 let layers = if node.work.region.is_some() {
                     let cut = |output: usize| {
                         let port = Port { stage: *stage, output };
                         (wanted >> output & 1 == 1)
-                            .then(|| self.of_regions(port, Some(grid.into()), within))
+                            .then(|| self.of_regions(port, Some(block.grid.into()), within))
                             .transpose()
                     };
                     (0..node.kind.outputs().len()).map(cut).collect::<Result<_>>()?
                 } else {
-                    let Made { layers, reports } = self.run_stage(node, grid, wanted, &mut schedule)?;
+                    let Made { layers, reports } = self.run_stage(node, block, wanted, &mut schedule)?;
                     self.report(node, reports);
                     layers.into_iter().map(Some).collect()
                 };
@@ -147,13 +182,15 @@ impl World {
         Ok(schedule)
     }
 
-    fn demand(&self, (port, grid): (Port, Option<Grid>), schedule: &mut Schedule) -> Result<()> {
-        let (node, Some(mut grid)) = (&self.nodes[port.stage], grid) else { return Ok(()) };
-        let run = (port.stage, grid.step.to_bits());
-        grid = *schedule.grids.entry(run).and_modify(|held| *held = held.union(grid)).or_insert(grid);
+    fn demand(&self, (port, block): (Port, Option<Block>), schedule: &mut Schedule) -> Result<()> {
+        let (node, Some(Block { grid, levels })) = (&self.nodes[port.stage], block) else { return Ok(()) };
+        let (run, layer) = ((port.stage, grid.step.to_bits()), node.layer(port.output));
+        let held = schedule.blocks.entry(run).or_insert(Block::flat(grid));
+        (held.grid, held.levels) =
+            (held.grid.union(grid.grow(layer.apron)), held.levels.union(levels.grow(layer.apron)));
         *schedule.readers.entry(run).or_default() += 1;
         *schedule.wanted.entry(run).or_default() |= 1 << port.output;
-        if node.kind.outputs()[port.output].1.raster { node.check_size(grid) } else { Ok(()) }
+        if layer.raster { node.check_size(*held) } else { Ok(()) }
     }
 
     /// A result: the window of its finished run at a step, or all of a region stage's.
@@ -172,16 +209,16 @@ impl World {
         node.timed(|| Ok(layer.cut(window)))
     }
 
-    fn run_stage(&self, node: &Node, grid: Grid, wanted: u8, schedule: &mut Schedule) -> Result<Made> {
-        let take = |(port, grid): (Port, Option<Grid>)| {
-            self.take(port, grid.map(|grid| (grid.step, grid.into())), schedule)
+    fn run_stage(&self, node: &Node, block: Block, wanted: u8, schedule: &mut Schedule) -> Result<Made> {
+        let take = |(port, block): (Port, Option<Block>)| {
+            self.take(port, block.map(|block| (block.grid.step, block.window())), schedule)
         };
-        let inputs = self.reads(node, grid).map(take).collect::<Result<Vec<_>>>()?;
+        let inputs = self.reads(node, block).map(take).collect::<Result<Vec<_>>>()?;
         node.timed(|| {
-            let (layers, reports) = node.work.run(grid, self.simd, &inputs, wanted)?;
+            let (layers, reports) = node.work.run(block.grid, block.levels, self.simd, &inputs, wanted)?;
             for (_, layer) in layers.iter().enumerate().filter(|(output, _)| wanted >> output & 1 == 1) {
                 layer
-                    .verify(grid)
+                    .verify(block.grid)
                     .map_err(|error| ecotone_core::Error::new(format!("its result is unsound: {error}")))?;
             }
             Ok(Made { layers, reports })

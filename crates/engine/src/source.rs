@@ -1,10 +1,11 @@
 //! What a pipeline and a stored world have in common.
 
 use ecotone_core::host::LayerType;
-use ecotone_core::{Grid, Rect, Window, WorldInfo};
+use ecotone_core::{Grid, Levels, Rect, Window, WorldInfo};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::request::DEEP_CHUNK_SAMPLES;
 use crate::{Chunk, Error, Layers, Plan, Request, Result};
 
 /// The most samples that are held in one piece: 1 GB of heights.
@@ -42,6 +43,15 @@ pub trait Source: Sync {
     /// The type of the output with this name.
     fn layer_type(&self, name: &str) -> Result<LayerType>;
 
+    /// The bottom and the top that an output has unless a request names others. `None` if it has no depth.
+    fn heights(&self, name: &str) -> Option<[f64; 2]>;
+
+    /// The levels that an output has in a window. `None` if it is not a raster with levels.
+    fn levels(&self, name: &str, window: Window) -> Option<Levels> {
+        let heights = window.heights.or(self.heights(name));
+        Some(Levels::within(heights.filter(|_| self.layer_type(name).is_ok_and(|it| it.stacked))?, window.grid.step))
+    }
+
     /// Refuses a plan that it cannot carry out, and does the work that all its chunks share.
     fn prepare(&self, plan: &Plan) -> Result<()>;
 
@@ -50,8 +60,13 @@ pub trait Source: Sync {
 
     /// Checks a request and makes its open choices.
     fn plan(&self, request: &Request) -> Result<Plan> {
-        let plan = Plan::resolve(request, self.about())?;
+        let mut plan = Plan::resolve(request, self.about())?;
         plan.outputs.iter().try_for_each(|name| self.layer_type(name).map(drop))?;
+        if let Some(levels) = most_levels(self, &plan) {
+            plan.chunk = plan.chunk.min(request.chunk.map_or(DEEP_CHUNK_SAMPLES, |_| usize::MAX));
+            let Grid { width, height, .. } = plan.window.grid;
+            check_piece([width.min(plan.chunk), height.min(plan.chunk), levels], "chunk, fewer heights")?;
+        }
         Ok(plan)
     }
 
@@ -73,14 +88,23 @@ pub trait Source: Sync {
     fn generate(&self, request: &Request) -> Result<Layers> {
         let plan = self.plan(request)?;
         let grid = plan.window.grid;
-        if grid.len() > MOST_SAMPLES {
-            return Err(Error::Request(format!(
-                "{} x {} samples are over the {MOST_SAMPLES} that one piece can hold; use a smaller area or a coarser step",
-                grid.width, grid.height
-            )));
-        }
+        check_piece([grid.width, grid.height, most_levels(self, &plan).unwrap_or(1)], "area")?;
         self.prepare(&plan)?;
         let parts = plan.chunks().par_bridge().map(|chunk| self.piece(&plan.outputs, chunk.window));
         Ok(Layers::stitch(plan.window, parts.collect::<Result<_>>()?))
     }
+}
+
+fn most_levels(source: &(impl Source + ?Sized), plan: &Plan) -> Option<usize> {
+    plan.outputs.iter().filter_map(|name| source.levels(name, plan.window)).map(|levels| levels.count).max()
+}
+
+fn check_piece([width, height, levels]: [usize; 3], smaller: &str) -> Result<()> {
+    if width.saturating_mul(height).saturating_mul(levels) <= MOST_SAMPLES {
+        return Ok(());
+    }
+    let levels = if levels > 1 { format!(" x {levels}") } else { String::new() };
+    Err(Error::Request(format!(
+        "{width} x {height}{levels} samples are over the {MOST_SAMPLES} that one piece can hold; use a smaller {smaller} or a coarser step"
+    )))
 }

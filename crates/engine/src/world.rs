@@ -10,7 +10,7 @@ use ecotone_core::host::{LayerType, StageKind, Work};
 use ecotone_core::{Grid, Reach, Simd, Window};
 
 use crate::cache::Made;
-use crate::request::CHUNK_SAMPLES;
+use crate::request::{CHUNK_SAMPLES, DEEP_CHUNK_SAMPLES};
 use crate::{About, Cache, Error, Layers, Loader, Plan, Problem, Result, Source};
 
 /// The most reports that a world keeps.
@@ -37,6 +37,17 @@ pub(crate) struct Node {
     /// A region stage's result in a finite world.
     pub(crate) result: OnceLock<Arc<Made>>,
     pub(crate) nanoseconds: AtomicU64,
+}
+
+impl Node {
+    pub(crate) fn layer(&self, output: usize) -> LayerType {
+        self.kind.outputs()[output].1
+    }
+
+    /// The bottom and the top of an output with depth. A flat raster has none, even from a stage that has.
+    pub(crate) fn heights(&self, output: usize) -> Option<[f64; 2]> {
+        self.work.heights.filter(|_| self.layer(output).stacked || !self.layer(output).raster)
+    }
 }
 
 /// A pipeline and a seed: a whole world, of which any area can be made, from any thread.
@@ -156,10 +167,12 @@ impl World {
             let layers = self.evaluate(&ports, Grid::cover(window.area, step).grow(1), window)?;
             Ok(Layers::new(window, outputs.iter().cloned().zip(layers)))
         };
-        if outputs.is_empty() || Grid::within(window.area, step).len() <= 4 * CHUNK_SAMPLES * CHUNK_SAMPLES {
+        let deep = outputs.iter().any(|name| self.heights(name).is_some());
+        let side = if deep { DEEP_CHUNK_SAMPLES } else { CHUNK_SAMPLES };
+        if outputs.is_empty() || Grid::within(window.area, step).len() <= 4 * side * side {
             return whole(window);
         }
-        let tiles = Plan::new(Window::new(window.area, step), Vec::new(), CHUNK_SAMPLES);
+        let tiles = Plan::new(Window::new(window.area, step).with_heights(window.heights), Vec::new(), side);
         Ok(Layers::stitch(window, tiles.chunks().map(|tile| whole(tile.window)).collect::<Result<_>>()?))
     }
 }
@@ -170,7 +183,11 @@ impl Source for World {
     }
 
     fn layer_type(&self, name: &str) -> Result<LayerType> {
-        self.port(name).map(|port| self.nodes[port.stage].kind.outputs()[port.output].1)
+        self.port(name).map(|port| self.nodes[port.stage].layer(port.output))
+    }
+
+    fn heights(&self, name: &str) -> Option<[f64; 2]> {
+        self.port(name).ok().and_then(|port| self.nodes[port.stage].heights(port.output))
     }
 
     fn prepare(&self, plan: &Plan) -> Result<()> {

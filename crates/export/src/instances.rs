@@ -41,8 +41,7 @@ pub(crate) fn write_csv(parts: &[Instances], out: impl Write) -> io::Result<()> 
     let mut csv = csv::WriterBuilder::new().buffer_capacity(1 << 20).from_writer(out);
     csv.write_record(HEADER)?;
     for (id, it, part) in sorted {
-        let ([kind, variant], [east, north]) = (&names[usize::from(it.kind)], it.tilt);
-        let up = (1.0 - east * east - north * north).max(0.0).sqrt();
+        let ([kind, variant], [east, north, up]) = (&names[usize::from(it.kind)], it.up());
         // At a fixed width, ids sort alike as numbers and as text.
         let id = format!("{id:019}");
         csv.serialize((

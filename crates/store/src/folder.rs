@@ -31,7 +31,7 @@ impl Folder {
         Ok(Self { path: path.to_owned(), manifest, stored })
     }
 
-    fn check(&self, window: Window) -> Result<()> {
+    fn check(&self, outputs: &[String], window: Window) -> Result<()> {
         let Window { area, grid, .. } = self.stored.window;
         if window.grid.step != grid.step {
             return Err(Error::file(
@@ -44,6 +44,14 @@ impl Folder {
                 &self.path,
                 format!("it holds the area {area}, which does not cover {}", window.area),
             ));
+        }
+        for (name, [bottom, top]) in outputs.iter().filter_map(|name| Some((name, self.heights(name)?))) {
+            if let Some([low, high]) = window.heights.filter(|[low, high]| *low < bottom || *high > top) {
+                return Err(Error::file(
+                    &self.path,
+                    format!("it holds `{name}` at the heights {bottom},{top}, which do not cover {low},{high}"),
+                ));
+            }
         }
         Ok(())
     }
@@ -76,14 +84,18 @@ impl Source for Folder {
         })
     }
 
+    fn heights(&self, name: &str) -> Option<[f64; 2]> {
+        self.manifest.heights.get(name).copied()
+    }
+
     fn prepare(&self, plan: &Plan) -> Result<()> {
-        self.check(plan.window)
+        self.check(&plan.outputs, plan.window)
     }
 
     fn piece(&self, outputs: &[String], window: Window) -> Result<Layers> {
-        self.check(window)?;
+        self.check(outputs, window)?;
         let part = |chunk: Chunk| {
-            let shared = Window::new(chunk.window.area.intersect(window.area), window.grid.step);
+            let shared = window.over(chunk.window.area.intersect(window.area));
             let read = |name: &String| {
                 let layer = chunk::read(
                     &chunk::path(&self.path, name, &chunk),

@@ -30,6 +30,9 @@ pub(crate) struct Manifest {
     pub(crate) about: About,
     /// Each output's layer type.
     pub(crate) layers: BTreeMap<String, String>,
+    /// The bottom and the top of each output with depth.
+    #[serde(default)]
+    pub(crate) heights: BTreeMap<String, [f64; 2]>,
 }
 
 impl Manifest {
@@ -39,6 +42,7 @@ impl Manifest {
             complete: false,
             about,
             layers,
+            heights: BTreeMap::new(),
         }
     }
 

@@ -41,7 +41,9 @@ impl FolderWriter {
         let mut about = source.about().clone();
         (about.area, about.step) = (Some(plan.window.area), plan.window.grid.step);
         (about.chunk, about.outputs) = (plan.chunk, plan.outputs.clone());
-        let manifest = Manifest::new(about, layers.collect::<Result<_>>()?);
+        let mut manifest = Manifest::new(about, layers.collect::<Result<_>>()?);
+        let heights = |name: &String| source.heights(name).map(|own| plan.window.heights.unwrap_or(own));
+        manifest.heights.extend(plan.outputs.iter().filter_map(|name| Some((name.clone(), heights(name)?))));
 
         fs::create_dir_all(path).map_err(|error| Error::file(path, error))?;
         manifest.write(path)?;

@@ -17,6 +17,8 @@ pub enum Trial {
     Tiles,
     /// A smaller area, against the crop of the whole.
     Crop,
+    /// A box of fewer heights, against the crop of the whole.
+    Heights,
     /// In tiles, on several threads.
     Threads,
     /// With each set of vector instructions that this processor has.
@@ -87,6 +89,15 @@ pub fn conformance(load: impl Fn() -> ecotone::Result<World> + Sync, area: Rect)
         let crop =
             Layers::new(window, whole.iter().map(|(name, layer)| (name.to_owned(), layer.cut(window))));
         bench.compare(&crop, &world.piece(&bench.names, window)?)
+    })?;
+    run(Trial::Heights, &|| {
+        whole.iter().try_for_each(|(name, layer)| {
+            let Some([bottom, top]) = world.heights(name) else { return Ok(()) };
+            let heights = [0.237, 0.641].map(|share| bottom + share * (top - bottom));
+            let (window, name) = (whole.window().with_heights(Some(heights)), name.to_owned());
+            let crop = Layers::new(window, [(name.clone(), layer.cut(window))]);
+            bench.compare(&crop, &world.piece(&[name], window)?)
+        })
     })?;
     run(Trial::Threads, &|| {
         on_threads(5, || {

@@ -20,6 +20,8 @@ pub struct BiomeInstance {
     pub name: String,
     /// The mean of its sites, in metres east and north.
     pub centroid: [f64; 2],
+    /// The mean height of its sites, if it lies underground.
+    pub height: Option<f64>,
     /// What it picked from each of its biome's groups of options.
     pub choices: BTreeMap<String, String>,
     /// The share of spots that are used by items that go by it.

@@ -20,7 +20,7 @@ pub struct Instance {
     pub x: f64,
     /// North of the origin.
     pub y: f64,
-    /// The ground's height here.
+    /// The ground's height here, or in a volume, that of the surface that it is on.
     pub z: f32,
     /// Its turn about its own up axis, in degrees counter-clockwise seen from above.
     pub yaw: f32,
@@ -34,12 +34,21 @@ pub struct Instance {
     pub sink: f32,
     /// The east and north parts of its unit up vector; both 0 when upright.
     pub tilt: [f32; 2],
+    /// Whether its up vector points downward, as a stalactite's does.
+    pub hangs: bool,
 }
 
 impl Instance {
     /// An upright instance at scale 1 that keeps nothing clear.
     pub fn new(id: u64, kind: u16, x: f64, y: f64, z: f32) -> Self {
         Self { id, kind, x, y, z, scale: 1.0, ..Self::default() }
+    }
+
+    /// Its unit up vector: east, north and up.
+    pub fn up(&self) -> [f32; 3] {
+        let [east, north] = self.tilt;
+        let up = (1.0 - east * east - north * north).max(0.0).sqrt();
+        [east, north, if self.hangs { -up } else { up }]
     }
 
     fn order(&self, other: &Self) -> Ordering {
@@ -58,6 +67,7 @@ pub struct Instances {
     legend: Legend,
     items: Arc<Vec<Instance>>,
     names: BTreeMap<u64, String>,
+    in_volume: bool,
 }
 
 impl Instances {
@@ -69,7 +79,18 @@ impl Instances {
             keys.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| items[a.1].order(&items[b.1])));
             items = keys.into_iter().map(|(_, index)| items[index]).collect();
         }
-        Self { legend, items: Arc::new(items), names: BTreeMap::new() }
+        Self { legend, items: Arc::new(items), names: BTreeMap::new(), in_volume: false }
+    }
+
+    /// Says whether they lie in a volume, not on the ground. A window's heights then count too.
+    #[must_use]
+    pub fn in_volume(self, in_volume: bool) -> Self {
+        Self { in_volume, ..self }
+    }
+
+    /// Whether they lie in a volume, not on the ground.
+    pub fn is_in_volume(&self) -> bool {
+        self.in_volume
     }
 
     /// Gives names to instances, by id.
@@ -106,18 +127,21 @@ impl Deref for Instances {
 impl Layer for Instances {
     const NAME: &'static str = "instances";
 
-    fn cut(&self, Window { area, .. }: Window) -> Self {
-        let inside = |item: &Instance| area.contains(item.x, item.y);
+    fn cut(&self, Window { area, heights, .. }: Window) -> Self {
+        let heights = heights.filter(|_| self.in_volume).map(|[bottom, top]| bottom..top);
+        let inside = |item: &Instance| {
+            area.contains(item.x, item.y) && heights.as_ref().is_none_or(|all| all.contains(&item.z.into()))
+        };
         if self.iter().all(inside) {
             return self.clone();
         }
         let items = Arc::new(self.iter().copied().filter(inside).collect());
-        Self { legend: self.legend.clone(), items, names: BTreeMap::new() }.with_names(self.names.clone())
+        Self { legend: self.legend.clone(), items, names: BTreeMap::new(), ..*self }.with_names(self.names.clone())
     }
 
     fn stitch(parts: &[&Self], _: Window) -> Self {
         Self::new(parts[0].legend.clone(), parts.iter().flat_map(|part| part.iter().copied()).collect())
-            .with_names(parts.iter().flat_map(|part| part.names.clone()).collect())
+            .with_names(parts.iter().flat_map(|part| part.names.clone()).collect()).in_volume(parts[0].in_volume)
     }
 
     fn verify(&self, _: Grid) -> Result<()> {
@@ -132,7 +156,8 @@ impl Layer for Instances {
     }
 
     fn encode(&self, writer: &mut Writer) {
-        writer.value(&(&self.legend, self.len(), &self.names));
+        writer.value(&(&self.legend, self.len(), &self.names, self.in_volume));
+        writer.column(self, |item| [u8::from(item.hangs)]);
         writer.column(self, |item| item.id.to_le_bytes());
         writer.column(self, |item| item.kind.to_le_bytes());
         writer.column(self, |item| item.x.to_le_bytes());
@@ -145,17 +170,18 @@ impl Layer for Instances {
     }
 
     fn decode(reader: &mut Reader<'_>) -> Result<Self> {
-        let (legend, count, names): (Legend, usize, _) = reader.value()?;
+        let (legend, count, names, in_volume): (Legend, usize, _, bool) = reader.value()?;
+        let hanging = reader.column(count, |[hangs]| hangs != 0)?;
         let (ids, kinds) =
             (reader.column(count, u64::from_le_bytes)?, reader.column(count, u16::from_le_bytes)?);
         let (xs, ys) = (reader.column(count, f64::from_le_bytes)?, reader.column(count, f64::from_le_bytes)?);
         let mut items: Vec<_> =
-            (0..count).map(|at| Instance::new(ids[at], kinds[at], xs[at], ys[at], 0.0)).collect();
+            (0..count).map(|at| Instance { hangs: hanging[at], ..Instance::new(ids[at], kinds[at], xs[at], ys[at], 0.0) }).collect();
         for measure in 0..8 {
             for (item, value) in items.iter_mut().zip(reader.column(count, f32::from_le_bytes)?) {
                 *item.measures()[measure] = value;
             }
         }
-        Ok(Self::new(legend, items).with_names(names))
+        Ok(Self::new(legend, items).with_names(names).in_volume(in_volume))
     }
 }

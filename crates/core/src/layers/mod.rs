@@ -7,7 +7,9 @@ mod layout;
 mod mix;
 mod paths;
 mod raster;
+mod stack;
 mod table;
+mod volume;
 mod weights;
 
 pub use biome_instances::{BiomeInstance, BiomeInstances, Border};
@@ -17,7 +19,9 @@ pub use layout::{Cell, Cells, Pool, Site, Sites};
 pub use mix::Mix;
 pub use paths::{Path, Paths, Vertex};
 pub use raster::Raster;
+pub use stack::{Slice, Stack};
 pub use table::BiomeTable;
+pub use volume::Volume;
 pub use weights::Weights;
 
 use crate::bytes::{Reader, Writer};
@@ -32,6 +36,12 @@ pub trait Layer: Clone + Send + Sync + 'static {
 
     /// Whether it is sampled at the step that is asked for. Other layers are made at the world's step.
     const RASTER: bool = false;
+
+    /// Whether it is a raster with levels. The stage that makes one needs [`Job::with_heights`](crate::Job::with_heights).
+    const STACKED: bool = false;
+
+    /// The samples that a raster keeps beyond a window on each side. Its stage is asked for those too.
+    const APRON: usize = 0;
 
     /// The part that lies in `window`.
     #[must_use]
@@ -53,3 +63,4 @@ pub trait Layer: Clone + Send + Sync + 'static {
 }
 
 crate::register_layer!(Field, Weights, Instances, Paths, Pool, Sites, Cells, BiomeTable, BiomeInstances);
+crate::register_layer!(Volume, Stack<Field>, Stack<Weights>, Stack<BiomeInstances>);

@@ -19,6 +19,7 @@ use serde_json::Value;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use crate::error::Problem;
+use crate::request::check_heights;
 use crate::run::guarded;
 use crate::world::{Node, Port};
 use crate::{About, Cache, Disk, Error, Files, Result, World};
@@ -175,6 +176,16 @@ impl Surroundings<'_> {
             }
             _ => {}
         }
+        match built.work.heights {
+            Some(_) if built.work.region.is_some() => {
+                return refuse("a region stage cannot have depth".to_owned());
+            }
+            Some(heights) => check_heights(heights).map_err(ecotone_core::Error::new)?,
+            None if kind.outputs().iter().any(|(_, layer)| layer.stacked) => {
+                return refuse("it makes a layer with levels, but its job has no heights".to_owned());
+            }
+            None => {}
+        }
         let mut reads = Vec::new();
         for read in built.reads {
             if !self.stage.links().any(|link| link.name == read.input) {
@@ -229,6 +240,10 @@ impl Host for Surroundings<'_> {
 
     fn is_region(&self, input: &str) -> bool {
         self.node(input).is_some_and(|node| node.work.region.is_some())
+    }
+
+    fn heights(&self, input: &str) -> Option<[f64; 2]> {
+        self.node(input)?.heights(self.ports[input].output)
     }
 
     fn biomes(&self) -> Legend {

@@ -181,6 +181,8 @@ impl Reader<'_> {
                 number if number == f64::from(number as u32) => Some(Value::from(number as u32)),
                 _ => self.expected(node, path, "a whole number, 0 or more"),
             },
+            (Shape::Id, _) => (written.trim_matches('"').parse::<u64>().ok().map(Value::from))
+                .or_else(|| self.expected(node, path, "an id with all its digits")),
             (Shape::Text, _) => self.text(node, path).map(Value::from),
             (Shape::Colour, _) => match self.text(node, path)?.parse::<Colour>() {
                 Ok(colour) => Some(Value::from(String::from(colour))),
