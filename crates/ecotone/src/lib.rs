@@ -26,10 +26,11 @@ pub use ecotone_engine::{
     About, Archive, Cache, Chunk, Disk, Embedded, Error, Files, Layers, Loader, Plan, Problem, Request,
     Result, Source, World,
 };
+pub use ecotone_mesh::{Mesh, MeshVertex};
 pub use ecotone_store::{CacheFolder, Folder, FolderWriter};
 // Naming a crate is what links its stages.
 use {
-    ecotone_biome_pool as _, ecotone_climate as _, ecotone_details as _, ecotone_earthworks as _,
+    ecotone_biome_pool as _, ecotone_caves as _, ecotone_climate as _, ecotone_details as _, ecotone_earthworks as _,
     ecotone_erosion as _, ecotone_fauna as _, ecotone_fields as _, ecotone_ooze as _, ecotone_painted as _,
     ecotone_places as _, ecotone_poisson as _, ecotone_regions as _, ecotone_rivers as _, ecotone_roads as _,
     ecotone_rocks as _, ecotone_scatter as _, ecotone_stamping as _, ecotone_textures as _,

@@ -1,15 +1,17 @@
-//! What a thing must keep out of: other instances, water and roads.
+//! What a thing must keep out of: other instances, water, holes and roads.
 
 use ecotone_core::{Context, Field, Handle, Input, Instances, Legend, Paths, Reach, Rect, Setup, settings};
 
 use crate::obstacles::Obstacles;
 
-/// The water and the paths that a stage's things keep clear of.
+/// The water, the holes and the paths that a stage's things keep clear of.
 #[settings]
 #[derive(Default)]
 pub struct ClearOf {
     /// The water's depth. Only what has the need `Water` stands in a river or a lake.
     pub(crate) water: Option<Input<Field>>,
+    /// A mask, such as `Caves` gives of its entrances. Nothing stands where it is above 0.
+    holes: Option<Input<Field>>,
     /// Roads, or any other lines.
     #[setting(default = [])]
     paths: Vec<Input<Paths>>,
@@ -35,6 +37,7 @@ pub struct Clearances {
     avoid: Vec<Handle<Instances>>,
     paths: Vec<Handle<Paths>>,
     water: Option<Handle<Field>>,
+    holes: Option<Handle<Field>>,
     verge: f64,
     radius: f64,
     sea: f32,
@@ -63,6 +66,7 @@ impl Clearances {
                 .map(|input| setup.read(input, further(1.1 * clear_of.verge + 1.0)))
                 .collect(),
             water: clear_of.water.as_ref().map(|input| setup.read(input, reach)),
+            holes: clear_of.holes.as_ref().map(|input| setup.read(input, reach)),
             verge: clear_of.verge,
             radius,
             sea: setup.world().sea_level.unwrap_or(f32::MIN),
@@ -91,6 +95,7 @@ impl Clearances {
         Clearance {
             obstacles: Obstacles::new(all, area, self.radius),
             water: self.water.map(|water| context.get(water)),
+            holes: self.holes.map(|holes| context.get(holes)),
             sea: self.sea,
         }
     }
@@ -100,14 +105,15 @@ impl Clearances {
 pub struct Clearance<'a> {
     obstacles: Obstacles,
     water: Option<&'a Field>,
+    holes: Option<&'a Field>,
     sea: f32,
 }
 
 impl Clearance<'_> {
-    /// Whether a circle overlaps an avoided instance, a path or its verge.
+    /// Whether a circle overlaps an avoided instance, a path or its verge, or has its middle on a hole.
     #[inline]
     pub fn collides(&self, x: f64, y: f64, radius: f32) -> bool {
-        self.obstacles.hit(x, y, radius.into())
+        self.obstacles.hit(x, y, radius.into()) || self.holes.is_some_and(|holes| holes.sample(x, y) > 0.0)
     }
 
     /// Whether ground at the height `z` is in a river or a lake. What is under the sea goes by its height instead.

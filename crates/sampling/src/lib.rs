@@ -8,6 +8,7 @@ mod curves;
 mod diagram;
 mod nearby;
 mod noise;
+mod noise3;
 mod poisson;
 
 pub use beside::{Beside, Corridor, beside};
@@ -16,4 +17,5 @@ pub use curves::{resampled, smoothed};
 pub use diagram::{Extent, cells};
 pub use nearby::{Nearby, Warp};
 pub use noise::{Fractal, Noise, Octave};
+pub use noise3::Noise3;
 pub use poisson::{Disc, Portion, Row, Sampler, SizeClass, SizeClasses, portions};

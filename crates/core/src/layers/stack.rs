@@ -92,6 +92,23 @@ impl Stack<Field> {
     }
 }
 
+impl Stack<Weights> {
+    /// The trilinear weights in another box.
+    ///
+    /// # Panics
+    /// If these weights do not surround it.
+    #[must_use]
+    #[track_caller]
+    pub fn resample(&self, grid: Grid, levels: Levels) -> Self {
+        Self::from_fn(self.legend.clone(), levels, |level| {
+            let (under, t) = self.levels.locate(levels.z(level));
+            let [under, over] = [under, under + i64::from(t > 0.0)].map(|at| self.at(self.levels.first + at).mixes());
+            let around = under.view(Grid::cover(grid.area(), under.grid().step));
+            Weights::new(self.legend.clone(), around.zip(over, |a, b| a.lerp(b, t))).resample(grid)
+        })
+    }
+}
+
 /// A raster layer of which a [`Stack`] is a layer too.
 pub trait Slice: Layer {
     /// The stack's [`Layer::NAME`].

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ecotone_core::{Error, Range, Result, Seed, settings};
+use ecotone_core::{BiomeInstance, Error, Range, Result, settings};
 use ecotone_placement::invent_name;
 
 /// The most combinations of options that a biome may have.
@@ -32,7 +32,7 @@ pub(crate) struct Identity {
     patterns: Vec<String>,
     /// Each allowed combination of options, by group, with its weight.
     combinations: Vec<(BTreeMap<String, String>, f32)>,
-    pub(crate) density: Range,
+    density: Range,
 }
 
 impl Identity {
@@ -83,14 +83,14 @@ impl Identity {
         self.combinations.iter().flat_map(|(chosen, _)| chosen.values()).collect()
     }
 
-    pub(crate) fn choices(&self, seed: Seed) -> BTreeMap<String, String> {
-        self.combinations
-            [seed.key("choices").pick(self.combinations.iter().map(|(_, weight)| *weight)).unwrap_or(0)]
-        .0
-        .clone()
-    }
-
-    pub(crate) fn name(&self, seed: Seed) -> String {
-        invent_name(seed.key("name"), &self.patterns)
+    /// The instance with an id: its name, its choices and its density.
+    pub(crate) fn instance(&self, id: u64, class: u16) -> BiomeInstance {
+        let mut instance = BiomeInstance::default();
+        (instance.id, instance.class) = (id, class);
+        let (seed, weights) = (instance.seed(), self.combinations.iter().map(|(_, weight)| *weight));
+        instance.name = invent_name(seed.key("name"), &self.patterns);
+        instance.choices = self.combinations[seed.key("choices").pick(weights).unwrap_or(0)].0.clone();
+        instance.density = self.density.at(seed.key("density").unit()) as f32;
+        instance
     }
 }

@@ -117,8 +117,8 @@ impl Namer {
         let mut instances: Vec<BiomeInstance> = Vec::new();
         for (number, group) in groups.iter().enumerate() {
             group.iter().for_each(|site| owners[*site] = number);
-            let mut instance = BiomeInstance::default();
-            (instance.id, instance.class) = (sites[group[0]].id.max(1), sites[group[0]].class);
+            let Site { id, class, .. } = sites[group[0]];
+            let mut instance = self.identities[usize::from(class)].instance(id.max(1), class);
             let mean = |along: fn(&Site) -> f64| {
                 group.iter().map(|site| along(&sites[*site])).sum::<f64>() / group.len() as f64
             };
@@ -128,9 +128,6 @@ impl Namer {
             };
             instance.centroid =
                 [home(mean(|site| site.x), self.wrap.x), home(mean(|site| site.y), self.wrap.y)];
-            let (identity, seed) = (&self.identities[usize::from(instance.class)], instance.seed());
-            (instance.name, instance.choices) = (identity.name(seed), identity.choices(seed));
-            instance.density = identity.density.at(seed.key("density").unit()) as f32;
             instances.push(instance);
         }
         for (number, group) in groups.iter().enumerate() {

@@ -1,0 +1,11 @@
+//! The underground: a volume with caves and overhangs, the tunnels through it, and what grows on its walls.
+
+mod bore;
+mod caves;
+mod cover;
+mod forms;
+mod rock;
+mod scatter;
+mod tunnels;
+
+ecotone_core::register_stage!(caves::Caves, cover::Cover, scatter::CaveScatter, tunnels::Tunnels);
