@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use ecotone::{Rect, Request};
-use ecotone_render::Camera;
+use ecotone_render::{Camera, Cut};
 
 /// Turns a RON pipeline and a seed into a game world.
 #[derive(Parser)]
@@ -39,7 +39,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         choices: Choices,
     },
-    /// Draw a map, or a view from --camera, without storing the world; with --only and one name, map that layer alone
+    /// Draw a map, a view from --camera, or a --section, without storing the world; with --only and one name, map that layer alone
     Preview {
         /// A pipeline or a world folder [default: the built-in island]
         source: Option<PathBuf>,
@@ -80,6 +80,8 @@ pub(crate) enum Command {
 pub(crate) enum Format {
     /// NumPy arrays for rasters, CSV for instances
     Npy,
+    /// A GLB mesh of each volume
+    Gltf,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -102,6 +104,9 @@ pub(crate) struct Choices {
     /// The area in metres, from south-west to north-east [default: all of a finite world]
     #[arg(long, value_name = "X0,Y0,X1,Y1", allow_hyphen_values = true, value_parser = area)]
     area: Option<Rect>,
+    /// The bottom and the top of volumes, in metres [default: their stages' own]
+    #[arg(long, value_name = "Z0,Z1", allow_hyphen_values = true, value_parser = heights)]
+    heights: Option<[f64; 2]>,
     /// These outputs alone; a stage's name works too
     #[arg(long, value_name = "A,B", value_delimiter = ',', alias = "layer")]
     only: Vec<String>,
@@ -120,6 +125,7 @@ impl Choices {
     pub(crate) fn request(&self) -> Request {
         let mut request = Request::default().only(self.only.iter().map(|name| name.trim()));
         (request.area, request.step, request.chunk) = (self.area, self.step, self.chunk);
+        request.heights = self.heights;
         request
     }
 }
@@ -141,9 +147,22 @@ pub(crate) struct View {
     /// The sun's compass bearing and height in degrees [default: low on the camera's left]
     #[arg(long, value_name = "BEARING,HEIGHT", allow_hyphen_values = true, value_parser = sun, requires = "camera")]
     sun: Option<[f32; 2]>,
+    /// Draw a cut down through the underground, along a line from the picture's left to its right
+    #[arg(long, value_name = "X0,Y0,X1,Y1", allow_hyphen_values = true, value_parser = line, conflicts_with_all = ["camera", "area"])]
+    section: Option<[f64; 4]>,
+    /// Draw a cut across the underground at this height
+    #[arg(long, value_name = "Z", allow_negative_numbers = true, value_parser = height, conflicts_with_all = ["camera", "section", "heights"])]
+    level: Option<f64>,
+    /// The time of year: spring, summer, autumn, winter, or a number from 0 (midwinter) to 1
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    pub(crate) season: Option<f64>,
 }
 
 impl View {
+    pub(crate) fn cut(&self) -> Option<Cut> {
+        self.section.map(Cut::Upright).or(self.level.map(Cut::Level))
+    }
+
     /// The camera, if there is one, given the area that it is to show.
     pub(crate) fn camera(&self, area: Option<Rect>) -> Option<Camera> {
         let eye @ [x, y, above] = self.camera?;
@@ -204,6 +223,35 @@ fn area(text: &str) -> Result<Rect, String> {
         [x0, y0, x1, y1] if x0 < x1 && y0 < y1 => Ok(Rect::new(x0, y0, x1, y1)),
         [_, _, _, _] => Err("X0 must be under X1, and Y0 under Y1".to_owned()),
         _ => Err("expected four numbers, such as 0,0,1024,1024".to_owned()),
+    }
+}
+
+fn height(text: &str) -> Result<f64, String> {
+    Some(number(text)?).filter(|z| z.abs() <= 1e5).ok_or_else(|| "it must be within 100000 of 0".to_owned())
+}
+
+fn heights(text: &str) -> Result<[f64; 2], String> {
+    match numbers(text)?[..] {
+        [bottom, top] if bottom < top => Ok([bottom, top]),
+        _ => Err("expected two numbers, the lower first, such as -64,64".to_owned()),
+    }
+}
+
+fn line(text: &str) -> Result<[f64; 4], String> {
+    match numbers(text)?[..] {
+        [x0, y0, x1, y1] if (x1 - x0).abs() + (y1 - y0).abs() >= 0.001 => Ok([x0, y0, x1, y1]),
+        _ => Err("expected two different points, such as 0,256,512,256".to_owned()),
+    }
+}
+
+fn time(text: &str) -> Result<f64, String> {
+    match text.trim().to_lowercase().as_str() {
+        "winter" => Ok(0.0),
+        "spring" => Ok(0.33),
+        "summer" => Ok(0.5),
+        "autumn" | "fall" => Ok(0.8),
+        other => (number(other).ok().filter(|time| (0.0..=1.0).contains(time)))
+            .ok_or_else(|| "expected spring, summer, autumn, winter, or a number from 0 to 1".to_owned()),
     }
 }
 

@@ -4,11 +4,11 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use ecotone::{Cache, CacheFolder, Embedded, Folder, FolderWriter, Loader, Plan, Source, World};
+use ecotone::{Cache, CacheFolder, Embedded, Folder, FolderWriter, Loader, Plan, Request, Source, World};
 use ecotone_core::host::StageKind;
 use ecotone_engine::reference;
-use ecotone_export::NpyExport;
-use ecotone_render::{Canvas, Scene, preview_plan};
+use ecotone_export::{GltfExport, NpyExport};
+use ecotone_render::{Canvas, Cut, Scene, Seasonal, Section, preview_plan};
 use indicatif::DecimalBytes;
 
 use crate::arguments::{Choices, Command, Format, GraphFormat, SeedChoice, View};
@@ -20,8 +20,8 @@ pub(crate) fn run(command: Command) -> Result<()> {
         Command::Generate { pipeline, out, choices } => {
             generate(&load(pipeline.as_deref(), &choices.seed)?, &out, &choices)
         }
-        Command::Export { source, to: Format::Npy, out, choices } => {
-            export(&Opened::new(Some(&source), &choices.seed)?, &out, &choices)
+        Command::Export { source, to, out, choices } => {
+            export(&Opened::new(Some(&source), &choices.seed)?, to, &out, &choices)
         }
         Command::Preview { source, out, view, choices } => {
             preview(&Opened::new(source.as_deref(), &choices.seed)?, &out, &view, &choices)
@@ -155,12 +155,22 @@ fn generate(world: &World, out: &Path, choices: &Choices) -> Result<()> {
     Ok(())
 }
 
-fn export(opened: &Opened, out: &Path, choices: &Choices) -> Result<()> {
-    let plan = begin(opened.source(), choices)?;
-    let progress = Progress::start([&plan]);
-    let export = NpyExport::create(out, opened.source(), &plan)?;
-    progress.stream(opened.source(), &plan, |_, layers| export.add(layers))?;
-    let files: Vec<String> = export.finish()?.iter().map(|file| file.display().to_string()).collect();
+fn export(opened: &Opened, format: Format, out: &Path, choices: &Choices) -> Result<()> {
+    let (source, mut plan) = (opened.source(), begin(opened.source(), choices)?);
+    let (progress, files) = match format {
+        Format::Npy => {
+            let (progress, export) = (Progress::start([&plan]), NpyExport::create(out, source, &plan)?);
+            progress.stream(source, &plan, |_, layers| export.add(layers))?;
+            (progress, export.finish()?)
+        }
+        Format::Gltf => {
+            plan = GltfExport::plan(source, &choices.request())?;
+            let (progress, export) = (Progress::start([&plan]), GltfExport::create(out, source, &plan)?);
+            progress.stream(source, &plan, |chunk, layers| export.add(chunk, layers))?;
+            (progress, export.finish()?)
+        }
+    };
+    let files: Vec<String> = files.iter().map(|file| file.display().to_string()).collect();
     progress.summarise(opened.world(), &plan, &files);
     Ok(())
 }
@@ -175,13 +185,19 @@ fn preview(opened: &Opened, out: &Path, view: &View, choices: &Choices) -> Resul
     {
         bail!("{} is one of the pipeline's own images; choose another name for the picture", out.display());
     }
-    let (source, request, any_step) = (opened.source(), choices.request(), opened.world().is_some());
+    let seasonal = view.season.map(|time| Seasonal::new(opened.source(), time)).transpose()?;
+    let source = seasonal.as_ref().map_or(opened.source(), |seasonal| seasonal);
+    let (request, any_step) = (choices.request(), opened.world().is_some());
     let (plan, progress, picture) = if let Some(camera) = view.camera(request.area.or(source.about().area)) {
         start_threads(choices)?;
         let mut plans = camera.plans(source, &request, any_step)?;
         let (progress, scene) = (Progress::start(&plans), Scene::new(source, &request, &plans[0], &camera));
         plans.iter().try_for_each(|plan| progress.show(source, plan, |layers| scene.add(layers)))?;
         (plans.swap_remove(0), progress, scene.finish()?)
+    } else if let Some(cut) = view.cut().or_else(|| usual_cut(source, &request)) {
+        start_threads(choices)?;
+        let (progress, section) = (Progress::start([]), Section::new(source, &request, cut, any_step)?);
+        (section.plan().clone(), progress, section.draw(source)?)
     } else {
         begin(source, choices)?;
         let plan = preview_plan(source, &request, any_step)?;
@@ -195,6 +211,16 @@ fn preview(opened: &Opened, out: &Path, view: &View, choices: &Choices) -> Resul
     ecotone_store::write_whole(out, &picture)?;
     progress.summarise(opened.world(), &plan, &[out.display().to_string()]);
     Ok(())
+}
+
+/// No map can show a request for the underground alone, so that is cut from west to east through its middle.
+fn usual_cut(source: &dyn Source, request: &Request) -> Option<Cut> {
+    let plan = source.plan(request).ok()?;
+    let (area, mut outputs) = (plan.window.area, plan.outputs.iter());
+    let y = (area.y0 + area.y1) / 2.0;
+    let is_deep = outputs.clone().all(|name| source.heights(name).is_some());
+    (is_deep && outputs.any(|name| source.levels(name, plan.window).is_some()))
+        .then_some(Cut::Upright([area.x0, y, area.x1, y]))
 }
 
 fn stages(name: Option<&str>) -> Result<String> {

@@ -12,7 +12,8 @@ pub use {inventory, serde};
 use crate::bytes::{Reader, Writer};
 use crate::shape::{Setting, Shape};
 use crate::{
-    Context, Error, Grid, Layer, Legend, Levels, Outputs, Reach, Result, Seed, Setup, Simd, Stage, Window, WorldInfo,
+    Context, Error, Grid, Layer, Legend, Levels, Outputs, Reach, Result, Seed, Setup, Simd, Stage, Window,
+    WorldInfo,
 };
 
 /// A layer of any type. Clones share it.
@@ -120,8 +121,8 @@ impl LayerType {
         Self {
             name: L::NAME,
             raster: L::RASTER,
- stacked: L::STACKED,
- apron: L::APRON,
+            stacked: L::STACKED,
+            apron: L::APRON,
             decode: |bytes| L::decode(&mut Reader::new(bytes)).map(AnyLayer::new),
         }
     }

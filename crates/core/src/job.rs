@@ -19,7 +19,10 @@ impl<O: Outputs> Job<O> {
     /// inputs within their reach: never on the grid's extent.
     pub fn area(run: impl Fn(&Context<'_>) -> Result<O> + Send + Sync + 'static) -> Self {
         let run = Box::new(move |context: &Context<'_>| run(context).map(O::erase));
-        Self { work: Work { run, prepare: None, region: None, heights: None, legends: Vec::new() }, output: PhantomData }
+        Self {
+            work: Work { run, prepare: None, region: None, heights: None, legends: Vec::new() },
+            output: PhantomData,
+        }
     }
 
     /// Work that needs everything at once. It runs once for a finite world, or for each region of an

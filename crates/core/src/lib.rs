@@ -37,8 +37,9 @@ pub use error::{Error, Result, nearest_name};
 pub use geometry::{Grid, Rect, Window};
 pub use job::{Context, Job};
 pub use layers::{
-    BiomeInstance, BiomeInstances, BiomeTable, Border, Cell, Cells, Field, Instance, Instances, Layer, Mix,
-    Path, Paths, Pool, Raster, Site, Sites, Slice, Stack, Vertex, Volume, Weights,
+    BiomeInstance, BiomeInstances, BiomeTable, Border, Calendar, Cell, Cells, Field, Instance, Instances,
+    Layer, Mix, Path, Paths, Pool, Raster, Season, Seasons, Site, Sites, Slice, Stack, Vertex, Volume,
+    Weights,
 };
 pub use legend::{Entry, Legend, Look};
 pub use levels::Levels;

@@ -19,8 +19,8 @@
 
 pub use ecotone_core::{
     BiomeInstance, BiomeInstances, BiomeTable, Border, Cell, Cells, Colour, Entry, Field, Grid, Instance,
-    Instances, Layer, Legend, Levels, Look, Mix, Path, Paths, Pool, Raster, Rect, Regions, Seed, Simd, Site, Sites,
-    Stack, Vertex, Volume, Weights, Window, WorldInfo, Wrap,
+    Instances, Layer, Legend, Levels, Look, Mix, Path, Paths, Pool, Raster, Rect, Regions, Season, Seasons,
+    Seed, Simd, Site, Sites, Stack, Vertex, Volume, Weights, Window, WorldInfo, Wrap,
 };
 pub use ecotone_engine::{
     About, Archive, Cache, Chunk, Disk, Embedded, Error, Files, Layers, Loader, Plan, Problem, Request,
@@ -30,9 +30,9 @@ pub use ecotone_mesh::{Mesh, MeshVertex};
 pub use ecotone_store::{CacheFolder, Folder, FolderWriter};
 // Naming a crate is what links its stages.
 use {
-    ecotone_biome_pool as _, ecotone_caves as _, ecotone_climate as _, ecotone_details as _, ecotone_earthworks as _,
-    ecotone_erosion as _, ecotone_fauna as _, ecotone_fields as _, ecotone_ooze as _, ecotone_painted as _,
-    ecotone_places as _, ecotone_poisson as _, ecotone_regions as _, ecotone_rivers as _, ecotone_roads as _,
-    ecotone_rocks as _, ecotone_scatter as _, ecotone_stamping as _, ecotone_textures as _,
-    ecotone_trees as _, ecotone_voronoi as _,
+    ecotone_biome_pool as _, ecotone_caves as _, ecotone_climate as _, ecotone_details as _,
+    ecotone_earthworks as _, ecotone_erosion as _, ecotone_fauna as _, ecotone_fields as _,
+    ecotone_ooze as _, ecotone_painted as _, ecotone_places as _, ecotone_poisson as _, ecotone_regions as _,
+    ecotone_rivers as _, ecotone_roads as _, ecotone_rocks as _, ecotone_scatter as _, ecotone_stamping as _,
+    ecotone_textures as _, ecotone_trees as _, ecotone_voronoi as _,
 };

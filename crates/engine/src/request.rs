@@ -20,7 +20,9 @@ pub(crate) const DEEP_CHUNK_SAMPLES: usize = 128;
 pub(crate) fn check_heights([bottom, top]: [f64; 2]) -> Result<(), String> {
     match bottom < top && bottom.abs().max(top.abs()) <= HIGHEST {
         true => Ok(()),
-        false => Err(format!("the heights {bottom},{top} must run from bottom to top, within {HIGHEST} m of 0")),
+        false => {
+            Err(format!("the heights {bottom},{top} must run from bottom to top, within {HIGHEST} m of 0"))
+        }
     }
 }
 
@@ -145,7 +147,11 @@ impl Plan {
         let mut outputs = if request.only.is_empty() { about.outputs.clone() } else { request.only.clone() };
         outputs.sort();
         outputs.dedup();
-        Ok(Self::new(Window::new(area, step).with_heights(request.heights), outputs, chunk.unwrap_or(about.chunk)))
+        Ok(Self::new(
+            Window::new(area, step).with_heights(request.heights),
+            outputs,
+            chunk.unwrap_or(about.chunk),
+        ))
     }
 
     /// The squares that the area touches, as a grid with one sample for each.

@@ -48,15 +48,17 @@ impl Mesh {
     /// The surface of a volume.
     pub fn of(volume: &Volume) -> Self {
         let (grid, levels) = (volume.grid(), volume.levels());
-        let boxes = [(grid.x0, grid.width), (grid.y0, grid.height), (levels.first, levels.count)].map(|(first, count)| {
-            let (end, mut spans) = (first + count as i64, Vec::new());
-            let mut start = first;
-            while start < end {
-                spans.push(start..end.min((start.div_euclid(BLOCK) + 1) * BLOCK));
-                start = (start.div_euclid(BLOCK) + 1) * BLOCK;
-            }
-            spans
-        });
+        let boxes = [(grid.x0, grid.width), (grid.y0, grid.height), (levels.first, levels.count)].map(
+            |(first, count)| {
+                let (end, mut spans) = (first + count as i64, Vec::new());
+                let mut start = first;
+                while start < end {
+                    spans.push(start..end.min((start.div_euclid(BLOCK) + 1) * BLOCK));
+                    start = (start.div_euclid(BLOCK) + 1) * BLOCK;
+                }
+                spans
+            },
+        );
         let mut mesher = Mesher {
             volume,
             mesh: Self { legend: volume.legend().clone(), ..Self::default() },
@@ -95,8 +97,11 @@ impl Mesher<'_> {
             let slice = self.volume.density().at(origin[2] + i64::from(z));
             for y in first[1]..=last[1] {
                 let row = slice.row((origin[1] + i64::from(y) - slice.grid().y0) as usize);
-                let row = &row[(spans[0].start - 1 - slice.grid().x0) as usize..][..=(last[0] - first[0]) as usize];
-                for (distance, density) in self.distances[Block {}.linearize([first[0], y, z]) as usize..].iter_mut().zip(row) {
+                let row =
+                    &row[(spans[0].start - 1 - slice.grid().x0) as usize..][..=(last[0] - first[0]) as usize];
+                for (distance, density) in
+                    self.distances[Block {}.linearize([first[0], y, z]) as usize..].iter_mut().zip(row)
+                {
                     (*distance, sides[usize::from(*density > 0.0)]) = (-density, true);
                 }
             }
@@ -109,24 +114,29 @@ impl Mesher<'_> {
         let mut numbers = vec![None; block.positions.len()];
         let mut number = |index: u32| {
             *numbers[index as usize].get_or_insert_with(|| {
-                let cell = [0, 1, 2].map(|axis| origin[axis] + i64::from(block.surface_points[index as usize][axis]));
+                let cell = [0, 1, 2]
+                    .map(|axis| origin[axis] + i64::from(block.surface_points[index as usize][axis]));
                 *self.numbers.entry(cell).or_insert_with(|| {
                     self.mesh.vertices.push(vertex(self.volume, cell, single));
                     self.mesh.vertices.len() as u32 - 1
                 })
             })
         };
-        self.mesh.triangles.extend(block.indices.as_chunks::<3>().0.iter().map(|corners| corners.map(&mut number)));
+        self.mesh
+            .triangles
+            .extend(block.indices.as_chunks::<3>().0.iter().map(|corners| corners.map(&mut number)));
     }
 }
 
 /// A cell's vertex, extracted from that cell alone, so that it is the same from either side of a border.
 fn vertex(volume: &Volume, [x, y, z]: [i64; 3], nets: &mut SurfaceNetsBuffer) -> MeshVertex {
-    let corners: [[i64; 3]; 8] = std::array::from_fn(|at| [x + at as i64 % 2, y + at as i64 / 2 % 2, z + at as i64 / 4]);
+    let corners: [[i64; 3]; 8] =
+        std::array::from_fn(|at| [x + at as i64 % 2, y + at as i64 / 2 % 2, z + at as i64 / 4]);
     let distances = corners.map(|[x, y, z]| -volume.density().at(z).at(x, y));
     surface_nets(&distances, &ConstShape3u32::<2, 2, 2> {}, [0; 3], [1; 3], nets);
     // Strictly inside its cell, it coincides with no other.
-    let within = nets.positions[0].map(|share| f64::from((share * PARTS).round().clamp(1.0, PARTS - 1.0) / PARTS));
+    let within =
+        nets.positions[0].map(|share| f64::from((share * PARTS).round().clamp(1.0, PARTS - 1.0) / PARTS));
     let size = nets.normals[0].iter().map(|part| part * part).sum::<f32>().sqrt();
     let solid = corners.into_iter().zip(distances).filter(|(_, distance)| *distance < 0.0);
     let shallowest = solid.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(corner, _)| corner);

@@ -64,7 +64,8 @@ impl Frame {
     }
 }
 
-/// The least work that draws a request: rasters no finer than the pixels, and no instances too small to see.
+/// The least work that draws a request: rasters no finer than the pixels, no instances too small to see, and
+/// nothing underground.
 pub fn preview_plan(source: &dyn Source, request: &Request, any_step: bool) -> Result<Plan> {
     let mut plan = source.plan(request)?;
     let Window { area, grid, .. } = plan.window;
@@ -78,9 +79,13 @@ pub fn preview_plan(source: &dyn Source, request: &Request, any_step: bool) -> R
     let (alone, mut kept) = (plan.outputs.len() == 1, Vec::new());
     for name in &plan.outputs {
         let wanted = alone
-            || source.layer_type(name)?.name != Instances::NAME
-            || (affordable && frame.shows(&legend_of(source, name, &plan)?));
+            || source.heights(name).is_none()
+                && (source.layer_type(name)?.name != Instances::NAME
+                    || (affordable && frame.shows(&legend_of(source, name, &plan)?)));
         kept.extend(wanted.then(|| name.clone()));
+    }
+    if !kept.is_empty() && request.chunk.is_none() {
+        plan.chunk = source.plan(&Request::area(area).step(plan.window.grid.step).only(&kept))?.chunk;
     }
     plan.outputs = kept;
     Ok(plan)
@@ -255,9 +260,19 @@ impl Canvas {
             lines::draw_paths(self.frame, &mut map, paths.values(), shown);
             lines::draw_places(self.frame, &mut map, places, &mut labels);
             if !ids.is_empty() {
-                labels::draw(&self, &mut map, &Raster::new(self.grid, ids), &names, &mut labels);
+                let (Frame { area, pixel, .. }, ids) = (self.frame, Raster::new(self.grid, ids));
+                let id_at = |column: usize, row: usize| {
+                    let (x, y) =
+                        ids.clamp(area.x0 + column as f64 * pixel, area.y1 - (row + 1) as f64 * pixel);
+                    ids.nearest(x, y)
+                };
+                labels::draw(self.frame, self.alone.is_some(), &mut map, id_at, &names, &mut labels);
             }
-            margin::framed(&self, &map, &key)
+            let peak = key.peak.map(|peak| format!("  ·  highest {peak:.0} m")).unwrap_or_default();
+            let [width, height] = [self.frame.area.width(), self.frame.area.height()].map(margin::distance);
+            let details = format!("{width} × {height}{peak}  ·  north is up");
+            let caption = margin::Caption { subject: self.alone.as_deref(), seed: &self.seed, details };
+            margin::framed(&caption, self.frame, &map, &key)
         });
         picture.png()
     }
@@ -266,6 +281,9 @@ impl Canvas {
     fn mark<'a>(&self, layer: &'a AnyLayer, Paint { things, places, .. }: &mut Paint) -> Option<&'a Legend> {
         let pixel = self.frame.pixel;
         if let Some(instances) = layer.get::<Instances>() {
+            if instances.is_in_volume() && self.alone.is_none() {
+                return None;
+            }
             let least = if self.alone.is_some() { 0.0 } else { LEAST_VISIBLE * pixel };
             for instance in
                 instances.iter().filter(|instance| f64::from(instances.kind(instance).width) >= least)

@@ -2,32 +2,28 @@
 
 use std::collections::BTreeMap;
 
-use ecotone_core::{Colour, Key, Raster};
+use ecotone_core::{Colour, Key};
 
-use crate::canvas::{Canvas, Frame};
+use crate::canvas::Frame;
 use crate::colour::{encoded, linear, mix};
 use crate::margin::{BACKGROUND, Picture, measure, shortened};
 
-/// Drawn alone, each instance is filled with a shade of its biome's colour.
+/// `id_at` gives the instance at a column and a row from the top. Drawn `alone`, each is filled with a shade
+/// of its biome's colour.
 pub(crate) fn draw(
-    canvas: &Canvas,
+    frame: Frame,
+    alone: bool,
     map: &mut Picture,
-    ids: &Raster<u64>,
+    id_at: impl Fn(usize, usize) -> u64,
     names: &BTreeMap<u64, (String, Colour)>,
     labels: &mut Labels,
 ) {
-    let (frame, inside) = (canvas.frame, ids.grid().area());
-    let id_at = |column: usize, row: usize| {
-        let (x, y) =
-            (frame.area.x0 + column as f64 * frame.pixel, frame.area.y1 - (row + 1) as f64 * frame.pixel);
-        ids.nearest(x.clamp(inside.x0, inside.x1), y.clamp(inside.y0, inside.y1))
-    };
     // Each instance's pixels, and the sums of their columns and rows.
     let mut sums: BTreeMap<u64, [usize; 3]> = BTreeMap::new();
     for (at, pixel) in map.pixels.iter_mut().enumerate() {
         let (column, row) = (at % frame.width, at / frame.width);
         let id = id_at(column, row);
-        if let Some((_, colour)) = names.get(&id).filter(|_| canvas.alone.is_some()) {
+        if let Some((_, colour)) = names.get(&id).filter(|_| alone) {
             *pixel = encoded(
                 linear(*colour).map(|channel| channel * (0.65 + 0.7 * Key::default().with(id).unit())),
             );

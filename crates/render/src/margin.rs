@@ -3,7 +3,7 @@
 use ab_glyph::{Font, FontRef, ScaleFont, point};
 use ecotone_core::{Colour, Legend};
 
-use crate::canvas::{Canvas, LEAST_WIDTH};
+use crate::canvas::{Frame, LEAST_WIDTH};
 use crate::colour::{encoded, linear, mix, ramp};
 
 pub(crate) const BACKGROUND: [u8; 3] = [0x1b, 0x22, 0x2b];
@@ -72,7 +72,7 @@ pub(crate) fn rounded(value: f32) -> String {
         .to_owned()
 }
 
-fn distance(metres: f64) -> String {
+pub(crate) fn distance(metres: f64) -> String {
     if metres >= 1000.0 {
         format!("{} km", rounded(metres as f32 / 1000.0))
     } else {
@@ -80,8 +80,15 @@ fn distance(metres: f64) -> String {
     }
 }
 
-pub(crate) fn framed(canvas: &Canvas, map: &Picture, key: &Key) -> Picture {
-    let (frame, width) = (canvas.frame, map.width.max(LEAST_WIDTH));
+/// What is written under a picture.
+pub(crate) struct Caption<'a> {
+    pub(crate) subject: Option<&'a str>,
+    pub(crate) seed: &'a str,
+    pub(crate) details: String,
+}
+
+pub(crate) fn framed(caption: &Caption<'_>, frame: Frame, map: &Picture, key: &Key) -> Picture {
+    let width = map.width.max(LEAST_WIDTH);
     // The height of a line of text, which everything else is measured in.
     let line = width.min(2 * LEAST_WIDTH) / 50;
     let rows = key.swatches.len().div_ceil(COLUMNS) + key.ramps.len().div_ceil(2);
@@ -90,21 +97,10 @@ pub(crate) fn framed(canvas: &Canvas, map: &Picture, key: &Key) -> Picture {
         picture.pixels[row * width + (width - map.width) / 2..][..map.width].copy_from_slice(pixels);
     }
 
-    let subject =
-        canvas.alone.as_ref().map(|name| format!("{}  ·  ", shortened(name, 24))).unwrap_or_default();
-    let peak = key.peak.map(|peak| format!("  ·  highest {peak:.0} m")).unwrap_or_default();
+    let subject = caption.subject.map(|name| format!("{}  ·  ", shortened(name, 24))).unwrap_or_default();
     let top = frame.height + line / 2;
-    picture.text(line, top, line * 5 / 4, &format!("{subject}seed {}", shortened(&canvas.seed, 32)));
-    picture.text(
-        line,
-        top + 3 * line / 2,
-        line * 4 / 5,
-        &format!(
-            "{} × {}{peak}  ·  north is up",
-            distance(frame.area.width()),
-            distance(frame.area.height())
-        ),
-    );
+    picture.text(line, top, line * 5 / 4, &format!("{subject}seed {}", shortened(caption.seed, 32)));
+    picture.text(line, top + 3 * line / 2, line * 4 / 5, &caption.details);
 
     let room = frame.pixel * width as f64 / 3.5;
     let lengths = (-3..10).flat_map(|power| {

@@ -49,7 +49,9 @@ impl Folder {
             if let Some([low, high]) = window.heights.filter(|[low, high]| *low < bottom || *high > top) {
                 return Err(Error::file(
                     &self.path,
-                    format!("it holds `{name}` at the heights {bottom},{top}, which do not cover {low},{high}"),
+                    format!(
+                        "it holds `{name}` at the heights {bottom},{top}, which do not cover {low},{high}"
+                    ),
                 ));
             }
         }

@@ -136,12 +136,14 @@ impl Layer for Instances {
             return self.clone();
         }
         let items = Arc::new(self.iter().copied().filter(inside).collect());
-        Self { legend: self.legend.clone(), items, names: BTreeMap::new(), ..*self }.with_names(self.names.clone())
+        Self { legend: self.legend.clone(), items, names: BTreeMap::new(), ..*self }
+            .with_names(self.names.clone())
     }
 
     fn stitch(parts: &[&Self], _: Window) -> Self {
         Self::new(parts[0].legend.clone(), parts.iter().flat_map(|part| part.iter().copied()).collect())
-            .with_names(parts.iter().flat_map(|part| part.names.clone()).collect()).in_volume(parts[0].in_volume)
+            .with_names(parts.iter().flat_map(|part| part.names.clone()).collect())
+            .in_volume(parts[0].in_volume)
     }
 
     fn verify(&self, _: Grid) -> Result<()> {
@@ -175,8 +177,12 @@ impl Layer for Instances {
         let (ids, kinds) =
             (reader.column(count, u64::from_le_bytes)?, reader.column(count, u16::from_le_bytes)?);
         let (xs, ys) = (reader.column(count, f64::from_le_bytes)?, reader.column(count, f64::from_le_bytes)?);
-        let mut items: Vec<_> =
-            (0..count).map(|at| Instance { hangs: hanging[at], ..Instance::new(ids[at], kinds[at], xs[at], ys[at], 0.0) }).collect();
+        let mut items: Vec<_> = (0..count)
+            .map(|at| Instance {
+                hangs: hanging[at],
+                ..Instance::new(ids[at], kinds[at], xs[at], ys[at], 0.0)
+            })
+            .collect();
         for measure in 0..8 {
             for (item, value) in items.iter_mut().zip(reader.column(count, f32::from_le_bytes)?) {
                 *item.measures()[measure] = value;

@@ -7,6 +7,7 @@ mod layout;
 mod mix;
 mod paths;
 mod raster;
+mod seasons;
 mod stack;
 mod table;
 mod volume;
@@ -19,6 +20,7 @@ pub use layout::{Cell, Cells, Pool, Site, Sites};
 pub use mix::Mix;
 pub use paths::{Path, Paths, Vertex};
 pub use raster::Raster;
+pub use seasons::{Calendar, Season, Seasons};
 pub use stack::{Slice, Stack};
 pub use table::BiomeTable;
 pub use volume::Volume;
@@ -63,4 +65,4 @@ pub trait Layer: Clone + Send + Sync + 'static {
 }
 
 crate::register_layer!(Field, Weights, Instances, Paths, Pool, Sites, Cells, BiomeTable, BiomeInstances);
-crate::register_layer!(Volume, Stack<Field>, Stack<Weights>, Stack<BiomeInstances>);
+crate::register_layer!(Seasons, Volume, Stack<Field>, Stack<Weights>, Stack<BiomeInstances>);

@@ -40,7 +40,9 @@ impl<S> Stack<S> {
     #[inline(always)]
     #[track_caller]
     pub fn at(&self, level: i64) -> &S {
-        self.slices.get(level.wrapping_sub(self.levels.first) as usize).expect("read beyond the declared reach")
+        self.slices
+            .get(level.wrapping_sub(self.levels.first) as usize)
+            .expect("read beyond the declared reach")
     }
 
     /// The slice nearest to a height in metres. Panics as [`Stack::at`] does.
@@ -102,7 +104,8 @@ impl Stack<Weights> {
     pub fn resample(&self, grid: Grid, levels: Levels) -> Self {
         Self::from_fn(self.legend.clone(), levels, |level| {
             let (under, t) = self.levels.locate(levels.z(level));
-            let [under, over] = [under, under + i64::from(t > 0.0)].map(|at| self.at(self.levels.first + at).mixes());
+            let [under, over] =
+                [under, under + i64::from(t > 0.0)].map(|at| self.at(self.levels.first + at).mixes());
             let around = under.view(Grid::cover(grid.area(), under.grid().step));
             Weights::new(self.legend.clone(), around.zip(over, |a, b| a.lerp(b, t))).resample(grid)
         })

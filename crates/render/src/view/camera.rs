@@ -101,7 +101,7 @@ impl Camera {
             )));
         }
         let (mut plans, mut kept) = (Vec::new(), Vec::new());
-        for name in &ground.outputs {
+        for name in ground.outputs.iter().filter(|name| source.heights(name).is_none()) {
             let layer = source.layer_type(name)?.name;
             if layer != Instances::NAME {
                 kept.extend((layer == Paths::NAME || roles.uses(name)).then(|| name.clone()));

@@ -12,3 +12,5 @@ mod space;
 
 pub use camera::Camera;
 pub use scene::Scene;
+pub(crate) use shapes::Shape;
+pub(crate) use space::{UP, V3, v3};

@@ -116,6 +116,30 @@ impl Shape {
                     shape.block(v3(x, y, 0.18), v3(0.025, 0.025, 0.22), None);
                 }
             }
+            Look::Spike => {
+                let outline = [(0.5, 0.0), (0.3, 0.9), (0.17, 2.3), (0.0, 4.0)];
+                shape.lathe(v3(0.0, 0.0, -0.4), &outline, if fine { 6 } else { 3 }, None, key);
+            }
+            Look::Mushroom => {
+                shape.lathe(v3(0.0, 0.0, -0.1), &[(0.13, 0.0), (0.08, 0.9)], 5, PLASTER, key);
+                shape.lathe(
+                    v3(0.0, 0.0, 0.7),
+                    &[(0.0, 0.05), (0.5, 0.0), (0.36, 0.22), (0.0, 0.34)],
+                    8,
+                    None,
+                    key,
+                );
+            }
+            Look::Bare => {
+                shape.lathe(v3(0.0, 0.0, -0.1), &[(0.05, 0.0), (0.03, 0.3), (0.0, 1.25)], 4, None, key);
+                for number in 0..if fine { 40 } else { 9 } {
+                    let (turn, up) = (2.4 * number as f32, draw(number));
+                    let (foot, half) = (UP * (0.28 + 0.55 * up), if fine { 0.009 } else { 0.025 });
+                    let tip = foot + around(turn, 0.5 - 0.35 * up * up, 0.15 + 0.3 * draw(number + 50));
+                    let ring = [0.0, 2.1, 4.2].map(|turn| foot + around(turn, half, half * turn));
+                    shape.band(&ring, &[tip; 3], None);
+                }
+            }
             Look::Label => {}
             _ => shape.ball(v3(0.0, 0.0, 0.16), v3(0.56, 0.44, 0.38), if fine { 7 } else { 4 }, key),
         }

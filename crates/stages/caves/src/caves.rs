@@ -2,8 +2,8 @@
 
 use ecotone_core::math::{floor, length, smoothstep};
 use ecotone_core::{
-    Colour, Context, Entry, Field, Grid, Handle, Input, Job, Key, Legend, Levels, Mix, Param, ParamHandle, Paths,
-    Range, Raster, Reach, Result, Setup, Stack, Stage, Volume, Weights, Wrap, settings,
+    Colour, Context, Entry, Field, Grid, Handle, Input, Job, Key, Legend, Levels, Mix, Param, ParamHandle,
+    Paths, Range, Raster, Reach, Result, Setup, Stack, Stage, Volume, Weights, Wrap, settings,
 };
 use ecotone_sampling::{Noise, Noise3};
 
@@ -91,7 +91,10 @@ impl Stage for Caves {
             wrap: setup.world().wrap,
             ground: setup.read(&self.ground, Reach::samples(2)),
             // The cubic reads two samples further, and floors are found from one level higher.
-            biomes: self.biomes.as_ref().map(|input| setup.read(input, Reach::samples(3).coarse(self.resolution))),
+            biomes: self
+                .biomes
+                .as_ref()
+                .map(|input| setup.read(input, Reach::samples(3).coarse(self.resolution))),
             tunnels: self.tunnels.iter().map(|input| setup.read(input, near)).collect(),
             cover: setup.param(&self.cover),
             legend: legend.clone(),
@@ -124,8 +127,12 @@ impl Carver {
             // A wall that comes within two metres moves the surface a little.
             *hole = f32::from(*hole > -2.0 - self.settings.roughness || *notch > 0.0);
         }
-        if context.wants(0) && columns.ground.iter().any(|ground| f64::from(*ground) >= self.settings.heights.max) {
-            context.report("the ground rises above `heights`, so the volume lacks its top unless a request names others");
+        if context.wants(0)
+            && columns.ground.iter().any(|ground| f64::from(*ground) >= self.settings.heights.max)
+        {
+            context.report(
+                "the ground rises above `heights`, so the volume lacks its top unless a request names others",
+            );
         }
         (self.volume(context, &columns, &bores), Field::new(grid, holes))
     }
@@ -137,7 +144,9 @@ impl Carver {
         };
         let slopes = Field::from_rows(grid, |row, slopes| {
             for (column, slope) in slopes.iter_mut().enumerate() {
-                let at = |east: i64, north: i64| ground.at(grid.x0 + column as i64 + east, grid.y0 + row as i64 + north);
+                let at = |east: i64, north: i64| {
+                    ground.at(grid.x0 + column as i64 + east, grid.y0 + row as i64 + north)
+                };
                 *slope = length(at(2, 0) - at(-2, 0), at(0, 2) - at(0, -2)) / (4.0 * grid.step as f32);
             }
         });
@@ -238,9 +247,12 @@ impl Carver {
             Raster::from_rows(grid, |row, materials| {
                 let (density, rough) = (density.slices()[level].row(row), rough.slices()[level].row(row));
                 let mixes = biomes.as_ref().map(|mixes| mixes.row(row));
-                for (column, material) in materials.iter_mut().enumerate().filter(|(column, _)| density[*column] > 0.0) {
+                for (column, material) in
+                    materials.iter_mut().enumerate().filter(|(column, _)| density[*column] > 0.0)
+                {
                     // Drawing by the roughness makes two biomes' rock mingle in patches across their border.
-                    let biome = mixes.map_or(0, |mixes| mixes[column].draw(((0.5 + rough[column]) * 65535.0) as u16));
+                    let biome =
+                        mixes.map_or(0, |mixes| mixes[column].draw(((0.5 + rough[column]) * 65535.0) as u16));
                     let (at, geology) = (row * grid.width + column, &self.geologies[usize::from(biome)]);
                     let depth = (columns.ground[at] - z) * columns.level[at];
                     let is_floor = here[at] > -SOIL && above[at] - here[at] > 0.6 * grid.step as f32;
@@ -266,9 +278,18 @@ impl Carver {
 
     /// The openings of caves and tunnels together, at one height.
     #[inline(always)]
-    fn openings(&self, grid: Grid, z: f32, columns: &Columns, bores: &[Bore], mut all: Vec<f32>, rough: &[f32]) -> Vec<f32> {
+    fn openings(
+        &self,
+        grid: Grid,
+        z: f32,
+        columns: &Columns,
+        bores: &[Bore],
+        mut all: Vec<f32>,
+        rough: &[f32],
+    ) -> Vec<f32> {
         let count = all.len();
-        let (ground, level, cover) = (&columns.ground[..count], &columns.level[..count], &columns.cover[..count]);
+        let (ground, level, cover) =
+            (&columns.ground[..count], &columns.level[..count], &columns.cover[..count]);
         let (rough, roughness, roof) = (&rough[..count], self.settings.roughness, self.settings.roof);
         for at in 0..count {
             // Caves dwindle toward the roof, which would otherwise cut them flat.
@@ -289,7 +310,8 @@ impl Carver {
     fn density(&self, grid: Grid, z: f32, columns: &Columns, openings: &[f32]) -> Field {
         let count = openings.len();
         let (ground, level) = (&columns.ground[..count], &columns.level[..count]);
-        let mut depths: Vec<f32> = ground.iter().zip(level).map(|(ground, level)| (ground - z) * level).collect();
+        let mut depths: Vec<f32> =
+            ground.iter().zip(level).map(|(ground, level)| (ground - z) * level).collect();
         for (at, notch) in columns.notch.iter().enumerate().filter(|(_, notch)| **notch > 0.0) {
             // A notch deepens toward the hard bed over it.
             let cut = |up: f32| 1.87 * up * (1.0 - up * up * up * up);

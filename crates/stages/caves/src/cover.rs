@@ -42,7 +42,9 @@ impl Stage for Cover {
             let (grid, all) = (context.grid(), paths.iter().flat_map(|paths| context.get(*paths).iter()));
             let mut outside = beside(all, grid, 2.0 * margin).distances().to_vec();
             for place in places.iter().flat_map(|places| context.get(*places).iter()) {
-                for (at, [east, north]) in grid.around(place.x, place.y, (place.collision + 2.0 * margin).into()) {
+                for (at, [east, north]) in
+                    grid.around(place.x, place.y, (place.collision + 2.0 * margin).into())
+                {
                     outside[at] = outside[at].min(length(east, north) - place.collision);
                 }
             }

@@ -89,7 +89,11 @@ impl Form {
     /// Raises `openings`, a level at a time from the bottom, to this form's.
     pub(crate) fn open(&self, key: Key, site: &Site<'_>, openings: &mut [f32]) {
         let solid = |number: u64, wavelength: f64, height: f64, octaves: u32| {
-            Noise3::new(key.with(number), wavelength, height, octaves, site.wrap).stack(site.grid, site.levels, site.simd)
+            Noise3::new(key.with(number), wavelength, height, octaves, site.wrap).stack(
+                site.grid,
+                site.levels,
+                site.simd,
+            )
         };
         let mut each = |a: &Stack<Field>, b: &Stack<Field>, form: &dyn Fn(f32, f32) -> f32| {
             for (level, openings) in openings.chunks_exact_mut(site.grid.len()).enumerate() {
@@ -109,7 +113,8 @@ impl Form {
             }
             Self::Galleries { spacing, width, height } => {
                 site.storeys(key, 4.0 * height, (spacing, 2), openings, |plan, up, lump| {
-                    let (across, rise) = (plan * spacing as f32 * 1.6 / width, (up - 0.3 * height) / (0.7 * height));
+                    let (across, rise) =
+                        (plan * spacing as f32 * 1.6 / width, (up - 0.3 * height) / (0.7 * height));
                     (pipe(0.7 * height, across * across + rise * rise) + 0.6 * lump).min(up + 0.2 * lump)
                 });
             }
@@ -160,9 +165,13 @@ impl Site<'_> {
             let first = floor(place(level)) - 1;
             held.retain(|(storey, _)| *storey >= first);
             for storey in first + held.len() as i64..first + 3 {
-                let noises = [(0, wavelength, octaves), (1, 2.2 * wavelength, 2)].map(|(part, wavelength, octaves)| {
-                    Noise::fbm(key.at(storey, part), wavelength, octaves).wrapping(self.wrap).field(self.grid, self.simd)
-                });
+                let noises = [(0, wavelength, octaves), (1, 2.2 * wavelength, 2)].map(
+                    |(part, wavelength, octaves)| {
+                        Noise::fbm(key.at(storey, part), wavelength, octaves)
+                            .wrapping(self.wrap)
+                            .field(self.grid, self.simd)
+                    },
+                );
                 held.push((storey, noises));
             }
             for (storey, [plan, roll]) in &held {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use ecotone_core::math::{libm, smoothstep};
 use ecotone_core::{
-    Colour, Context, Entry, Error, Field, Handle, Input, Instance, Instances, Job, Key, Legend, Look, Range, Reach,
-    Result, Setup, Stack, Stage, Volume, Weights, WorldInfo, settings,
+    Colour, Context, Entry, Error, Field, Handle, Input, Instance, Instances, Job, Key, Legend, Look, Range,
+    Reach, Result, Setup, Stack, Stage, Volume, Weights, WorldInfo, settings,
 };
 use ecotone_sampling::Noise;
 
@@ -119,13 +119,18 @@ impl Stage for CaveScatter {
     type Section = CaveScatterSection;
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
-        let (world, biomes) = (setup.world(), self.biomes.as_ref().map(|it| setup.legend(it)).unwrap_or_default());
+        let (world, biomes) =
+            (setup.world(), self.biomes.as_ref().map(|it| setup.legend(it)).unwrap_or_default());
         let sections = (0..).zip(setup.sections::<Self>(&biomes)?);
         let own = sections.flat_map(|(biome, section)| section.map(|section| (Some(biome), section.items)));
-        let items: Vec<(Option<u16>, CaveItem)> =
-            own.chain([(None, self.items)]).flat_map(|(biome, items)| items.into_iter().map(move |item| (biome, item))).collect();
+        let items: Vec<(Option<u16>, CaveItem)> = own
+            .chain([(None, self.items)])
+            .flat_map(|(biome, items)| items.into_iter().map(move |item| (biome, item)))
+            .collect();
         if items.is_empty() {
-            setup.warn(Error::new("it has nothing to place: neither it nor a biome's section under its name lists an item"));
+            setup.warn(Error::new(
+                "it has nothing to place: neither it nor a biome's section under its name lists an item",
+            ));
         }
         let mut entries = BTreeMap::new();
         for (_, item) in &items {
@@ -134,12 +139,15 @@ impl Stage for CaveScatter {
             entries.entry(&item.kind).or_insert(entry);
         }
         let legend = Legend::new(entries.into_values().collect())?;
-        let most = |measure: fn(&CaveItem) -> f64| items.iter().map(|(_, item)| measure(item)).fold(0.0, f64::max);
-        let (widest, tallest) = (most(|item| item.spacing.max), most(|item| f64::from(item.room) * item.scale.max));
+        let most =
+            |measure: fn(&CaveItem) -> f64| items.iter().map(|(_, item)| measure(item)).fold(0.0, f64::max);
+        let (widest, tallest) =
+            (most(|item| item.spacing.max), most(|item| f64::from(item.room) * item.scale.max));
         let member = |(biome, item): (Option<u16>, CaveItem)| Member {
             kind: legend.find(&item.kind).unwrap_or(0),
-            patches: (item.patches)
-                .map(|size| Noise::fbm(setup.seed().child("patches").key(&item.kind), 1.5 * size, 2).wrapping(world.wrap)),
+            patches: (item.patches).map(|size| {
+                Noise::fbm(setup.seed().child("patches").key(&item.kind), 1.5 * size, 2).wrapping(world.wrap)
+            }),
             flatness: libm::cosf(item.slope.to_radians()),
             item,
             biome,
@@ -156,14 +164,16 @@ impl Stage for CaveScatter {
             world,
             widest,
         };
-        let heights = setup.heights(&self.volume).ok_or_else(|| Error::new("it has no heights").at("volume"))?;
+        let heights =
+            setup.heights(&self.volume).ok_or_else(|| Error::new("it has no heights").at("volume"))?;
         Ok(Job::area(move |context| Ok(grower.grow(context))).with_legend(legend).with_heights(heights))
     }
 }
 
 impl Grower {
     fn grow(&self, context: &Context<'_>) -> Instances {
-        let (volume, area) = (context.get(self.volume), context.area().grow(self.widest).intersect(self.world.extent()));
+        let (volume, area) =
+            (context.get(self.volume), context.area().grow(self.widest).intersect(self.world.extent()));
         let levels = context.levels().around(self.widest, self.world.step);
         let mut found = Vec::new();
         if !area.is_empty() && !levels.is_empty() {
@@ -176,7 +186,12 @@ impl Grower {
                     let (below, above) = (*under, slice.sample(*x, *y));
                     if number > 0 && (below > 0.0) != (above > 0.0) {
                         let z = (level as f64 - 1.0 + f64::from(below / (below - above))) * levels.step;
-                        found.extend(self.candidate(context, key.with(level as u64), [*x, *y, z], above > 0.0));
+                        found.extend(self.candidate(
+                            context,
+                            key.with(level as u64),
+                            [*x, *y, z],
+                            above > 0.0,
+                        ));
                     }
                     *under = above;
                 }
@@ -185,15 +200,25 @@ impl Grower {
         Instances::new(self.legend.clone(), self.thinned(found)).in_volume(true)
     }
 
-    fn candidate(&self, context: &Context<'_>, key: Key, [x, y, z]: [f64; 3], hangs: bool) -> Option<Instance> {
+    fn candidate(
+        &self,
+        context: &Context<'_>,
+        key: Key,
+        [x, y, z]: [f64; 3],
+        hangs: bool,
+    ) -> Option<Instance> {
         if z as f32 > context.get(self.ground).sample(x, y) - 2.0 {
             return None;
         }
         let (volume, half) = (context.get(self.volume), self.world.step / 2.0);
-        let fall = |[dx, dy, dz]: [f64; 3]| volume.sample(x - dx, y - dy, z - dz) - volume.sample(x + dx, y + dy, z + dz);
+        let fall = |[dx, dy, dz]: [f64; 3]| {
+            volume.sample(x - dx, y - dy, z - dz) - volume.sample(x + dx, y + dy, z + dz)
+        };
         let [east, north, up] = [[half, 0.0, 0.0], [0.0, half, 0.0], [0.0, 0.0, half]].map(fall);
         let size = (east * east + north * north + up * up).sqrt().max(1e-6);
-        let biome = self.biomes.map(|biomes| context.get(biomes).nearest(z).sample(x, y).draw(key.with(0).bits() as u16));
+        let biome = self
+            .biomes
+            .map(|biomes| context.get(biomes).nearest(z).sample(x, y).draw(key.with(0).bits() as u16));
         let weights = self.members.iter().map(|member| {
             let fits = member.item.on != if hangs { Side::Floor } else { Side::Ceiling }
                 && member.biome.is_none_or(|own| Some(own) == biome)
@@ -206,7 +231,8 @@ impl Grower {
         let grown = key.with(2).unit() * key.with(3).unit();
         let scale = item.scale.at(grown);
         let room = f64::from(item.room) * scale * if hangs { -1.0 } else { 1.0 };
-        let has_room = [0.5, 1.0].into_iter().all(|part| room == 0.0 || volume.sample(x, y, z + part * room) < 0.0);
+        let has_room =
+            [0.5, 1.0].into_iter().all(|part| room == 0.0 || volume.sample(x, y, z + part * room) < 0.0);
         (key.with(4).unit() < item.chance * share && has_room).then(|| {
             let mut instance = Instance::new(key.bits() >> 1, *kind, x, y, z as f32);
             (instance.spacing, instance.scale) = (item.spacing.at(grown) as f32, scale as f32);
@@ -218,7 +244,8 @@ impl Grower {
 
     /// Those that no wider one is too close to, with ties going by id.
     fn thinned(&self, found: Vec<Instance>) -> Vec<Instance> {
-        let cell = |it: &Instance| [it.x, it.y, it.z.into()].map(|at| ecotone_core::math::floor(at / self.widest));
+        let cell =
+            |it: &Instance| [it.x, it.y, it.z.into()].map(|at| ecotone_core::math::floor(at / self.widest));
         let mut cells: BTreeMap<[i64; 3], Vec<&Instance>> = BTreeMap::new();
         found.iter().for_each(|it| cells.entry(cell(it)).or_default().push(it));
         let mut kept = Vec::new();

@@ -4,8 +4,8 @@ use std::f64::consts::{PI, TAU};
 
 use ecotone_core::math::{length, lerp, libm};
 use ecotone_core::{
-    Colour, Entry, Field, Input, Job, Key, Legend, Path, Paths, Range, Reach, Rect, Result, Setup, Stage, Tiling,
-    Vertex, WorldInfo, Wrap, settings,
+    Colour, Entry, Field, Input, Job, Key, Legend, Path, Paths, Range, Reach, Rect, Result, Setup, Stage,
+    Tiling, Vertex, WorldInfo, Wrap, settings,
 };
 
 use crate::bore::HEADROOM;
@@ -72,17 +72,22 @@ impl Stage for Tunnels {
         let world = setup.world();
         let sides = world.bounds.map(|bounds| [bounds.width(), bounds.height()]);
         // Cells divide a finite world, at least two each way.
-        let spacing = sides.into_iter().flatten().fold(self.spacing, |spacing, side| spacing.min(side / 2.0)).max(20.0);
+        let spacing =
+            sides.into_iter().flatten().fold(self.spacing, |spacing, side| spacing.min(side / 2.0)).max(20.0);
         let tiling = Wrap { x: sides.map(|[x, _]| x), y: sides.map(|[_, y]| y) }.tiling(spacing);
-        let size = sides.map(|[x, y]| [x / tiling.width, y / tiling.height].map(|count| count.round() as i64));
+        let size =
+            sides.map(|[x, y]| [x / tiling.width, y / tiling.height].map(|count| count.round() as i64));
         // The far end of a ramp that just touches the area, and the ground that its height goes by.
         let reach = Reach::metres(3.6 * tiling.width.max(tiling.height) + 3.0 * self.width.max + 30.0);
         let reach = reach.at_step(world.fit(4.0).max(world.step));
-        let (ground, cover) = (setup.read(&self.ground, reach), self.cover.as_ref().map(|it| setup.read(it, reach)));
+        let (ground, cover) =
+            (setup.read(&self.ground, reach), self.cover.as_ref().map(|it| setup.read(it, reach)));
         let legend = Legend::new(KINDS.map(|name| Entry::new(name, Colour([0x5a, 0x46, 0x3c]))).into())?;
-        let (maze, own) = (Maze { settings: self, world, tiling, size, key: setup.seed().key("maze") }, legend.clone());
+        let (maze, own) =
+            (Maze { settings: self, world, tiling, size, key: setup.seed().key("maze") }, legend.clone());
         let job = Job::area(move |context| {
-            let digger = Digger { maze: &maze, ground: context.get(ground), cover: cover.map(|it| context.get(it)) };
+            let digger =
+                Digger { maze: &maze, ground: context.get(ground), cover: cover.map(|it| context.get(it)) };
             Ok(Paths::new(own.clone(), digger.paths(context.area())))
         });
         Ok(job.with_legend(legend))
@@ -95,7 +100,9 @@ impl Maze {
     }
 
     fn place(&self, junction: Junction) -> [f64; 2] {
-        let within = |axis: usize| junction[axis] as f64 + 0.15 + 0.7 * f64::from(self.key(junction).with(axis as u64).unit());
+        let within = |axis: usize| {
+            junction[axis] as f64 + 0.15 + 0.7 * f64::from(self.key(junction).with(axis as u64).unit())
+        };
         [within(0) * self.tiling.width, within(1) * self.tiling.height]
     }
 
@@ -110,7 +117,8 @@ impl Maze {
     /// storey a tree with no view beyond one cell. The first cell always has a ramp.
     fn ways(&self, from @ [column, row, storey]: Junction) -> impl Iterator<Item = (u64, Junction)> {
         let (key, home) = (self.key(from), [self.tiling.column(column), self.tiling.row(row)]);
-        let [last_column, last_row] = [0, 1].map(|axis| self.size.is_some_and(|size| home[axis] + 1 == size[axis]));
+        let [last_column, last_row] =
+            [0, 1].map(|axis| self.size.is_some_and(|size| home[axis] + 1 == size[axis]));
         let east = !last_column && (last_row || key.with(2).unit() < 0.5);
         let spare = key.with(3).unit() < self.settings.loops;
         let ramp = home == [0, 0] || key.with(4).unit() < 0.16;
@@ -126,7 +134,8 @@ impl Maze {
 
     /// Whether a junction looks for a way out. Steps of the plastic number spread those evenly.
     fn leads_out(&self, [column, row, storey]: Junction) -> bool {
-        let turn = self.tiling.column(column) as f64 * 0.754_877_666 + self.tiling.row(row) as f64 * 0.569_840_291;
+        let turn =
+            self.tiling.column(column) as f64 * 0.754_877_666 + self.tiling.row(row) as f64 * 0.569_840_291;
         storey == 0 && turn.rem_euclid(1.0) < self.settings.entrances
     }
 }
@@ -159,7 +168,9 @@ impl Digger<'_> {
                 path.ends = [if kind == 2 { "surface" } else { "junction" }, "junction"].map(str::to_owned);
                 paths.push(path);
             };
-            for (way, to) in maze.ways(from).filter(|(_, to)| touches(maze.place(from), maze.place(*to), 0.5 * cell)) {
+            for (way, to) in
+                maze.ways(from).filter(|(_, to)| touches(maze.place(from), maze.place(*to), 0.5 * cell))
+            {
                 add(way, u16::from(way == 2), self.tunnel(maze.key(from).with(10 + way), from, to));
             }
             if maze.leads_out(from) && touches(maze.place(from), maze.place(from), 1.2 * cell + 10.0) {
@@ -229,7 +240,9 @@ impl Digger<'_> {
         (1..last).for_each(|at| line[at].z = line[at].z.min(limits[at]));
         let (forward, back) = ((1..last).map(|at| (at, at - 1)), (1..last).rev().map(|at| (at, at + 1)));
         let run = |a: Vertex, b: Vertex| a.distance(&b) as f32;
-        for (at, before) in forward.clone().chain(back.clone()).filter(|(_, before)| ![0, last].contains(before)) {
+        for (at, before) in
+            forward.clone().chain(back.clone()).filter(|(_, before)| ![0, last].contains(before))
+        {
             line[at].z = line[at].z.min(line[before].z + GRADES[1] * run(line[at], line[before]));
         }
         for (at, before) in forward.chain(back) {
@@ -255,15 +268,18 @@ impl Digger<'_> {
             let (z, rise) = self.ground.surface(x, y);
             // A mouth looks best in a slope that rises over it, and the way in should be gentle.
             let inward = -(rise[0] * east as f32 + rise[1] * north as f32);
-            let score = inward.min(0.9) - 0.5 * (length(rise[0], rise[1]) - inward) - (z - end.z).abs() / away as f32;
+            let score =
+                inward.min(0.9) - 0.5 * (length(rise[0], rise[1]) - inward) - (z - end.z).abs() / away as f32;
             (score, Vertex::new(x, y, z - 0.4, end.width))
         };
         let inside = self.maze.world.extent().grow(-self.maze.settings.width.max - 4.0);
-        let mut mouths: Vec<_> = (0..MOUTHS).map(mouth).filter(|(_, it)| inside.contains(it.x, it.y)).collect();
+        let mut mouths: Vec<_> =
+            (0..MOUTHS).map(mouth).filter(|(_, it)| inside.contains(it.x, it.y)).collect();
         mouths.sort_by(|a, b| b.0.total_cmp(&a.0));
         mouths.into_iter().find_map(|(_, mouth)| {
             let mut line = self.line(key, mouth, [(mouth.x + end.x) / 2.0, (mouth.y + end.y) / 2.0], end);
-            let limit = |it: &Vertex| self.limit(it.x, it.y).max(mouth.z - GRADES[1] * mouth.distance(it) as f32);
+            let limit =
+                |it: &Vertex| self.limit(it.x, it.y).max(mouth.z - GRADES[1] * mouth.distance(it) as f32);
             let limits: Vec<f32> = line.iter().map(limit).collect();
             Self::sink(&mut line, &limits);
             let is_clear = |it: &Vertex| {

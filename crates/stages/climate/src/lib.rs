@@ -3,13 +3,15 @@
 mod bands;
 mod moisture;
 mod profiles;
+mod seasons;
 mod temperature;
 mod wind;
 
 use bands::{Bands, Whittaker};
 use moisture::Moisture;
 use profiles::Profiles;
+use seasons::Seasons;
 use temperature::Temperature;
 use wind::Wind;
 
-ecotone_core::register_stage!(Bands, Moisture, Profiles, Temperature, Whittaker, Wind);
+ecotone_core::register_stage!(Bands, Moisture, Profiles, Seasons, Temperature, Whittaker, Wind);

@@ -2,8 +2,8 @@
 
 use ecotone_core::math::smoothstep;
 use ecotone_core::{
-    BiomeInstances, Context, Error, Field, Grid, Handle, Input, Job, Legend, Levels, Mix, Range, Raster, Reach,
-    Result, Setup, Stack, Stage, Weights, settings,
+    BiomeInstances, Context, Error, Field, Grid, Handle, Input, Job, Legend, Levels, Mix, Range, Raster,
+    Reach, Result, Setup, Stack, Stage, Weights, settings,
 };
 use ecotone_sampling::Noise3;
 
@@ -69,7 +69,8 @@ impl Stage for DeepBiomes {
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
         let (all, world, seed) = (setup.biomes(), setup.world(), setup.seed());
         // The surface's biomes keep their numbers.
-        let mut entries = self.surface.as_ref().map(|surface| setup.legend(surface).to_vec()).unwrap_or_default();
+        let mut entries =
+            self.surface.as_ref().map(|surface| setup.legend(surface).to_vec()).unwrap_or_default();
         let mut kinds = Vec::new();
         for (biome, section) in all.iter().zip(setup.sections::<Self>(&all)?) {
             let Some(DeepBiome { weight, heights, character }) = section else { continue };
@@ -84,9 +85,17 @@ impl Stage for DeepBiomes {
             return Err(Error::new("no biome has a section for it, so there is nothing to lay out"));
         }
         let legend = Legend::new(entries)?;
-        let warp = |axis| Noise3::new(seed.key("warp").with(axis), self.spacing, 1.5 * self.thickness, 3, world.wrap);
+        let warp = |axis| {
+            Noise3::new(seed.key("warp").with(axis), self.spacing, 1.5 * self.thickness, 3, world.wrap)
+        };
         let depths = Depths {
-            lattice: Lattice::new(seed.key("points"), world.wrap, [self.spacing, self.thickness], self.blend, kinds),
+            lattice: Lattice::new(
+                seed.key("points"),
+                world.wrap,
+                [self.spacing, self.thickness],
+                self.blend,
+                kinds,
+            ),
             warp: [0, 1, 2].map(warp),
             ground: setup.read(&self.ground, Reach::NONE),
             surface: self.surface.map(|surface| setup.read(&surface, Reach::NONE)),
@@ -104,7 +113,8 @@ type Spot = (Mix, [Cell; 4]);
 
 impl Depths {
     fn make(&self, context: &Context<'_>) -> (Stack<Weights>, Stack<BiomeInstances>) {
-        let (grid, levels, step) = (context.grid(), context.levels(), self.resolution.max(context.grid().step));
+        let (grid, levels, step) =
+            (context.grid(), context.levels(), self.resolution.max(context.grid().step));
         let (coarse, sparse) = (Grid::cover(grid.area(), step), levels.around(0.0, step));
         let [east, north, up] = self.warp.each_ref().map(|noise| noise.stack(coarse, sparse, context.simd()));
         let mut blender = self.lattice.blender();
@@ -152,14 +162,21 @@ impl Depths {
 }
 
 /// Each sample's instance: that of its heaviest biome, at the nearest spot around it that has the biome.
-fn ids(spots: &Stack<Raster<Spot>>, mixes: &Raster<Mix>, z: f64, instancer: &mut Instancer<'_>) -> Raster<u64> {
+fn ids(
+    spots: &Stack<Raster<Spot>>,
+    mixes: &Raster<Mix>,
+    z: f64,
+    instancer: &mut Instancer<'_>,
+) -> Raster<u64> {
     let (grid, (under, up)) = (mixes.grid(), spots.levels().locate(z));
     let slices = [under, under + i64::from(up > 0.0)].map(|level| &spots.slices()[level as usize]);
     let slices = if up < 0.5 { slices } else { [slices[1], slices[0]] };
     Raster::from_rows(grid, |row, ids| {
         for (column, (id, mix)) in ids.iter_mut().zip(mixes.row(row)).enumerate() {
             let (x, y) = (grid.x(column), grid.y(row));
-            let cell = |(own, cells): Spot| own.iter().position(|(class, _)| class == mix.dominant()).map(|at| cells[at]);
+            let cell = |(own, cells): Spot| {
+                own.iter().position(|(class, _)| class == mix.dominant()).map(|at| cells[at])
+            };
             let found = cell(slices[0].nearest(x, y))
                 .or_else(|| slices.iter().flat_map(|slice| slice.corners(x, y).0).find_map(cell));
             *id = found.map_or(0, |cell| instancer.id(cell));

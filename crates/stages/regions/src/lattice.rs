@@ -31,7 +31,13 @@ pub(crate) struct Lattice {
 }
 
 impl Lattice {
-    pub(crate) fn new(key: Key, wrap: Wrap, [spacing, thickness]: [f64; 2], blend: f32, kinds: Vec<Kind>) -> Self {
+    pub(crate) fn new(
+        key: Key,
+        wrap: Wrap,
+        [spacing, thickness]: [f64; 2],
+        blend: f32,
+        kinds: Vec<Kind>,
+    ) -> Self {
         let tiling = wrap.tiling(spacing);
         Self { key, tiling, size: [tiling.width, tiling.height, thickness], blend, kinds }
     }
@@ -128,7 +134,13 @@ fn neighbours(cell: Cell) -> impl Iterator<Item = Cell> {
 
 impl<'a> Instancer<'a> {
     pub(crate) fn new(lattice: &'a Lattice) -> Self {
-        Self { lattice, owners: BTreeMap::new(), instances: BTreeMap::new(), used: BTreeSet::new(), last: None }
+        Self {
+            lattice,
+            owners: BTreeMap::new(),
+            instances: BTreeMap::new(),
+            used: BTreeSet::new(),
+            last: None,
+        }
     }
 
     /// The id of a cell's instance, which then counts as used.
@@ -148,7 +160,8 @@ impl<'a> Instancer<'a> {
         let used = std::mem::take(&mut self.used);
         let whole = |id: u64| {
             let (mut instance, cells) = self.instances[&id].clone();
-            let others: BTreeSet<u64> = cells.into_iter().flat_map(neighbours).map(|cell| self.owner(cell)).collect();
+            let others: BTreeSet<u64> =
+                cells.into_iter().flat_map(neighbours).map(|cell| self.owner(cell)).collect();
             let others = others.iter().filter(|other| **other != id);
             instance.borders = others.map(|other| Border::from(&self.instances[other].0)).collect();
             instance
@@ -164,12 +177,16 @@ impl<'a> Instancer<'a> {
         let district = |cell: Cell| cell.map(|index| (index + DISTRICT / 2).div_euclid(DISTRICT));
         let (kind, mut cells, mut open) = (lattice.point(first).1, BTreeSet::from([first]), vec![first]);
         while let Some(cell) = open.pop() {
-            let near = neighbours(cell).filter(|next| lattice.home(*next) == *next && district(*next) == district(first));
-            open.extend(near.filter(|next| lattice.point(*next).1.class == kind.class && cells.insert(*next)));
+            let near = neighbours(cell)
+                .filter(|next| lattice.home(*next) == *next && district(*next) == district(first));
+            open.extend(
+                near.filter(|next| lattice.point(*next).1.class == kind.class && cells.insert(*next)),
+            );
         }
         let id = (lattice.key(*cells.first().unwrap_or(&first)).with(4).bits() >> 1).max(1);
         let mean = |axis: usize| {
-            let sum: f64 = cells.iter().map(|cell| cell[axis] as f64 + f64::from(lattice.point(*cell).0[axis])).sum();
+            let sum: f64 =
+                cells.iter().map(|cell| cell[axis] as f64 + f64::from(lattice.point(*cell).0[axis])).sum();
             sum / cells.len() as f64 * lattice.size[axis]
         };
         let mut instance = kind.identity.instance(id, kind.class);

@@ -1,0 +1,204 @@
+//! A world as it looks at a time of year.
+
+use std::collections::BTreeMap;
+
+use ecotone_core::host::{AnyLayer, LayerType};
+use ecotone_core::math::{length, smoothstep};
+use ecotone_core::{
+    BiomeInstances, Colour, Entry, Field, Grid, Instances, Key, Layer, Legend, Look, Mix, Raster, Season,
+    Seasons, Weights, Window,
+};
+use ecotone_engine::{About, Error, Layers, Plan, Request, Result, Source};
+use ecotone_sampling::Noise;
+
+use crate::canvas::{TEXTURES, output};
+
+const SNOW: Colour = Colour([0xf2, 0xf5, 0xf8]);
+const STRAW: Colour = Colour([0xa8, 0x96, 0x62]);
+const TWIGS: Colour = Colour([0x6b, 0x5c, 0x4c]);
+
+/// Another source, dressed for a time of year, for pictures. The ground's colours gain snow and dead grass,
+/// and instances change their colours and looks, or are hidden. Nothing moves.
+pub struct Seasonal<'a> {
+    source: &'a dyn Source,
+    time: f64,
+    seasons: Seasons,
+    ground: Option<String>,
+    biomes: Option<String>,
+    named: Option<String>,
+}
+
+impl<'a> Seasonal<'a> {
+    /// `source` at `time`, in years from midwinter. It needs an output of seasons.
+    pub fn new(source: &'a dyn Source, time: f64) -> Result<Self> {
+        let (about, step) = (source.about(), source.about().step);
+        let (x, y) = about.area.map_or((0.0, 0.0), |area| (area.x0, area.y0));
+        let speck = ecotone_core::Rect::new(x, y, x + step, y + step);
+        let all = source.plan(&Request::area(about.area.map_or(speck, |area| area.intersect(speck))))?;
+        let find = |layer: &str, usual: &str| output(source, &all, layer, usual, true);
+        let name = find(Seasons::NAME, "").ok_or_else(|| {
+            Error::Request("a season needs an output from a `Seasons` stage, and there is none".to_owned())
+        })?;
+        Ok(Self {
+            seasons: source.piece(std::slice::from_ref(&name), all.window)?.get::<Seasons>(&name)?.clone(),
+            ground: find(Field::NAME, "height"),
+            biomes: find(Weights::NAME, "biomes"),
+            named: find(BiomeInstances::NAME, ""),
+            source,
+            time,
+        })
+    }
+
+    /// The samples that the state is read from: those of the window and a ring around it, where the source has one.
+    fn around(&self, window: Window) -> Window {
+        let (about, wider) = (self.about(), Grid::cover(window.area, window.grid.step).grow(2).area());
+        window.over(about.area.map_or(wider, |held| held.union(window.area).intersect(wider)))
+    }
+}
+
+impl Source for Seasonal<'_> {
+    fn about(&self) -> &About {
+        self.source.about()
+    }
+
+    fn layer_type(&self, name: &str) -> Result<LayerType> {
+        self.source.layer_type(name)
+    }
+
+    fn heights(&self, name: &str) -> Option<[f64; 2]> {
+        self.source.heights(name)
+    }
+
+    fn prepare(&self, plan: &Plan) -> Result<()> {
+        self.source.prepare(plan)
+    }
+
+    fn piece(&self, outputs: &[String], window: Window) -> Result<Layers> {
+        let (layers, around) = (self.source.piece(outputs, window)?, self.around(window));
+        if around.grid.is_empty() {
+            return Ok(layers);
+        }
+        let names: Vec<String> =
+            [&self.ground, &self.biomes, &self.named].into_iter().flatten().cloned().collect();
+        let support = self.source.piece(&names, around)?;
+        let mut dresser = Dresser {
+            seasonal: self,
+            ground: self.ground.as_ref().map(|name| support.get(name)).transpose()?,
+            biomes: self.biomes.as_ref().map(|name| support.get(name)).transpose()?,
+            named: self.named.as_ref().map(|name| support.get(name)).transpose()?,
+            drifts: Noise::fbm(Key::default(), 110.0, 4).down_to(window.grid.step),
+            states: BTreeMap::new(),
+        };
+        let dress = |(name, layer): (&str, &AnyLayer)| {
+            let is_ground = name == TEXTURES || self.biomes.as_deref() == Some(name);
+            let dressed = match (layer.get::<Weights>(), layer.get::<Instances>()) {
+                (Some(weights), _) if is_ground => dresser.ground(weights).map(AnyLayer::new),
+                (_, Some(things)) if !things.is_in_volume() => dresser.things(things).map(AnyLayer::new),
+                _ => Ok(layer.clone()),
+            };
+            Ok((name.to_owned(), dressed.map_err(|error| Error::Request(error.to_string()))?))
+        };
+        Ok(Layers::new(window, layers.iter().map(dress).collect::<Result<Vec<_>>>()?))
+    }
+}
+
+struct Dresser<'a> {
+    seasonal: &'a Seasonal<'a>,
+    ground: Option<&'a Field>,
+    biomes: Option<&'a Weights>,
+    named: Option<&'a BiomeInstances>,
+    drifts: Noise,
+    /// By biome and instance.
+    states: BTreeMap<(u16, u64), Season>,
+}
+
+impl Dresser<'_> {
+    fn mix(&self, x: f64, y: f64) -> Mix {
+        let (x, y) = self.biomes.map_or((x, y), |biomes| biomes.mixes().clamp(x, y));
+        self.biomes.map_or(Mix::pure(0), |biomes| biomes.mixes().nearest(x, y))
+    }
+
+    /// The state of a biome at a spot: that of its instance there, if it has one.
+    fn state(&mut self, class: u16, x: f64, y: f64) -> &Season {
+        let biome = self.biomes.map_or("", |biomes| &biomes.legend()[usize::from(class)].name);
+        let own = |named: &BiomeInstances| {
+            let (x, y) = named.ids().clamp(x, y);
+            named.at(x, y).filter(|it| named.legend()[usize::from(it.class)].name == biome).map(|it| it.id)
+        };
+        let (id, Seasonal { seasons, time, .. }) = (self.named.and_then(own).unwrap_or(0), self.seasonal);
+        self.states.entry((class, id)).or_insert_with(|| seasons.state(biome, id, *time))
+    }
+
+    /// The height at a spot, as the snow line sees it, and the rise per metre.
+    fn lie(&self, x: f64, y: f64) -> (f32, f32) {
+        let Some(ground) = self.ground else { return (0.0, 0.0) };
+        let (step, at) = (ground.grid().step, |x: f64, y: f64| {
+            let (x, y) = ground.clamp(x, y);
+            ground.sample(x, y)
+        });
+        let [east, north] = [(step, 0.0), (0.0, step)]
+            .map(|(dx, dy)| (at(x + dx, y + dy) - at(x - dx, y - dy)) / (2.0 * step as f32));
+        // Snow lasts lower on slopes that face north.
+        (at(x, y) + 16.0 * self.drifts.at(x, y) - 30.0 * north.clamp(-0.6, 0.6), length(east, north))
+    }
+
+    fn ground(&mut self, weights: &Weights) -> ecotone_core::Result<Weights> {
+        let (own, first) = (weights.legend(), weights.legend().len() as u16);
+        let added = [Entry::new("snow", SNOW), Entry::new("dead grass", STRAW)];
+        let legend = Legend::new(own.iter().cloned().chain(added).collect())?;
+        let green = |class: u16| {
+            let Colour([red, green, blue]) = own[usize::from(class)].colour;
+            smoothstep(0.0, 12.0, f32::from(green) - f32::from(red.max(blue)))
+        };
+        let mixes = Raster::from_fn(weights.mixes().grid(), |x, y| {
+            let (mix, (height, steepness), mut snow, mut dead) =
+                (weights.mixes().nearest(x, y), self.lie(x, y), 0.0, 0.0);
+            for (class, share) in self.mix(x, y).iter() {
+                let state = self.state(class, x, y);
+                snow += share * state.snow_line.map_or(0.0, |line| smoothstep(-5.0, 5.0, height - line));
+                dead += share
+                    * state
+                        .leaf_fall
+                        .max(0.55 * state.turned * f32::from(state.foliage.0[0] > state.foliage.0[1]));
+            }
+            let faded = mix.lerp(Mix::pure(first + 1), 0.7 * dead * mix.mean(green));
+            faded.lerp(Mix::pure(first), snow * smoothstep(1.3, 0.8, steepness))
+        });
+        Ok(Weights::new(legend, mixes))
+    }
+
+    fn things(&mut self, things: &Instances) -> ecotone_core::Result<Instances> {
+        let (mut entries, mut numbers, mut shown) = (things.legend().to_vec(), BTreeMap::new(), Vec::new());
+        for thing in things.iter() {
+            let (own, key, (height, _)) =
+                (things.kind(thing), Key::default().with(thing.id).with(9), self.lie(thing.x, thing.y));
+            let state = self.state(self.mix(thing.x, thing.y).draw(key.bits() as u16), thing.x, thing.y);
+            let (snowy, bare) =
+                (state.snow_line.is_some_and(|line| height > line), key.unit() < state.leaf_fall);
+            // Trees turn one by one, in a few shades.
+            let mut turning = state.clone();
+            turning.turned *= 1.0 - 0.2 * (key.with(0).bits() % 4) as f32;
+            let (colour, look) = match own.look {
+                _ if !state.shows(&own.name) => continue,
+                Look::Tuft if snowy => continue,
+                Look::Tuft if bare && !state.flowers.contains_key(&own.name) => (STRAW, own.look),
+                Look::Broadleaf | Look::Bush if bare => (TWIGS, Look::Bare),
+                Look::Broadleaf | Look::Bush => (turning.tint(own.colour), own.look),
+                Look::Conifer | Look::Rock if snowy => {
+                    (Colour(own.colour.0.map(|it| it + (255 - it) / 4)), own.look)
+                }
+                _ => (own.colour, own.look),
+            };
+            let mut thing = *thing;
+            thing.kind = *numbers.entry((thing.kind, colour.0, look == own.look)).or_insert_with(|| {
+                let mut entry = own.clone();
+                (entry.colour, entry.look) = (colour, look);
+                entries.push(entry);
+                (entries.len() - 1) as u16
+            });
+            shown.push(thing);
+        }
+        let names = things.iter().filter_map(|it| Some((it.id, things.name(it)?.to_owned()))).collect();
+        Ok(Instances::new(Legend::new(entries)?, shown).with_names(names))
+    }
+}

@@ -1,0 +1,156 @@
+//! A cut through the underground, seen square on, with a little of what lies behind it.
+
+mod tile;
+
+use std::collections::BTreeMap;
+
+use ecotone_core::math::libm;
+use ecotone_core::{
+    BiomeInstances, Entry, Field, Instances, Layer, Legend, Rect, Slice, Volume, Weights, Window,
+};
+use ecotone_engine::{Error, Plan, Request, Result, Source};
+use rayon::prelude::*;
+use tile::{Plane, Roles, Tile};
+
+use crate::canvas::{Frame, output};
+use crate::labels::{self, Labels};
+use crate::margin::{Caption, Key, Picture, distance, framed, rounded};
+
+/// Pixels along the picture's longer side.
+const LONG_SIDE: f64 = 2048.0;
+/// The samples along a side of a part that is made at once.
+const TILE: f64 = 96.0;
+
+/// Where the ground is cut.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Cut {
+    /// Down along a line from an x and y at the picture's left to those at its right.
+    Upright([f64; 4]),
+    /// Across the area at a height, seen from above.
+    Level(f64),
+}
+
+/// A picture of a cut through a volume, or through 3D biomes.
+pub struct Section {
+    plan: Plan,
+    cut: Cut,
+    plane: Plane,
+    frame: Frame,
+    roles: Roles,
+}
+
+impl Section {
+    /// Plans the picture. With `any_step`, a long one is made from coarser samples.
+    pub fn new(source: &dyn Source, request: &Request, cut: Cut, any_step: bool) -> Result<Self> {
+        let mut request = request.clone();
+        if let Cut::Upright([x0, y0, x1, y1]) = cut {
+            let line = Rect::new(x0.min(x1), y0.min(y1), x0.max(x1), y0.max(y1)).grow(source.about().step);
+            request.area =
+                Some(source.about().area.filter(|_| !any_step).map_or(line, |held| held.intersect(line)));
+        }
+        let mut plan = source.plan(&request)?;
+        let find = |layer: &str, usual: &str, or_first: bool| output(source, &plan, layer, usual, or_first);
+        let (volume, named) = (find(Volume::NAME, "", true), find(BiomeInstances::STACK, "", true));
+        let weights = find(Weights::STACK, "", true).filter(|_| volume.is_none());
+        let Some(own) = volume.iter().chain(&weights).chain(&named).find_map(|name| source.heights(name))
+        else {
+            return Err(Error::Request(
+                "a section needs an output that is a volume, or 3D biomes".to_owned(),
+            ));
+        };
+        let (area, [bottom, top]) = (plan.window.area, plan.window.heights.unwrap_or(own));
+        let (plane, width, height) = match cut {
+            Cut::Upright(line) => {
+                (Plane::upright(line, top), libm::hypot(line[2] - line[0], line[3] - line[1]), top - bottom)
+            }
+            Cut::Level(z) => (Plane::level([area.x0, area.y1, z]), area.width(), area.height()),
+        };
+        let pixel = width.max(height) / LONG_SIDE;
+        let [columns, rows] = [width, height].map(|length| ((length / pixel).round() as usize).max(1));
+        let frame = Frame { area: Rect::new(0.0, 0.0, width, height), pixel, width: columns, height: rows };
+        if any_step && request.step.is_none() {
+            let step = plan.window.grid.step;
+            plan.window = Window::new(area, step * (pixel / step).floor().max(1.0));
+        }
+        let fine = plan.window.grid.step <= 2.0 * source.about().world.step;
+        let is_instances =
+            |name: &&String| fine && source.layer_type(name).is_ok_and(|it| it.name == Instances::NAME);
+        let roles = Roles {
+            ground: output(source, &plan, Field::NAME, "height", false),
+            water: output(source, &plan, Field::NAME, "water", false),
+            things: plan.outputs.iter().filter(is_instances).cloned().collect(),
+            // A stored world has nothing beyond its box.
+            limits: (!any_step).then(|| (source.about().area.unwrap_or(area), own)),
+            volume,
+            weights,
+            named,
+        };
+        plan.outputs = roles.all();
+        plan.window.heights = Some(if let Cut::Level(z) = cut { [z, z + 1e-3] } else { [bottom, top] });
+        Ok(Self { plan, cut, plane, frame, roles })
+    }
+
+    /// The area that it cuts, its step, and the outputs that it shows.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// The picture, as a PNG file's bytes.
+    pub fn draw(&self, source: &dyn Source) -> Result<Vec<u8>> {
+        source.prepare(&self.plan)?;
+        let (frame, step) = (self.frame, self.plan.window.grid.step);
+        let side = ((TILE * step / frame.pixel) as usize).clamp(1, 1024);
+        let spans =
+            |count: usize| (0..count).step_by(side).map(move |first| first..(first + side).min(count));
+        let parts: Vec<_> = spans(frame.height)
+            .flat_map(|rows| spans(frame.width).map(move |it| (it, rows.clone())))
+            .collect();
+        let draw = |(columns, rows)| {
+            Tile::draw(source, &self.roles, &self.plane, [frame.pixel, step], columns, rows)
+        };
+        let tiles = parts.into_par_iter().map(draw).collect::<Result<Vec<Tile>>>()?;
+
+        let (mut picture, mut ids) =
+            (Picture::new(frame.width, frame.height, [0; 3]), vec![0; frame.width * frame.height]);
+        let (mut names, mut biomes, mut materials) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+        for tile in tiles {
+            let places = tile
+                .rows
+                .clone()
+                .flat_map(|row| tile.columns.clone().map(move |column| row * frame.width + column));
+            places
+                .zip(&tile.pixels)
+                .for_each(|(at, pixel)| (picture.pixels[at], ids[at]) = (pixel.colour, pixel.id));
+            names.extend(tile.names);
+            materials.extend(tile.materials.into_iter().map(|entry| (entry.name.clone(), entry)));
+            for (entry, count) in tile.biomes {
+                biomes.entry(entry.name.clone()).or_insert((entry, 0.0)).1 += count;
+            }
+        }
+        let id_at = |column: usize, row: usize| {
+            ids[row.min(frame.height - 1) * frame.width + column.min(frame.width - 1)]
+        };
+        labels::draw(frame, false, &mut picture, id_at, &names, &mut Labels::new(frame));
+        let legend = |entries: Vec<Entry>| Legend::new(entries).unwrap_or_default();
+        let (biomes, cover): (Vec<Entry>, Vec<f64>) = biomes.into_values().unzip();
+        let key = Key::new(&legend(biomes), &cover, &legend(materials.into_values().collect()));
+        let number = |value: f64| rounded(value as f32);
+        let details = match (self.cut, self.plan.window.heights.unwrap_or_default()) {
+            (Cut::Upright([x0, y0, x1, y1]), [bottom, top]) => {
+                format!("from {x0},{y0} to {x1},{y1}  ·  heights {} to {} m", number(bottom), number(top))
+            }
+            (Cut::Level(z), _) => {
+                let (width, height) = (distance(frame.area.width()), distance(frame.area.height()));
+                format!("{width} × {height} at a height of {} m  ·  north is up", number(z))
+            }
+        };
+        framed(
+            &Caption { subject: Some("section"), seed: &source.about().seed, details },
+            frame,
+            &picture,
+            &key,
+        )
+        .png()
+    }
+}
