@@ -56,7 +56,7 @@ pub(crate) enum Command {
         /// The pipeline
         pipeline: PathBuf,
         #[command(flatten)]
-        seed: SeedChoice,
+        variation: Variation,
     },
     /// Print a pipeline's stages as a graph
     Graph {
@@ -90,17 +90,21 @@ pub(crate) enum GraphFormat {
     Mermaid,
 }
 
+// Which of a pipeline's worlds is meant.
 #[derive(Args, Default)]
-pub(crate) struct SeedChoice {
+pub(crate) struct Variation {
     /// Any text or number, in place of the pipeline's seed
     #[arg(long, allow_hyphen_values = true)]
     pub(crate) seed: Option<String>,
+    /// A file of edits to apply, in order
+    #[arg(long, value_name = "FILE")]
+    pub(crate) edits: Option<PathBuf>,
 }
 
 #[derive(Args)]
 pub(crate) struct Choices {
     #[command(flatten)]
-    pub(crate) seed: SeedChoice,
+    pub(crate) variation: Variation,
     /// The area in metres, from south-west to north-east [default: all of a finite world]
     #[arg(long, value_name = "X0,Y0,X1,Y1", allow_hyphen_values = true, value_parser = area)]
     area: Option<Rect>,

@@ -4,30 +4,34 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use ecotone::{Cache, CacheFolder, Embedded, Folder, FolderWriter, Loader, Plan, Request, Source, World};
+use ecotone::{
+    Cache, CacheFolder, Disk, Embedded, Files, Folder, FolderWriter, Loader, Plan, Rect, Request, Source,
+    World,
+};
 use ecotone_core::host::StageKind;
 use ecotone_engine::reference;
 use ecotone_export::{GltfExport, NpyExport};
 use ecotone_render::{Canvas, Cut, Scene, Seasonal, Section, preview_plan};
 use indicatif::DecimalBytes;
 
-use crate::arguments::{Choices, Command, Format, GraphFormat, SeedChoice, View};
+use crate::arguments::{Choices, Command, Format, GraphFormat, Variation, View};
 use crate::progress::Progress;
 use crate::say;
 
 pub(crate) fn run(command: Command) -> Result<()> {
     match command {
         Command::Generate { pipeline, out, choices } => {
-            generate(&load(pipeline.as_deref(), &choices.seed)?, &out, &choices)
+            generate(&load(pipeline.as_deref(), &choices.variation)?, &out, &choices)
         }
         Command::Export { source, to, out, choices } => {
-            export(&Opened::new(Some(&source), &choices.seed)?, to, &out, &choices)
+            export(&Opened::new(Some(&source), &choices.variation)?, to, &out, &choices)
         }
         Command::Preview { source, out, view, choices } => {
-            preview(&Opened::new(source.as_deref(), &choices.seed)?, &out, &view, &choices)
+            preview(&Opened::new(source.as_deref(), &choices.variation)?, &out, &view, &choices)
         }
-        Command::Check { pipeline, seed } => {
-            let world = load(Some(&pipeline), &seed)?;
+        Command::Check { pipeline, variation } => {
+            let world = load(Some(&pipeline), &variation)?;
+            report_stale(&world, None)?;
             let size = world
                 .about()
                 .area
@@ -41,7 +45,7 @@ pub(crate) fn run(command: Command) -> Result<()> {
             Ok(())
         }
         Command::Graph { pipeline, to } => {
-            let world = load(Some(&pipeline), &SeedChoice::default())?;
+            let world = load(Some(&pipeline), &Variation::default())?;
             print(&match to {
                 GraphFormat::Dot => world.to_dot(),
                 GraphFormat::Mermaid => world.to_mermaid(),
@@ -75,14 +79,37 @@ fn cache() -> Cache {
     folder.into_iter().fold(Cache::default(), Cache::with_archive)
 }
 
-fn load(pipeline: Option<&Path>, SeedChoice { seed }: &SeedChoice) -> Result<World> {
+fn load(pipeline: Option<&Path>, Variation { seed, edits }: &Variation) -> Result<World> {
     let loader = seed.iter().fold(Loader::new().cache(cache()), Loader::seed);
+    let loader = edits.iter().fold(loader, Loader::edits);
     let world = match pipeline {
         Some(path) => loader.load(path)?,
-        None => loader.files(&Embedded(ecotone_pipelines::FILES)).load(ecotone_pipelines::DEFAULT)?,
+        None => loader.files(&BuiltIn(edits.as_deref())).load(ecotone_pipelines::DEFAULT)?,
     };
     world.warnings().iter().for_each(|warning| say(format!("warning: {warning}")));
     Ok(world)
+}
+
+/// The built-in pipeline's files, and the user's edits.
+struct BuiltIn<'a>(Option<&'a Path>);
+
+impl Files for BuiltIn<'_> {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        if self.0 == Some(path) { Disk.read(path) } else { Embedded(ecotone_pipelines::FILES).read(path) }
+    }
+}
+
+/// Warns of the removals in an area that find nothing to remove.
+fn report_stale(world: &World, area: Option<Rect>) -> Result<()> {
+    let edits = world.edits();
+    for number in world.stale_edits(area)? {
+        say(format!(
+            "warning: edit {}, `{}`, does nothing: no such instance stands there",
+            number + 1,
+            edits[number]
+        ));
+    }
+    Ok(())
 }
 
 enum Opened {
@@ -91,7 +118,7 @@ enum Opened {
 }
 
 impl Opened {
-    fn new(path: Option<&Path>, choice: &SeedChoice) -> Result<Self> {
+    fn new(path: Option<&Path>, choice: &Variation) -> Result<Self> {
         let Some(path) = path.filter(|path| path.is_dir()) else {
             return load(path, choice).map(Self::Pipeline);
         };
@@ -102,6 +129,9 @@ impl Opened {
                 path.display(),
                 folder.about().seed
             );
+        }
+        if choice.edits.is_some() {
+            bail!("{} is stored as it was made; to apply edits, use its pipeline", path.display());
         }
         Ok(Self::Folder(folder))
     }
@@ -147,6 +177,7 @@ fn generate(world: &World, out: &Path, choices: &Choices) -> Result<()> {
     })?;
     let picture = folder.write_preview(&canvas.finish()?)?;
     let size = DecimalBytes(folder.finish()?);
+    report_stale(world, choices.request().area)?;
     progress.summarise(
         Some(world),
         &plan,
@@ -171,6 +202,7 @@ fn export(opened: &Opened, format: Format, out: &Path, choices: &Choices) -> Res
         }
     };
     let files: Vec<String> = files.iter().map(|file| file.display().to_string()).collect();
+    opened.world().iter().try_for_each(|world| report_stale(world, choices.request().area))?;
     progress.summarise(opened.world(), &plan, &files);
     Ok(())
 }
@@ -209,6 +241,7 @@ fn preview(opened: &Opened, out: &Path, view: &View, choices: &Choices) -> Resul
         std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
     }
     ecotone_store::write_whole(out, &picture)?;
+    opened.world().iter().try_for_each(|world| report_stale(world, request.area))?;
     progress.summarise(opened.world(), &plan, &[out.display().to_string()]);
     Ok(())
 }

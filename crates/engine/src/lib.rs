@@ -5,6 +5,7 @@
 
 mod cache;
 mod diagram;
+mod edits;
 mod error;
 mod files;
 mod layers;
@@ -17,6 +18,7 @@ mod source;
 mod world;
 
 pub use cache::{Archive, Cache};
+pub use edits::{Changes, Edit};
 pub use error::{Error, Problem, Result};
 pub use files::{Disk, Embedded, Files};
 pub use layers::Layers;

@@ -70,7 +70,7 @@ impl World {
         let made = self.cache.fetch(
             xxh3_128(format!("{} {region}", node.key).as_bytes()),
             node.kind.outputs().into_iter().map(|(_, layer)| layer),
-            || self.run_region(node, Grid::cover(region, node.work.region.unwrap_or(1.0)), region),
+            || self.run_region(stage, Grid::cover(region, node.work.region.unwrap_or(1.0)), region),
             |warning| self.report(node, [warning]),
         )?;
         self.report(node, made.reports.iter().cloned());

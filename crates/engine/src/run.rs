@@ -66,12 +66,17 @@ impl Block {
     }
 }
 
+/// Changes a layer on its way from a port to a reader: the number of a stage, or `None` for the request itself.
+/// Region stages never read through one.
+pub(crate) type Lens<'a> = &'a dyn Fn(Option<usize>, Port, AnyLayer) -> AnyLayer;
+
 /// One run of a stage: its number, and the bits of its step.
 type Run = (usize, u64);
 
 /// The runs that one request needs.
 #[derive(Default)]
-struct Schedule {
+struct Schedule<'a> {
+    lens: Option<Lens<'a>>,
     /// The region, if these are a region stage's inputs.
     within: Option<Rect>,
     blocks: BTreeMap<Run, Block>,
@@ -82,7 +87,7 @@ struct Schedule {
     results: BTreeMap<Run, Vec<Option<AnyLayer>>>,
 }
 
-impl Schedule {
+impl Schedule<'_> {
     fn runs_of(&self, stage: usize) -> Vec<(Run, Block)> {
         self.blocks.range((stage, 0)..(stage + 1, 0)).map(|(run, block)| (*run, *block)).collect()
     }
@@ -107,15 +112,23 @@ impl World {
     }
 
     /// Runs a region stage on a grid over one region.
-    pub(crate) fn run_region(&self, node: &Node, grid: Grid, region: Rect) -> Result<Made> {
-        let block = Block::flat(grid);
+    pub(crate) fn run_region(&self, stage: usize, grid: Grid, region: Rect) -> Result<Made> {
+        let (node, block) = (&self.nodes[stage], Block::flat(grid));
         node.check_size(block)?;
         self.ready(node.reads.iter().map(|(port, _)| *port))?;
-        self.run_stage(node, block, u8::MAX, &mut self.run(self.reads(node, block), Some(region))?)
+        self.run_stage(stage, block, u8::MAX, &mut self.run(self.reads(node, block), Some(region), None)?)
     }
 
-    /// Makes `ports` on `grid`, and cuts them to `window`. They must be [ready](Self::ready).
-    pub(crate) fn evaluate(&self, ports: &[Port], grid: Grid, window: Window) -> Result<Vec<AnyLayer>> {
+    /// Makes `ports` at `step`, and cuts them to `window`. They must be [ready](Self::ready).
+    pub(crate) fn evaluate(
+        &self,
+        ports: &[Port],
+        step: f64,
+        window: Window,
+        lens: Option<Lens<'_>>,
+    ) -> Result<Vec<AnyLayer>> {
+        // The extra sample keeps a point on the very rim inside the grid's area.
+        let grid = Grid::cover(window.area, step).grow(1);
         let heights = |port: &Port| {
             self.nodes[port.stage].heights(port.output).map(|own| window.heights.unwrap_or(own))
         };
@@ -123,9 +136,9 @@ impl World {
             Some(heights) => Block { grid, levels: Levels::cover(heights, grid.step) },
             None => Block::flat(grid),
         };
-        let mut schedule = self.run(ports.iter().map(|port| (*port, Some(block(port)))), None)?;
+        let mut schedule = self.run(ports.iter().map(|port| (*port, Some(block(port)))), None, lens)?;
         let part = |port: &Port| Some((grid.step, window.with_heights(heights(port))));
-        ports.iter().map(|port| self.take(*port, part(port), &mut schedule)).collect()
+        ports.iter().map(|port| self.take(None, *port, part(port), &mut schedule)).collect()
     }
 
     /// What a stage reads to make a block: a block of each input, or all of it.
@@ -147,12 +160,13 @@ impl World {
 
     /// Runs the area stages that `wanted` depends on, and cuts region stages' results, once for each step
     /// that they are read at.
-    fn run(
+    fn run<'a>(
         &self,
         wanted: impl Iterator<Item = (Port, Option<Block>)>,
         within: Option<Rect>,
-    ) -> Result<Schedule> {
-        let mut schedule = Schedule { within, ..Schedule::default() };
+        lens: Option<Lens<'a>>,
+    ) -> Result<Schedule<'a>> {
+        let mut schedule = Schedule { within, lens, ..Schedule::default() };
         wanted.into_iter().try_for_each(|read| self.demand(read, &mut schedule))?;
         for stage in self.order.iter().rev().filter(|stage| self.nodes[**stage].work.region.is_none()) {
             for (_, block) in schedule.runs_of(*stage) {
@@ -172,7 +186,7 @@ impl World {
                     };
                     (0..node.kind.outputs().len()).map(cut).collect::<Result<_>>()?
                 } else {
-                    let Made { layers, reports } = self.run_stage(node, block, wanted, &mut schedule)?;
+                    let Made { layers, reports } = self.run_stage(*stage, block, wanted, &mut schedule)?;
                     self.report(node, reports);
                     layers.into_iter().map(Some).collect()
                 };
@@ -194,7 +208,13 @@ impl World {
     }
 
     /// A result: the window of its finished run at a step, or all of a region stage's.
-    fn take(&self, port: Port, part: Option<(f64, Window)>, schedule: &mut Schedule) -> Result<AnyLayer> {
+    fn take(
+        &self,
+        reader: Option<usize>,
+        port: Port,
+        part: Option<(f64, Window)>,
+        schedule: &mut Schedule,
+    ) -> Result<AnyLayer> {
         let node = &self.nodes[port.stage];
         let Some((step, window)) = part else { return self.of_regions(port, None, schedule.within) };
         let run = (port.stage, step.to_bits());
@@ -206,12 +226,14 @@ impl World {
                 schedule.results.remove(&run);
             }
         }
-        node.timed(|| Ok(layer.cut(window)))
+        let layer = node.timed(|| Ok(layer.cut(window)))?;
+        Ok(schedule.lens.iter().fold(layer, |layer, lens| lens(reader, port, layer)))
     }
 
-    fn run_stage(&self, node: &Node, block: Block, wanted: u8, schedule: &mut Schedule) -> Result<Made> {
+    fn run_stage(&self, stage: usize, block: Block, wanted: u8, schedule: &mut Schedule) -> Result<Made> {
+        let node = &self.nodes[stage];
         let take = |(port, block): (Port, Option<Block>)| {
-            self.take(port, block.map(|block| (block.grid.step, block.window())), schedule)
+            self.take(Some(stage), port, block.map(|block| (block.grid.step, block.window())), schedule)
         };
         let inputs = self.reads(node, block).map(take).collect::<Result<Vec<_>>>()?;
         node.timed(|| {

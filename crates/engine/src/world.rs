@@ -7,9 +7,10 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use ecotone_core::host::{LayerType, StageKind, Work};
-use ecotone_core::{Grid, Reach, Simd, Window};
+use ecotone_core::{Grid, Legend, Reach, Simd, Window};
 
 use crate::cache::Made;
+use crate::edits::History;
 use crate::request::{CHUNK_SAMPLES, DEEP_CHUNK_SAMPLES};
 use crate::{About, Cache, Error, Layers, Loader, Plan, Problem, Result, Source};
 
@@ -50,7 +51,7 @@ impl Node {
     }
 }
 
-/// A pipeline and a seed: a whole world, of which any area can be made, from any thread.
+/// A pipeline, a seed and any edits: a whole world, of which any area can be made, from any thread.
 ///
 /// Ask for areas through [`Source`].
 pub struct World {
@@ -65,6 +66,7 @@ pub struct World {
     pub(crate) simd: Simd,
     pub(crate) padding: usize,
     pub(crate) cache: Cache,
+    pub(crate) history: History,
     reports: Mutex<BTreeSet<String>>,
 }
 
@@ -90,6 +92,7 @@ impl World {
             simd: simd.unwrap_or_else(Simd::best),
             padding: 0,
             cache,
+            history: History::default(),
             reports: Mutex::default(),
         }
     }
@@ -146,7 +149,15 @@ impl World {
         Self { padding, ..self }
     }
 
-    fn port(&self, name: &str) -> Result<Port> {
+    pub(crate) fn layer(&self, port: Port) -> LayerType {
+        self.nodes[port.stage].layer(port.output)
+    }
+
+    pub(crate) fn legend(&self, port: Port) -> Legend {
+        self.nodes[port.stage].work.legend(port.output)
+    }
+
+    pub(crate) fn port(&self, name: &str) -> Result<Port> {
         // `stage.` is a stage's own output even where one of the pipeline's has its name.
         let stage = self.ports.get(name).or_else(|| self.ports.get(name.strip_suffix('.')?));
         self.outputs.get(name).or(stage).copied().ok_or_else(|| {
@@ -163,9 +174,7 @@ impl World {
     fn tiled(&self, outputs: &[String], window: Window, step: f64) -> Result<Layers> {
         let ports = self.ports(outputs)?;
         let whole = |window: Window| {
-            // The extra sample keeps a point on the very rim inside the grid's area.
-            let layers = self.evaluate(&ports, Grid::cover(window.area, step).grow(1), window)?;
-            Ok(Layers::new(window, outputs.iter().cloned().zip(layers)))
+            Ok(Layers::new(window, outputs.iter().cloned().zip(self.edited(&ports, window, step)?)))
         };
         let deep = outputs.iter().any(|name| self.heights(name).is_some());
         let side = if deep { DEEP_CHUNK_SAMPLES } else { CHUNK_SAMPLES };
@@ -183,7 +192,7 @@ impl Source for World {
     }
 
     fn layer_type(&self, name: &str) -> Result<LayerType> {
-        self.port(name).map(|port| self.nodes[port.stage].layer(port.output))
+        self.port(name).map(|port| self.layer(port))
     }
 
     fn heights(&self, name: &str) -> Option<[f64; 2]> {

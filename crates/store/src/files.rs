@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use ecotone_engine::{Error, Result};
+use ecotone_engine::{Error, Result, World};
 use percent_encoding::percent_encode_byte;
 
 pub(crate) const PARTIAL: &str = "partial";
@@ -64,6 +64,11 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<PathBuf> {
     let mut pending = Pending::create(path)?;
     pending.write(|file| file.write_all(bytes))?;
     pending.finish()
+}
+
+/// Writes a world's edits to a file, which keeps its old text until the new is whole.
+pub fn save_edits(world: &World, path: impl AsRef<Path>) -> Result<()> {
+    write_whole(path.as_ref(), world.edits_to_ron().as_bytes()).map(drop)
 }
 
 #[cfg(test)]

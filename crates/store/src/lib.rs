@@ -11,6 +11,6 @@ mod packing;
 mod writer;
 
 pub use cache::CacheFolder;
-pub use files::{Pending, file_stem, write_whole};
+pub use files::{Pending, file_stem, save_edits, write_whole};
 pub use folder::Folder;
 pub use writer::FolderWriter;

@@ -13,8 +13,8 @@ use super::syntax::{Body, Node};
 use crate::Files;
 use crate::error::{Problem, Spot};
 
-/// The format of pipelines and biome files that this build reads.
-const VERSION: u32 = 1;
+/// The format of pipelines, biome files and edits that this build reads.
+pub(crate) const VERSION: u32 = 1;
 
 /// One entry of `stages`. Its parts are `None` where they have a fault.
 pub(crate) struct Written {
@@ -73,7 +73,7 @@ impl Document {
     }
 
     /// The fields of a file's outermost record. A file of another version is not judged further.
-    fn top<'a>(
+    pub(crate) fn top<'a>(
         &mut self,
         node: &'a Node,
         name: &str,
@@ -99,6 +99,18 @@ impl Document {
         let sound = faults.is_empty();
         self.problems.extend(faults);
         found.filter(|_| sound)
+    }
+
+    /// The items of a field that is a list.
+    pub(crate) fn list<'a>(&mut self, node: &'a Node, field: &str) -> &'a [Node] {
+        if let Body::List(items) = &node.body {
+            return items;
+        }
+        self.fail(
+            &node.spot,
+            format!("`{field}`: expected a list in square brackets, found {}", node.brief()),
+        );
+        &[]
     }
 
     fn pipeline(&mut self, root: &Node, files: &dyn Files) -> Option<()> {
@@ -127,15 +139,7 @@ impl Document {
             self.stages.push(Written { name, kind, settings, sections: BTreeMap::new() });
         }
         self.outputs(top["outputs"]);
-        match top.get("biomes") {
-            Some(Node { body: Body::List(biomes), .. }) => {
-                biomes.iter().for_each(|biome| self.include(biome, files))
-            }
-            Some(other) => {
-                self.fail(&other.spot, format!("`biomes`: expected a list of files, found {}", other.brief()))
-            }
-            None => {}
-        }
+        self.list(top.get("biomes")?, "biomes").iter().for_each(|biome| self.include(biome, files));
         Some(())
     }
 

@@ -1,6 +1,6 @@
 //! From files to a [`World`]: parse, check each value, order the stages, then build each.
 
-mod document;
+pub(crate) mod document;
 pub(crate) mod extent;
 mod graph;
 pub(crate) mod settings;
@@ -8,7 +8,7 @@ pub(crate) mod syntax;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use document::{Document, Written};
 use ecotone_core::host::Host;
@@ -29,12 +29,13 @@ use crate::{About, Cache, Disk, Error, Files, Result, World};
 pub struct Loader<'a> {
     seed: Option<String>,
     files: &'a dyn Files,
+    edits: Option<PathBuf>,
     cache: Option<Cache>,
 }
 
 impl Default for Loader<'_> {
     fn default() -> Self {
-        Self { seed: None, files: &Disk, cache: None }
+        Self { seed: None, files: &Disk, edits: None, cache: None }
     }
 }
 
@@ -56,6 +57,12 @@ impl<'a> Loader<'a> {
         Self { files, ..self }
     }
 
+    /// Applies a file of edits, such as [`World::edits_to_ron`] gives the text of.
+    #[must_use]
+    pub fn edits(self, path: impl Into<PathBuf>) -> Self {
+        Self { edits: Some(path.into()), ..self }
+    }
+
     /// Keeps region stages' results in `cache`. Without this, each world has a [`Cache::default`] of its own.
     #[must_use]
     pub fn cache(self, cache: Cache) -> Self {
@@ -69,10 +76,12 @@ impl<'a> Loader<'a> {
         let mut document = Document::read(&root.map_err(|problem| Error::Load(vec![problem]))?, self.files);
         let ports = graph::ports(&document.stages);
         let order = graph::order(&mut document, &ports);
-        self.build(document, ports, order).map_err(|mut problems| {
+        let world = self.build(document, ports, order).map_err(|mut problems| {
             problems.sort_by(|a, b| (&a.path, a.line, a.column).cmp(&(&b.path, b.line, b.column)));
             Error::Load(problems)
-        })
+        })?;
+        self.edits.iter().try_for_each(|edits| world.read_edits(self.files, edits))?;
+        Ok(world)
     }
 
     fn build(

@@ -1,6 +1,6 @@
 //! The `Caves` stage.
 
-use ecotone_core::math::{floor, length, smoothstep};
+use ecotone_core::math::{floor, length, lerp, smoothstep};
 use ecotone_core::{
     Colour, Context, Entry, Field, Grid, Handle, Input, Job, Key, Legend, Levels, Mix, Param, ParamHandle,
     Paths, Range, Raster, Reach, Result, Setup, Stack, Stage, Volume, Weights, Wrap, settings,
@@ -162,7 +162,7 @@ impl Carver {
         }
     }
 
-    /// The natural caves' openings, as each biome's mean by weight.
+    /// The natural caves' openings.
     fn natural(&self, context: &Context<'_>, levels: Levels) -> Stack<Field> {
         let (simd, step) = (context.simd(), self.settings.resolution.max(levels.step));
         let grid = context.grid().undersampled(step);
@@ -185,7 +185,7 @@ impl Carver {
                 *span = (span.0.min(level), level + 1);
             }
         }
-        let mut sums = vec![0.0; mixes.len()];
+        let mut widest = vec![SOLID; mixes.len()];
         for (class, (geology, (first, end))) in self.geologies.iter().zip(spans).enumerate() {
             if first >= end || geology.forms.is_empty() {
                 continue;
@@ -196,16 +196,18 @@ impl Carver {
                 form.open(self.keys[class].with(number), &Site { levels, lumps: &lumps, ..site }, &mut own);
             }
             let part = first * grid.len()..end * grid.len();
-            for ((sum, mix), own) in sums[part.clone()].iter_mut().zip(&mixes[part]).zip(own) {
-                if own > SOLID {
-                    *sum += mix.share(class as u16) * (own - SOLID);
+            for ((widest, mix), own) in widest[part.clone()].iter_mut().zip(&mixes[part]).zip(own) {
+                if own > *widest {
+                    // A biome's caves are whole where it is the heaviest, and run on a little into the next.
+                    let strength = mix.share(class as u16) / mix.share(mix.dominant());
+                    *widest = widest.max(SOLID + (own - SOLID) * strength * (2.0 - strength));
                 }
             }
         }
         let coarse = Stack::from_fn(Legend::default(), sparse, |level| {
             let above_bottom = (sparse.z(level) - self.settings.heights.min) as f32;
-            let opening = |sum: &f32| (sum + SOLID).min(above_bottom - 4.0).max(SOLID);
-            Field::new(grid, sums[level * grid.len()..][..grid.len()].iter().map(opening).collect())
+            let opening = |widest: &f32| widest.min(above_bottom - 4.0).max(SOLID);
+            Field::new(grid, widest[level * grid.len()..][..grid.len()].iter().map(opening).collect())
         });
         coarse.resample(context.grid(), levels, simd)
     }
@@ -250,10 +252,11 @@ impl Carver {
                 for (column, material) in
                     materials.iter_mut().enumerate().filter(|(column, _)| density[*column] > 0.0)
                 {
-                    // Drawing by the roughness makes two biomes' rock mingle in patches across their border.
-                    let biome =
-                        mixes.map_or(0, |mixes| mixes[column].draw(((0.5 + rough[column]) * 65535.0) as u16));
-                    let (at, geology) = (row * grid.width + column, &self.geologies[usize::from(biome)]);
+                    let at = row * grid.width + column;
+                    let biome = mixes.map_or(0, |mixes| {
+                        self.prevailing(mixes[column], z - columns.fold[at] + rough[column])
+                    });
+                    let geology = &self.geologies[usize::from(biome)];
                     let depth = (columns.ground[at] - z) * columns.level[at];
                     let is_floor = here[at] > -SOIL && above[at] - here[at] > 0.6 * grid.step as f32;
                     *material = match geology.floor {
@@ -266,6 +269,21 @@ impl Carver {
             })
         });
         Volume::new(grid, density, materials)
+    }
+
+    /// The biome whose rock is at a height that the fold is taken from. Each is favoured in some beds, so across
+    /// a border two rocks interleave in tongues.
+    #[inline]
+    fn prevailing(&self, mix: Mix, z: f32) -> u16 {
+        if mix.share(mix.dominant()) > 0.8 {
+            return mix.dominant();
+        }
+        let (bed, place) = (floor(f64::from(z / 2.5)), z / 2.5);
+        let score = |(class, share): (u16, f32)| {
+            let [under, over] = [bed, bed + 1].map(|bed| self.keys[usize::from(class)].at(bed, 0).unit());
+            (share * (0.35 + lerp(under, over, place - bed as f32)), class)
+        };
+        mix.iter().map(score).fold((0.0, 0), |best, next| if next.0 > best.0 { next } else { best }).1
     }
 
     /// The share of the way up a soft bed, at a height that the fold is taken from. `None` in a hard one.

@@ -1,5 +1,7 @@
 //! The `DeepBiomes` stage.
 
+use std::cell::RefCell;
+
 use ecotone_core::math::smoothstep;
 use ecotone_core::{
     BiomeInstances, Context, Error, Field, Grid, Handle, Input, Job, Legend, Levels, Mix, Range, Raster,
@@ -130,10 +132,20 @@ impl Depths {
         let deep = spots.map(sparse, |spots| Weights::new(self.legend.clone(), spots.map(|(mix, _)| mix)));
         let weights = self.under_surface(deep.resample(grid, levels), context);
         let named = if context.wants(1) { levels } else { Levels::none(levels.step) };
-        let mut instancer = Instancer::new(&self.lattice);
+        let instancer = RefCell::new(Instancer::new(&self.lattice));
+        let owners = spots.map(named.around(0.0, step), |spots| {
+            spots.map(|(mix, cells): Spot| {
+                let mut owners = Owners::default();
+                for ((owner, cell), (class, _)) in owners.iter_mut().zip(cells).zip(mix.iter()) {
+                    *owner = (class, instancer.borrow_mut().owner(cell));
+                }
+                owners
+            })
+        });
+        let known = instancer.into_inner().finish();
         let instances = Stack::from_fn(self.legend.clone(), named, |level| {
-            let ids = ids(&spots, weights.slices()[level].mixes(), levels.z(level), &mut instancer);
-            BiomeInstances::new(self.legend.clone(), ids, instancer.take_used())
+            let ids = ids(&owners, weights.slices()[level].mixes(), levels.z(level));
+            BiomeInstances::new(self.legend.clone(), ids, known.iter().cloned())
         });
         (weights, instances)
     }
@@ -161,25 +173,55 @@ impl Depths {
     }
 }
 
-/// Each sample's instance: that of its heaviest biome, at the nearest spot around it that has the biome.
-fn ids(
-    spots: &Stack<Raster<Spot>>,
-    mixes: &Raster<Mix>,
-    z: f64,
-    instancer: &mut Instancer<'_>,
-) -> Raster<u64> {
-    let (grid, (under, up)) = (mixes.grid(), spots.levels().locate(z));
-    let slices = [under, under + i64::from(up > 0.0)].map(|level| &spots.slices()[level as usize]);
-    let slices = if up < 0.5 { slices } else { [slices[1], slices[0]] };
+/// Each biome of a spot, with the id of its instance there; then ids of 0.
+type Owners = [(u16, u64); 4];
+
+/// Each sample's instance: of those that its heaviest biome has at the eight spots around it, the heaviest.
+fn ids(owners: &Stack<Raster<Owners>>, mixes: &Raster<Mix>, z: f64) -> Raster<u64> {
+    let (grid, (under, w)) = (mixes.grid(), owners.levels().locate(z));
+    let slices = [under, under + i64::from(w > 0.0)].map(|level| &owners.slices()[level as usize]);
+    let coarse = slices[0].grid();
+    // A level's arithmetic serves for a row's and a column's too.
+    let taps = |position: f64, first: i64| {
+        let (before, t) = Levels { step: coarse.step, first, count: 0 }.locate(position);
+        ([before as usize, before as usize + usize::from(t > 0.0)], t)
+    };
+    let columns: Vec<_> = (0..grid.width).map(|column| taps(grid.x(column), coarse.x0)).collect();
     Raster::from_rows(grid, |row, ids| {
-        for (column, (id, mix)) in ids.iter_mut().zip(mixes.row(row)).enumerate() {
-            let (x, y) = (grid.x(column), grid.y(row));
-            let cell = |(own, cells): Spot| {
-                own.iter().position(|(class, _)| class == mix.dominant()).map(|at| cells[at])
+        let (rows, v) = taps(grid.y(row), coarse.y0);
+        let rows: [&[Owners]; 4] = std::array::from_fn(|at| slices[at / 2].row(rows[at % 2]));
+        let mut last: Option<(u16, [usize; 2], [u64; 8], Option<u64>)> = None;
+        for ((id, mix), (columns, u)) in ids.iter_mut().zip(mixes.row(row)).zip(&columns) {
+            let class = mix.dominant();
+            let (.., around, sole) = match last {
+                Some(held @ (own, between, ..)) if (own, between) == (class, *columns) => held,
+                _ => {
+                    let owner = |at: usize| {
+                        rows[at / 2][columns[at % 2]].iter().find(|it| it.0 == class).map_or(0, |it| it.1)
+                    };
+                    let around: [u64; 8] = std::array::from_fn(owner);
+                    let most = around.into_iter().fold(0, u64::max);
+                    *last.insert((
+                        class,
+                        *columns,
+                        around,
+                        around.iter().all(|id| [0, most].contains(id)).then_some(most),
+                    ))
+                }
             };
-            let found = cell(slices[0].nearest(x, y))
-                .or_else(|| slices.iter().flat_map(|slice| slice.corners(x, y).0).find_map(cell));
-            *id = found.map_or(0, |cell| instancer.id(cell));
+            *id = sole.unwrap_or_else(|| {
+                let weight = |at: usize| {
+                    (0..3)
+                        .map(|axis| ((1 - (at >> axis & 1)) as f32 - [*u, v, w][axis]).abs())
+                        .product::<f32>()
+                };
+                let total = |id: &u64| (0..8).filter(|at| around[*at] == *id).map(weight).sum::<f32>();
+                around
+                    .into_iter()
+                    .filter(|id| *id != 0)
+                    .max_by(|a, b| total(a).total_cmp(&total(b)))
+                    .unwrap_or(0)
+            });
         }
     })
 }

@@ -124,8 +124,6 @@ pub(crate) struct Instancer<'a> {
     owners: BTreeMap<Cell, u64>,
     /// Each instance, without its borders, and its cells.
     instances: BTreeMap<u64, (BiomeInstance, BTreeSet<Cell>)>,
-    used: BTreeSet<u64>,
-    last: Option<(Cell, u64)>,
 }
 
 fn neighbours(cell: Cell) -> impl Iterator<Item = Cell> {
@@ -134,30 +132,12 @@ fn neighbours(cell: Cell) -> impl Iterator<Item = Cell> {
 
 impl<'a> Instancer<'a> {
     pub(crate) fn new(lattice: &'a Lattice) -> Self {
-        Self {
-            lattice,
-            owners: BTreeMap::new(),
-            instances: BTreeMap::new(),
-            used: BTreeSet::new(),
-            last: None,
-        }
+        Self { lattice, owners: BTreeMap::new(), instances: BTreeMap::new() }
     }
 
-    /// The id of a cell's instance, which then counts as used.
-    pub(crate) fn id(&mut self, cell: Cell) -> u64 {
-        if let Some((_, id)) = self.last.filter(|(last, _)| *last == cell) {
-            return id;
-        }
-        let id = self.owner(cell);
-        self.used.insert(id);
-        self.last = Some((cell, id));
-        id
-    }
-
-    /// The instances that were used since the last call, with their borders.
-    pub(crate) fn take_used(&mut self) -> Vec<BiomeInstance> {
-        self.last = None;
-        let used = std::mem::take(&mut self.used);
+    /// The instances that have been found, with their borders.
+    pub(crate) fn finish(mut self) -> Vec<BiomeInstance> {
+        let used: Vec<u64> = self.instances.keys().copied().collect();
         let whole = |id: u64| {
             let (mut instance, cells) = self.instances[&id].clone();
             let others: BTreeSet<u64> =
@@ -169,7 +149,8 @@ impl<'a> Instancer<'a> {
         used.into_iter().map(whole).collect()
     }
 
-    fn owner(&mut self, cell: Cell) -> u64 {
+    /// The id of a cell's instance.
+    pub(crate) fn owner(&mut self, cell: Cell) -> u64 {
         let (lattice, first) = (self.lattice, self.lattice.home(cell));
         if let Some(id) = self.owners.get(&first) {
             return *id;

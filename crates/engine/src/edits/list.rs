@@ -1,0 +1,130 @@
+//! Edits as users write them, and their file.
+
+use std::fmt;
+use std::path::Path;
+
+use ecotone_core::settings;
+use ecotone_core::shape::Setting;
+use serde::{Deserialize, Serialize};
+
+use crate::load::document::{Document, VERSION, parse};
+use crate::load::settings::Settings;
+use crate::{Error, Files, Result};
+
+/// One change to a finished world. `at` is metres east and north, and other lengths are metres too.
+///
+/// Ground edits act on the output `height`, and `Paint` on the output `biomes`.
+#[settings]
+#[derive(PartialEq, Serialize)]
+#[non_exhaustive]
+pub enum Edit {
+    /// Heaps up a smooth mound.
+    Raise {
+        /// Its middle.
+        at: (f64, f64),
+        /// Where it ends.
+        radius: f64,
+        /// Its height in the middle.
+        by: f64,
+    },
+    /// Scoops out a smooth hollow.
+    Lower {
+        /// Its middle.
+        at: (f64, f64),
+        /// Where it ends.
+        radius: f64,
+        /// Its depth in the middle.
+        by: f64,
+    },
+    /// Levels the ground out to 0.6 of the radius, and eases it back over the rest.
+    Flatten {
+        /// Its middle.
+        at: (f64, f64),
+        /// Where it ends.
+        radius: f64,
+        /// The height to level it at.
+        height: f64,
+    },
+    /// Takes a ball out of the volume. In a world with none, the ground sinks where the ball cuts it.
+    Dig {
+        /// The ball's middle, seen from above.
+        at: (f64, f64),
+        /// The height of its middle.
+        z: f64,
+        /// Its radius.
+        radius: f64,
+    },
+    /// Paints a biome, with a soft rim. What grew there gives way to what that biome grows.
+    Paint {
+        /// Its middle.
+        at: (f64, f64),
+        /// Where it ends.
+        radius: f64,
+        /// The biome's name.
+        biome: String,
+    },
+    /// Adds an instance.
+    Add {
+        /// The output to add it to.
+        layer: String,
+        /// Its id, of your choosing. Generated ids are 63 random bits, so small numbers are free.
+        id: u64,
+        /// One of that output's kinds.
+        kind: String,
+        /// One of the kind's variants. Without this, its first.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        variant: Option<String>,
+        /// Where it stands.
+        at: (f64, f64),
+        /// Its height. Without this, it stands on the ground and follows it.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        z: Option<f64>,
+        /// Its turn in degrees, counter-clockwise seen from above.
+        #[setting(default = 0)]
+        yaw: f64,
+        /// Its size, as a multiple of its model's.
+        #[setting(default = 1)]
+        scale: f64,
+    },
+    /// Removes an instance.
+    Remove {
+        /// The output that holds it.
+        layer: String,
+        /// Its id.
+        id: u64,
+        /// Where it stands, to within two metres. An id alone would have to be looked for everywhere.
+        at: (f64, f64),
+    },
+}
+
+/// One line of RON, as a file holds it.
+impl fmt::Display for Edit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let style = ron::ser::PrettyConfig::new().compact_structs(true).separator(" ");
+        f.write_str(&ron::ser::to_string_pretty(self, style).map_err(|_| fmt::Error)?)
+    }
+}
+
+/// The text of a file of edits.
+pub(super) fn to_ron<'a>(edits: impl Iterator<Item = &'a Edit>) -> String {
+    let lines: String = edits.map(|edit| format!("        {edit},\n")).collect();
+    format!("Edits(\n    version: {VERSION},\n    edits: [\n{lines}    ],\n)\n")
+}
+
+/// A file's edits, each with where it was written.
+pub(super) fn read(files: &dyn Files, path: &Path) -> Result<Vec<(Edit, Settings)>> {
+    let root = parse(files, path).map_err(|reason| Error::file(path, reason))?;
+    let (root, mut document) = (root.map_err(|problem| Error::Load(vec![problem]))?, Document::default());
+    let (fields, shape, mut edits) = (["version", "edits"], Edit::shape(), Vec::new());
+    let list = document.top(&root, "Edits", &fields, &fields).map(|top| document.list(top["edits"], "edits"));
+    for (number, node) in (1..).zip(list.unwrap_or_default()) {
+        if let Some(settings) = Settings::read(node, &shape, format!("edit {number}"), &mut document.problems)
+        {
+            edits.push((
+                Edit::deserialize(&settings.value).map_err(|error| Error::file(path, error))?,
+                settings,
+            ));
+        }
+    }
+    if document.problems.is_empty() { Ok(edits) } else { Err(Error::Load(document.problems)) }
+}

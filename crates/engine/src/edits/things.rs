@@ -1,0 +1,158 @@
+//! What edits do to instances.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ecotone_core::host::AnyLayer;
+use ecotone_core::math::{floor, length};
+use ecotone_core::{Field, Grid, Instance, Instances, Layer, Look, Mix, Rect, Weights, Window};
+
+use super::editor::Editor;
+use super::stroke::{self, Action, PAINTED, Stroke};
+use crate::Result;
+use crate::world::Port;
+
+/// The metres of northing that share a list, so that an edit looks through few instances.
+const STRIP: f64 = 4.0;
+
+/// By layer and biome: what would grow around the strokes that paint it, if it were everywhere. That depends on
+/// no edit, so one stroke changes nothing under another.
+pub(super) type Regrown = BTreeMap<(Port, u16), Instances>;
+
+/// The ground where edits touch it.
+struct Lie {
+    before: Field,
+    after: Field,
+    opened: Field,
+}
+
+impl Lie {
+    /// An instance on the new ground. `None` if that has gone from under it.
+    fn settle(&self, mut it: Instance, in_volume: bool) -> Option<Instance> {
+        if !self.before.grid().area().contains(it.x, it.y) {
+            return Some(it);
+        }
+        let (before, after) = (self.before.sample(it.x, it.y), self.after.sample(it.x, it.y));
+        if in_volume {
+            return (before == after || it.z < before.min(after) - 3.0 * self.before.grid().step as f32)
+                .then_some(it);
+        }
+        it.z = if it.z == before { after } else { it.z + (after - before) };
+        (self.opened.sample(it.x, it.y) == 0.0).then_some(it)
+    }
+}
+
+impl Editor<'_> {
+    pub(super) fn regrown(&self, ports: &[Port], window: Window) -> Result<Regrown> {
+        let ports: Vec<Port> =
+            ports.iter().copied().filter(|port| self.roles.regrows(self.world, *port)).collect();
+        let class =
+            |stroke: &Stroke| if let Action::Paint(class) = stroke.action { Some(class) } else { None };
+        let mut regrown = Regrown::new();
+        for painted in self.strokes.iter().filter_map(class).collect::<BTreeSet<_>>() {
+            let Some(area) = self.around(window.area, |stroke| class(stroke) == Some(painted)) else {
+                continue;
+            };
+            let lens = |reader: Option<usize>, port: Port, layer: AnyLayer| match layer.get::<Weights>() {
+                Some(own)
+                    if Some(port) == self.roles.biomes
+                        && reader.is_some_and(|it| !self.roles.before_ground[it]) =>
+                {
+                    AnyLayer::new(Weights::new(own.legend().clone(), own.mixes().map(|_| Mix::pure(painted))))
+                }
+                _ => layer,
+            };
+            let layers = self.world.evaluate(
+                &ports,
+                self.world.about.world.step,
+                window.intersect(area),
+                Some(&lens),
+            )?;
+            regrown.extend(
+                ports
+                    .iter()
+                    .zip(layers)
+                    .filter_map(|(port, it)| Some(((*port, painted), it.get().cloned()?))),
+            );
+        }
+        Ok(regrown)
+    }
+
+    pub(super) fn instances(
+        &self,
+        port: Port,
+        before: &Instances,
+        regrown: &Regrown,
+        window: Window,
+    ) -> Result<Instances> {
+        let (step, in_volume) = (self.world.about.world.step, before.is_in_volume());
+        let lie = |before: Field| {
+            Ok(Lie {
+                after: stroke::ground(&before, &self.strokes),
+                opened: self.opened(before.grid())?,
+                before,
+            })
+        };
+        let lie: Option<Lie> =
+            self.touched_ground(Grid::cover(window.area, step).grow(1), 1)?.map(lie).transpose()?;
+        let settle = |it: &Instance| lie.as_ref().map_or(Some(*it), |lie| lie.settle(*it, in_volume));
+        let strip = |y: f64| floor(y / STRIP);
+        let mut strips: BTreeMap<i64, Vec<Instance>> = (before.chunk_by(|a, b| strip(a.y) == strip(b.y)))
+            .map(|run| (strip(run[0].y), run.iter().filter_map(settle).collect()))
+            .collect();
+        for stroke in &self.strokes {
+            let share = |it: &Instance| stroke.share(it.x, it.y);
+            let mut remove = |goes: &dyn Fn(&Instance) -> bool| {
+                let area = stroke.area().grow(step);
+                let near = strips.range_mut(strip(area.y0)..=strip(area.y1));
+                near.map(|(_, all)| all.extract_if(.., |it| goes(it)).count()).sum::<usize>()
+            };
+            let born: Vec<Instance> = match stroke.action {
+                Action::Hollow(z) if in_volume => {
+                    let radius = stroke.radius;
+                    remove(&|it| f64::from(length((share(it) * radius) as f32, it.z - z)) < radius + step);
+                    continue;
+                }
+                Action::Paint(class) => {
+                    let Some(grown) = regrown.get(&(port, class)) else { continue };
+                    remove(&|it| share(it) < PAINTED);
+                    let first = grown.partition_point(|it| it.y < stroke.area().y0);
+                    let near = grown[first..].iter().take_while(|it| it.y <= stroke.area().y1);
+                    near.filter(|it| share(it) < PAINTED).filter_map(settle).collect()
+                }
+                Action::Add(own, mut it, placed)
+                    if own == port && window.area.contains(stroke.x, stroke.y) =>
+                {
+                    (it.x, it.y) = (stroke.x, stroke.y);
+                    if let Some(ground) = self.roles.ground.filter(|_| !placed) {
+                        let spot = Grid::cover(Rect::new(it.x, it.y, it.x, it.y), step);
+                        it.z = stroke::ground(&self.plain(ground, spot.into())?, &self.strokes)
+                            .sample(it.x, it.y);
+                    }
+                    vec![it]
+                }
+                Action::Remove(own, id) if own == port => {
+                    if remove(&|it| it.id == id && share(it) <= 1.0) > 0 {
+                        self.found.borrow_mut().insert(stroke.number);
+                    }
+                    continue;
+                }
+                _ if stroke.moves_ground() && !in_volume => {
+                    remove(&|it| share(it) < 1.0 && before.kind(it).look == Look::Tuft);
+                    continue;
+                }
+                _ => continue,
+            };
+            born.into_iter().for_each(|it| strips.entry(strip(it.y)).or_default().push(it));
+        }
+        let own = regrown.iter().filter(|((own, _), _)| *own == port).map(|(_, layer)| layer);
+        let named = |layer: &'_ Instances| {
+            layer.iter().filter_map(|it| Some((it.id, layer.name(it)?.to_owned()))).collect::<Vec<_>>()
+        };
+        let after = Instances::new(before.legend().clone(), strips.into_values().flatten().collect());
+        let heights = window.heights.or(self.world.nodes[port.stage].heights(port.output));
+        Ok(after
+            .with_names(own.chain([before]).flat_map(named).collect())
+            .in_volume(in_volume)
+            .cut(window.with_heights(heights)))
+    }
+}
