@@ -2,6 +2,7 @@
 //!
 //! The status is 1 if a target is missed with the best instruction set.
 
+mod change;
 mod island;
 mod scale;
 
@@ -129,12 +130,14 @@ fn main() -> Result<ExitCode> {
         Some("speed") => speed()?,
         Some("island") => island::run()?,
         Some("scale") => scale::run()?,
-        Some(other) => anyhow::bail!("expected `speed`, `island` or `scale`, not `{other}`"),
+        Some("change") => change::run()?,
+        Some(other) => anyhow::bail!("expected `speed`, `island`, `scale` or `change`, not `{other}`"),
         None => {
             let run = |part: &str| {
                 Ok(std::process::Command::new(std::env::current_exe()?).arg(part).status()?.success())
             };
-            [run("speed"), run("island"), run("scale")].into_iter().collect::<Result<Vec<_>>>()? == [true; 3]
+            ["speed", "island", "scale", "change"].into_iter().map(run).collect::<Result<Vec<_>>>()?
+                == [true; 4]
         }
     };
     Ok(if met { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -222,6 +222,19 @@ impl Grid {
         if step > self.step { Self::cover(self.area(), step).grow(2) } else { *self }
     }
 
+    /// For each of this grid's columns, and for each of its rows: the two of a surrounding grid's that it lies
+    /// between, and its share of the way. One that lies on one of them lies between that and the next, if there is one.
+    pub fn among(&self, other: Self) -> [Vec<([usize; 2], f32)>; 2] {
+        let taps = |position: f64, first: i64, count: usize| {
+            let (index, beyond) = split(position, other.step);
+            ([0, 1].map(|offset| (index + offset - first).clamp(0, count as i64 - 1) as usize), beyond)
+        };
+        [
+            (0..self.width).map(|column| taps(self.x(column), other.x0, other.width)).collect(),
+            (0..self.height).map(|row| taps(self.y(row), other.y0, other.height)).collect(),
+        ]
+    }
+
     /// The smallest grid that holds this one and another of the same step.
     #[must_use]
     pub fn union(&self, other: Self) -> Self {

@@ -24,6 +24,8 @@ trait Erased: Any + Send + Sync {
     fn layer_type(&self) -> LayerType;
     fn cut(&self, window: Window) -> AnyLayer;
     fn stitch(&self, parts: &[AnyLayer], window: Window) -> AnyLayer;
+    fn copy(&self) -> AnyLayer;
+    fn patch(&mut self, window: Window, part: &AnyLayer, hole: Window);
     fn verify(&self, grid: Grid) -> Result<()>;
     fn encode(&self, writer: &mut Writer);
 }
@@ -39,6 +41,14 @@ impl<L: Layer> Erased for L {
 
     fn stitch(&self, parts: &[AnyLayer], window: Window) -> AnyLayer {
         AnyLayer::new(L::stitch(&parts.iter().filter_map(AnyLayer::get).collect::<Vec<_>>(), window))
+    }
+
+    fn copy(&self) -> AnyLayer {
+        AnyLayer::new(self.clone())
+    }
+
+    fn patch(&mut self, window: Window, part: &AnyLayer, hole: Window) {
+        part.get().into_iter().for_each(|part| Layer::patch(self, window, part, hole));
     }
 
     fn verify(&self, grid: Grid) -> Result<()> {
@@ -78,6 +88,12 @@ impl AnyLayer {
             [whole] => Some(whole.clone()),
             _ => parts.first().map(|first| first.0.stitch(parts, window)),
         }
+    }
+
+    /// See [`Layer::patch`]. Clones of this layer stay as they are.
+    pub fn patch(&mut self, window: Window, part: &Self, hole: Window) {
+        *self = self.0.copy();
+        Arc::get_mut(&mut self.0).into_iter().for_each(|own| own.patch(window, part, hole));
     }
 
     /// See [`Layer::verify`].

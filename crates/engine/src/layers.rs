@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ecotone_core::host::AnyLayer;
-use ecotone_core::{Layer, Rect, Window};
+use ecotone_core::{Layer, Window};
 
 use crate::{Error, Result};
 
@@ -34,19 +34,8 @@ impl Layers {
 
     /// Puts a newer part of some of these layers in place of what they hold there.
     pub(crate) fn patch(&mut self, part: &Self) {
-        let (Rect { x0, y0, x1, y1 }, hole) = (self.window.area, part.window.area);
-        let rest = [
-            Rect::new(x0, y0, x1, hole.y0),
-            Rect::new(x0, hole.y0, hole.x0, hole.y1),
-            Rect::new(hole.x1, hole.y0, x1, hole.y1),
-            Rect::new(x0, hole.y1, x1, y1),
-        ];
         for (name, layer) in self.layers.iter_mut() {
-            let Some(newer) = part.layers.get(name) else { continue };
-            let kept =
-                rest.iter().filter(|area| !area.is_empty()).map(|area| layer.cut(self.window.over(*area)));
-            let parts: Vec<AnyLayer> = kept.chain([newer.clone()]).collect();
-            *layer = AnyLayer::stitch(&parts, self.window).unwrap_or_else(|| newer.clone());
+            part.layers.get(name).into_iter().for_each(|newer| layer.patch(self.window, newer, part.window));
         }
     }
 

@@ -93,6 +93,10 @@ impl Layer for Field {
         Self::join(parts.iter().copied(), window.grid)
     }
 
+    fn patch(&mut self, _: Window, part: &Self, _: Window) {
+        self.overwrite(part);
+    }
+
     fn verify(&self, grid: Grid) -> Result<()> {
         self.verify_grid(grid)?;
         let sound = |row: usize| self.row(row).iter().fold(true, |sound, value| sound & value.is_finite());

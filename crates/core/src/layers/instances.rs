@@ -105,6 +105,12 @@ impl Instances {
         self.names.get(&instance.id).map(String::as_str)
     }
 
+    #[inline]
+    fn lies_in(&self, item: &Instance, window: &Window) -> bool {
+        let within = |[bottom, top]: [f64; 2]| (bottom..top).contains(&item.z.into());
+        window.area.contains(item.x, item.y) && (!self.in_volume || window.heights.is_none_or(within))
+    }
+
     /// The kinds that the layer can hold.
     pub fn legend(&self) -> &Legend {
         &self.legend
@@ -127,11 +133,8 @@ impl Deref for Instances {
 impl Layer for Instances {
     const NAME: &'static str = "instances";
 
-    fn cut(&self, Window { area, heights, .. }: Window) -> Self {
-        let heights = heights.filter(|_| self.in_volume).map(|[bottom, top]| bottom..top);
-        let inside = |item: &Instance| {
-            area.contains(item.x, item.y) && heights.as_ref().is_none_or(|all| all.contains(&item.z.into()))
-        };
+    fn cut(&self, window: Window) -> Self {
+        let inside = |item: &Instance| self.lies_in(item, &window);
         if self.iter().all(inside) {
             return self.clone();
         }
@@ -144,6 +147,18 @@ impl Layer for Instances {
         Self::new(parts[0].legend.clone(), parts.iter().flat_map(|part| part.iter().copied()).collect())
             .with_names(parts.iter().flat_map(|part| part.names.clone()).collect())
             .in_volume(parts[0].in_volume)
+    }
+
+    fn patch(&mut self, _: Window, part: &Self, hole: Window) {
+        let band =
+            self.partition_point(|it| it.y < hole.area.y0)..self.partition_point(|it| it.y < hole.area.y1);
+        let (gone, mut kept): (Vec<Instance>, Vec<Instance>) =
+            self[band.clone()].iter().partition(|it| self.lies_in(it, &hole));
+        kept.extend(part.iter());
+        kept.sort_by(Instance::order);
+        Arc::make_mut(&mut self.items).splice(band, kept);
+        gone.iter().for_each(|it| drop(self.names.remove(&it.id)));
+        self.names.extend(part.names.clone());
     }
 
     fn verify(&self, _: Grid) -> Result<()> {

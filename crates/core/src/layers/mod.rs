@@ -27,7 +27,7 @@ pub use volume::Volume;
 pub use weights::Weights;
 
 use crate::bytes::{Reader, Writer};
-use crate::{Grid, Result, Window};
+use crate::{Grid, Rect, Result, Window};
 
 /// A type of data that passes between stages. Register a new one with [`register_layer!`](crate::register_layer).
 ///
@@ -51,6 +51,24 @@ pub trait Layer: Clone + Send + Sync + 'static {
 
     /// Joins the parts, of which there is at least one, that together make up `window`.
     fn stitch(parts: &[&Self], window: Window) -> Self;
+
+    /// Puts `part`, which is what lies in `hole`, in place of what this layer of `window` has there.
+    /// Only a volume and instances are given a hole of fewer heights than they hold.
+    fn patch(&mut self, window: Window, part: &Self, hole: Window) {
+        let (Rect { x0, y0, x1, y1 }, hole) = (window.area, hole.area);
+        let rest = [
+            Rect::new(x0, y0, x1, hole.y0),
+            Rect::new(x0, hole.y0, hole.x0, hole.y1),
+            Rect::new(hole.x1, hole.y0, x1, hole.y1),
+            Rect::new(x0, hole.y1, x1, y1),
+        ];
+        let kept: Vec<Self> = rest
+            .into_iter()
+            .filter(|area| !area.is_empty())
+            .map(|area| self.cut(window.over(area)))
+            .collect();
+        *self = Self::stitch(&kept.iter().chain([part]).collect::<Vec<_>>(), window);
+    }
 
     /// Refuses a layer that is not a sound answer to a request for `grid`.
     fn verify(&self, _grid: Grid) -> Result<()> {

@@ -204,6 +204,19 @@ impl<T: Copy + Default> Raster<T> {
         Self::new(grid, values)
     }
 
+    /// Overwrites the samples that `part` has too. It copies the rest only if something else shares them.
+    pub(crate) fn overwrite(&mut self, part: &Self) {
+        let shared = part.grid.intersect(self.grid);
+        if shared.is_empty() {
+            return;
+        }
+        let (first, part) = (self.view(shared).first, part.view(shared));
+        let values = Arc::make_mut(&mut self.values);
+        for number in 0..shared.height {
+            values[first + number * self.stride..][..shared.width].copy_from_slice(part.row(number));
+        }
+    }
+
     /// Each run of equal values, with its length.
     pub(crate) fn runs(&self) -> Vec<(u16, T)>
     where

@@ -33,6 +33,10 @@ impl<S> Stack<S> {
         &self.slices
     }
 
+    pub(crate) fn at_mut(&mut self, level: i64) -> &mut S {
+        &mut self.slices[(level - self.levels.first) as usize]
+    }
+
     /// The slice so many steps above a height of 0.
     ///
     /// # Panics

@@ -108,6 +108,14 @@ impl Layer for Volume {
         Self { grid, levels, density, materials }
     }
 
+    fn patch(&mut self, _: Window, part: &Self, _: Window) {
+        let shared = self.density.levels().intersect(part.density.levels());
+        for level in (shared.first..).take(shared.count) {
+            self.density.at_mut(level).overwrite(part.density.at(level));
+            self.materials.at_mut(level).overwrite(part.materials.at(level));
+        }
+    }
+
     fn verify(&self, grid: Grid) -> Result<()> {
         self.density.verify(grid)?;
         self.materials.slices().iter().try_for_each(|slice| {

@@ -1,7 +1,6 @@
 //! Which classes, such as biomes, are at each sample.
 
 use crate::bytes::{Reader, Writer};
-use crate::geometry::split;
 use crate::{Field, Grid, Layer, Legend, Mix, Raster, Result, Window};
 
 /// A [`Mix`] at each sample. Every way of laying out biomes yields this.
@@ -76,15 +75,12 @@ impl Weights {
     /// The edge samples continue outward. `place` may round the share of the way between two samples.
     fn interpolate(&self, grid: Grid, place: impl Fn(f32) -> f32, finish: impl Fn(Mix) -> Mix) -> Self {
         let own = self.mixes.grid();
-        let taps = |position: f64, first: i64, count: usize| {
-            let (index, beyond) = split(position, own.step);
-            ([0, 1].map(|offset| (index + offset - first).clamp(0, count as i64 - 1) as usize), place(beyond))
-        };
-        let columns: Vec<_> = (0..grid.width).map(|column| taps(grid.x(column), own.x0, own.width)).collect();
+        let [mut columns, mut rows] = grid.among(own);
+        columns.iter_mut().chain(&mut rows).for_each(|(_, share)| *share = place(*share));
         let spans: Vec<_> = columns.chunk_by(|a, b| a.0 == b.0).collect();
         let mut between = Vec::with_capacity(own.width);
         let mixes = Raster::from_rows(grid, |number, row| {
-            let ([south, north], v) = taps(grid.y(number), own.y0, own.height);
+            let ([south, north], v) = rows[number];
             between.clear();
             between
                 .extend(self.mixes.row(south).iter().zip(self.mixes.row(north)).map(|(a, b)| a.lerp(*b, v)));
@@ -122,6 +118,10 @@ impl Layer for Weights {
 
     fn stitch(parts: &[&Self], window: Window) -> Self {
         Self::new(parts[0].legend.clone(), Raster::join(parts.iter().map(|part| &part.mixes), window.grid))
+    }
+
+    fn patch(&mut self, _: Window, part: &Self, _: Window) {
+        self.mixes.overwrite(&part.mixes);
     }
 
     fn verify(&self, grid: Grid) -> Result<()> {

@@ -32,6 +32,7 @@ pub(crate) struct History(RwLock<Vec<(Edit, Stroke)>>);
 pub struct Changes {
     stroke: Stroke,
     areas: BTreeMap<String, Rect>,
+    heights: Option<[f64; 2]>,
 }
 
 impl Changes {
@@ -40,10 +41,15 @@ impl Changes {
     pub fn areas(&self) -> impl Iterator<Item = (&str, Rect)> {
         self.areas.iter().map(|(name, area)| (name.as_str(), *area))
     }
+
+    /// The bottom and the top of the change to outputs with depth, if it is known to be less than all of them.
+    pub fn heights(&self) -> Option<[f64; 2]> {
+        self.heights
+    }
 }
 
 impl World {
-    /// Adds an edit to the end of the list. Nothing is made: later requests see it, and [`World::refresh`] brings
+    /// Adds an edit to the end of the list. Later requests see it, and [`World::refresh`] brings
     /// earlier answers up to date.
     pub fn apply(&self, edit: Edit) -> Result<Changes> {
         let mut list = self.history.0.write().unwrap_or_else(PoisonError::into_inner);
@@ -52,6 +58,7 @@ impl World {
             Error::Request(format!("`{edit}`{field}: {error}"))
         })?;
         list.push((edit, stroke));
+        drop(list);
         Ok(self.changes(stroke))
     }
 
@@ -81,23 +88,27 @@ impl World {
     /// Returns whether it touched them.
     pub fn refresh(&self, layers: &mut Layers, changes: &Changes) -> Result<bool> {
         let (window, roles) = (layers.window(), Roles::of(self));
-        let mut groups: Vec<(Rect, Vec<String>)> = Vec::new();
+        let mut groups: Vec<(Window, Vec<String>)> = Vec::new();
         for (name, _) in layers.iter() {
-            let (port, stroke) = (self.port(name)?, changes.stroke);
-            let Some(own) = roles.changed(self, &stroke, port, window.grid.step) else { continue };
+            let (port, stroke, step) = (self.port(name)?, changes.stroke, window.grid.step);
+            let Some(own) = roles.changed(self, &stroke, port, step) else { continue };
+            let heights = self.heights(name).map(|own| window.heights.unwrap_or(own)).map(|[bottom, top]| {
+                let [low, high] =
+                    changes.heights.filter(|_| step == self.about.world.step).unwrap_or([bottom, top]);
+                [bottom.max(low), top.min(high)]
+            });
             let margin = own.x1 - stroke.area().x1;
-            let copies = stroke.copies(window.area.grow(margin), self.about.world.wrap);
-            for area in
-                copies.map(|copy| copy.area().grow(margin).intersect(window.area)).filter(|it| !it.is_empty())
-            {
-                match groups.iter_mut().find(|(own, _)| *own == area) {
+            for copy in stroke.copies(window.area.grow(margin), self.about.world.wrap) {
+                let part = window.over(copy.area().grow(margin).intersect(window.area)).with_heights(heights);
+                match groups.iter_mut().find(|(own, _)| *own == part) {
+                    _ if part.area.is_empty() || heights.is_some_and(|[bottom, top]| bottom >= top) => {}
                     Some((_, names)) => names.push(name.to_owned()),
-                    None => groups.push((area, vec![name.to_owned()])),
+                    None => groups.push((part, vec![name.to_owned()])),
                 }
             }
         }
-        for (area, names) in &groups {
-            layers.patch(&self.piece(names, window.over(*area))?);
+        for (part, names) in &groups {
+            layers.patch(&self.piece(names, *part)?);
         }
         Ok(!groups.is_empty())
     }
@@ -170,6 +181,9 @@ impl World {
         let (roles, step) = (Roles::of(self), self.about.world.step);
         let area =
             |(name, port): (&String, &Port)| Some((name.clone(), roles.changed(self, &stroke, *port, step)?));
-        Changes { areas: self.outputs.iter().filter_map(area).collect(), stroke }
+        let areas: BTreeMap<String, Rect> = self.outputs.iter().filter_map(area).collect();
+        let is_deep = areas.keys().any(|name| self.heights(name).is_some());
+        let heights = is_deep.then(|| self.editor(&[], stroke.area(), step).span(&stroke)).flatten();
+        Changes { stroke, areas, heights }
     }
 }

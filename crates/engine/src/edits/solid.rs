@@ -57,31 +57,59 @@ impl Clay {
     }
 }
 
+fn extremes(heights: impl Iterator<Item = f32>) -> [f64; 2] {
+    heights.map(f64::from).fold([f64::MAX, f64::MIN], |[least, most], it| [least.min(it), most.max(it)])
+}
+
 impl Editor<'_> {
-    /// The unedited volume from some steps under a ground to a step over it.
-    fn crust(&self, port: Port, ground: &Field) -> Result<Volume> {
-        let (least, most) = ground.values().fold((f32::MAX, f32::MIN), |(a, b), it| (a.min(it), b.max(it)));
-        let heights = [f64::from(least) - 2.0 * ground.grid().step, f64::from(most) + ground.grid().step];
-        self.plain(port, Window::from(ground.grid()).with_heights(Some(heights)))
+    /// The unedited volume from some steps under the lower of two grounds to a step over the higher.
+    fn crust(&self, port: Port, [a, b]: [&Field; 2]) -> Result<Volume> {
+        let ([least, most], step) = (extremes(a.values().chain(b.values())), a.grid().step);
+        self.plain(port, Window::from(a.grid()).with_heights(Some([least - 2.0 * step, most + step])))
+    }
+
+    /// The heights between which a stroke changes anything underground, given those before it. `None` where
+    /// finding out would cost as much as it saves.
+    pub(super) fn span(mut self, stroke: &Stroke) -> Option<[f64; 2]> {
+        let step = self.world.about.world.step;
+        let [bottom, top] = match stroke.action {
+            Action::Hollow(z) => [-stroke.radius, stroke.radius].map(|by| f64::from(z) + by),
+            _ if stroke.moves_ground() && stroke.radius <= 128.0 * step => {
+                let first: Field =
+                    self.plain(self.roles.ground?, Grid::cover(stroke.area(), step).grow(2).into()).ok()?;
+                self.strokes.retain(|earlier| earlier.number < stroke.number);
+                let old = stroke::ground(&first, &self.strokes);
+                let new = stroke::ground(&old, &[*stroke]);
+                extremes(first.values().chain(old.values()).chain(new.values()))
+            }
+            _ => return None,
+        };
+        Some([bottom - 5.0 * step, top + 5.0 * step])
     }
 
     pub(super) fn volume(&self, port: Port, before: &Volume) -> Result<Volume> {
-        let (grid, levels) = (before.grid().grow(1), before.density().levels());
-        if levels.is_empty() {
+        if before.density().levels().is_empty() {
             return Ok(before.clone());
         }
+        let ground = self.touched_ground(before.grid().grow(1), 0)?;
+        let ground = ground.filter(|_| self.strokes.iter().any(Stroke::moves_ground));
+        let crust = ground.as_ref().map(|ground| self.crust(port, [ground; 2])).transpose()?;
+        Ok(self.worked(before, ground.as_ref().zip(crust.as_ref())))
+    }
+
+    /// The volume after the strokes. Those that move the ground act where it is given, with the volume around it.
+    fn worked(&self, before: &Volume, surface: Option<(&Field, &Volume)>) -> Volume {
+        let (grid, levels) = (before.grid().grow(1), before.density().levels());
         let slices = before.density().slices().iter().zip(before.materials().slices());
         let mut clay = Clay { grid, levels, slices: slices.map(|(a, b)| (a.to_vec(), b.to_vec())).collect() };
         // Each column's height, and the material at its top.
-        let mut tops = vec![(0.0, Volume::AIR); grid.len()];
-        if let Some(ground) =
-            self.touched_ground(grid, 0)?.filter(|_| self.strokes.iter().any(Stroke::moves_ground))
-        {
-            let (crust, part) = (self.crust(port, &ground)?, ground.grid());
+        let mut tops = vec![None; grid.len()];
+        if let Some((ground, crust)) = surface {
+            let part = ground.grid();
             for (at, height) in ground.values().enumerate() {
                 let (column, row) = (part.x0 + (at % part.width) as i64, part.y0 + (at / part.width) as i64);
                 let under = crust.materials().nearest(f64::from(height) - 0.6 * grid.step);
-                tops[grid.index(column, row)] = (height, under.at(column, row));
+                tops[grid.index(column, row)] = Some((height, under.at(column, row)));
             }
         }
         for stroke in &self.strokes {
@@ -89,39 +117,42 @@ impl Editor<'_> {
                 clay.hollow(stroke, z);
             }
             for (at, share) in stroke.samples(grid).take_while(|_| stroke.moves_ground()) {
-                let (old, top) = tops[at];
-                tops[at].0 = stroke.moved(old, share);
-                clay.shift(at, old, tops[at].0, top);
+                if let Some((height, top)) = &mut tops[at] {
+                    let old = std::mem::replace(height, stroke.moved(*height, share));
+                    clay.shift(at, old, *height, *top);
+                }
             }
         }
         let (densities, materials): (Vec<_>, Vec<_>) =
             clay.slices.into_iter().map(|(a, b)| (Field::new(grid, a), Raster::new(grid, b))).unzip();
-        Ok(Volume::new(
+        Volume::new(
             grid,
             Stack::from_fn(Legend::default(), levels, |level| densities[level].clone()),
             Stack::from_fn(before.legend().clone(), levels, |level| materials[level].clone()),
-        ))
+        )
     }
 
-    /// 1 where edits have left air in place of the ground's surface, and 0 elsewhere.
+    /// 1 where digging has broken the ground's surface, or lowering has cut into a cave; 0 elsewhere.
     pub(super) fn opened(&self, grid: Grid) -> Result<Field> {
         let none = Field::new(grid, vec![0.0; grid.len()]);
         let Some(port) = self.roles.volume else { return Ok(none) };
         let Some(before) = self.touched_ground(grid, 0)? else { return Ok(none) };
         let (after, part) = (stroke::ground(&before, &self.strokes), before.grid());
-        let (volume, heights) = (self.volume(port, &self.crust(port, &after)?)?, after.to_vec());
-        let mut opened = vec![0.0; part.len()];
+        let (old, new, mut opened) = (before.to_vec(), after.to_vec(), vec![0.0; part.len()]);
+        let lowered: Vec<usize> = (0..part.len()).filter(|at| new[*at] < old[*at]).collect();
+        if !lowered.is_empty() {
+            let crust = self.crust(port, [&before, &after])?;
+            let volume = self.worked(&crust, Some((&before, &crust)));
+            for (at, [x, y]) in lowered.into_iter().map(|at| (at, part.point(at))) {
+                opened[at] = f32::from(volume.sample(x, y, f64::from(new[at]) - part.step) < 0.0);
+            }
+        }
         for stroke in &self.strokes {
-            for (at, share) in stroke.samples(part) {
-                let ([x, y], height) = (part.point(at), heights[at]);
-                let is_open = match stroke.action {
-                    Action::Hollow(z) => {
-                        length(share * stroke.radius as f32, height - z)
-                            < (stroke.radius + part.step / 2.0) as f32
-                    }
-                    _ => stroke.moves_ground() && volume.sample(x, y, f64::from(height) - part.step) < 0.0,
-                };
-                opened[at] = f32::from(is_open).max(opened[at]);
+            let Action::Hollow(z) = stroke.action else { continue };
+            let reach = stroke.radius + part.step / 2.0;
+            for (at, [east, north]) in part.around(stroke.x, stroke.y, reach) {
+                opened[at] =
+                    f32::from(length(length(east, north), new[at] - z) < reach as f32).max(opened[at]);
             }
         }
         Ok(Field::stitch(&[&none, &Field::new(part, opened)], grid.into()))

@@ -22,22 +22,23 @@ pub(super) type Regrown = BTreeMap<(Port, u16), Instances>;
 struct Lie {
     before: Field,
     after: Field,
-    opened: Field,
+    /// `None` for things in a volume.
+    opened: Option<Field>,
 }
 
 impl Lie {
     /// An instance on the new ground. `None` if that has gone from under it.
-    fn settle(&self, mut it: Instance, in_volume: bool) -> Option<Instance> {
+    fn settle(&self, mut it: Instance) -> Option<Instance> {
         if !self.before.grid().area().contains(it.x, it.y) {
             return Some(it);
         }
         let (before, after) = (self.before.sample(it.x, it.y), self.after.sample(it.x, it.y));
-        if in_volume {
+        let Some(opened) = &self.opened else {
             return (before == after || it.z < before.min(after) - 3.0 * self.before.grid().step as f32)
                 .then_some(it);
-        }
+        };
         it.z = if it.z == before { after } else { it.z + (after - before) };
-        (self.opened.sample(it.x, it.y) == 0.0).then_some(it)
+        (opened.sample(it.x, it.y) == 0.0).then_some(it)
     }
 }
 
@@ -88,13 +89,13 @@ impl Editor<'_> {
         let lie = |before: Field| {
             Ok(Lie {
                 after: stroke::ground(&before, &self.strokes),
-                opened: self.opened(before.grid())?,
+                opened: (!in_volume).then(|| self.opened(before.grid())).transpose()?,
                 before,
             })
         };
         let lie: Option<Lie> =
             self.touched_ground(Grid::cover(window.area, step).grow(1), 1)?.map(lie).transpose()?;
-        let settle = |it: &Instance| lie.as_ref().map_or(Some(*it), |lie| lie.settle(*it, in_volume));
+        let settle = |it: &Instance| lie.as_ref().map_or(Some(*it), |lie| lie.settle(*it));
         let strip = |y: f64| floor(y / STRIP);
         let mut strips: BTreeMap<i64, Vec<Instance>> = (before.chunk_by(|a, b| strip(a.y) == strip(b.y)))
             .map(|run| (strip(run[0].y), run.iter().filter_map(settle).collect()))

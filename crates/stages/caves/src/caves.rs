@@ -1,18 +1,17 @@
 //! The `Caves` stage.
 
-use ecotone_core::math::{floor, length, lerp, smoothstep};
+use ecotone_core::math::{length, smoothstep};
 use ecotone_core::{
     Colour, Context, Entry, Field, Grid, Handle, Input, Job, Key, Legend, Levels, Mix, Param, ParamHandle,
-    Paths, Range, Raster, Reach, Result, Setup, Stack, Stage, Volume, Weights, Wrap, settings,
+    Paths, Range, Raster, Reach, Result, Setup, Simd, Stack, Stage, Volume, Weights, Wrap, settings,
 };
 use ecotone_sampling::{Noise, Noise3};
 
 use crate::bore::{Bore, MARGIN, bores};
 use crate::forms::{Form, SOLID, Site};
 use crate::rock::{CavesSection, Geology, Material, geologies};
+use crate::strata::{Beds, Borders, FOLD};
 
-/// The metres from one bed of rock to the next.
-const BED: f32 = 7.0;
 /// The metres of soil on level ground, and of what lies on a cave's floor.
 const SOIL: f32 = 1.6;
 
@@ -139,9 +138,7 @@ impl Carver {
 
     fn columns(&self, context: &Context<'_>) -> Columns {
         let (grid, ground, cover) = (context.grid(), context.get(self.ground), context.field(self.cover));
-        let noise = |number: u64, wavelength: f64| {
-            Noise::fbm(self.key.with(number), wavelength, 3).wrapping(self.wrap).field(grid, context.simd())
-        };
+        let patches = Noise::fbm(self.key.with(0), 45.0, 3).wrapping(self.wrap).field(grid, context.simd());
         let slopes = Field::from_rows(grid, |row, slopes| {
             for (column, slope) in slopes.iter_mut().enumerate() {
                 let at = |east: i64, north: i64| {
@@ -150,7 +147,7 @@ impl Carver {
                 *slope = length(at(2, 0) - at(-2, 0), at(0, 2) - at(0, -2)) / (4.0 * grid.step as f32);
             }
         });
-        let soft = slopes.zip(&noise(0, 45.0), |slope, patch| {
+        let soft = slopes.zip(&patches, |slope, patch| {
             self.settings.overhang * smoothstep(0.84, 1.25, slope) * smoothstep(-0.45, -0.05, patch)
         });
         Columns {
@@ -158,7 +155,7 @@ impl Carver {
             level: slopes.map(|slope| 1.0 / (1.0 + slope * slope).sqrt()).to_vec(),
             notch: soft.zip(&cover, |notch, cover| if cover > 0.0 { 0.0 } else { notch }).to_vec(),
             cover: cover.to_vec(),
-            fold: noise(1, 260.0).map(|fold| 13.0 * fold).to_vec(),
+            fold: self.fold(grid, context.simd()).to_vec(),
         }
     }
 
@@ -239,59 +236,69 @@ impl Carver {
             false => sky.clone(),
         });
         let air = Raster::new(grid, vec![Volume::AIR; grid.len()]);
+        let fold = |grid: Grid| self.fold(grid, simd);
+        let borders =
+            biomes.filter(|_| !low.is_empty()).map(|biomes| Borders::new(biomes, &self.keys, grid, fold));
+        let mut biomes = vec![0; grid.len()];
         let materials = Stack::from_fn(self.legend.clone(), levels, |level| {
             if level >= low.count {
                 return air.clone();
             }
-            let (z, own) = (low.z(level) as f32, Levels { first: low.first + level as i64, count: 1, ..low });
-            let biomes = biomes.map(|biomes| biomes.resample(grid, own).slices()[0].mixes().clone());
-            let (here, above) = (&openings.slices()[level], &openings.slices()[level + 1]);
-            Raster::from_rows(grid, |row, materials| {
-                let (density, rough) = (density.slices()[level].row(row), rough.slices()[level].row(row));
-                let mixes = biomes.as_ref().map(|mixes| mixes.row(row));
-                for (column, material) in
-                    materials.iter_mut().enumerate().filter(|(column, _)| density[*column] > 0.0)
-                {
-                    let at = row * grid.width + column;
-                    let biome = mixes.map_or(0, |mixes| {
-                        self.prevailing(mixes[column], z - columns.fold[at] + rough[column])
-                    });
-                    let geology = &self.geologies[usize::from(biome)];
-                    let depth = (columns.ground[at] - z) * columns.level[at];
-                    let is_floor = here[at] > -SOIL && above[at] - here[at] > 0.6 * grid.step as f32;
-                    *material = match geology.floor {
-                        Some(floor) if is_floor => floor,
-                        _ if depth < SOIL.max(grid.step as f32) && columns.level[at] > 0.77 => geology.soil,
-                        _ if self.bed(z - columns.fold[at]).is_some() => geology.beds,
-                        _ => geology.rock,
-                    };
-                }
-            })
+            borders.iter().for_each(|borders| borders.fill(low.z(level), &mut biomes));
+            let openings = [level, level + 1].map(|level| &openings.slices()[level][..]);
+            simd.run(
+                #[inline(always)]
+                || self.materials(low.z(level) as f32, columns, &biomes, openings, &density.slices()[level]),
+            )
         });
         Volume::new(grid, density, materials)
     }
 
-    /// The biome whose rock is at a height that the fold is taken from. Each is favoured in some beds, so across
-    /// a border two rocks interleave in tongues.
-    #[inline]
-    fn prevailing(&self, mix: Mix, z: f32) -> u16 {
-        if mix.share(mix.dominant()) > 0.8 {
-            return mix.dominant();
-        }
-        let (bed, place) = (floor(f64::from(z / 2.5)), z / 2.5);
-        let score = |(class, share): (u16, f32)| {
-            let [under, over] = [bed, bed + 1].map(|bed| self.keys[usize::from(class)].at(bed, 0).unit());
-            (share * (0.35 + lerp(under, over, place - bed as f32)), class)
-        };
-        mix.iter().map(score).fold((0.0, 0), |best, next| if next.0 > best.0 { next } else { best }).1
+    fn fold(&self, grid: Grid, simd: Simd) -> Field {
+        Noise::fbm(self.key.with(1), 260.0, 3).wrapping(self.wrap).field(grid, simd).map(|fold| FOLD * fold)
     }
 
-    /// The share of the way up a soft bed, at a height that the fold is taken from. `None` in a hard one.
+    /// The materials at one height, given the openings there and a level higher.
     #[inline(always)]
-    fn bed(&self, z: f32) -> Option<f32> {
-        let number = floor(f64::from(z / BED));
-        let (up, soft) = (z / BED - number as f32, 1.1 * self.key.with(number as u64).unit() - 0.25);
-        (up < soft).then(|| up / soft)
+    fn materials(
+        &self,
+        z: f32,
+        columns: &Columns,
+        biomes: &[u16],
+        openings: [&[f32]; 2],
+        density: &Field,
+    ) -> Raster<u16> {
+        let (grid, beds) = (density.grid(), Beds::new(self.key, z));
+        let (step, mut parts) = (grid.step as f32, vec![0_u32; grid.width]);
+        Raster::from_rows(
+            grid,
+            #[inline(always)]
+            |row, materials| {
+                let [ground, level, fold, here, above] =
+                    [&columns.ground, &columns.level, &columns.fold, openings[0], openings[1]]
+                        .map(|all| &all[row * grid.width..][..grid.width]);
+                let (parts, density) = (&mut parts[..grid.width], &density.row(row)[..grid.width]);
+                for at in 0..grid.width {
+                    let is_floor = (here[at] > -SOIL) & (above[at] - here[at] > 0.6 * step);
+                    let is_soil = ((ground[at] - z) * level[at] < SOIL.max(step)) & (level[at] > 0.77);
+                    let rock = if is_soil {
+                        Geology::SOIL
+                    } else {
+                        Geology::ROCK + u32::from(beds.softness(fold[at]) < 1.0)
+                    };
+                    parts[at] = if density[at] > 0.0 {
+                        rock + Geology::FLOOR * u32::from(is_floor)
+                    } else {
+                        Geology::AIR
+                    };
+                }
+                for ((material, biome), part) in
+                    materials.iter_mut().zip(&biomes[row * grid.width..]).zip(parts)
+                {
+                    *material = self.geologies[usize::from(*biome)].materials[*part as usize & 7];
+                }
+            },
+        )
     }
 
     /// The openings of caves and tunnels together, at one height.
@@ -330,10 +337,11 @@ impl Carver {
         let (ground, level) = (&columns.ground[..count], &columns.level[..count]);
         let mut depths: Vec<f32> =
             ground.iter().zip(level).map(|(ground, level)| (ground - z) * level).collect();
+        let beds = Beds::new(self.key, z);
         for (at, notch) in columns.notch.iter().enumerate().filter(|(_, notch)| **notch > 0.0) {
             // A notch deepens toward the hard bed over it.
-            let cut = |up: f32| 1.87 * up * (1.0 - up * up * up * up);
-            depths[at] -= notch * self.bed(z - columns.fold[at]).map_or(0.0, cut);
+            let up = beds.softness(columns.fold[at]).min(1.0);
+            depths[at] -= notch * 1.87 * up * (1.0 - up * up * up * up);
         }
         for (depth, opening) in depths.iter_mut().zip(openings) {
             // Far walls count for nothing, or at a coarse step they would move the ground's surface.

@@ -6,6 +6,7 @@ mod cover;
 mod forms;
 mod rock;
 mod scatter;
+mod strata;
 mod tunnels;
 
 ecotone_core::register_stage!(caves::Caves, cover::Cover, scatter::CaveScatter, tunnels::Tunnels);

@@ -1,6 +1,6 @@
 //! What each biome's ground is made of.
 
-use ecotone_core::{Colour, Entry, Legend, Result, settings};
+use ecotone_core::{Colour, Entry, Legend, Result, Volume, settings};
 
 use crate::forms::Form;
 
@@ -30,13 +30,20 @@ pub(crate) struct CavesSection {
     soil: Option<Material>,
 }
 
-/// A biome's forms, and its materials' numbers.
+/// A biome's forms and materials.
 pub(crate) struct Geology {
     pub(crate) forms: Vec<Form>,
-    pub(crate) rock: u16,
-    pub(crate) beds: u16,
-    pub(crate) floor: Option<u16>,
-    pub(crate) soil: u16,
+    /// The number of the material of each part of the ground.
+    pub(crate) materials: [u16; 8],
+}
+
+impl Geology {
+    pub(crate) const AIR: u32 = 0;
+    pub(crate) const SOIL: u32 = 1;
+    /// The next part is the soft beds.
+    pub(crate) const ROCK: u32 = 2;
+    /// Added to another part, where that is a cave's floor.
+    pub(crate) const FLOOR: u32 = 4;
 }
 
 /// The materials, with air first, and each biome's geology.
@@ -54,12 +61,13 @@ pub(crate) fn geologies(
     let geology = |(biome, section): (&Entry, Option<CavesSection>)| {
         let CavesSection { forms, rock, beds, floor, soil } = section.unwrap_or_default();
         let rock = number(rock.as_ref().unwrap_or(usual));
+        let beds = beds.as_ref().map_or(rock, &mut number);
+        let floor = floor.as_ref().map(&mut number);
+        let soil = number(&soil.unwrap_or(Material { name: biome.name.clone(), colour: biome.colour }));
+        let parts = [Volume::AIR, soil, rock, beds];
         Geology {
             forms,
-            rock,
-            beds: beds.as_ref().map_or(rock, &mut number),
-            floor: floor.as_ref().map(&mut number),
-            soil: number(&soil.unwrap_or(Material { name: biome.name.clone(), colour: biome.colour })),
+            materials: std::array::from_fn(|part| floor.filter(|_| part > 4).unwrap_or(parts[part % 4])),
         }
     };
     let geologies = biomes.iter().zip(sections).map(geology).collect();

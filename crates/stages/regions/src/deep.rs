@@ -117,7 +117,8 @@ impl Depths {
     fn make(&self, context: &Context<'_>) -> (Stack<Weights>, Stack<BiomeInstances>) {
         let (grid, levels, step) =
             (context.grid(), context.levels(), self.resolution.max(context.grid().step));
-        let (coarse, sparse) = (Grid::cover(grid.area(), step), levels.around(0.0, step));
+        let (coarse, sparse) =
+            (Grid::cover(grid.area(), step).grow(usize::from(context.wants(1))), levels.around(0.0, step));
         let [east, north, up] = self.warp.each_ref().map(|noise| noise.stack(coarse, sparse, context.simd()));
         let mut blender = self.lattice.blender();
         let spots = Stack::from_fn(self.legend.clone(), sparse, |level| {
@@ -180,15 +181,9 @@ type Owners = [(u16, u64); 4];
 fn ids(owners: &Stack<Raster<Owners>>, mixes: &Raster<Mix>, z: f64) -> Raster<u64> {
     let (grid, (under, w)) = (mixes.grid(), owners.levels().locate(z));
     let slices = [under, under + i64::from(w > 0.0)].map(|level| &owners.slices()[level as usize]);
-    let coarse = slices[0].grid();
-    // A level's arithmetic serves for a row's and a column's too.
-    let taps = |position: f64, first: i64| {
-        let (before, t) = Levels { step: coarse.step, first, count: 0 }.locate(position);
-        ([before as usize, before as usize + usize::from(t > 0.0)], t)
-    };
-    let columns: Vec<_> = (0..grid.width).map(|column| taps(grid.x(column), coarse.x0)).collect();
+    let [columns, rows] = grid.among(slices[0].grid());
     Raster::from_rows(grid, |row, ids| {
-        let (rows, v) = taps(grid.y(row), coarse.y0);
+        let (rows, v) = rows[row];
         let rows: [&[Owners]; 4] = std::array::from_fn(|at| slices[at / 2].row(rows[at % 2]));
         let mut last: Option<(u16, [usize; 2], [u64; 8], Option<u64>)> = None;
         for ((id, mix), (columns, u)) in ids.iter_mut().zip(mixes.row(row)).zip(&columns) {
