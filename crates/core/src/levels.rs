@@ -74,6 +74,13 @@ impl Levels {
         if self.is_empty() { Self::none(step) } else { Self::cover([bottom - metres, top + metres], step) }
     }
 
+    /// Levels of a coarser step from which a cubic can make these; or these, if they are as coarse already.
+    #[must_use]
+    pub fn undersampled(&self, step: f64) -> Self {
+        let [bottom, top] = self.span().map(|z| split(z, step).0);
+        if step > self.step && !self.is_empty() { Self::between(step, bottom - 1, top + 3) } else { *self }
+    }
+
     /// The fewest levels that hold these and others of the same step.
     #[must_use]
     pub fn union(&self, other: Self) -> Self {

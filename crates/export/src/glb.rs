@@ -97,12 +97,12 @@ impl Glb {
         push(&mut self.accessors, accessor)
     }
 
-    pub(crate) fn write(self, path: &Path) -> Result<PathBuf> {
+    pub(crate) fn write(mut self, path: &Path) -> Result<PathBuf> {
+        // Some readers refuse a scene with no node.
+        self.nodes.extend(self.nodes.is_empty().then(|| json!({"name": "nothing"})));
+        let scene = json!({"nodes": Vec::from_iter(0..self.nodes.len())});
         let mut root =
-            json!({"asset": {"version": "2.0", "generator": "Ecotone"}, "scene": 0, "scenes": [{}]});
-        if !self.nodes.is_empty() {
-            root["scenes"][0]["nodes"] = (0..self.nodes.len()).collect();
-        }
+            json!({"asset": {"version": "2.0", "generator": "Ecotone"}, "scene": 0, "scenes": [scene]});
         let buffers =
             Vec::from_iter((!self.binary.is_empty()).then(|| json!({"byteLength": self.binary.len()})));
         let lists = [

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ecotone::{
     BiomeInstances, BiomeTable, Cells, Field, Instances, Layers, Legend, Paths, Pool, Raster, Rect, Sites,
-    Weights,
+    Stack, Volume, Weights,
 };
 use ecotone_core::host::AnyLayer;
 
@@ -26,6 +26,10 @@ pub fn describe(layers: &Layers) -> String {
             .or_else(|| layer.get().map(field))
             .or_else(|| layer.get().map(weights))
             .or_else(|| layer.get().map(biome_instances))
+            .or_else(|| layer.get().map(|stack| middle(stack, field)))
+            .or_else(|| layer.get().map(|stack| middle(stack, weights)))
+            .or_else(|| layer.get().map(|stack| middle(stack, biome_instances)))
+            .or_else(|| layer.get().map(volume))
             .or_else(|| layer.get().map(paths))
             .or_else(|| {
                 layer.get().map(|table: &BiomeTable| counts(table.legend(), table.classes().iter().copied()))
@@ -122,9 +126,35 @@ fn biome_instances(layer: &BiomeInstances) -> String {
     lines + &raster_map(layer.ids(), letter)
 }
 
+fn middle<S>(stack: &Stack<S>, slice: fn(&S) -> String) -> String {
+    let (levels, middle) = (stack.levels(), stack.levels().count / 2);
+    let shown = stack.slices().get(middle).map(slice).unwrap_or_default();
+    format!("{} levels from {} m; at {} m:\n{shown}", levels.count, levels.z(0), levels.z(middle))
+}
+
+/// Its materials' counts, and a cut from west to east.
+fn volume(volume: &Volume) -> String {
+    let (grid, levels) = (volume.grid(), volume.levels());
+    let size =
+        format!("{} x {} x {} samples from {} m\n", grid.width, grid.height, levels.count, levels.z(0));
+    if grid.is_empty() || levels.is_empty() {
+        return size;
+    }
+    let inner = volume.materials().map(levels, |slice| slice.view(grid));
+    let is_air = |column: usize, row: usize| {
+        let slice = &inner.slices()[(2 * row + 1) * levels.count / (2 * ROWS)];
+        slice.row(grid.height / 2)[(2 * column + 1) * grid.width / (2 * COLUMNS)] == Volume::AIR
+    };
+    size + &counts(volume.legend(), inner.slices().iter().flat_map(Raster::values))
+        + &map(|column, row| if is_air(column, row) { b'.' } else { b'#' })
+}
+
 fn counts(legend: &Legend, numbers: impl Iterator<Item = u16>) -> String {
-    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-    numbers.for_each(|number| *counts.entry(&legend[usize::from(number)].name).or_default() += 1);
+    let (mut each, mut counts) = (vec![0; legend.len()], BTreeMap::<&str, usize>::new());
+    numbers.for_each(|number| each[usize::from(number)] += 1);
+    for (name, count) in legend.names().zip(each).filter(|(_, count)| *count > 0) {
+        *counts.entry(name).or_default() += count;
+    }
     counts.iter().map(|(name, count)| format!("{name}: {count}\n")).collect()
 }
 

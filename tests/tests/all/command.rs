@@ -11,7 +11,7 @@ use crate::island::ISLE;
 use crate::{assert_mentions, biome, pipeline, repository, values};
 
 /// A scratch folder that holds `p.ron`, with awkward names in it.
-struct Scratch(tempfile::TempDir);
+pub(crate) struct Scratch(tempfile::TempDir);
 
 fn text() -> String {
     let biomes = biome("forêt, \"noire\"", r#""sites": (size: 40)"#) + &biome("=b", r#""sites": (size: 30)"#);
@@ -25,7 +25,7 @@ fn text() -> String {
 }
 
 impl Scratch {
-    fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let scratch = Self(tempfile::tempdir().unwrap());
         fs::write(scratch.0.path().join("p.ron"), text()).unwrap();
         scratch
@@ -33,7 +33,7 @@ impl Scratch {
 
     /// Standard output and standard error, after checking the status.
     #[track_caller]
-    fn run(&self, line: &str, status: i32) -> (String, String) {
+    pub(crate) fn run(&self, line: &str, status: i32) -> (String, String) {
         let output = Command::new(env!("CARGO_BIN_EXE_ecotone-tests"))
             .args(line.split(' '))
             .current_dir(self.0.path())
@@ -45,12 +45,16 @@ impl Scratch {
         (out, error)
     }
 
-    fn read(&self, path: &str) -> Vec<u8> {
+    pub(crate) fn write(&self, path: &str, text: &str) {
+        fs::write(self.0.path().join(path), text).unwrap();
+    }
+
+    pub(crate) fn read(&self, path: &str) -> Vec<u8> {
         fs::read(self.0.path().join(path)).unwrap()
     }
 
     /// A picture's width and how many colours it has.
-    fn picture(&self, path: &str) -> (u32, usize) {
+    pub(crate) fn picture(&self, path: &str) -> (u32, usize) {
         let mut reader = png::Decoder::new(Cursor::new(self.read(path))).read_info().unwrap();
         let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
         let frame = reader.next_frame(&mut pixels).unwrap();

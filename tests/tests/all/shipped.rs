@@ -33,11 +33,13 @@ fn each_loads_without_warning_conforms_and_is_pinned() {
 /// Conformance would erode each six times; a small island goes through that instead.
 #[test]
 fn the_eroded_worlds_load_without_warning_and_are_pinned() {
-    for (name, x, y) in [("island", 1900.0, 2300.0), ("archipelago", -200.0, -750.0)] {
+    for (name, x, y) in [("island", 1900.0, 2300.0), ("archipelago", -200.0, -750.0), ("caves", 300.0, 200.0)]
+    {
         let world = World::load(repository(&format!("pipelines/{name}.ron"))).unwrap();
+        let side = if name == "caves" { 64.0 } else { 300.0 };
         assert_layers_snapshot!(
             name,
-            &world.generate(&Request::area(Rect::new(x, y, x + 300.0, y + 300.0))).unwrap()
+            &world.generate(&Request::area(Rect::new(x, y, x + side, y + side))).unwrap()
         );
         assert_eq!((world.warnings(), world.reports()), (&[][..], Vec::new()));
     }

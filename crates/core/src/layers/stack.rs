@@ -63,7 +63,7 @@ impl<S> Stack<S> {
 }
 
 impl Stack<Field> {
-    /// The values in another box, by a smooth cubic that reads two samples beyond it on each side.
+    /// The values in a box of a step as fine or finer, by a smooth cubic that reads two samples beyond it on each side.
     ///
     /// # Panics
     /// If this stack does not hold them.
@@ -73,7 +73,7 @@ impl Stack<Field> {
         if levels.step == self.levels.step {
             return self.map(levels, |slice| slice.resample(grid));
         }
-        let wide = self.map(levels.around(0.0, self.levels.step).grow(2), |slice| slice.resample(grid));
+        let wide = self.map(levels.undersampled(self.levels.step), |slice| slice.resample(grid));
         Self::from_fn(self.legend.clone(), levels, |level| {
             let (under, t) = wide.levels.locate(levels.z(level));
             let [a, b, c, d] = [-1, 0, 1, 2].map(|offset| &wide.slices[(under + offset) as usize]);

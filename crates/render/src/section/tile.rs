@@ -17,7 +17,7 @@ const SIGHT: f64 = 28.0;
 /// The metres by which things outside a part can reach into it.
 const OVERLAP: f64 = 12.0;
 const SKY: u32 = 0xc4d8e6;
-const DARK: u32 = 0x0c0b10;
+const DARK: u32 = 0x15131b;
 
 /// Which outputs are what.
 pub(super) struct Roles {
@@ -212,7 +212,10 @@ impl Tile {
                 });
                 let lit = 1.25 * face.exposure * slab.plane.light(turned(face.normal));
                 let colour = face.colour.map_or(linear(entry.colour), hex).map(|channel| channel * lit);
-                self.fill(corners, encoded(slab.faded(colour, 0.7 * behind, !things.is_in_volume())));
+                self.fill(
+                    corners,
+                    encoded(slab.faded(colour, 0.7 * behind, f32::from(!things.is_in_volume()))),
+                );
             }
         }
     }
@@ -246,13 +249,10 @@ impl Slab<'_> {
         (0..3).all(|axis| (near[axis] - point[axis]).abs() <= self.step).then_some(near)
     }
 
-    fn faded(&self, colour: Rgb, depth: f64, outdoors: bool) -> Rgb {
-        let far = (depth / (SIGHT * self.step)) as f32;
-        if outdoors {
-            mix(colour, hex(SKY), 0.3 * far)
-        } else {
-            mix(colour, hex(DARK), 1.0 - (1.0 - far) * (1.0 - far))
-        }
+    /// A colour seen some metres behind the cut: through haze in full daylight, and into the dark in none.
+    fn faded(&self, colour: Rgb, depth: f64, daylight: f32) -> Rgb {
+        let far = ((depth / (SIGHT * self.step)) as f32).min(1.0);
+        mix(mix(colour, hex(DARK), far * (1.6 - 0.6 * far)), mix(colour, hex(SKY), 0.3 * far), daylight)
     }
 
     /// The colour of the rock around a point, whose materials then count as `seen`.
@@ -283,7 +283,8 @@ impl Slab<'_> {
         }
         let ground = self.ground.map(|ground| f64::from(ground.sample(x, y)));
         let outdoors = ground.is_some_and(|ground| z > ground);
-        let mut shown = (hex(if outdoors { SKY } else { DARK }), f32::MAX);
+        let daylight = ground.map_or(0.0, |ground| smoothstep(9.0, 0.0, (ground - z) as f32));
+        let mut shown = (mix(hex(DARK), hex(SKY), daylight), f32::MAX);
         while depth < SIGHT * self.step {
             let stride = f64::from(0.6 * gap).max(0.3 * self.step);
             let Some(next) = point(depth + stride) else { break };
@@ -294,11 +295,10 @@ impl Slab<'_> {
                         |by: f64| density(std::array::from_fn(|at| last[at] + by * f64::from(at == axis)));
                     moved(-0.7 * self.step) - moved(0.7 * self.step)
                 };
-                let lit = self.plane.light(v3(fall(0), fall(1), fall(2)).unit())
-                    * if outdoors { 1.1 } else { 0.42 };
+                let lit = self.plane.light(v3(fall(0), fall(1), fall(2)).unit()) * (0.55 + 0.55 * daylight);
                 let colour =
                     self.rock(volume, next, &mut vec![false; seen.len()]).map(|channel| channel * lit);
-                shown = (self.faded(colour, depth, outdoors), depth as f32);
+                shown = (self.faded(colour, depth, daylight), depth as f32);
                 break;
             }
             (depth, last, gap) = (depth + stride, next, -density(next));

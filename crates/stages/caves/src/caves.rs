@@ -89,11 +89,10 @@ impl Stage for Caves {
             key: setup.seed().key("rock"),
             wrap: setup.world().wrap,
             ground: setup.read(&self.ground, Reach::samples(2)),
-            // The cubic reads two samples further, and floors are found from one level higher.
             biomes: self
                 .biomes
                 .as_ref()
-                .map(|input| setup.read(input, Reach::samples(3).coarse(self.resolution))),
+                .map(|input| setup.read(input, Reach::samples(2).coarse(self.resolution))),
             tunnels: self.tunnels.iter().map(|input| setup.read(input, near)).collect(),
             cover: setup.param(&self.cover),
             legend: legend.clone(),
@@ -163,7 +162,7 @@ impl Carver {
     fn natural(&self, context: &Context<'_>, levels: Levels) -> Stack<Field> {
         let (simd, step) = (context.simd(), self.settings.resolution.max(levels.step));
         let grid = context.grid().undersampled(step);
-        let sparse = if step > levels.step { levels.around(0.0, step).grow(2) } else { levels };
+        let sparse = levels.undersampled(step);
         let lumps = Noise3::new(self.key.with(2), 17.0, 13.0, 1, self.wrap).stack(grid, sparse, simd);
         let lumps = lumps.map(sparse, |lumps| lumps.map(|lump| 2.6 * lump));
         let site = Site { grid, levels: sparse, simd, wrap: self.wrap, lumps: &lumps };

@@ -43,7 +43,9 @@ impl Beds {
     #[inline(always)]
     pub(crate) fn softness(&self, fold: f32) -> f32 {
         let (bed, up) = self.0.locate(fold * (1.0 / BED));
-        (up + 1e-3) / (1.1 * self.0.values[bed] - 0.25).max(1e-4)
+        let share = self.0.values[bed] - 0.2;
+        // A thinner one would fall between samples.
+        if share > 0.25 { up / share } else { 1.0 }
     }
 }
 

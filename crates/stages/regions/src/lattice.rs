@@ -63,7 +63,7 @@ impl Lattice {
     }
 
     pub(crate) fn blender(&self) -> Blender<'_> {
-        Blender { lattice: self, known: BTreeMap::new() }
+        Blender { lattice: self, known: BTreeMap::new(), found: Vec::new() }
     }
 }
 
@@ -73,6 +73,8 @@ type Around = [([f32; 3], u16, Cell); 27];
 pub(crate) struct Blender<'a> {
     lattice: &'a Lattice,
     known: BTreeMap<Cell, Box<Around>>,
+    /// The biomes near the last point, each with its weight and its nearest cell.
+    found: Vec<(u16, f32, Cell)>,
 }
 
 impl Blender<'_> {
@@ -100,14 +102,19 @@ impl Blender<'_> {
         });
         let (nearest, blend) = (distances.into_iter().fold(f32::MAX, f32::min), lattice.blend.max(1e-6));
         // Each biome goes by its own nearest point, so that a run of points weighs no more than one.
-        let mut found: Vec<(u16, f32, Cell)> = Vec::new();
-        for ((_, class, cell), distance) in around.iter().zip(distances) {
+        let found = &mut self.found;
+        found.clear();
+        for ((_, class, cell), distance) in around.iter().zip(distances).filter(|it| it.1 <= nearest + blend)
+        {
             let weight = 1.0 - (distance - nearest) / blend;
             match found.iter_mut().find(|(held, ..)| held == class) {
                 Some(held) if weight > held.1 => *held = (*class, weight, *cell),
                 None if weight > 0.0 => found.push((*class, weight, *cell)),
                 _ => {}
             }
+        }
+        if let [(class, _, cell)] = found[..] {
+            return (Mix::pure(class), [cell; 4]);
         }
         let mix = Mix::new(found.iter().map(|(class, weight, _)| (*class, weight * weight)));
         let mut cells = [Cell::default(); 4];
