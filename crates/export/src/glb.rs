@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 // The numbers that the specification gives these.
 const FLOAT: u32 = 5126;
+const UNSIGNED_SHORT: u32 = 5123;
 const UNSIGNED_INT: u32 = 5125;
 const VERTICES: u32 = 34962;
 const INDICES: u32 = 34963;
@@ -20,12 +21,23 @@ fn turned<T: Copy + Default + std::ops::Sub<Output = T>>([x, y, z]: [T; 3]) -> [
     [x, z, T::default() - y]
 }
 
+/// A colour as a vertex holds it: opaque, and in linear light, by sRGB's own curve.
+pub(crate) fn linear(Colour([red, green, blue]): Colour) -> [u16; 4] {
+    let light = |channel: u8| match f64::from(channel) / 255.0 {
+        dark @ ..=0.04045 => dark / 12.92,
+        light => libm::pow((light + 0.055) / 1.055, 2.4),
+    };
+    [red, green, blue, u8::MAX].map(|channel| (light(channel) * f64::from(u16::MAX)).round() as u16)
+}
+
 /// Triangles of one material.
 #[derive(Debug, Default)]
 pub(crate) struct Primitive {
     /// Metres east, north and up from its node.
     pub(crate) positions: Vec<[f32; 3]>,
     pub(crate) normals: Vec<[f32; 3]>,
+    /// What [`linear`] gave.
+    pub(crate) colours: Vec<[u16; 4]>,
     /// Counter-clockwise seen from the front. There is at least one.
     pub(crate) triangles: Vec<[u32; 3]>,
     /// What [`Glb::material`] returned.
@@ -49,20 +61,17 @@ fn push(list: &mut Vec<Value>, value: Value) -> usize {
 }
 
 impl Glb {
-    /// A matt material.
-    pub(crate) fn material(&mut self, name: &str, Colour(colour): Colour) -> usize {
-        // A factor is in linear light, by sRGB's own curve.
-        let linear = colour.map(|channel| match f64::from(channel) / 255.0 {
-            dark @ ..=0.04045 => dark / 12.92,
-            light => libm::pow((light + 0.055) / 1.055, 2.4).min(1.0),
-        });
-        let surface = json!({"baseColorFactor": [linear[0], linear[1], linear[2], 1], "metallicFactor": 0});
-        push(&mut self.materials, json!({"name": name, "pbrMetallicRoughness": surface}))
+    /// A matt material that takes its colour from the vertices.
+    pub(crate) fn material(&mut self, name: &str) -> usize {
+        push(&mut self.materials, json!({"name": name, "pbrMetallicRoughness": {"metallicFactor": 0}}))
     }
 
     pub(crate) fn mesh(&mut self, name: &str, primitives: &[Primitive]) -> usize {
         let primitive = |primitive: &Primitive| {
-            let attributes = json!({"POSITION": self.vectors(&primitive.positions), "NORMAL": self.vectors(&primitive.normals)});
+            let view =
+                self.view(primitive.colours.as_flattened().iter().flat_map(|it| it.to_le_bytes()), VERTICES);
+            let colours = json!({"bufferView": view, "componentType": UNSIGNED_SHORT, "normalized": true, "count": primitive.colours.len(), "type": "VEC4"});
+            let attributes = json!({"COLOR_0": push(&mut self.accessors, colours), "POSITION": self.vectors(&primitive.positions), "NORMAL": self.vectors(&primitive.normals)});
             let indices = primitive.triangles.as_flattened();
             let view = self.view(indices.iter().flat_map(|index| index.to_le_bytes()), INDICES);
             let indices = json!({"bufferView": view, "componentType": UNSIGNED_INT, "count": indices.len(), "type": "SCALAR"});

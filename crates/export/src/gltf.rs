@@ -9,14 +9,14 @@ use ecotone_engine::{Chunk, Error, Layers, Plan, Request, Result, Source};
 use ecotone_mesh::Mesh;
 use ecotone_store::file_stem;
 
-use crate::glb::{Glb, Primitive, TOO_LARGE};
+use crate::glb::{Glb, Primitive, TOO_LARGE, linear};
 
 /// The samples along a side of one node. It is fixed, so that the chunk size does not change the file.
 const TILE: f64 = 128.0;
 /// Nodes lie at multiples of this many steps, so that f32 holds their vertices exactly. Most lie at the origin.
 const ANCHORS: f64 = 8192.0;
 /// The most samples of plan that one file is tried for: its open ground alone would fill it.
-const MOST_COLUMNS: usize = 90_000_000;
+const MOST_COLUMNS: usize = 76_000_000;
 
 /// An export that takes the chunks of its own [plan](GltfExport::plan) in any order.
 #[derive(Debug)]
@@ -69,7 +69,7 @@ impl GltfExport {
             let primitives = by_material(&mesh, anchor);
             let surface = &mut *surface.lock().unwrap_or_else(PoisonError::into_inner);
             surface.bytes +=
-                primitives.iter().map(|it| 24 * it.positions.len() + 12 * it.triangles.len()).sum::<usize>()
+                primitives.iter().map(|it| 32 * it.positions.len() + 12 * it.triangles.len()).sum::<usize>()
                     as u64;
             if surface.bytes > u32::MAX.into() {
                 return Err(Error::Request(TOO_LARGE.to_owned()));
@@ -90,9 +90,7 @@ impl GltfExport {
             {
                 for Primitive { material, .. } in &mut primitives {
                     let entry = &legend[*material];
-                    *material = *materials
-                        .entry(*material)
-                        .or_insert_with(|| glb.material(&entry.name, entry.colour));
+                    *material = *materials.entry(*material).or_insert_with(|| glb.material(&entry.name));
                 }
                 let name = format!("{name} {column}_{row}");
                 let mesh = glb.mesh(&name, &primitives);
@@ -104,8 +102,9 @@ impl GltfExport {
     }
 }
 
-/// A triangle takes the material that most of its corners have.
+/// A triangle takes the material that most of its corners have. Each corner keeps its own colour, so borders are soft.
 fn by_material(mesh: &Mesh, anchor: [f64; 3]) -> Vec<Primitive> {
+    let colours: Vec<[u16; 4]> = mesh.legend.iter().map(|entry| linear(entry.colour)).collect();
     let mut groups: BTreeMap<u16, Vec<[u32; 3]>> = BTreeMap::new();
     for triangle in &mesh.triangles {
         let [a, b, c] = triangle.map(|corner| mesh.vertices[corner as usize].material);
@@ -117,6 +116,7 @@ fn by_material(mesh: &Mesh, anchor: [f64; 3]) -> Vec<Primitive> {
             *numbers[corner as usize].get_or_insert_with(|| {
                 let vertex = mesh.vertices[corner as usize];
                 primitive.positions.push([0, 1, 2].map(|axis| (vertex.position[axis] - anchor[axis]) as f32));
+                primitive.colours.push(colours[usize::from(vertex.material)]);
                 primitive.normals.push(vertex.normal);
                 primitive.normals.len() as u32 - 1
             })
