@@ -33,7 +33,7 @@ fn ground(layers: &Layers, (x, y): (f64, f64)) -> f64 {
 }
 
 fn away(it: &Instance, (x, y): (f64, f64)) -> f64 {
-    ((it.x - x).powi(2) + (it.y - y).powi(2)).sqrt()
+    ecotone_core::math::libm::hypot(it.x - x, it.y - y)
 }
 
 fn add(layer: &str, id: u64, kind: &str, at: (f64, f64), z: Option<f64>) -> Edit {
@@ -54,7 +54,7 @@ fn every_kind(before: &Layers) -> Vec<Edit> {
     };
     vec![
         remove("trees", nearest("trees")),
-        add("trees", u64::MAX, "pine", (101.25, 66.1), None),
+        add("trees", u32::MAX.into(), "pine", (101.25, 66.1), None),
         Edit::Raise { at: (100.1, 64.0), radius: 7.0, by: 1.0 / 3.0 },
         Edit::Paint { at: (92.0, 70.0), radius: 11.0, biome: "fell".into() },
         Edit::Lower { at: (106.0, 58.0), radius: 9.0, by: 24.0 },
@@ -62,6 +62,7 @@ fn every_kind(before: &Layers) -> Vec<Edit> {
         Edit::Flatten { at: (90.0, 61.0), radius: 6.5, height: 31.0 },
         Edit::Dig { at: (96.0, 72.0), z: ground(before, (96.0, 72.0)) - 1.0, radius: 4.0 },
         Edit::Dig { at: (94.0, 66.0), z: -20.0, radius: 9.0 },
+        Edit::Lower { at: (97.0, 71.0), radius: 3.0, by: 0.5 },
     ]
 }
 
@@ -199,6 +200,43 @@ fn digging_hollows_the_volume_opens_a_hole_and_leaves_nothing_floating() {
 }
 
 #[test]
+fn the_holes_cover_all_that_edits_open_and_raising_fills_a_pit_from_its_floor() {
+    let world = from_text(DEEP).unwrap();
+    let (before, at) = (made(&world), (120.0, 85.0));
+    let pit =
+        [Edit::Dig { at, z: ground(&before, at), radius: 4.0 }, Edit::Raise { at, radius: 9.0, by: 1.0 }];
+    let skin = Edit::Dig { at: (75.0, 45.0), z: ground(&before, (75.0, 45.0)) - 6.5, radius: 6.0 };
+    for edit in [add("trees", 1, "oak", at, None), skin].into_iter().chain(every_kind(&before)).chain(pit) {
+        world.apply(edit).unwrap();
+    }
+    let after = made(&world);
+    let (volume, holes): (&Volume, &Field) = (after.get("underground").unwrap(), after.get("holes").unwrap());
+    for [x, y] in (0..holes.grid().len()).map(|at| holes.grid().point(at)) {
+        assert!(
+            holes.sample(x, y) == 1.0 || (f64::from(top(volume, x, y)) - ground(&after, (x, y))).abs() < 0.3,
+            "{x},{y}"
+        );
+    }
+    assert!((f64::from(top(volume, at.0, at.1)) - (ground(&before, at) - 3.0)).abs() < 0.2);
+    assert!(things(&after, "trees").iter().all(|it| it.id != 1));
+    assert_eq!(world.stale_edits(None).unwrap(), [0_usize; 0]);
+}
+
+#[test]
+fn paint_spares_what_was_added_and_does_not_bring_back_what_was_removed() {
+    let (world, at) = (from_text(&flat()).unwrap(), (100.0, 64.0));
+    let paint = Edit::Paint { at, radius: 25.0, biome: "lea".into() };
+    world.apply(paint.clone()).unwrap();
+    let tree = *things(&made(&world), "trees").iter().find(|it| away(it, at) < 15.0).unwrap();
+    for edit in [remove("trees", &tree), add("trees", 1, "pine", at, None)] {
+        world.apply(edit).unwrap();
+    }
+    let once = things(&made(&world), "trees").to_vec();
+    world.apply(paint).unwrap();
+    assert!(once.iter().any(|it| it.id == 1) && once[..] == things(&made(&world), "trees")[..]);
+}
+
+#[test]
 fn a_painted_biome_grows_its_own_things() {
     let (world, at) = (from_text(&flat()).unwrap(), (100.0, 64.0));
     let before = made(&world);
@@ -229,6 +267,7 @@ fn an_edit_repeats_with_a_wrapping_world() {
             .all(|x| (ground(&layers, (*x, 60.0)) - ground(&before, (*x, 60.0)) - 2.0).abs() < 1e-4)
     );
     assert_eq!(describe(&layers), describe(&world.generate(&request).unwrap()));
+    assert!(world.apply(Edit::Raise { at: (0.0, 0.0), radius: 97.0, by: 1.0 }).is_err());
 }
 
 #[test]
@@ -263,6 +302,7 @@ fn faulty_edits_are_refused_with_their_place() {
         (r#"Remove(layer: "trees", id: 6.7e18, at: (0, 0))"#, &["all its digits"]),
         (r#"Add(layer: "trees", id: 1, kind: "oak", variant: "tal", at: (0, 0))"#, &["`tall`"]),
         (r#"Add(layer: "growths", id: 1, kind: "crystal", at: (0, 0))"#, &["needs a `z`"]),
+        (r#"Add(layer: "trees", id: 6722541295599152375, kind: "oak", at: (0, 0))"#, &["generated instance"]),
         (&twice, &["edit 2", "an earlier edit"]),
     ] {
         assert_mentions(&refusal(edits), words);

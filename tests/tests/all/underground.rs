@@ -142,6 +142,18 @@ fn every_tunnel_can_be_reached_from_outside_and_the_ground_is_whole_off_the_hole
 }
 
 #[test]
+fn a_way_down_to_deep_tunnels_spirals() {
+    let stages = r#""height": Noise(wavelength: 200), "out": Tunnels(ground: "height", depth: 150, gap: 120, entrances: 1)"#;
+    let text = pipeline("size: Endless", "", stages);
+    let layers = make(&text, Request::area(Rect::new(0.0, 0.0, 300.0, 300.0)));
+    let tunnels: &Paths = layers.get("out").unwrap();
+    let mut stretches = tunnels.iter().flat_map(|path| path.vertices.windows(2));
+    assert!(stretches.all(|it| f64::from((it[0].z - it[1].z).abs()) < 1.2 * it[0].distance(&it[1])));
+    assert!(tunnels.iter().any(|path| path.ends[0] == "surface" && path.length() > 230.0));
+    conformance(|| from_text(&text), Rect::new(0.0, 0.0, 200.0, 150.0)).unwrap();
+}
+
+#[test]
 fn cliffs_overhang() {
     let overhung = |overhang: u32| {
         let stages = format!(
@@ -204,8 +216,8 @@ fn growths_lie_on_floors_and_ceilings_and_keep_their_distance() {
         assert_eq!(it.up()[2] < 0.0, it.hangs);
         kinds.entry((growths.kind(it).name.as_str(), it.hangs)).and_modify(|count| *count += 1).or_insert(1);
         for other in growths[number + 1..].iter().take_while(|other| other.y < it.y + 3.0) {
-            let square =
-                (it.x - other.x).powi(2) + (it.y - other.y).powi(2) + f64::from(it.z - other.z).powi(2);
+            let square: f64 =
+                [it.x - other.x, it.y - other.y, (it.z - other.z).into()].map(|by| by * by).iter().sum();
             assert!(square.sqrt() >= f64::from(it.spacing + other.spacing) / 2.0 - 1e-5);
         }
     }

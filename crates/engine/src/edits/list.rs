@@ -67,7 +67,7 @@ pub enum Edit {
     Add {
         /// The output to add it to.
         layer: String,
-        /// Its id, of your choosing. Generated ids are 63 random bits, so small numbers are free.
+        /// Its id: any under 2³², which generated ids are not, or one that an earlier edit removes.
         id: u64,
         /// One of that output's kinds.
         kind: String,

@@ -1,6 +1,7 @@
 //! A world that changes after it is made: the seed, plus an ordered list of edits.
 
 mod editor;
+mod history;
 mod list;
 mod roles;
 mod solid;
@@ -9,12 +10,13 @@ mod things;
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{PoisonError, RwLock};
 
 use ecotone_core::host::AnyLayer;
 use ecotone_core::math::floor;
 use ecotone_core::{Rect, Window};
 use editor::Editor;
+pub(crate) use history::History;
+use history::List;
 pub use list::Edit;
 use rayon::prelude::*;
 use roles::Roles;
@@ -22,10 +24,6 @@ use stroke::{Action, Stroke};
 
 use crate::world::Port;
 use crate::{Error, Files, Layers, Result, Source, World};
-
-/// A world's edits, in order.
-#[derive(Default)]
-pub(crate) struct History(RwLock<Vec<(Edit, Stroke)>>);
 
 /// Where making or undoing one edit changed a world. Outside these areas, no bit moved.
 #[derive(Clone, Debug)]
@@ -52,31 +50,25 @@ impl World {
     /// Adds an edit to the end of the list. Later requests see it, and [`World::refresh`] brings
     /// earlier answers up to date.
     pub fn apply(&self, edit: Edit) -> Result<Changes> {
-        let mut list = self.history.0.write().unwrap_or_else(PoisonError::into_inner);
+        let mut list = self.history.write();
         let stroke = Stroke::new(&edit, self, &list).map_err(|error| {
             let field = error.field().map(|field| format!(", field `{field}`")).unwrap_or_default();
             Error::Request(format!("`{edit}`{field}: {error}"))
         })?;
-        list.push((edit, stroke));
+        list.push(edit, stroke);
         drop(list);
         Ok(self.changes(stroke))
     }
 
     /// Takes the last edit off the list, if there is one.
     pub fn undo(&self) -> Option<(Edit, Changes)> {
-        let (edit, stroke) = self.history.0.write().unwrap_or_else(PoisonError::into_inner).pop()?;
+        let (edit, stroke) = self.history.write().pop()?;
         Some((edit, self.changes(stroke)))
     }
 
     /// The edits, in order.
     pub fn edits(&self) -> Vec<Edit> {
-        self.history
-            .0
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .iter()
-            .map(|(edit, _)| edit.clone())
-            .collect()
+        self.history.read().edits.iter().map(|(edit, _)| edit.clone()).collect()
     }
 
     /// The edits as the text of a file that [`Loader::edits`](crate::Loader::edits) reads.
@@ -118,7 +110,7 @@ impl World {
     pub fn stale_edits(&self, area: Option<Rect>) -> Result<Vec<usize>> {
         let step = self.about.world.step;
         let mut groups: BTreeMap<(Port, [i64; 2]), Vec<Stroke>> = BTreeMap::new();
-        for (_, stroke) in self.history.0.read().unwrap_or_else(PoisonError::into_inner).iter() {
+        for (_, stroke) in self.history.read().edits.iter() {
             if let Action::Remove(port, _) = stroke.action
                 && area.is_none_or(|area| area.contains(stroke.x, stroke.y))
             {
@@ -144,11 +136,10 @@ impl World {
     }
 
     pub(crate) fn read_edits(&self, files: &dyn Files, path: &Path) -> Result<()> {
-        let (mut list, mut problems) =
-            (self.history.0.write().unwrap_or_else(PoisonError::into_inner), Vec::new());
+        let (mut list, mut problems) = (self.history.write(), Vec::new());
         for (edit, written) in list::read(files, path)? {
             match Stroke::new(&edit, self, &list) {
-                Ok(stroke) => list.push((edit, stroke)),
+                Ok(stroke) => list.push(edit, stroke),
                 Err(error) => problems.push(written.problem(&error)),
             }
         }
@@ -157,7 +148,7 @@ impl World {
 
     /// The ports in a window, all made at `step`, with the edits.
     pub(crate) fn edited(&self, ports: &[Port], window: Window, step: f64) -> Result<Vec<AnyLayer>> {
-        let is_edited = !self.history.0.read().unwrap_or_else(PoisonError::into_inner).is_empty();
+        let is_edited = !self.history.read().edits.is_empty();
         match is_edited
             .then(|| self.editor(ports, window.area, step))
             .filter(|editor| !editor.strokes.is_empty())
@@ -170,10 +161,9 @@ impl World {
     fn editor(&self, ports: &[Port], area: Rect, step: f64) -> Editor<'_> {
         let roles = Roles::of(self);
         let carried = ports.iter().filter_map(|port| roles.farthest(self, *port, step)).fold(0.0, f64::max);
-        let (near, list) =
-            (area.grow(carried + 8.0 * step), self.history.0.read().unwrap_or_else(PoisonError::into_inner));
+        let (near, list) = (area.grow(carried + 8.0 * step), self.history.read());
         let strokes =
-            list.iter().flat_map(|(_, stroke)| stroke.copies(near, self.about.world.wrap)).collect();
+            list.edits.iter().flat_map(|(_, stroke)| stroke.copies(near, self.about.world.wrap)).collect();
         Editor { world: self, roles, strokes, found: Default::default() }
     }
 

@@ -96,11 +96,9 @@ impl Roles {
             _ => patched(is_instances || is_volume || is_holes || Some(port) == self.water),
         };
         // Instances interpolate between samples. A volume's densities reach three, and it holds one beyond its box.
-        let rim = if is_volume {
-            5.0 * step
-        } else {
-            2.0 * if layer.raster { step } else { world.about.world.step }
-        };
+        // Digging opens the ground two beyond its ball.
+        let steps = if is_volume || matches!(stroke.action, Action::Hollow(_)) { 5.0 } else { 2.0 };
+        let rim = steps * if layer.raster { step } else { world.about.world.step };
         Some(stroke.area().grow(carried? + rim))
     }
 }

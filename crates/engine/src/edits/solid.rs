@@ -43,7 +43,7 @@ impl Clay {
         }
     }
 
-    /// Moves a column's top. Lowering cuts into any cave under it; where it is open already, nothing is heaped up.
+    /// Moves a column's top. Lowering cuts into any cave under it; where a cave is open already, nothing is heaped up.
     fn shift(&mut self, at: usize, old: f32, new: f32, top: u16) {
         let step = self.grid.step as f32;
         if new < old {
@@ -80,7 +80,10 @@ impl Editor<'_> {
                 self.strokes.retain(|earlier| earlier.number < stroke.number);
                 let old = stroke::ground(&first, &self.strokes);
                 let new = stroke::ground(&old, &[*stroke]);
-                extremes(first.values().chain(old.values()).chain(new.values()))
+                let [least, most] = extremes(first.values().chain(old.values()).chain(new.values()));
+                // The floor of a pit moves with the ground.
+                let pits = self.strokes.iter().filter(|earlier| matches!(earlier.action, Action::Hollow(_)));
+                [least - pits.map(|pit| 2.0 * pit.radius).sum::<f64>(), most]
             }
             _ => return None,
         };
@@ -94,6 +97,15 @@ impl Editor<'_> {
         let ground = self.touched_ground(before.grid().grow(1), 0)?;
         let ground = ground.filter(|_| self.strokes.iter().any(Stroke::moves_ground));
         let crust = ground.as_ref().map(|ground| self.crust(port, [ground; 2])).transpose()?;
+        let node = &self.world.nodes[port.stage];
+        if let Some((ground, [_, top])) = ground.as_ref().zip(node.work.heights)
+            && extremes(stroke::ground(ground, &self.strokes).values())[1] >= top
+        {
+            self.world.report(
+                node,
+                ["the edited ground rises above `heights`, so the volume lacks its top".to_owned()],
+            );
+        }
         Ok(self.worked(before, ground.as_ref().zip(crust.as_ref())))
     }
 
@@ -102,24 +114,28 @@ impl Editor<'_> {
         let (grid, levels) = (before.grid().grow(1), before.density().levels());
         let slices = before.density().slices().iter().zip(before.materials().slices());
         let mut clay = Clay { grid, levels, slices: slices.map(|(a, b)| (a.to_vec(), b.to_vec())).collect() };
-        // Each column's height, and the material at its top.
+        // Each column's ground, how far under that digging has left its top, and the material there.
         let mut tops = vec![None; grid.len()];
         if let Some((ground, crust)) = surface {
             let part = ground.grid();
             for (at, height) in ground.values().enumerate() {
                 let (column, row) = (part.x0 + (at % part.width) as i64, part.y0 + (at / part.width) as i64);
                 let under = crust.materials().nearest(f64::from(height) - 0.6 * grid.step);
-                tops[grid.index(column, row)] = Some((height, under.at(column, row)));
+                tops[grid.index(column, row)] = Some((height, 0.0, under.at(column, row)));
             }
         }
         for stroke in &self.strokes {
-            if let Action::Hollow(z) = stroke.action {
-                clay.hollow(stroke, z);
+            match stroke.action {
+                Action::Hollow(z) => clay.hollow(stroke, z),
+                _ if stroke.moves_ground() => {}
+                _ => continue,
             }
-            for (at, share) in stroke.samples(grid).take_while(|_| stroke.moves_ground()) {
-                if let Some((height, top)) = &mut tops[at] {
-                    let old = std::mem::replace(height, stroke.moved(*height, share));
-                    clay.shift(at, old, *height, *top);
+            for (at, share) in stroke.samples(grid) {
+                let Some((height, dug, top)) = &mut tops[at] else { continue };
+                let old = std::mem::replace(height, stroke.moved(*height, share));
+                clay.shift(at, old - *dug, *height - *dug, *top);
+                if let Action::Hollow(z) = stroke.action {
+                    *dug = *height - stroke.cut(z, *height - *dug, share);
                 }
             }
         }
@@ -136,23 +152,28 @@ impl Editor<'_> {
     pub(super) fn opened(&self, grid: Grid) -> Result<Field> {
         let none = Field::new(grid, vec![0.0; grid.len()]);
         let Some(port) = self.roles.volume else { return Ok(none) };
-        let Some(before) = self.touched_ground(grid, 0)? else { return Ok(none) };
-        let (after, part) = (stroke::ground(&before, &self.strokes), before.grid());
-        let (old, new, mut opened) = (before.to_vec(), after.to_vec(), vec![0.0; part.len()]);
-        let lowered: Vec<usize> = (0..part.len()).filter(|at| new[*at] < old[*at]).collect();
-        if !lowered.is_empty() {
-            let crust = self.crust(port, [&before, &after])?;
-            let volume = self.worked(&crust, Some((&before, &crust)));
-            for (at, [x, y]) in lowered.into_iter().map(|at| (at, part.point(at))) {
-                opened[at] = f32::from(volume.sample(x, y, f64::from(new[at]) - part.step) < 0.0);
+        let Some(before) = self.touched_ground(grid, 2)? else { return Ok(none) };
+        let (part, old) = (before.grid(), before.to_vec());
+        let (mut new, mut opened) = (old.clone(), vec![0.0; part.len()]);
+        for stroke in &self.strokes {
+            if let Action::Hollow(z) = stroke.action {
+                // A wall that comes within two steps moves the surface.
+                let reach = stroke.radius + 2.0 * part.step;
+                for (at, [east, north]) in part.around(stroke.x, stroke.y, reach) {
+                    opened[at] =
+                        f32::from(length(length(east, north), new[at] - z) < reach as f32).max(opened[at]);
+                }
+            } else if stroke.moves_ground() {
+                stroke.samples(part).for_each(|(at, share)| new[at] = stroke.moved(new[at], share));
             }
         }
-        for stroke in &self.strokes {
-            let Action::Hollow(z) = stroke.action else { continue };
-            let reach = stroke.radius + part.step / 2.0;
-            for (at, [east, north]) in part.around(stroke.x, stroke.y, reach) {
-                opened[at] =
-                    f32::from(length(length(east, north), new[at] - z) < reach as f32).max(opened[at]);
+        let lowered: Vec<usize> = (0..part.len()).filter(|at| new[*at] < old[*at]).collect();
+        if !lowered.is_empty() {
+            let crust = self.crust(port, [&before, &Field::new(part, new.clone())])?;
+            let volume = self.worked(&crust, Some((&before, &crust)));
+            for (at, [x, y]) in lowered.into_iter().map(|at| (at, part.point(at))) {
+                let is_air = volume.sample(x, y, f64::from(new[at]) - 0.3 * part.step) < 0.0;
+                opened[at] = f32::from(is_air).max(opened[at]);
             }
         }
         Ok(Field::stitch(&[&none, &Field::new(part, opened)], grid.into()))

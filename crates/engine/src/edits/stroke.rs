@@ -5,7 +5,7 @@ use ecotone_core::{
     Error, Field, Grid, Instance, Instances, Layer, Mix, Raster, Rect, Result, Weights, Wrap,
 };
 
-use super::{Edit, Roles};
+use super::{Edit, List, Roles};
 use crate::World;
 use crate::world::Port;
 
@@ -50,7 +50,7 @@ fn bounded(field: &str, value: f64, least: f64, most: f64) -> Result<f64> {
 
 impl Stroke {
     /// The stroke of an edit that is to come after those that are `made`.
-    pub(super) fn new(edit: &Edit, world: &World, made: &[(Edit, Stroke)]) -> Result<Self> {
+    pub(super) fn new(edit: &Edit, world: &World, made: &List) -> Result<Self> {
         let roles = Roles::of(world);
         let height = |field: &str, value: f64| bounded(field, value, -1e5, 1e5).map(|value| value as f32);
         let ground = |action: Action| {
@@ -91,12 +91,15 @@ impl Stroke {
             Edit::Remove { layer, id, at } => (*at, NEAR, Action::Remove(instances(layer)?, *id)),
             Edit::Add { layer, id, kind, variant, at, z, yaw, scale } => {
                 let (port, legend) = instances(layer).map(|port| (port, world.legend(port)))?;
-                let is_in_use = |(_, earlier): &(Edit, Stroke)| match earlier.action {
-                    Action::Add(own, it, _) => (own == port && it.id == *id).then_some(true),
-                    other => (other == Action::Remove(port, *id)).then_some(false),
-                };
-                if made.iter().rev().find_map(is_in_use) == Some(true) {
-                    return Err(Error::new(format!("an earlier edit adds {id} to `{layer}`")).at("id"));
+                match made.is_added(port, *id) {
+                    Some(true) => {
+                        return Err(Error::new(format!("an earlier edit adds {id} to `{layer}`")).at("id"));
+                    }
+                    None if *id > u32::MAX.into() => {
+                        let message = "a generated instance could have it; use one under 4294967296, or remove that one first";
+                        return Err(Error::new(message).at("id"));
+                    }
+                    _ => {}
                 }
                 if z.is_none() && (roles.ground.is_none() || world.nodes[port.stage].work.heights.is_some()) {
                     return Err(Error::new("there is no ground for it to stand on, so it needs a `z`"));
@@ -121,7 +124,10 @@ impl Stroke {
             }
         };
         let (x, y) = (bounded("at", x, -1e9, 1e9)?, bounded("at", y, -1e9, 1e9)?);
-        Ok(Self { number: made.len(), x, y, radius: bounded("radius", radius, 0.001, 1e5)?, action })
+        // A wider one would overlap its own copies.
+        let Wrap { x: across, y: along } = world.about.world.wrap;
+        let widest = across.into_iter().chain(along).fold(1e5, |widest: f64, side| widest.min(side / 2.0));
+        Ok(Self { number: made.edits.len(), x, y, radius: bounded("radius", radius, 0.001, widest)?, action })
     }
 
     /// The square around it.
@@ -159,15 +165,19 @@ impl Stroke {
             .map(move |(at, [east, north])| (at, (length(east, north) / radius).min(1.0)))
     }
 
+    /// What is left of a height at a share of the radius, when a ball is dug with its middle at `z`.
+    pub(super) fn cut(&self, z: f32, height: f32, share: f32) -> f32 {
+        let half = self.radius as f32 * (1.0 - share * share).sqrt();
+        if (height - z).abs() < half { z - half } else { height }
+    }
+
     /// What becomes of a height at a share of the radius.
     pub(super) fn moved(&self, height: f32, share: f32) -> f32 {
         let inside = 1.0 - share * share;
         match self.action {
             Action::Shift(by) => height + by * inside * inside,
             Action::Flatten(level) => lerp(level, height, smoothstep(0.6, 1.0, share)),
-            Action::Crater(z) if (height - z).abs() < self.radius as f32 * inside.sqrt() => {
-                z - self.radius as f32 * inside.sqrt()
-            }
+            Action::Crater(z) => self.cut(z, height, share),
             _ => height,
         }
     }

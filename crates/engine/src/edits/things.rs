@@ -27,18 +27,25 @@ struct Lie {
 }
 
 impl Lie {
-    /// An instance on the new ground. `None` if that has gone from under it.
-    fn settle(&self, mut it: Instance) -> Option<Instance> {
-        if !self.before.grid().area().contains(it.x, it.y) {
-            return Some(it);
+    /// The ground under an instance, before and after the edits. `None` where they do not come near it.
+    fn under(&self, it: &Instance) -> Option<(f32, f32)> {
+        let is_near = self.before.grid().area().contains(it.x, it.y);
+        is_near.then(|| (self.before.sample(it.x, it.y), self.after.sample(it.x, it.y)))
+    }
+
+    fn follow(&self, mut it: Instance) -> Instance {
+        if let Some((before, after)) = self.opened.as_ref().and_then(|_| self.under(&it)) {
+            it.z = if it.z == before { after } else { it.z + (after - before) };
         }
-        let (before, after) = (self.before.sample(it.x, it.y), self.after.sample(it.x, it.y));
-        let Some(opened) = &self.opened else {
-            return (before == after || it.z < before.min(after) - 3.0 * self.before.grid().step as f32)
-                .then_some(it);
-        };
-        it.z = if it.z == before { after } else { it.z + (after - before) };
-        (opened.sample(it.x, it.y) == 0.0).then_some(it)
+        it
+    }
+
+    /// Whether what an instance stands on is still there.
+    fn bears(&self, it: &Instance) -> bool {
+        self.under(it).is_none_or(|(before, after)| match &self.opened {
+            Some(opened) => opened.sample(it.x, it.y) == 0.0,
+            None => before == after || it.z < before.min(after) - 3.0 * self.before.grid().step as f32,
+        })
     }
 }
 
@@ -94,12 +101,15 @@ impl Editor<'_> {
             })
         };
         let lie: Option<Lie> =
-            self.touched_ground(Grid::cover(window.area, step).grow(1), 1)?.map(lie).transpose()?;
-        let settle = |it: &Instance| lie.as_ref().map_or(Some(*it), |lie| lie.settle(*it));
+            self.touched_ground(Grid::cover(window.area, step).grow(1), 3)?.map(lie).transpose()?;
+        let follow = |it: &Instance| lie.as_ref().map_or(*it, |lie| lie.follow(*it));
         let strip = |y: f64| floor(y / STRIP);
         let mut strips: BTreeMap<i64, Vec<Instance>> = (before.chunk_by(|a, b| strip(a.y) == strip(b.y)))
-            .map(|run| (strip(run[0].y), run.iter().filter_map(settle).collect()))
+            .map(|run| (strip(run[0].y), run.iter().map(follow).collect()))
             .collect();
+        // What edits have added, with whether its height was given, and what they have removed. Paint spares both.
+        let (mut added, mut removed) = (BTreeMap::new(), BTreeMap::<u64, Vec<&Stroke>>::new());
+        let mark = |it: &Instance| (it.id, it.x.to_bits());
         for stroke in &self.strokes {
             let share = |it: &Instance| stroke.share(it.x, it.y);
             let mut remove = |goes: &dyn Fn(&Instance) -> bool| {
@@ -115,10 +125,15 @@ impl Editor<'_> {
                 }
                 Action::Paint(class) => {
                     let Some(grown) = regrown.get(&(port, class)) else { continue };
-                    remove(&|it| share(it) < PAINTED);
+                    remove(&|it| share(it) < PAINTED && !added.contains_key(&mark(it)));
                     let first = grown.partition_point(|it| it.y < stroke.area().y0);
                     let near = grown[first..].iter().take_while(|it| it.y <= stroke.area().y1);
-                    near.filter(|it| share(it) < PAINTED).filter_map(settle).collect()
+                    let was_removed = |it: &Instance| {
+                        removed
+                            .get(&it.id)
+                            .is_some_and(|all| all.iter().any(|by| by.share(it.x, it.y) <= 1.0))
+                    };
+                    near.filter(|it| share(it) < PAINTED && !was_removed(it)).map(follow).collect()
                 }
                 Action::Add(own, mut it, placed)
                     if own == port && window.area.contains(stroke.x, stroke.y) =>
@@ -129,16 +144,24 @@ impl Editor<'_> {
                         it.z = stroke::ground(&self.plain(ground, spot.into())?, &self.strokes)
                             .sample(it.x, it.y);
                     }
+                    added.insert(mark(&it), placed);
                     vec![it]
                 }
                 Action::Remove(own, id) if own == port => {
+                    removed.entry(id).or_default().push(stroke);
                     if remove(&|it| it.id == id && share(it) <= 1.0) > 0 {
                         self.found.borrow_mut().insert(stroke.number);
                     }
                     continue;
                 }
                 _ if stroke.moves_ground() && !in_volume => {
-                    remove(&|it| share(it) < 1.0 && before.kind(it).look == Look::Tuft);
+                    // A ball that misses the ground leaves the grass over it.
+                    let is_missed = |it: &Instance| {
+                        let heights = lie.as_ref().and_then(|lie| lie.under(it));
+                        matches!(stroke.action, Action::Crater(_))
+                            && heights.is_none_or(|(before, after)| before == after)
+                    };
+                    remove(&|it| share(it) < 1.0 && before.kind(it).look == Look::Tuft && !is_missed(it));
                     continue;
                 }
                 _ => continue,
@@ -149,7 +172,11 @@ impl Editor<'_> {
         let named = |layer: &'_ Instances| {
             layer.iter().filter_map(|it| Some((it.id, layer.name(it)?.to_owned()))).collect::<Vec<_>>()
         };
-        let after = Instances::new(before.legend().clone(), strips.into_values().flatten().collect());
+        let stands = |it: &Instance| {
+            lie.as_ref().is_none_or(|lie| lie.bears(it)) || added.get(&mark(it)) == Some(&true)
+        };
+        let after =
+            Instances::new(before.legend().clone(), strips.into_values().flatten().filter(stands).collect());
         let heights = window.heights.or(self.world.nodes[port.stage].heights(port.output));
         Ok(after
             .with_names(own.chain([before]).flat_map(named).collect())

@@ -14,13 +14,16 @@ use crate::bore::HEADROOM;
 const ROOF: f32 = 4.0;
 /// The fall per metre at which a tunnel dives under low ground, and at which an entrance does.
 const GRADES: [f32; 2] = [0.3, 0.55];
+/// The fall per metre beyond which a way spirals, and the most turns that it makes.
+const STEEPEST: f32 = 0.65;
+const MOST_TURNS: f64 = 64.0;
 /// The mouths that are tried for each entrance.
 const MOUTHS: u64 = 32;
 const KINDS: [&str; 3] = ["tunnel", "ramp", "entrance"];
 
 /// Lays out tunnels that all join one another, in storeys, with entrances from the hillsides.
 ///
-/// Each path's `z` is its floor. Storeys follow the ground, so they are steep under steep ground, and they dive
+/// Each path's `z` is its floor. Storeys follow the ground, spiralling where that is steep, and they dive
 /// under valleys and under `cover`. No entrance opens under cover or the sea. `Caves` bores them.
 #[settings]
 pub(crate) struct Tunnels {
@@ -209,19 +212,28 @@ impl Digger<'_> {
         Vertex::new(x, y, z, settings.width.at(0.5 + 0.5 * key.with(6).unit()) as f32)
     }
 
-    /// A winding line from one end to the other, drawn toward `bend`, with its floor straight between theirs.
-    fn line(&self, key: Key, a: Vertex, bend: [f64; 2], b: Vertex) -> Vec<Vertex> {
-        let (parts, widths) = ((a.distance(&b) / 3.0) as u32 + 2, self.maze.settings.width);
+    /// A winding line from one end to the other, with its floor straight between theirs. One that would be
+    /// too steep makes whole turns of a spiral instead.
+    fn line(&self, key: Key, a: Vertex, b: Vertex) -> Vec<Vertex> {
+        let (direct, widths) = (a.distance(&b).max(1e-3), self.maze.settings.width);
+        let radius = 0.2 * self.maze.tiling.width.min(self.maze.tiling.height);
+        let needed = f64::from((a.z - b.z).abs() / STEEPEST);
+        let turns = if needed > direct { (needed / (TAU * radius)).ceil().min(MOST_TURNS) } else { 0.0 };
+        let parts = ((direct + turns * TAU * radius) / 3.0) as u32 + 2;
         let inside = self.maze.world.extent().grow(-widths.max / 2.0 - 2.0);
         let point = |part: u32| {
             let t = f64::from(part) / f64::from(parts);
             let wave = |number: u64, turns: f64| {
                 libm::sin(PI * t) * libm::sin(TAU * (turns * t + f64::from(key.with(number).unit())))
             };
-            let aside = 0.11 * wave(0, 0.8) + 0.05 * wave(1, 1.9) + 0.02 * wave(2, 4.3);
-            let curve = |a: f64, bend: f64, b: f64| a + 2.0 * t * (1.0 - t) * (bend - a) + t * t * (b - a);
-            let x = curve(a.x, bend[0], b.x) - aside * (b.y - a.y);
-            let y = curve(a.y, bend[1], b.y) + aside * (b.x - a.x);
+            let (sin, cos) = libm::sincos(TAU * turns * t);
+            let winding = 0.11 * wave(0, 0.8) + 0.05 * wave(1, 1.9) + 0.02 * wave(2, 4.3);
+            let (along, aside) = (
+                t + (1.0 - cos) * radius / direct,
+                if turns > 0.0 { sin * radius / direct } else { winding },
+            );
+            let x = a.x + along * (b.x - a.x) - aside * (b.y - a.y);
+            let y = a.y + along * (b.y - a.y) + aside * (b.x - a.x);
             let width = f64::from(lerp(a.width, b.width, t as f32));
             let width = width + (widths.max - widths.min) * (0.4 * wave(3, 2.7) - 0.35 * libm::sin(PI * t));
             Vertex::new(
@@ -252,7 +264,7 @@ impl Digger<'_> {
 
     fn tunnel(&self, key: Key, from: Junction, to: Junction) -> Vec<Vertex> {
         let (a, b) = (self.junction(from), self.junction(to));
-        let mut line = self.line(key, a, [(a.x + b.x) / 2.0, (a.y + b.y) / 2.0], b);
+        let mut line = self.line(key, a, b);
         let limits: Vec<f32> = line.iter().map(|it| self.limit(it.x, it.y)).collect();
         Self::sink(&mut line, &limits);
         line
@@ -277,7 +289,7 @@ impl Digger<'_> {
             (0..MOUTHS).map(mouth).filter(|(_, it)| inside.contains(it.x, it.y)).collect();
         mouths.sort_by(|a, b| b.0.total_cmp(&a.0));
         mouths.into_iter().find_map(|(_, mouth)| {
-            let mut line = self.line(key, mouth, [(mouth.x + end.x) / 2.0, (mouth.y + end.y) / 2.0], end);
+            let mut line = self.line(key, mouth, end);
             let limit =
                 |it: &Vertex| self.limit(it.x, it.y).max(mouth.z - GRADES[1] * mouth.distance(it) as f32);
             let limits: Vec<f32> = line.iter().map(limit).collect();

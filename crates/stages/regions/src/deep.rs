@@ -177,6 +177,9 @@ impl Depths {
 /// Each biome of a spot, with the id of its instance there; then ids of 0.
 type Owners = [(u16, u64); 4];
 
+/// A biome, two columns of spots, its id at each spot around, and that id if there is only one.
+type Vote = (u16, [usize; 2], [u64; 8], Option<u64>);
+
 /// Each sample's instance: of those that its heaviest biome has at the eight spots around it, the heaviest.
 fn ids(owners: &Stack<Raster<Owners>>, mixes: &Raster<Mix>, z: f64) -> Raster<u64> {
     let (grid, (under, w)) = (mixes.grid(), owners.levels().locate(z));
@@ -185,7 +188,7 @@ fn ids(owners: &Stack<Raster<Owners>>, mixes: &Raster<Mix>, z: f64) -> Raster<u6
     Raster::from_rows(grid, |row, ids| {
         let (rows, v) = rows[row];
         let rows: [&[Owners]; 4] = std::array::from_fn(|at| slices[at / 2].row(rows[at % 2]));
-        let mut last: Option<(u16, [usize; 2], [u64; 8], Option<u64>)> = None;
+        let mut last: Option<Vote> = None;
         for ((id, mix), (columns, u)) in ids.iter_mut().zip(mixes.row(row)).zip(&columns) {
             let class = mix.dominant();
             let (.., around, sole) = match last {
