@@ -43,6 +43,11 @@ impl Rect {
         Self { x0, y0, x1, y1 }
     }
 
+    /// The area that has two points at opposite corners.
+    pub fn between([ax, ay]: [f64; 2], [bx, by]: [f64; 2]) -> Self {
+        Self::new(ax.min(bx), ay.min(by), ax.max(bx), ay.max(by))
+    }
+
     /// The extent from west to east.
     pub fn width(&self) -> f64 {
         self.x1 - self.x0
@@ -284,6 +289,11 @@ impl Window {
     #[must_use]
     pub fn with_heights(self, heights: Option<[f64; 2]>) -> Self {
         Self { heights, ..self }
+    }
+
+    /// The heights wanted of a layer, given its own if it has depth.
+    pub fn heights_for(&self, own: Option<[f64; 2]>) -> Option<[f64; 2]> {
+        own.map(|own| self.heights.unwrap_or(own))
     }
 
     /// The part that lies in `area`.

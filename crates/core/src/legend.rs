@@ -94,6 +94,11 @@ impl Legend {
         self.names().position(|known| known == name).map(|index| index as u16)
     }
 
+    /// The largest collision radius of any kind, in metres.
+    pub fn largest_collision(&self) -> f32 {
+        self.iter().map(|entry| entry.collision).fold(0.0, f32::max)
+    }
+
     /// Refuses a number that has no entry.
     pub(crate) fn verify(&self, mut numbers: impl Iterator<Item = u16>) -> Result<()> {
         match numbers.find(|number| usize::from(*number) >= self.len()) {

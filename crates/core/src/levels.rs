@@ -97,11 +97,6 @@ impl Levels {
         Self::between(self.step, self.first.max(other.first), self.end().min(other.end()))
     }
 
-    /// Whether every level of `other` is one of these.
-    pub fn holds(&self, other: Self) -> bool {
-        self.step == other.step && self.union(other) == *self
-    }
-
     /// The number of the level at or under a height, which may be none of these, and the share of a step above it.
     #[inline(always)]
     pub fn locate(&self, z: f64) -> (i64, f32) {

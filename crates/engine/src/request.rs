@@ -7,9 +7,9 @@ use crate::{About, Error, Result};
 /// The samples along a chunk's side unless the pipeline says otherwise.
 pub(crate) const CHUNK_SAMPLES: usize = 1024;
 /// Positions hold to a millimetre well beyond this many metres from the origin.
-const FARTHEST: f64 = 1e9;
+pub(crate) const FARTHEST: f64 = 1e9;
 /// Heights are f32, which hold to a centimetre this many metres from 0.
-const HIGHEST: f64 = 1e5;
+pub(crate) const HIGHEST: f64 = 1e5;
 
 /// The most samples in a request: 4 million km² at 1 m.
 const MOST_IN_PLAN: u64 = 1 << 42;

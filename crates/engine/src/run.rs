@@ -129,9 +129,7 @@ impl World {
     ) -> Result<Vec<AnyLayer>> {
         // The extra sample keeps a point on the very rim inside the grid's area.
         let grid = Grid::cover(window.area, step).grow(1);
-        let heights = |port: &Port| {
-            self.nodes[port.stage].heights(port.output).map(|own| window.heights.unwrap_or(own))
-        };
+        let heights = |port: &Port| window.heights_for(self.nodes[port.stage].heights(port.output));
         let block = |port: &Port| match heights(port) {
             Some(heights) => Block { grid, levels: Levels::cover(heights, grid.step) },
             None => Block::flat(grid),

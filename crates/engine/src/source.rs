@@ -48,11 +48,9 @@ pub trait Source: Sync {
 
     /// The levels that an output has in a window. `None` if it is not a raster with levels.
     fn levels(&self, name: &str, window: Window) -> Option<Levels> {
-        let heights = window.heights.or(self.heights(name));
-        Some(Levels::within(
-            heights.filter(|_| self.layer_type(name).is_ok_and(|it| it.stacked))?,
-            window.grid.step,
-        ))
+        let is_stacked = self.layer_type(name).is_ok_and(|layer| layer.stacked);
+        let heights = window.heights_for(self.heights(name)).filter(|_| is_stacked)?;
+        Some(Levels::within(heights, window.grid.step))
     }
 
     /// Refuses a plan that it cannot carry out, and does the work that all its chunks share.

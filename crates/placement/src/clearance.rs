@@ -27,11 +27,6 @@ impl ClearOf {
     }
 }
 
-/// The largest collision radius in a legend.
-pub(crate) fn largest_collision(legend: &Legend) -> f64 {
-    legend.iter().map(|entry| f64::from(entry.collision)).fold(0.0, f64::max)
-}
-
 /// A [`ClearOf`] and some layers to avoid, with their inputs declared.
 pub struct Clearances {
     avoid: Vec<Handle<Instances>>,
@@ -52,12 +47,12 @@ impl Clearances {
         legend: &Legend,
         reach: Reach,
     ) -> Self {
-        let radius = largest_collision(legend);
+        let radius = f64::from(legend.largest_collision());
         let further = |metres: f64| reach.plus_metres(radius + metres).plus_samples(1);
         Self {
             avoid: avoid
                 .iter()
-                .map(|input| setup.read(input, further(largest_collision(&setup.legend(input)))))
+                .map(|input| setup.read(input, further(setup.legend(input).largest_collision().into())))
                 .collect(),
             // A path's circles bulge a little beyond its edge.
             paths: clear_of

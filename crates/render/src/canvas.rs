@@ -113,6 +113,11 @@ pub(crate) fn output(
     found.filter(|_| !plan.window.grid.is_empty()).cloned()
 }
 
+/// The layer of an output that [`output`] may have found.
+pub(crate) fn layer<'a, L: Layer>(layers: &'a Layers, role: &Option<String>) -> Result<Option<&'a L>> {
+    role.as_ref().map(|name| layers.get(name)).transpose()
+}
+
 /// The output that colours the ground.
 pub(crate) fn colours_of(source: &dyn Source, plan: &Plan) -> Option<String> {
     output(source, plan, Weights::NAME, TEXTURES, false)

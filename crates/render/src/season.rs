@@ -11,7 +11,7 @@ use ecotone_core::{
 use ecotone_engine::{About, Error, Layers, Plan, Request, Result, Source};
 use ecotone_sampling::Noise;
 
-use crate::canvas::{TEXTURES, output};
+use crate::canvas::{TEXTURES, layer, output};
 
 const SNOW: Colour = Colour([0xf2, 0xf5, 0xf8]);
 const STRAW: Colour = Colour([0xa8, 0x96, 0x62]);
@@ -83,9 +83,9 @@ impl Source for Seasonal<'_> {
         let support = self.source.piece(&names, around)?;
         let mut dresser = Dresser {
             seasonal: self,
-            ground: self.ground.as_ref().map(|name| support.get(name)).transpose()?,
-            biomes: self.biomes.as_ref().map(|name| support.get(name)).transpose()?,
-            named: self.named.as_ref().map(|name| support.get(name)).transpose()?,
+            ground: layer(&support, &self.ground)?,
+            biomes: layer(&support, &self.biomes)?,
+            named: layer(&support, &self.named)?,
             drifts: Noise::fbm(Key::default(), 110.0, 4).down_to(window.grid.step),
             states: BTreeMap::new(),
         };
@@ -175,15 +175,17 @@ impl Dresser<'_> {
             let state = self.state(self.mix(thing.x, thing.y).draw(key.bits() as u16), thing.x, thing.y);
             let (snowy, bare) =
                 (state.snow_line.is_some_and(|line| height > line), key.unit() < state.leaf_fall);
-            // Trees turn one by one, in a few shades.
-            let mut turning = state.clone();
-            turning.turned *= 1.0 - 0.2 * (key.with(0).bits() % 4) as f32;
             let (colour, look) = match own.look {
                 _ if !state.shows(&own.name) => continue,
                 Look::Tuft if snowy => continue,
                 Look::Tuft if bare && !state.flowers.contains_key(&own.name) => (STRAW, own.look),
                 Look::Broadleaf | Look::Bush if bare => (TWIGS, Look::Bare),
-                Look::Broadleaf | Look::Bush => (turning.tint(own.colour), own.look),
+                Look::Broadleaf | Look::Bush => {
+                    // Trees turn one by one, in a few shades.
+                    let mut turning = state.clone();
+                    turning.turned *= 1.0 - 0.2 * (key.with(0).bits() % 4) as f32;
+                    (turning.tint(own.colour), own.look)
+                }
                 Look::Conifer | Look::Rock if snowy => {
                     (Colour(own.colour.0.map(|it| it + (255 - it) / 4)), own.look)
                 }
@@ -198,7 +200,6 @@ impl Dresser<'_> {
             });
             shown.push(thing);
         }
-        let names = things.iter().filter_map(|it| Some((it.id, things.name(it)?.to_owned()))).collect();
-        Ok(Instances::new(Legend::new(entries)?, shown).with_names(names))
+        Ok(Instances::new(Legend::new(entries)?, shown).with_names(things.names().clone()))
     }
 }

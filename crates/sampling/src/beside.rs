@@ -63,7 +63,7 @@ pub fn beside<'a>(paths: impl IntoIterator<Item = &'a Path>, grid: Grid, reach: 
         outlines.extend(path.encloses.then_some(path));
         for pair in path.vertices.windows(2) {
             let (a, b) = (pair[0], pair[1]);
-            let around = Rect::new(a.x.min(b.x), a.y.min(b.y), a.x.max(b.x), a.y.max(b.y));
+            let around = Rect::between([a.x, a.y], [b.x, b.y]);
             let part = Grid::cover(around.grow(f64::from(reach + a.width.max(b.width) / 2.0)), grid.step)
                 .intersect(grid);
             let (run_x, run_y) = ((b.x - a.x) as f32, (b.y - a.y) as f32);

@@ -42,7 +42,7 @@ impl FolderWriter {
         (about.area, about.step) = (Some(plan.window.area), plan.window.grid.step);
         (about.chunk, about.outputs) = (plan.chunk, plan.outputs.clone());
         let mut manifest = Manifest::new(about, layers.collect::<Result<_>>()?);
-        let heights = |name: &String| source.heights(name).map(|own| plan.window.heights.unwrap_or(own));
+        let heights = |name: &String| plan.window.heights_for(source.heights(name));
         manifest.heights.extend(plan.outputs.iter().filter_map(|name| Some((name.clone(), heights(name)?))));
 
         fs::create_dir_all(path).map_err(|error| Error::file(path, error))?;

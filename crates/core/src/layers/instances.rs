@@ -105,6 +105,11 @@ impl Instances {
         self.names.get(&instance.id).map(String::as_str)
     }
 
+    /// The names that its instances have, by id.
+    pub fn names(&self) -> &BTreeMap<u64, String> {
+        &self.names
+    }
+
     #[inline]
     fn lies_in(&self, item: &Instance, window: &Window) -> bool {
         let within = |[bottom, top]: [f64; 2]| (bottom..top).contains(&item.z.into());

@@ -55,6 +55,16 @@ impl<S> Stack<S> {
         self.at(self.levels.first + self.levels.locate(z + self.levels.step / 2.0).0)
     }
 
+    /// The slices under and over a height in metres, and its share of the way up between them. At a level, both
+    /// are that level's. Panics as [`Stack::at`] does.
+    #[inline(always)]
+    #[track_caller]
+    pub fn around(&self, z: f64) -> ([&S; 2], f32) {
+        let (under, t) = self.levels.locate(z);
+        let under = self.levels.first + under;
+        ([self.at(under), self.at(under + i64::from(t > 0.0))], t)
+    }
+
     /// Each of some of its levels' slices, changed. Panics as [`Stack::at`] does.
     #[track_caller]
     pub fn map<T>(&self, levels: Levels, change: impl Fn(&S) -> T) -> Stack<T> {
@@ -107,9 +117,8 @@ impl Stack<Weights> {
     #[track_caller]
     pub fn resample(&self, grid: Grid, levels: Levels) -> Self {
         Self::from_fn(self.legend.clone(), levels, |level| {
-            let (under, t) = self.levels.locate(levels.z(level));
-            let [under, over] =
-                [under, under + i64::from(t > 0.0)].map(|at| self.at(self.levels.first + at).mixes());
+            let (slices, t) = self.around(levels.z(level));
+            let [under, over] = slices.map(Weights::mixes);
             let around = under.view(Grid::cover(grid.area(), under.grid().step));
             Weights::new(self.legend.clone(), around.zip(over, |a, b| a.lerp(b, t))).resample(grid)
         })

@@ -67,10 +67,8 @@ impl Volume {
     #[inline]
     #[track_caller]
     pub fn sample(&self, x: f64, y: f64, z: f64) -> f32 {
-        let levels = self.density.levels();
-        let (under, t) = levels.locate(z);
-        let at = |level: i64| self.density.at(levels.first + level).sample(x, y);
-        lerp(at(under), at(under + i64::from(t > 0.0)), t)
+        let ([under, over], t) = self.density.around(z);
+        lerp(under.sample(x, y), over.sample(x, y), t)
     }
 
     /// The levels that are held for a box. One with no samples has none beyond it either.

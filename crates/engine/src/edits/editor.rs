@@ -37,7 +37,7 @@ impl Editor<'_> {
         };
         let (remade, patched): (Vec<Port>, Vec<Port>) = ports.iter().partition(|port| is_remade(port));
         let lens = |reader: Option<usize>, port: Port, layer: AnyLayer| {
-            let sees = reader.is_none_or(|reader| !roles.before_ground[reader]);
+            let sees = roles.sees_edits(reader);
             match (layer.get::<Field>(), layer.get::<Weights>()) {
                 (Some(ground), _) if sees && Some(port) == roles.ground => {
                     AnyLayer::new(stroke::ground(ground, &self.strokes))
@@ -51,7 +51,9 @@ impl Editor<'_> {
         let mut made: Vec<_> =
             remade.iter().zip(world.evaluate(&remade, step, window, Some(&lens))?).collect();
         let regrown = self.regrown(&patched, window)?;
-        for (port, layer) in patched.iter().zip(world.evaluate(&patched, step, window, None)?) {
+        let plain = world.evaluate(&patched, step, window, None)?;
+        let lie = self.lie(&plain, window)?;
+        for (port, layer) in patched.iter().zip(plain) {
             let layer = match (layer.get::<Field>(), layer.get::<Volume>(), layer.get::<Instances>()) {
                 _ if roles.is_remade(world, *port) => layer,
                 (Some(depths), ..) if Some(*port) == roles.water => AnyLayer::new(self.water(depths)?),
@@ -59,7 +61,9 @@ impl Editor<'_> {
                     AnyLayer::new(holes.zip(&self.opened(holes.grid())?, f32::max))
                 }
                 (_, Some(volume), _) => AnyLayer::new(self.volume(*port, volume)?),
-                (.., Some(things)) => AnyLayer::new(self.instances(*port, things, &regrown, window)?),
+                (.., Some(things)) => {
+                    AnyLayer::new(self.instances(*port, things, &regrown, lie.as_ref(), window)?)
+                }
                 _ => layer,
             };
             made.push((port, layer));

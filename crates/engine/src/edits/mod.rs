@@ -84,7 +84,7 @@ impl World {
         for (name, _) in layers.iter() {
             let (port, stroke, step) = (self.port(name)?, changes.stroke, window.grid.step);
             let Some(own) = roles.changed(self, &stroke, port, step) else { continue };
-            let heights = self.heights(name).map(|own| window.heights.unwrap_or(own)).map(|[bottom, top]| {
+            let heights = window.heights_for(self.heights(name)).map(|[bottom, top]| {
                 let [low, high] =
                     changes.heights.filter(|_| step == self.about.world.step).unwrap_or([bottom, top]);
                 [bottom.max(low), top.min(high)]

@@ -18,7 +18,7 @@ pub(super) struct Roles {
     /// The first, if there are several.
     pub(super) volume: Option<Port>,
     /// For each stage, whether the ground follows from it. Those see no edit, so painting leaves the ground alone.
-    pub(super) before_ground: Vec<bool>,
+    before_ground: Vec<bool>,
     carried: RefCell<BTreeMap<(Port, Port, u64), Option<f64>>>,
 }
 
@@ -43,6 +43,11 @@ impl Roles {
             before_ground,
             carried: RefCell::default(),
         }
+    }
+
+    /// Whether a stage, or with `None` the request itself, reads edited layers.
+    pub(super) fn sees_edits(&self, reader: Option<usize>) -> bool {
+        reader.is_none_or(|stage| !self.before_ground[stage])
     }
 
     /// How many metres the declared reaches carry a change to `source` on its way to `port`. `None` if it never gets there.

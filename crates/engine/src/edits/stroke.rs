@@ -7,6 +7,7 @@ use ecotone_core::{
 
 use super::{Edit, List, Roles};
 use crate::World;
+use crate::request::{FARTHEST, HIGHEST};
 use crate::world::Port;
 
 /// The metres from `at` within which an instance to remove is looked for.
@@ -52,7 +53,8 @@ impl Stroke {
     /// The stroke of an edit that is to come after those that are `made`.
     pub(super) fn new(edit: &Edit, world: &World, made: &List) -> Result<Self> {
         let roles = Roles::of(world);
-        let height = |field: &str, value: f64| bounded(field, value, -1e5, 1e5).map(|value| value as f32);
+        let height =
+            |field: &str, value: f64| bounded(field, value, -HIGHEST, HIGHEST).map(|value| value as f32);
         let ground = |action: Action| {
             roles
                 .ground
@@ -123,7 +125,7 @@ impl Stroke {
                 (*at, NEAR, Action::Add(port, instance, z.is_some()))
             }
         };
-        let (x, y) = (bounded("at", x, -1e9, 1e9)?, bounded("at", y, -1e9, 1e9)?);
+        let (x, y) = (bounded("at", x, -FARTHEST, FARTHEST)?, bounded("at", y, -FARTHEST, FARTHEST)?);
         // A wider one would overlap its own copies.
         let Wrap { x: across, y: along } = world.about.world.wrap;
         let widest = across.into_iter().chain(along).fold(1e5, |widest: f64, side| widest.min(side / 2.0));

@@ -19,10 +19,10 @@ const STRIP: f64 = 4.0;
 pub(super) type Regrown = BTreeMap<(Port, u16), Instances>;
 
 /// The ground where edits touch it.
-struct Lie {
+pub(super) struct Lie {
     before: Field,
     after: Field,
-    /// `None` for things in a volume.
+    /// `None` unless some things stand on the ground.
     opened: Option<Field>,
 }
 
@@ -34,15 +34,15 @@ impl Lie {
     }
 
     fn follow(&self, mut it: Instance) -> Instance {
-        if let Some((before, after)) = self.opened.as_ref().and_then(|_| self.under(&it)) {
+        if let Some((before, after)) = self.under(&it) {
             it.z = if it.z == before { after } else { it.z + (after - before) };
         }
         it
     }
 
     /// Whether what an instance stands on is still there.
-    fn bears(&self, it: &Instance) -> bool {
-        self.under(it).is_none_or(|(before, after)| match &self.opened {
+    fn bears(&self, it: &Instance, in_volume: bool) -> bool {
+        self.under(it).is_none_or(|(before, after)| match self.opened.as_ref().filter(|_| !in_volume) {
             Some(opened) => opened.sample(it.x, it.y) == 0.0,
             None => before == after || it.z < before.min(after) - 3.0 * self.before.grid().step as f32,
         })
@@ -61,10 +61,7 @@ impl Editor<'_> {
                 continue;
             };
             let lens = |reader: Option<usize>, port: Port, layer: AnyLayer| match layer.get::<Weights>() {
-                Some(own)
-                    if Some(port) == self.roles.biomes
-                        && reader.is_some_and(|it| !self.roles.before_ground[it]) =>
-                {
+                Some(own) if Some(port) == self.roles.biomes && self.roles.sees_edits(reader) => {
                     AnyLayer::new(Weights::new(own.legend().clone(), own.mixes().map(|_| Mix::pure(painted))))
                 }
                 _ => layer,
@@ -85,24 +82,29 @@ impl Editor<'_> {
         Ok(regrown)
     }
 
+    /// The ground that the instances among some layers of a window lie on. `None` if there are none, or no edit touches it.
+    pub(super) fn lie(&self, layers: &[AnyLayer], window: Window) -> Result<Option<Lie>> {
+        let things: Vec<&Instances> = layers.iter().filter_map(AnyLayer::get).collect();
+        if things.is_empty() {
+            return Ok(None);
+        }
+        let grid = Grid::cover(window.area, self.world.about.world.step).grow(1);
+        let Some(before) = self.touched_ground(grid, 3)? else { return Ok(None) };
+        let on_ground = things.iter().any(|layer| !layer.is_in_volume());
+        let opened = on_ground.then(|| self.opened(before.grid())).transpose()?;
+        Ok(Some(Lie { after: stroke::ground(&before, &self.strokes), opened, before }))
+    }
+
     pub(super) fn instances(
         &self,
         port: Port,
         before: &Instances,
         regrown: &Regrown,
+        lie: Option<&Lie>,
         window: Window,
     ) -> Result<Instances> {
         let (step, in_volume) = (self.world.about.world.step, before.is_in_volume());
-        let lie = |before: Field| {
-            Ok(Lie {
-                after: stroke::ground(&before, &self.strokes),
-                opened: (!in_volume).then(|| self.opened(before.grid())).transpose()?,
-                before,
-            })
-        };
-        let lie: Option<Lie> =
-            self.touched_ground(Grid::cover(window.area, step).grow(1), 3)?.map(lie).transpose()?;
-        let follow = |it: &Instance| lie.as_ref().map_or(*it, |lie| lie.follow(*it));
+        let follow = |it: &Instance| lie.filter(|_| !in_volume).map_or(*it, |lie| lie.follow(*it));
         let strip = |y: f64| floor(y / STRIP);
         let mut strips: BTreeMap<i64, Vec<Instance>> = (before.chunk_by(|a, b| strip(a.y) == strip(b.y)))
             .map(|run| (strip(run[0].y), run.iter().map(follow).collect()))
@@ -157,7 +159,7 @@ impl Editor<'_> {
                 _ if stroke.moves_ground() && !in_volume => {
                     // A ball that misses the ground leaves the grass over it.
                     let is_missed = |it: &Instance| {
-                        let heights = lie.as_ref().and_then(|lie| lie.under(it));
+                        let heights = lie.and_then(|lie| lie.under(it));
                         matches!(stroke.action, Action::Crater(_))
                             && heights.is_none_or(|(before, after)| before == after)
                     };
@@ -169,17 +171,14 @@ impl Editor<'_> {
             born.into_iter().for_each(|it| strips.entry(strip(it.y)).or_default().push(it));
         }
         let own = regrown.iter().filter(|((own, _), _)| *own == port).map(|(_, layer)| layer);
-        let named = |layer: &'_ Instances| {
-            layer.iter().filter_map(|it| Some((it.id, layer.name(it)?.to_owned()))).collect::<Vec<_>>()
-        };
         let stands = |it: &Instance| {
-            lie.as_ref().is_none_or(|lie| lie.bears(it)) || added.get(&mark(it)) == Some(&true)
+            lie.is_none_or(|lie| lie.bears(it, in_volume)) || added.get(&mark(it)) == Some(&true)
         };
         let after =
             Instances::new(before.legend().clone(), strips.into_values().flatten().filter(stands).collect());
-        let heights = window.heights.or(self.world.nodes[port.stage].heights(port.output));
+        let heights = window.heights_for(self.world.nodes[port.stage].heights(port.output));
         Ok(after
-            .with_names(own.chain([before]).flat_map(named).collect())
+            .with_names(own.chain([before]).flat_map(|layer| layer.names().clone()).collect())
             .in_volume(in_volume)
             .cut(window.with_heights(heights)))
     }

@@ -45,7 +45,7 @@ impl Section {
     pub fn new(source: &dyn Source, request: &Request, cut: Cut, any_step: bool) -> Result<Self> {
         let mut request = request.clone();
         if let Cut::Upright([x0, y0, x1, y1]) = cut {
-            let line = Rect::new(x0.min(x1), y0.min(y1), x0.max(x1), y0.max(y1)).grow(source.about().step);
+            let line = Rect::between([x0, y0], [x1, y1]).grow(source.about().step);
             request.area =
                 Some(source.about().area.filter(|_| !any_step).map_or(line, |held| held.intersect(line)));
         }

@@ -7,10 +7,11 @@ use ecotone_core::math::{libm, smoothstep};
 use ecotone_core::{
     BiomeInstances, Colour, Entry, Field, Instances, Key, Rect, Stack, Volume, Weights, Window,
 };
-use ecotone_engine::{Layers, Result, Source};
+use ecotone_engine::{Result, Source};
 
+use crate::canvas::layer;
 use crate::colour::{Rgb, encoded, hex, linear, mix};
-use crate::view::{Shape, UP, V3, v3};
+use crate::view::{Shape, UP, V3, axes, v3};
 
 /// The steps that are seen behind the cut.
 const SIGHT: f64 = 28.0;
@@ -98,10 +99,6 @@ struct Slab<'a> {
     ground: Option<&'a Field>,
     water: Option<&'a Field>,
     colours: Vec<Rgb>,
-}
-
-fn layer<'a, L: ecotone_core::Layer>(layers: &'a Layers, role: &Option<String>) -> Result<Option<&'a L>> {
-    role.as_ref().map(|name| layers.get(name)).transpose()
 }
 
 impl Tile {
@@ -200,9 +197,8 @@ impl Tile {
             let shape = shapes
                 .entry((thing.kind, variant))
                 .or_insert_with(|| Shape::new(entry.look, true, Key::default().with(variant)));
-            let ([x, y, z], (sin, cos)) = (thing.up(), libm::sincosf(thing.yaw.to_radians()));
-            let (up, left) = (v3(x, y, z), v3(x, y, z).cross(v3(cos, sin, 0.0)).unit());
-            let turned = |it: V3| left.cross(up) * it.x + left * it.y + up * it.z;
+            let [forward, left, up] = axes(thing.up(), thing.yaw);
+            let turned = |it: V3| forward * it.x + left * it.y + up * it.z;
             for face in &shape.faces {
                 let corners = face.corners.map(|corner| {
                     let V3 { x, y, z } = turned(corner) * width;
@@ -255,8 +251,8 @@ impl Slab<'_> {
         mix(mix(colour, hex(DARK), far * (1.6 - 0.6 * far)), mix(colour, hex(SKY), 0.3 * far), daylight)
     }
 
-    /// The colour of the rock around a point, whose materials then count as `seen`.
-    fn rock(&self, volume: &Volume, [x, y, z]: [f64; 3], seen: &mut [bool]) -> Rgb {
+    /// The colour of the rock around a point, each of whose materials goes to `see`.
+    fn rock(&self, volume: &Volume, [x, y, z]: [f64; 3], mut see: impl FnMut(usize)) -> Rgb {
         let (levels, mut colour, mut total) = (volume.materials().levels(), [0.0; 3], 0.0);
         let (under, w) = levels.locate(z);
         for (level, tall) in [(under, 1.0 - w), (under + 1, w)] {
@@ -264,7 +260,8 @@ impl Slab<'_> {
             let shares = [(1.0 - u) * (1.0 - v), u * (1.0 - v), (1.0 - u) * v, u * v];
             for (material, share) in corners.into_iter().zip(shares).filter(|(it, _)| *it != Volume::AIR) {
                 let weight = share * tall + 1e-6;
-                (total, seen[usize::from(material)]) = (total + weight, true);
+                total += weight;
+                see(material.into());
                 colour = mix(colour, self.colours[usize::from(material)], weight / total);
             }
         }
@@ -279,7 +276,10 @@ impl Slab<'_> {
         let (start @ [x, y, z], mut gap) = (last, -density(last));
         if gap < 0.0 {
             let rim = 0.55 + 0.45 * smoothstep(0.0, 0.5, -gap / self.step as f32);
-            return (self.rock(volume, start, seen).map(|channel| channel * rim), 0.0);
+            return (
+                self.rock(volume, start, |material| seen[material] = true).map(|channel| channel * rim),
+                0.0,
+            );
         }
         let ground = self.ground.map(|ground| f64::from(ground.sample(x, y)));
         let outdoors = ground.is_some_and(|ground| z > ground);
@@ -296,8 +296,7 @@ impl Slab<'_> {
                     moved(-0.7 * self.step) - moved(0.7 * self.step)
                 };
                 let lit = self.plane.light(v3(fall(0), fall(1), fall(2)).unit()) * (0.55 + 0.55 * daylight);
-                let colour =
-                    self.rock(volume, next, &mut vec![false; seen.len()]).map(|channel| channel * lit);
+                let colour = self.rock(volume, next, drop).map(|channel| channel * lit);
                 shown = (self.faded(colour, depth, daylight), depth as f32);
                 break;
             }

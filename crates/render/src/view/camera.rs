@@ -71,7 +71,7 @@ impl Camera {
         for part in -4..=4 {
             let turn = self.bearing() + (self.field_of_view / 2.0 + 8.0).to_radians() * part as f32 / 4.0;
             let (x, y) = (x + sight * libm::sin(turn.into()), y + sight * libm::cos(turn.into()));
-            area = Rect::new(area.x0.min(x), area.y0.min(y), area.x1.max(x), area.y1.max(y));
+            area = area.union(Rect::new(x, y, x, y));
         }
         (about.area.map_or(area, |held| held.intersect(area)), Some(sight as f32))
     }

@@ -12,5 +12,5 @@ mod space;
 
 pub use camera::Camera;
 pub use scene::Scene;
-pub(crate) use shapes::Shape;
+pub(crate) use shapes::{Shape, axes};
 pub(crate) use space::{UP, V3, v3};

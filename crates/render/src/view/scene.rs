@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use ecotone_core::math::{length, libm};
+use ecotone_core::math::length;
 use ecotone_core::{Colour, Field, Grid, Instances, Key, Layer, Look, Path, Paths, Raster, Weights};
 use ecotone_engine::{Layers, Plan, Request, Result, Source};
 use rayon::prelude::*;
 
 use super::raster::Film;
-use super::shapes::Shape;
+use super::shapes::{Shape, axes};
 use super::space::{UP, V3, v3};
 use super::{Camera, light};
 use crate::canvas::{TEXTURES, colours_of, keep, output};
@@ -46,7 +46,7 @@ impl Roles {
 
 struct Thing {
     foot: V3,
-    tilt: [f32; 2],
+    up: [f32; 3],
     yaw: f32,
     width: f32,
     colour: Colour,
@@ -126,10 +126,10 @@ impl Scene {
                             let colour =
                                 [0, 1, 2].map(|at| (f32::from(entry.colour.0[at]) * tone(at as u64)) as u8);
                             let (yaw, width, variant) =
-                                (it.yaw.to_radians(), entry.width * it.scale, (key.bits() % VARIANTS) as u8);
+                                (it.yaw, entry.width * it.scale, (key.bits() % VARIANTS) as u8);
                             Thing {
                                 foot,
-                                tilt: it.tilt,
+                                up: it.up(),
                                 yaw,
                                 width,
                                 colour: Colour(colour),
@@ -225,20 +225,13 @@ impl Stage {
             let Some(grain) = film.lens.grain(thing.foot + UP * thing.width, 2.1 * thing.width) else {
                 return;
             };
-            let (sin, cos) = libm::sincosf(thing.yaw);
-            let up = v3(
-                thing.tilt[0],
-                thing.tilt[1],
-                (1.0 - thing.tilt[0] * thing.tilt[0] - thing.tilt[1] * thing.tilt[1]).max(0.0).sqrt(),
-            );
-            let left = up.cross(v3(cos, sin, 0.0)).unit();
             if let Some((_, variants)) = self.shapes.iter().find(|(look, _)| *look == thing.look) {
                 let shape = &variants[usize::from(thing.variant)][usize::from(thing.width > 26.0 * grain)];
                 self.draw_shape(
                     film,
                     shape,
                     thing.foot,
-                    [left.cross(up), left, up],
+                    axes(thing.up, thing.yaw),
                     thing.width,
                     thing.colour,
                 );

@@ -10,6 +10,13 @@ use super::space::{UP, V3, v3};
 const BARK: Option<u32> = Some(0x6b5844);
 const PLASTER: Option<u32> = Some(0xe2d8c2);
 
+/// Where a shape's x, y and z point, on an instance with this up vector and a turn in degrees.
+pub(crate) fn axes([east, north, up]: [f32; 3], yaw: f32) -> [V3; 3] {
+    let (up, (sin, cos)) = (v3(east, north, up), libm::sincosf(yaw.to_radians()));
+    let left = up.cross(v3(cos, sin, 0.0)).unit();
+    [left.cross(up), left, up]
+}
+
 pub(crate) struct Face {
     pub(crate) corners: [V3; 3],
     pub(crate) normal: V3,

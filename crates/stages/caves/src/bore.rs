@@ -20,7 +20,7 @@ pub(crate) struct Bore {
 pub(crate) fn bores<'a>(paths: impl Iterator<Item = &'a Path>, grid: Grid) -> Vec<Bore> {
     let bore = |pair: &[Vertex]| {
         let (a, b, width) = (pair[0], pair[1], pair[0].width.max(pair[1].width));
-        let around = Rect::new(a.x.min(b.x), a.y.min(b.y), a.x.max(b.x), a.y.max(b.y));
+        let around = Rect::between([a.x, a.y], [b.x, b.y]);
         let part = Grid::within(around.grow(f64::from(width / 2.0 + MARGIN)), grid.step).intersect(grid);
         let span = [a.z.min(b.z) - MARGIN, a.z.max(b.z) + HEADROOM * width + MARGIN];
         (!part.is_empty()).then_some(Bore { ends: [a, b], part, span })

@@ -34,7 +34,7 @@ impl Stage for Cover {
         let paths: Vec<_> = self.paths.iter().map(|input| setup.read(input, reach)).collect();
         let places: Vec<_> = (self.places.iter())
             .map(|input| {
-                let radius = setup.legend(input).iter().map(|entry| entry.collision).fold(0.0, f32::max);
+                let radius = setup.legend(input).largest_collision();
                 setup.read(input, reach.plus_metres(radius.into()))
             })
             .collect();

@@ -1,7 +1,7 @@
 //! Which rock lies where: folded beds, hard and soft, and the biomes' borders through them.
 
 use ecotone_core::math::{floor, lerp};
-use ecotone_core::{Field, Grid, Key, Levels, Mix, Raster, Stack, Weights};
+use ecotone_core::{Field, Grid, Key, Mix, Raster, Stack, Weights};
 
 /// The metres from one bed to the next.
 const BED: f32 = 7.0;
@@ -73,10 +73,8 @@ impl<'a> Borders<'a> {
     /// The biome whose rock is at each sample of a level, a row at a time. Each is favoured in some beds, so across
     /// a border two rocks interleave in tongues.
     pub(crate) fn fill(&self, z: f64, biomes: &mut [u16]) {
-        let (coarse, levels): (Grid, Levels) = (self.fold.grid(), self.weights.levels());
-        let (under, w) = levels.locate(z);
-        let [under, over] = [under, under + i64::from(w > 0.0)]
-            .map(|at| self.weights.slices()[at as usize].mixes().view(coarse));
+        let (coarse, (slices, w)) = (self.fold.grid(), self.weights.around(z));
+        let [under, over] = slices.map(|slice| slice.mixes().view(coarse));
         let mut draws: Vec<Option<Draws>> = self.keys.iter().map(|_| None).collect();
         let mixes = Raster::from_rows(coarse, |row, mixes: &mut [Mix]| {
             let spots = under.row(row).iter().zip(over.row(row)).zip(self.fold.row(row));

@@ -158,8 +158,8 @@ impl Digger<'_> {
         let storeys = 0..i64::from(maze.settings.storeys);
         let all = rows.flat_map(|row| columns.clone().map(move |column| [column, row]));
         let all = all.flat_map(|[column, row]| storeys.clone().map(move |storey| [column, row, storey]));
-        let touches = |[ax, ay]: [f64; 2], [bx, by]: [f64; 2], margin: f64| {
-            let around = Rect::new(ax.min(bx), ay.min(by), ax.max(bx), ay.max(by)).grow(margin + widest);
+        let touches = |a: [f64; 2], b: [f64; 2], margin: f64| {
+            let around = Rect::between(a, b).grow(margin + widest);
             !around.intersect(area.grow(1.0)).is_empty()
         };
         let mut paths = Vec::new();

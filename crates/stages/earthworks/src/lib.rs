@@ -43,7 +43,7 @@ impl Stage for Earthworks {
         let roads: Vec<_> = self.roads.iter().map(|input| setup.read(input, reach)).collect();
         let places: Vec<_> = (self.places.iter())
             .map(|input| {
-                let radius = setup.legend(input).iter().map(|entry| entry.collision).fold(0.0, f32::max);
+                let radius = setup.legend(input).largest_collision();
                 setup.read(input, Reach::metres(f64::from(radius * (1.0 + skirt))).plus_samples(1))
             })
             .collect();

@@ -182,8 +182,7 @@ type Vote = (u16, [usize; 2], [u64; 8], Option<u64>);
 
 /// Each sample's instance: of those that its heaviest biome has at the eight spots around it, the heaviest.
 fn ids(owners: &Stack<Raster<Owners>>, mixes: &Raster<Mix>, z: f64) -> Raster<u64> {
-    let (grid, (under, w)) = (mixes.grid(), owners.levels().locate(z));
-    let slices = [under, under + i64::from(w > 0.0)].map(|level| &owners.slices()[level as usize]);
+    let (grid, (slices, w)) = (mixes.grid(), owners.around(z));
     let [columns, rows] = grid.among(slices[0].grid());
     Raster::from_rows(grid, |row, ids| {
         let (rows, v) = rows[row];
