@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use ecotone::{Edit, Embedded, Field, Instances, Loader, Rect, Request, Source, World};
 use ecotone_core::Seed;
 
-use crate::{REPEATS, median, pool, timed};
+use crate::measure::{REPEATS, median, pool, timed};
 
 const CAVES: &str = include_str!("../../pipelines/caves.ron");
 const BIOMES: [(&str, &str); 5] = [

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use ecotone::{Embedded, Folder, Loader, Rect, Request, Source, Weights, World};
 
-use crate::{REPEATS, median, peak_memory, pool, store, timed};
+use crate::measure::{REPEATS, median, peak_memory, pool, store, timed};
 
 const PIPELINE: &str = include_str!("../../pipelines/continent.ron");
 /// Chunks at 1 m are taken from a lattice of this many a side, across the whole world.

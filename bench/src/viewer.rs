@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use ecotone::{Archive, Cache, Instances, Rect, Request, Simd, Source};
 use ecotone_studio::{Errand, Framing, Painted, Project, mapper};
 
-use crate::{SEEDS, write_world};
+use crate::measure::{SEEDS, write_world};
 
 /// The pixels along a side of the view.
 const VIEW: f64 = 1024.0;

@@ -24,6 +24,24 @@ pub(crate) fn next_sample(position: f64, step: f64) -> i64 {
     index + i64::from(beyond > 0.0)
 }
 
+/// Where a point lies among the samples of some step. Finding that once saves time when it is read in several rasters.
+#[derive(Clone, Copy, Debug)]
+pub struct Location {
+    /// The column and the row at or before it.
+    pub(crate) sample: [i64; 2],
+    /// Its share of a step beyond those.
+    pub(crate) beyond: [f32; 2],
+}
+
+impl Location {
+    /// That of a point in metres, for rasters of this step and no other.
+    #[inline(always)]
+    pub fn new(x: f64, y: f64, step: f64) -> Self {
+        let ((west, u), (south, v)) = (split(x, step), split(y, step));
+        Self { sample: [west, south], beyond: [u, v] }
+    }
+}
+
 /// A half-open area in metres: it holds `x0 <= x < x1` and `y0 <= y < y1`. x runs east and y north.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rect {

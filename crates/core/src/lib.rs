@@ -35,7 +35,7 @@ mod wrap;
 /// A field without a default is required, unless it is an `Option`.
 pub use ecotone_macros::settings;
 pub use error::{Error, Result, nearest_name};
-pub use geometry::{Grid, Rect, Window};
+pub use geometry::{Grid, Location, Rect, Window};
 pub use job::{Context, Job};
 pub use layers::{
     BiomeInstance, BiomeInstances, BiomeTable, Border, Calendar, Cell, Cells, Field, Instance, Instances,

@@ -26,17 +26,27 @@ pub fn length(east: f32, north: f32) -> f32 {
 /// 0 at `from` and before, 1 at `to` and after, and an S-curve between. Equal ends give a hard step.
 #[inline(always)]
 pub fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
-    if from == to {
-        return if value < from { 0.0 } else { 1.0 };
-    }
+    // Choices between values, and no branch, so that loops over it are vectorised.
     let t = ((value - from) / (to - from)).clamp(0.0, 1.0);
+    let t = if from == to { f32::from(value >= from) } else { t };
     t * t * (3.0 - 2.0 * t)
 }
 
 /// The Catmull-Rom spline through four evenly spaced values: the second at `t` = 0, the third at 1.
 #[inline(always)]
-pub fn cubic([a, b, c, d]: [f32; 4], t: f32) -> f32 {
+pub fn cubic(values: [f32; 4], t: f32) -> f32 {
+    cubic_at(values[1], cubic_terms(values), t)
+}
+
+/// Twice the factors of `t`, its square and its cube in [`cubic`].
+#[inline(always)]
+pub(crate) fn cubic_terms([a, b, c, d]: [f32; 4]) -> [f32; 3] {
     // In differences from `b`, so that a constant comes back exactly.
     let (a, c, d) = (a - b, c - b, d - b);
-    b + 0.5 * t * (c - a + t * (2.0 * a + 4.0 * c - d + t * (d - a - 3.0 * c)))
+    [c - a, 2.0 * a + 4.0 * c - d, d - a - 3.0 * c]
+}
+
+#[inline(always)]
+pub(crate) fn cubic_at(start: f32, [linear, square, cube]: [f32; 3], t: f32) -> f32 {
+    start + 0.5 * t * (linear + t * (square + t * cube))
 }

@@ -114,14 +114,12 @@ fn passes(
         passes.push(Pass { height, cells, basin: low as u32, next });
     };
     // A pair across the end of a row is two rim cells, which are both of basin 0.
-    for at in 0..labels.len() - width - 1 {
-        let (own, above) = (labels[at], &labels[at + width - 1..at + width + 2]);
-        if (own != labels[at + 1]) | (own != above[0]) | (own != above[1]) | (own != above[2]) {
-            for other in [at + 1, at + width - 1, at + width, at + width + 1] {
-                if labels[other] != own {
-                    offer(at, other);
-                }
-            }
+    let (end, steps) = (labels.len() - width - 1, [1, width - 1, width, width + 1]);
+    for run in (0..end).step_by(32).map(|first| first..end.min(first + 32)) {
+        // Most runs lie within one basin, which is quick to see.
+        let is_parted = |step: &usize| labels[run.clone()] != labels[run.start + step..run.end + step];
+        for step in steps.into_iter().filter(is_parted) {
+            run.clone().filter(|at| labels[*at] != labels[at + step]).for_each(|at| offer(at, at + step));
         }
     }
     (passes, firsts)

@@ -129,24 +129,24 @@ fn scramble(bits: u32) -> u32 {
 fn steepest(Surface { heights, width, sea }: Surface<'_>, leanings: impl Fn(u32) -> u32) -> Vec<u32> {
     let mut receivers: Vec<u32> = (0..heights.len() as u32).collect();
     let inner = width.saturating_sub(2);
-    let (mut pulls, mut bits) = (vec![0.0_f32; inner], vec![0_u32; inner]);
-    for row in 1..(heights.len() / width.max(1)).saturating_sub(1) {
+    for row in (1..(heights.len() / width.max(1)).saturating_sub(1)).filter(|_| inner > 0) {
         let first = row * width + 1;
         let (own, best) = (&heights[first..][..inner], &mut receivers[first..][..inner]);
-        for column in 0..inner {
-            pulls[column] = if own[column] < sea { f32::INFINITY } else { 0.0 };
-            bits[column] = leanings((first + column) as u32);
+        let mut around = [own; 8];
+        for (others, (east, north, _)) in around.iter_mut().zip(AROUND) {
+            *others = &heights[first.wrapping_add_signed(north * width as isize + east)..][..inner];
         }
-        for (way, (east, north, nearness)) in AROUND.into_iter().enumerate() {
-            let start = first.wrapping_add_signed(north * width as isize + east);
-            let others = &heights[start.min(heights.len() - inner)..][..inner];
-            for column in 0..inner {
-                let favour = 1.0 + 0.07 * (bits[column] >> (4 * way) & 15) as i32 as f32;
-                let pull = (own[column] - others[column]) * nearness * favour;
-                let better = pull > pulls[column];
-                pulls[column] = if better { pull } else { pulls[column] };
-                best[column] = if better { (start + column) as u32 } else { best[column] };
+        for column in 0..inner {
+            let (at, mut change) = ((first + column) as u32, 0);
+            let (bits, mut strongest) = (leanings(at), if own[column] < sea { f32::INFINITY } else { 0.0 });
+            for way in 0..8 {
+                let (east, north, nearness) = AROUND[way];
+                let favour = 1.0 + 0.07 * (bits >> (4 * way) & 15) as i32 as f32;
+                let pull = (own[column] - around[way][column]) * nearness * favour;
+                change = if pull > strongest { north as i32 * width as i32 + east as i32 } else { change };
+                strongest = if pull > strongest { pull } else { strongest };
             }
+            best[column] = at.wrapping_add_signed(change);
         }
     }
     receivers

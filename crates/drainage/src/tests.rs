@@ -51,3 +51,22 @@ fn any_surface_fills_as_the_plain_way_does_and_loses_no_water() {
         }
     }
 }
+
+#[test]
+fn each_cell_drains_by_its_steepest_way_down() {
+    let (width, key) = (37, Seed::new("drainage").key("steepest"));
+    let heights: Vec<f32> = (0..width * 20).map(|at| key.with(at as u64).unit()).collect();
+    let found = steepest(Surface { heights: &heights, width, sea: 0.1 }, |_| 0);
+    for at in 0..heights.len() {
+        let mut best = (0.0, at);
+        if (1..width - 1).contains(&(at % width)) && (1..19).contains(&(at / width)) && heights[at] >= 0.1 {
+            for (east, north, nearness) in AROUND {
+                let other = at.wrapping_add_signed(north * width as isize + east);
+                if (heights[at] - heights[other]) * nearness > best.0 {
+                    best = ((heights[at] - heights[other]) * nearness, other);
+                }
+            }
+        }
+        assert_eq!(found[at] as usize, best.1);
+    }
+}

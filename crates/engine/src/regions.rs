@@ -44,10 +44,13 @@ impl World {
     /// Makes what region stages among `stages` give over `area`, so that no two chunks both start on it.
     pub(crate) fn make_ahead(&self, stages: &[usize], area: Rect) -> Result<()> {
         let regions: Vec<Rect> = self.about.world.regions_over(area).take(MOST_AHEAD + 1).collect();
-        regions.into_par_iter().take(MOST_AHEAD).try_for_each(|region| {
-            let mut stages = stages.iter().filter(|stage| self.nodes[**stage].work.region.is_some());
-            stages.try_for_each(|stage| self.made(*stage, region).map(drop))
-        })
+        regions.into_par_iter().take(MOST_AHEAD).try_for_each(|region| self.make_in(stages, region))
+    }
+
+    /// Makes what region stages among `stages` give in one region.
+    pub(crate) fn make_in(&self, stages: &[usize], region: Rect) -> Result<()> {
+        let mut stages = stages.iter().filter(|stage| self.nodes[**stage].work.region.is_some());
+        stages.try_for_each(|stage| self.made(*stage, region).map(drop))
     }
 
     /// A region stage's output in a window, or whole.

@@ -2,7 +2,7 @@
 
 use ecotone_core::math::libm;
 use ecotone_core::{
-    Context, Field, Handle, Input, Instances, Judge, Legend, Paths, Reach, Rect, Setup, settings,
+    Context, Field, Handle, Input, Instances, Judge, Legend, Location, Paths, Reach, Rect, Setup, settings,
 };
 
 use crate::obstacles::Obstacles;
@@ -141,8 +141,9 @@ impl Clearance<'_> {
     }
 
     /// Whether ground at the height `z` is in a river or a lake. What is under the sea goes by its height instead.
-    #[inline]
-    pub fn is_flooded(&self, x: f64, y: f64, z: f32) -> bool {
-        z >= self.sea && self.water.is_some_and(|water| water.sample(x, y) > 0.0)
+    /// `at` is of the step that these were declared with.
+    #[inline(always)]
+    pub fn is_flooded(&self, at: Location, z: f32) -> bool {
+        z >= self.sea && self.water.is_some_and(|water| water.sample_at(at) > 0.0)
     }
 }

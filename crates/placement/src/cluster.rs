@@ -44,6 +44,10 @@ impl Oval {
         cluster.radius.max * f64::from(STRETCH) * 1.001
     }
 
+    pub(crate) fn bounds(&self) -> Rect {
+        Rect::new(self.x, self.y, self.x, self.y).grow(1.001 * self.extent)
+    }
+
     /// 1 at the middle, falling to 0 at the rim.
     #[inline]
     pub(crate) fn strength(&self, x: f64, y: f64) -> f32 {

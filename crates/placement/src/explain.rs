@@ -15,14 +15,18 @@ impl Placer {
         placed: &Instances,
         sampler: &mut Sampler,
     ) -> Vec<Verdict> {
-        let mut verdicts = Vec::new();
+        let (mut verdicts, at) = (Vec::new(), around.locate(x, y));
         for (number, member @ Member { item, .. }) in self.members.iter().enumerate() {
             let kin = self.members.iter().filter(|other| other.item.kind == item.kind);
             let mut verdict = Verdict::of(&item.kind, |_| ());
-            if around.has_biome(member, x, y) {
+            if around.has_biome(member, at) {
                 verdict.hear(f32::from(item.weight > 0.0), || "its weight is 0".to_owned());
-                let clusters =
-                    self.passes.iter().find_map(|it| it.cluster_strength(number, member, spot, sampler));
+                let clusters = match self.covers.iter().find(|cover| cover.member == number) {
+                    Some(cover) => cover.cluster_strength(member, spot, sampler),
+                    None => {
+                        self.passes.iter().find_map(|it| it.cluster_strength(number, member, spot, sampler))
+                    }
+                };
                 if let Some(strength) = clusters.filter(|_| item.weight > 0.0) {
                     let place =
                         if strength > 0.0 { "off the middle of its cluster" } else { "outside its clusters" };
@@ -31,7 +35,7 @@ impl Placer {
                 let disc = Disc::new(x, y, item.spacing.min as f32, number as u32);
                 self.rules[number].judge(member, &disc, around, &mut verdict);
                 verdict.notes.extend(self.rival(member, spot, placed));
-            } else if kin.clone().any(|other| around.has_biome(other, x, y)) {
+            } else if kin.clone().any(|other| around.has_biome(other, at)) {
                 continue;
             } else {
                 let name = |(biome, weights): (u16, &ecotone_core::Weights)| {

@@ -2,8 +2,8 @@
 
 use ecotone_core::math::smoothstep;
 use ecotone_core::{
-    BiomeInstances, Context, Error, Field, Handle, Input, Instances, Judge, Placing, Range, Reach, Rect,
-    Result, Setup, settings,
+    BiomeInstances, Context, Error, Field, Handle, Input, Instances, Judge, Location, Placing, Range, Reach,
+    Rect, Result, Setup, settings,
 };
 
 use crate::obstacles::Obstacles;
@@ -169,9 +169,9 @@ enum Test {
     Height(Band),
     Slope(Band),
     /// Without a field of depths, that under this sea level.
-    Water(Option<Handle<Field>>, f32, Band),
-    /// With the field's name.
-    Field(Handle<Field>, String, Band),
+    Water(Option<usize>, f32, Band),
+    /// A number in `Habitats::fields`, and the field's name.
+    Field(usize, String, Band),
     /// A number in `Habitats::near`, and what to call those.
     Near(usize, String, Band),
     Instance(Handle<BiomeInstances>, Option<String>),
@@ -182,6 +182,7 @@ pub struct Habitats {
     ground: Handle<Field>,
     sea: Option<f64>,
     tests: Vec<Vec<Test>>,
+    fields: Vec<Handle<Field>>,
     /// Each layer that something must be near, which of its kinds count, and the farthest distance.
     near: Vec<(Handle<Instances>, Vec<bool>, f64)>,
 }
@@ -197,6 +198,11 @@ impl Habitats {
         nearness: bool,
     ) -> Self {
         let (sea, mut near) = (setup.world().sea_level.map(f64::from), Vec::new());
+        let mut fields = Vec::new();
+        let mut read = |setup: &mut Setup<'_>, field: &Input<Field>| {
+            fields.push(setup.read(field, reach));
+            fields.len() - 1
+        };
         let mut compile = |needs: &Vec<Need>| {
             // Without `Undersea`, only a stated height takes a thing under the sea, and a soft edge no deeper.
             let lowest = |floor: f64, need: &Need| match need {
@@ -212,12 +218,12 @@ impl Habitats {
                     Need::Undersea => Test::Height(Band(Range::new(f64::MIN, sea.unwrap_or(f64::MIN)), 0.0)),
                     Need::Water { depth, soft } => {
                         let sea = sea.map_or(f32::MIN, |sea| sea as f32);
-                        Test::Water(water.map(|water| setup.read(water, reach)), sea, Band(*depth, *soft))
+                        Test::Water(water.map(|water| read(setup, water)), sea, Band(*depth, *soft))
                     }
                     Need::Height { within, soft } => Test::Height(Band(*within, *soft)),
                     Need::Slope { within, soft } => Test::Slope(Band(*within, *soft)),
                     Need::Field { of, within, soft } => {
-                        Test::Field(setup.read(of, reach), of.name().to_owned(), Band(*within, *soft))
+                        Test::Field(read(setup, of), of.name().to_owned(), Band(*within, *soft))
                     }
                     Need::Instance { of, chose } => Test::Instance(setup.read(of, reach), chose.clone()),
                     Need::Near { .. } if !nearness => continue,
@@ -246,7 +252,7 @@ impl Habitats {
             tests
         };
         let tests = lists.iter().map(&mut compile).collect();
-        Self { ground: setup.read(ground, reach.plus_samples(1)), sea, tests, near }
+        Self { ground: setup.read(ground, reach.plus_samples(1)), sea, tests, fields, near }
     }
 
     /// Readies them for questions about points in `area`.
@@ -259,10 +265,19 @@ impl Habitats {
             tests: &self.tests,
             sea: self.sea,
             ground: context.get(self.ground),
+            fields: self.fields.iter().map(|field| context.get(*field)).collect(),
             near: self.near.iter().map(index).collect(),
             context,
         }
     }
+}
+
+struct Spot {
+    x: f64,
+    y: f64,
+    /// Among the samples of every field, since all are read at one step.
+    at: Location,
+    z: f32,
 }
 
 /// [`Habitats`] over one area.
@@ -270,6 +285,7 @@ pub struct Habitat<'a> {
     tests: &'a [Vec<Test>],
     ground: &'a Field,
     sea: Option<f64>,
+    fields: Vec<&'a Field>,
     near: Vec<Obstacles>,
     context: &'a Context<'a>,
 }
@@ -282,22 +298,39 @@ impl Habitat<'_> {
 
     /// As [`Habitat::fit`], telling `judge` of each need.
     pub fn weigh<J: Judge>(&self, thing: usize, x: f64, y: f64, judge: &mut J) -> Fit {
+        self.weigh_at(thing, &self.spot(x, y), judge)
+    }
+
+    /// What [`Habitat::fit`] gives at one point, for any thing. That is quicker than asking it of each.
+    #[inline]
+    pub fn fits(&self, x: f64, y: f64) -> impl Fn(usize) -> Fit {
+        let spot = self.spot(x, y);
+        move |thing| self.weigh_at(thing, &spot, &mut Placing)
+    }
+
+    #[inline(always)]
+    fn spot(&self, x: f64, y: f64) -> Spot {
+        let at = Location::new(x, y, self.ground.grid().step);
+        Spot { x, y, at, z: self.ground.sample_at(at) }
+    }
+
+    #[inline(always)]
+    fn weigh_at<J: Judge>(&self, thing: usize, &Spot { x, y, at, z }: &Spot, judge: &mut J) -> Fit {
         let mut fit = Fit { suits: 1.0, keeps: 1.0 };
         for test in &self.tests[thing] {
             match test {
                 Test::Height(band) => {
-                    let z = self.ground.sample(x, y);
                     fit.suits *= band.weigh(z, judge, |within| wrong_height(z, within, self.sea));
                 }
                 Test::Slope(band) => {
-                    let (_, [east, north]) = self.ground.surface(x, y);
+                    let (_, [east, north]) = self.ground.surface_at(at);
                     let slope = degrees(east * east + north * north);
                     fit.suits *= band.weigh(slope, judge, |within| wrong_slope(slope, within));
                 }
                 Test::Water(water, sea, band) => {
                     let depth = match water {
-                        Some(water) => self.context.get(*water).sample(x, y),
-                        None => sea - self.ground.sample(x, y),
+                        Some(water) => self.fields[*water].sample_at(at),
+                        None => sea - z,
                     };
                     judge.hear(f32::from(depth > 0.0), || "it needs water".to_owned());
                     let why =
@@ -305,7 +338,7 @@ impl Habitat<'_> {
                     fit.suits *= if depth > 0.0 { band.weigh(depth, judge, why) } else { 0.0 };
                 }
                 Test::Field(field, name, band) => {
-                    let value = self.context.get(*field).sample(x, y);
+                    let value = self.fields[*field].sample_at(at);
                     let why = |within: Range| format!("`{name}` at {}", within.missed_by(value.into(), ""));
                     fit.suits *= band.weigh(value, judge, why);
                 }

@@ -6,6 +6,7 @@
 
 mod clearance;
 mod cluster;
+mod cover;
 mod explain;
 mod habitat;
 mod item;

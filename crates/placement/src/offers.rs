@@ -202,9 +202,10 @@ impl Pass {
                 };
                 for (columns, mix, menu) in runs.along(row, survey, choose) {
                     let Some(lists) = menus[*menu].get(&class) else { continue };
-                    for column in columns.clone() {
-                        row.offer_one(column, &lists[usize::from(mix.draw(row.key(column).bits() as u16))]);
-                    }
+                    let chance =
+                        |biome: u16| lists[usize::from(biome)].iter().map(|it| it.chance).sum::<f32>();
+                    let most = mix.iter().map(|(biome, _)| chance(biome)).fold(0.0, f32::max);
+                    row.offer_among(columns.clone(), most, |random| &lists[usize::from(mix.draw(random))]);
                 }
             }
             for (clustered, patches, extent) in &patches {
@@ -232,7 +233,8 @@ impl Pass {
 }
 
 /// The nearest whole number. A tie goes up even after a rounding error, so a wrapping world's copies agree.
-fn nearest(value: f64) -> i64 {
+#[inline(always)]
+pub(crate) fn nearest(value: f64) -> i64 {
     floor(value + 0.500_001)
 }
 

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use ecotone_core::{
-    Context, Entry, Error, Field, Handle, Input, Instances, Job, Key, Legend, Placing, Range, Reach, Rect,
-    Result, Setup, Stage, Weights, WorldInfo,
+    Context, Entry, Error, Field, Handle, Input, Instance, Instances, Job, Key, Legend, Placing, Range,
+    Reach, Rect, Result, Setup, Stage, Weights, WorldInfo,
 };
-use ecotone_sampling::{Sampler, SizeClass};
+use ecotone_sampling::{Disc, Sampler, SizeClass};
 
+use crate::cover::{Cover, Laying};
 use crate::offers::{Pass, UNSUITED};
 use crate::patch::{Singles, Squares};
 use crate::rules::{Rules, Surroundings};
@@ -57,6 +58,7 @@ pub struct Placer {
     pub(crate) members: Vec<Member>,
     pub(crate) rules: Vec<Rules>,
     pub(crate) passes: Vec<Pass>,
+    pub(crate) covers: Vec<Cover>,
     pub(crate) spacing: Spacing,
     legend: Legend,
     world: WorldInfo,
@@ -126,22 +128,28 @@ impl Placer {
         // A kind's clusters are the same in every biome that gives them the same size, so they cross borders.
         let keys: Vec<Key> =
             members.iter().map(|member| seed.child("clusters").key(&member.item.kind)).collect();
-        let passes: Vec<Pass> = groups
-            .iter()
-            .map(|(name, chosen)| {
-                Pass::new(
-                    seed.child("discs").key(name),
+        let (mut passes, mut covers) = (Vec::new(), Vec::new());
+        for (name, chosen) in &groups {
+            let (key, needy) = (seed.child("discs").key(name), chosen.iter().any(|at| needy[*at]));
+            match Cover::all(key, &members, &keys, chosen, biomes.len(), world.wrap)
+                .filter(|_| spacing == Spacing::WithinKind)
+            {
+                Some(kind) => covers.extend(kind),
+                None => passes.push(Pass::new(
+                    key,
                     &members,
                     &keys,
                     chosen,
-                    chosen.iter().any(|at| needy[*at]),
+                    needy,
                     biomes.len().max(1),
                     world.wrap,
-                )
-            })
-            .collect();
+                )),
+            }
+        }
 
-        let mut reaches: BTreeMap<SizeClass, f64> = BTreeMap::new();
+        // Covers go by the close survey, which is the first, as the smallest classes do.
+        let mut reaches =
+            BTreeMap::from_iter(covers.first().map(|_| (Surveyor::close_class(world), 0.0_f64)));
         for pass in &passes {
             for (class, reach) in pass.classes(&members, |_, _| true).reaches(world.wrap) {
                 reaches.entry(class).and_modify(|most| *most = most.max(reach)).or_insert(reach);
@@ -179,11 +187,15 @@ impl Placer {
             rules,
             margin,
 
-            smallest_cell: reaches.first().map_or(f64::MAX, |(class, _)| class.cell()),
+            smallest_cell: (passes
+                .iter()
+                .flat_map(|pass| pass.classes(&members, |_, _| true).reaches(world.wrap).last()))
+            .fold(f64::MAX, |least, (class, _)| least.min(class.cell())),
             legend: legend.clone(),
             world,
             members,
             passes,
+            covers,
             spacing,
             surveyors,
             surveyor_of,
@@ -208,23 +220,47 @@ impl Placer {
         let surveys: Vec<Survey<'_>> =
             self.surveyors.iter().map(|surveyor| surveyor.survey(context)).collect();
         let (mut sampler, mut singles) = (Sampler::new(context.simd(), self.world.wrap), Singles::default());
-        for (tile, pass) in tiles(area, TILE_CELLS * self.smallest_cell)
-            .flat_map(|tile| self.passes.iter().map(move |pass| (tile, pass)))
-        {
-            let discs = pass.sample(&self.members, &self.rules, tile, &mut sampler, |class| {
-                self.surveyor_of.get(&class).map(|at| &surveys[*at])
-            });
-            for disc in &discs {
+        let own = context.area();
+        let mut judge = |discs: &[Disc], instances: &mut Vec<Instance>| {
+            for disc in discs {
                 let number = (disc.tag & !UNSUITED) as usize;
                 let rules = &self.rules[number];
                 match (rules.judge(&self.members[number], disc, &around, &mut Placing), &rules.squares) {
                     (Some(instance), Some(squares)) if squares.single => singles.add(squares, instance),
-                    (Some(instance), _) if context.area().contains(disc.x, disc.y) => {
-                        instances.push(instance)
-                    }
+                    (Some(instance), _) if own.contains(disc.x, disc.y) => instances.push(instance),
                     _ => {}
                 }
             }
+        };
+        for (tile, pass) in tiles(area, TILE_CELLS * self.smallest_cell)
+            .flat_map(|tile| self.passes.iter().map(move |pass| (tile, pass)))
+        {
+            let survey = |class: SizeClass| self.surveyor_of.get(&class).map(|at| &surveys[*at]);
+            judge(&pass.sample(&self.members, &self.rules, tile, &mut sampler, survey), &mut instances);
+        }
+        if !self.covers.is_empty() {
+            let laying = Laying {
+                covers: &self.covers,
+                members: &self.members,
+                rules: &self.rules,
+                survey: &surveys[0],
+                area,
+            };
+            judge(&laying.clustered(&mut sampler), &mut instances);
+            // Covers are most of a world, so each strip is judged and sorted while it is in the cache.
+            let (mut others, mut strip) = (Vec::new(), Vec::new());
+            Instance::extend_sorted(&mut others, &std::mem::take(&mut instances));
+            let mut others = &others[..];
+            laying.spread(|bounds, discs| {
+                around.fetch(bounds, discs);
+                strip.clear();
+                judge(discs, &mut strip);
+                let (within, beyond) = others.split_at(others.partition_point(|it| it.y < bounds.y1));
+                strip.extend_from_slice(within);
+                Instance::extend_sorted(&mut instances, &strip);
+                others = beyond;
+            });
+            instances.extend_from_slice(others);
         }
         instances.extend(singles.winners());
         let instances = Instances::new(self.legend.clone(), instances);

@@ -1,7 +1,9 @@
 //! The second step: whether a disc becomes an instance, and how that instance stands.
 
+use std::hint::black_box;
+
 use ecotone_core::math::libm;
-use ecotone_core::{Field, Instance, Judge, Range, Seed, Weights, WorldInfo};
+use ecotone_core::{Field, Grid, Instance, Judge, Location, Range, Raster, Rect, Seed, Weights, WorldInfo};
 use ecotone_sampling::Disc;
 
 use crate::offers::UNSUITED;
@@ -22,12 +24,34 @@ pub(crate) struct Surroundings<'a> {
 }
 
 impl Surroundings<'_> {
+    /// Where a spot lies in all of these.
+    #[inline(always)]
+    pub(crate) fn locate(&self, x: f64, y: f64) -> Location {
+        Location::new(x, y, self.ground.grid().step)
+    }
+
+    /// Brings what some discs in a strip will read into the cache. That is far quicker in order than disc by disc.
+    pub(crate) fn fetch(&self, strip: Rect, discs: &[Disc]) {
+        fn touch<T: Copy + Default>(raster: &Raster<T>, grid: Grid) {
+            let part = raster.view(grid.intersect(raster.grid()));
+            for number in 0..part.grid().height {
+                part.row(number).iter().step_by(64 / size_of::<T>()).for_each(|value| _ = black_box(*value));
+            }
+        }
+        let grid = Grid::cover(strip, self.ground.grid().step);
+        if discs.len() > grid.width / 4 {
+            [Some(self.ground), self.mask.map(|(mask, _)| mask)]
+                .into_iter()
+                .flatten()
+                .for_each(|it| touch(it, grid));
+            self.biomes.inspect(|biomes| touch(biomes.mixes(), grid));
+        }
+    }
+
     /// Whether a member's biome has a share of a spot.
-    #[inline]
-    pub(crate) fn has_biome(&self, member: &Member, x: f64, y: f64) -> bool {
-        let here =
-            |(biome, weights): (u16, &Weights)| weights.mixes().nearest(x, y).iter().any(|it| it.0 == biome);
-        member.biome.zip(self.biomes).is_none_or(here)
+    #[inline(always)]
+    pub(crate) fn has_biome(&self, member: &Member, at: Location) -> bool {
+        member.biome.zip(self.biomes).is_none_or(|(biome, weights)| weights.mixes().nearest_to(at).has(biome))
     }
 }
 
@@ -50,6 +74,11 @@ pub(crate) struct Rules {
 /// Keeps eight bits of a size or an angle, which is finer than the eye and a third as large on disk.
 fn trim(value: f32) -> f32 {
     f32::from_bits(value.to_bits() & 0xffff_0000)
+}
+
+/// Sixteen random bits as a number from 0 up to 1.
+fn unit(random: u16) -> f32 {
+    f32::from(random) / 65_536.0
 }
 
 impl Rules {
@@ -94,7 +123,7 @@ impl Rules {
     }
 
     /// The cheap rules come first. A judge that asks is told of the smallest instance that the member can have.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn judge<J: Judge>(
         &self,
         member: &Member,
@@ -103,29 +132,30 @@ impl Rules {
         judge: &mut J,
     ) -> Option<Instance> {
         let (item, Disc { x, y, key, .. }) = (&member.item, *disc);
-        judge.draw(key.with(0).unit(), item.chance, || format!("its chance is {}", item.chance))?;
+        let (luck, at) = (key.with(0), around.locate(x, y));
+        judge.draw(luck.unit(), item.chance, || format!("its chance is {}", item.chance))?;
         let has_square = self.squares.as_ref().is_none_or(|squares| squares.allows(x, y));
         judge.require(has_square, || "this square of its `patch` has none".to_owned())?;
         let mut shrink = 1.0;
         if let Some((mask, (field, name))) = member.mask.zip(around.mask) {
-            let (value, random) = (field.sample(x, y), key.with(1).unit());
+            let (value, random) = (field.sample_at(at), unit(luck.bits() as u16));
             let (share, shrunk) = mask.weigh(value);
             judge.draw(random, share, || {
                 format!("`{name}` at {}", mask.whole().missed_by(value.into(), ""))
             })?;
             shrink = if mask.is_stray(random) && !J::ASKS { 1.0 } else { shrunk };
         }
-        let (z, [east, north]) = around.ground.surface(x, y);
+        let (z, [east, north]) = around.ground.surface_at(at);
         judge.require(self.heights.contains(f64::from(z)), || wrong_height(z, self.heights, around.sea))?;
 
         let steepness = east * east + north * north;
         judge.require(self.steepness.contains(steepness.into()), || {
             wrong_slope(degrees(steepness), item.slope)
         })?;
-        let is_dry = self.depths.is_some() || !around.clearance.is_flooded(x, y, z);
+        let is_dry = self.depths.is_some() || !around.clearance.is_flooded(at, z);
         judge.require(is_dry, || "it is in a river or a lake".to_owned())?;
         // The disc drew its biome from coarse samples, which overshoot a sharp border.
-        judge.pass(around.has_biome(member, x, y))?;
+        judge.pass(around.has_biome(member, at))?;
         let unsuited = disc.tag & UNSUITED != 0;
         if let Some(habitat) = around.habitat.as_ref().filter(|_| unsuited || !item.needs.is_empty()) {
             let fit = habitat.weigh((disc.tag & !UNSUITED) as usize, x, y, judge);
@@ -136,21 +166,25 @@ impl Rules {
         let size = match item.spacing.max - item.spacing.min {
             _ if J::ASKS => 0.0,
             spread if spread > 0.0 => ((f64::from(disc.spacing) - item.spacing.min) / spread) as f32,
-            _ => key.with(2).unit(),
+            _ => unit((luck.bits() >> 16) as u16),
         };
         let scale = trim(item.scale.at(size) as f32 * shrink)
             .clamp(item.scale.min as f32 * shrink, item.scale.max as f32);
         let collision = item.collision * scale;
         around.clearance.keep_clear(x, y, collision, judge)?;
 
-        let variant = key.with(3).pick(self.variants.iter().map(|(_, weight)| *weight)).unwrap_or(0);
+        let variant = match self.variants.len() {
+            1 => 0,
+            _ => key.with(3).pick(self.variants.iter().map(|(_, weight)| *weight)).unwrap_or(0),
+        };
         let mut instance = Instance::new(key.bits() >> 1, self.variants[variant].0, x, y, z);
         (instance.spacing, instance.scale, instance.collision) = (disc.spacing, scale, collision);
         let [turn, u, v, ..] = key.with(4).bits().to_le_bytes();
         instance.yaw = f32::from(turn) * (360.0 / 256.0);
         // Draws from a square, pulled in so that its corners tilt no more than the limit.
         let lean = |rise: f32, random: u8| {
-            (f32::from(random) / 255.0 - 0.5) * std::f32::consts::SQRT_2 * self.wobble - rise * self.align
+            (f32::from(random) * (1.0 / 255.0) - 0.5) * std::f32::consts::SQRT_2 * self.wobble
+                - rise * self.align
         };
         let (u, v) = (lean(east, u), lean(north, v));
         let length = (1.0 + u * u + v * v).sqrt();

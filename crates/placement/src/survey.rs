@@ -76,6 +76,11 @@ impl Surveyor {
         world.fit(step)
     }
 
+    /// A class that has a close survey.
+    pub(crate) fn close_class(world: WorldInfo) -> SizeClass {
+        SizeClass::of(world.step)
+    }
+
     /// For classes that share a step with `class` and reach no further. `None` if there is nothing to survey.
     pub(crate) fn new(
         setup: &mut Setup<'_>,
@@ -147,18 +152,52 @@ fn spans(field: &Field, spots: Grid) -> Raster<[f32; 2]> {
         field.view(Grid { step: field.grid().step, x0: first(spots.x0), y0: first(spots.y0), width, height });
     let (lesser, greater) =
         (|a: f32, b: f32| if b < a { b } else { a }, |a: f32, b: f32| if b > a { b } else { a });
-    Raster::from_rows(spots, |number, row| {
-        let (mut least, mut most) = (vec![f32::MAX; width], vec![f32::MIN; width]);
-        for values in (0..=2 * CLOSE).map(|row| field.row(number * CLOSE + row)) {
-            for ((least, most), value) in least.iter_mut().zip(&mut most).zip(values) {
-                (*least, *most) = (lesser(*least, *value), greater(*most, *value));
-            }
+    let (mut least, mut most) = (vec![0.0; width], vec![0.0; width]);
+    // The extremes of each square between four spots. A spot then has four squares around it.
+    let squares = Grid { width: spots.width + 1, height: spots.height + 1, ..spots };
+    let squares = Raster::from_rows(squares, |number, row: &mut [[f32; 2]]| {
+        let [a, b, c, d, e]: [&[f32]; CLOSE + 1] =
+            std::array::from_fn(|row| &field.row(number * CLOSE + row)[..width]);
+        let (least, most) = (&mut least[..width], &mut most[..width]);
+        for at in 0..width {
+            least[at] = lesser(lesser(lesser(a[at], b[at]), lesser(c[at], d[at])), e[at]);
+            most[at] = greater(greater(greater(a[at], b[at]), greater(c[at], d[at])), e[at]);
         }
-        for (column, span) in row.iter_mut().enumerate() {
-            let (least, most) =
-                (&least[column * CLOSE..][..=2 * CLOSE], &most[column * CLOSE..][..=2 * CLOSE]);
-            *span =
-                [least.iter().copied().fold(f32::MAX, lesser), most.iter().copied().fold(f32::MIN, greater)];
+        let [least, most] = [&*least, &*most].map(|values| values.windows(CLOSE + 1).step_by(CLOSE));
+        for (square, (least, most)) in row.iter_mut().zip(least.zip(most)) {
+            *square = [
+                least[1..].iter().copied().fold(least[0], lesser),
+                most[1..].iter().copied().fold(most[0], greater),
+            ];
+        }
+    });
+    let join = |a: [f32; 2], b: [f32; 2]| [lesser(a[0], b[0]), greater(a[1], b[1])];
+    Raster::from_rows(spots, |number, row| {
+        let around = squares.row(number).windows(2).zip(squares.row(number + 1).windows(2));
+        for (span, (south, north)) in row.iter_mut().zip(around) {
+            *span = join(join(south[0], south[1]), join(north[0], north[1]));
         }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use ecotone_core::{Key, Rect};
+
+    use super::*;
+
+    #[test]
+    fn a_span_is_the_least_and_the_most_within_a_step_of_its_spot() {
+        let value = |x: i64, y: i64| Key::default().at(x, y).unit();
+        let field = Field::from_fn(Grid::cover(Rect::new(-50.0, -50.0, 50.0, 50.0), 1.0), |x, y| {
+            value(x as i64, y as i64)
+        });
+        let (spots, close) = (Grid::within(Rect::new(-21.0, -9.0, 30.0, 14.0), CLOSE as f64), CLOSE as i64);
+        let plain = Raster::from_fn(spots, |x, y| {
+            let around = |middle: f64| middle as i64 - close..=middle as i64 + close;
+            let values = around(y).flat_map(|y| around(x).map(move |x| value(x, y)));
+            [values.clone().fold(1.0, f32::min), values.fold(0.0, f32::max)]
+        });
+        assert_eq!(spans(&field, spots).to_vec(), plain.to_vec());
+    }
 }

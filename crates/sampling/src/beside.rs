@@ -1,7 +1,7 @@
 //! What paths are like beside each sample of a grid: what rivers and roads are carved by.
 
 use ecotone_core::math::{length, lerp};
-use ecotone_core::{Field, Grid, Path, Rect, Vertex};
+use ecotone_core::{Field, Grid, Path, Rect, Simd, Vertex};
 
 /// The paths near one sample. Lengths are in metres.
 ///
@@ -21,21 +21,40 @@ pub struct Beside {
     pub depth: f32,
 }
 
+/// The samples of a row that are worked on together.
+const LANES: usize = 8;
+
+/// What some samples of a row see, as in [`Beside`].
+#[derive(Clone, Debug)]
+struct Run {
+    /// The first one's place in the grid's list.
+    first: usize,
+    outside: [f32; LANES],
+    z: [f32; LANES],
+    width: [f32; LANES],
+    depth: [f32; LANES],
+    /// The sum of the weights so far.
+    total: [f32; LANES],
+}
+
 /// The samples of a grid that are near paths.
 #[derive(Clone, Debug)]
 pub struct Corridor {
     grid: Grid,
     reach: f32,
-    /// For each sample, one more than its place in `near`, or 0. Most of a chunk is far from any path.
+    /// For each run of samples, one more than its place in `runs`, or 0. Most of a chunk is far from any path.
     slots: Vec<u32>,
-    /// Each such sample's place in the grid's list, what it sees, and the sum of the weights so far.
-    near: Vec<(u32, Beside, f32)>,
+    runs: Vec<Run>,
 }
 
 impl Corridor {
     /// Each sample within the reach, by its place in the grid's list, in no fixed order.
-    pub fn iter(&self) -> impl Iterator<Item = (usize, &Beside)> {
-        self.near.iter().map(|(at, beside, _)| (*at as usize, beside))
+    pub fn iter(&self) -> impl Iterator<Item = (usize, Beside)> {
+        self.runs.iter().flat_map(move |Run { first, outside, z, width, depth, .. }| {
+            let beside =
+                |at: usize| Beside { outside: outside[at], z: z[at], width: width[at], depth: depth[at] };
+            (0..LANES).filter(move |at| outside[*at] < self.reach).map(move |at| (first + at, beside(at)))
+        })
     }
 
     /// [`Beside::outside`] at every sample.
@@ -45,63 +64,98 @@ impl Corridor {
         Field::new(self.grid, distances)
     }
 
-    #[inline]
-    fn entry(&mut self, at: usize) -> &mut (u32, Beside, f32) {
-        if self.slots[at] == 0 {
-            self.near.push((at as u32, Beside { outside: self.reach, ..Beside::default() }, 0.0));
-            self.slots[at] = self.near.len() as u32;
+    #[inline(always)]
+    fn run(&mut self, number: usize, row: usize) -> &mut Run {
+        let slot = &mut self.slots[row * self.grid.width.div_ceil(LANES) + number];
+        if *slot == 0 {
+            let (first, none) = (row * self.grid.width + number * LANES, [0.0; LANES]);
+            self.runs.push(Run {
+                first,
+                outside: [self.reach; LANES],
+                z: none,
+                width: none,
+                depth: none,
+                total: none,
+            });
+            *slot = self.runs.len() as u32;
         }
-        &mut self.near[self.slots[at] as usize - 1]
+        &mut self.runs[*slot as usize - 1]
+    }
+
+    /// Adds one straight stretch of a path. `offsets` is work space.
+    #[inline(always)]
+    fn add(&mut self, a: Vertex, b: Vertex, offsets: &mut Vec<f32>) {
+        let (grid, reach) = (self.grid, self.reach);
+        let around =
+            Rect::between([a.x, a.y], [b.x, b.y]).grow(f64::from(reach + a.width.max(b.width) / 2.0));
+        let part = Grid::cover(around, grid.step).intersect(grid);
+        if part.is_empty() {
+            return;
+        }
+        let (west, south) = ((part.x0 - grid.x0) as usize, (part.y0 - grid.y0) as usize);
+        let columns = west / LANES * LANES..(west + part.width).next_multiple_of(LANES);
+        // Columns beyond the grid's last are put out of reach.
+        offsets.clear();
+        offsets.extend(
+            columns.map(|column| if column < grid.width { (grid.x(column) - a.x) as f32 } else { 1e15 }),
+        );
+        let (run_x, run_y) = ((b.x - a.x) as f32, (b.y - a.y) as f32);
+        let per_square = 1.0 / (run_x * run_x + run_y * run_y).max(1e-12);
+        for row in south..south + part.height {
+            let dy = (grid.y(row) - a.y) as f32;
+            for (number, offsets) in (west / LANES..).zip(offsets.as_chunks::<LANES>().0) {
+                // Copies, which the compiler knows not to overlap.
+                let held = self.run(number, row);
+                let (mut run, offsets) = (held.clone(), *offsets);
+                for (at, dx) in offsets.into_iter().enumerate() {
+                    let t = ((dx * run_x + dy * run_y) * per_square).clamp(0.0, 1.0);
+                    let (away, width) = (length(dx - t * run_x, dy - t * run_y), lerp(a.width, b.width, t));
+                    let (outside, nearness) = (away - width / 2.0, 1.0 / (away * away + 0.5));
+                    let (nearness, room) =
+                        if outside < reach { (nearness, reach - outside) } else { (0.0, 0.0) };
+                    let weight = nearness * nearness * nearness * room;
+                    run.total[at] += weight;
+                    // A running mean is exact where all agree, so a lake's level stays its own.
+                    let share = weight
+                        / if run.total[at] > f32::MIN_POSITIVE { run.total[at] } else { f32::MIN_POSITIVE };
+                    run.z[at] = lerp(run.z[at], lerp(a.z, b.z, t), share);
+                    run.width[at] = lerp(run.width[at], width, share);
+                    run.depth[at] = lerp(run.depth[at], lerp(a.depth, b.depth, t), share);
+                    run.outside[at] = if outside < run.outside[at] { outside } else { run.outside[at] };
+                }
+                *held = run;
+            }
+        }
     }
 }
 
 /// The paths, in a fixed order, as seen from each sample that is within `reach` metres of their edges.
-pub fn beside<'a>(paths: impl IntoIterator<Item = &'a Path>, grid: Grid, reach: f32) -> Corridor {
-    let mut corridor = Corridor { grid, reach, slots: vec![0; grid.len()], near: Vec::new() };
+pub fn beside<'a>(paths: impl IntoIterator<Item = &'a Path>, grid: Grid, reach: f32, simd: Simd) -> Corridor {
+    let slots = vec![0; grid.width.div_ceil(LANES) * grid.height];
+    let (mut corridor, mut offsets) = (Corridor { grid, reach, slots, runs: Vec::new() }, Vec::new());
     let mut outlines = Vec::new();
     for path in paths {
         outlines.extend(path.encloses.then_some(path));
-        for pair in path.vertices.windows(2) {
-            let (a, b) = (pair[0], pair[1]);
-            let around = Rect::between([a.x, a.y], [b.x, b.y]);
-            let part = Grid::cover(around.grow(f64::from(reach + a.width.max(b.width) / 2.0)), grid.step)
-                .intersect(grid);
-            let (run_x, run_y) = ((b.x - a.x) as f32, (b.y - a.y) as f32);
-            let per_square = 1.0 / (run_x * run_x + run_y * run_y).max(1e-12);
-            for row in (0..part.height).filter(|_| part.width > 0) {
-                let (first, dy) = (grid.index(part.x0, part.y0 + row as i64), (part.y(row) - a.y) as f32);
-                for column in 0..part.width {
-                    let dx = (part.x(column) - a.x) as f32;
-                    let t = ((dx * run_x + dy * run_y) * per_square).clamp(0.0, 1.0);
-                    let (away, width) = (length(dx - t * run_x, dy - t * run_y), lerp(a.width, b.width, t));
-                    let outside = away - width / 2.0;
-                    if outside < reach {
-                        let (_, held, total) = corridor.entry(first + column);
-                        let nearness = 1.0 / (away * away + 0.5);
-                        let weight = nearness * nearness * nearness * (reach - outside);
-                        *total += weight;
-                        // A running mean is exact where all agree, so a lake's level stays its own.
-                        let share = weight / total.max(f32::MIN_POSITIVE);
-                        held.z = lerp(held.z, lerp(a.z, b.z, t), share);
-                        held.width = lerp(held.width, width, share);
-                        held.depth = lerp(held.depth, lerp(a.depth, b.depth, t), share);
-                        held.outside = held.outside.min(outside);
-                    }
+        simd.run(
+            #[inline(always)]
+            || {
+                for pair in path.vertices.windows(2) {
+                    corridor.add(pair[0], pair[1], &mut offsets);
                 }
-            }
-        }
+            },
+        );
     }
     for path in outlines {
-        each_within(&path.vertices, grid, |at| {
-            let (_, held, _) = corridor.entry(at);
-            (held.outside, held.z) = (-held.outside.abs(), path.vertices[0].z);
+        each_within(&path.vertices, grid, |column, row| {
+            let (run, at) = (corridor.run(column / LANES, row), column % LANES);
+            (run.outside[at], run.z[at]) = (-run.outside[at].abs(), path.vertices[0].z);
         });
     }
     corridor
 }
 
-/// Visits the samples inside an outline, by the even-odd rule.
-fn each_within(outline: &[Vertex], grid: Grid, mut visit: impl FnMut(usize)) {
+/// Visits the column and the row of each sample inside an outline, by the even-odd rule.
+fn each_within(outline: &[Vertex], grid: Grid, mut visit: impl FnMut(usize, usize)) {
     let (south, north) = outline.iter().fold((f64::MAX, f64::MIN), |(a, b), it| (it.y.min(a), it.y.max(b)));
     for row in (0..grid.height).filter(|row| (south..=north).contains(&grid.y(*row))) {
         let y = grid.y(row);
@@ -113,8 +167,60 @@ fn each_within(outline: &[Vertex], grid: Grid, mut visit: impl FnMut(usize)) {
         crossings.sort_by(f64::total_cmp);
         for pair in crossings.chunks_exact(2) {
             let span = Grid::within(Rect::new(pair[0], y, pair[1], y + grid.step), grid.step).intersect(grid);
-            (0..span.width)
-                .for_each(|column| visit(row * grid.width + (span.x0 - grid.x0) as usize + column));
+            (0..span.width).for_each(|column| visit((span.x0 - grid.x0) as usize + column, row));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ecotone_core::Key;
+
+    use super::*;
+
+    #[test]
+    fn each_sample_sees_what_a_plain_sum_over_every_stretch_gives() {
+        let vertex = |number: u8| {
+            let luck = |part: u64| Key::default().with(number.into()).with(part).unit();
+            Vertex::new(
+                f64::from(number) * 7.3 - 40.0,
+                f64::from(luck(0)) * 20.0,
+                luck(1) * 9.0,
+                1.0 + luck(2) * 4.0,
+            )
+        };
+        let (path, reach) = (Path::new(1, 0, (0..12).map(vertex).collect()), 6.0);
+        let grid = Grid::within(Rect::new(-29.0, -15.0, 32.0, 35.0), 1.0);
+        for simd in Simd::available() {
+            let mut found = vec![None; grid.len()];
+            beside([&path], grid, reach, simd).iter().for_each(|(at, beside)| found[at] = Some(beside));
+            assert!((500..2500).contains(&found.iter().flatten().count()));
+            for (at, found) in found.into_iter().enumerate() {
+                let ([x, y], mut least, mut sums) = (grid.point(at), f32::MAX, [0.0; 3]);
+                for pair in path.vertices.windows(2) {
+                    let [east, north] = Path::new(0, 0, pair.to_vec()).nearest(x, y);
+                    let foot = Vertex::new(east, north, 0.0, 0.0);
+                    let t = (pair[0].distance(&foot) / pair[0].distance(&pair[1])) as f32;
+                    let (away, width) = (
+                        length((x - east) as f32, (y - north) as f32),
+                        lerp(pair[0].width, pair[1].width, t),
+                    );
+                    let (outside, square) = (away - width / 2.0, away * away + 0.5);
+                    let weight = (reach - outside).max(0.0) / (square * square * square);
+                    least = least.min(outside);
+                    sums = [
+                        sums[0] + weight,
+                        sums[1] + weight * lerp(pair[0].z, pair[1].z, t),
+                        sums[2] + weight * width,
+                    ];
+                }
+                assert_eq!(found.is_some(), least < reach);
+                if let Some(found) = found {
+                    let errors =
+                        [found.outside - least, found.z - sums[1] / sums[0], found.width - sums[2] / sums[0]];
+                    assert!(errors.iter().all(|error| error.abs() < 0.002), "{x}, {y}: {errors:?}");
+                }
+            }
         }
     }
 }

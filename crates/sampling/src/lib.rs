@@ -18,4 +18,4 @@ pub use diagram::{Extent, cells};
 pub use nearby::{Nearby, Warp};
 pub use noise::{Fractal, Noise, Octave};
 pub use noise3::Noise3;
-pub use poisson::{Disc, Portion, Row, Sampler, SizeClass, SizeClasses, portions};
+pub use poisson::{Carpet, Disc, Mixture, Portion, Row, Sampler, SizeClass, SizeClasses, portions};

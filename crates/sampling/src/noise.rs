@@ -53,11 +53,15 @@ impl Octave {
     /// A lattice corner's value, and its slopes toward the east and the north.
     #[inline(always)]
     fn corner(&self, column: i64, row: i64) -> [f32; 3] {
-        let bits = self.lattice.key(self.key, column, row).bits();
-        let draw = |shift: u32| f32::from((bits >> shift) as i16) / 32_768.0;
-        // Pure gradient noise is 0 at every corner, which shows as a grid.
-        [0.62 * draw(0), 1.9 * draw(16), 1.9 * draw(32)]
+        corner(self.lattice.key(self.key, column, row))
     }
+}
+
+#[inline(always)]
+fn corner(key: Key) -> [f32; 3] {
+    let draw = |shift: u32| f32::from((key.bits() >> shift) as i16);
+    // Pure gradient noise is 0 at every corner, which shows as a grid.
+    [0.62 / 32_768.0 * draw(0), 1.9 / 32_768.0 * draw(16), 1.9 / 32_768.0 * draw(32)]
 }
 
 /// A lattice cell, the share of the way across it, and that share eased.
@@ -203,10 +207,12 @@ struct Lines {
 
 /// One octave between the two lattice rows around the row being made.
 struct Band {
-    /// The lattice columns that have samples beside them.
+    /// The lattice columns that have samples beside them, or those that they are copies of.
     posts: Vec<i64>,
-    /// Each post's corner on the row being worked out.
-    corners: Vec<[f32; 3]>,
+    /// Each post's key on the row being worked out, and those of the posts to the west and the east of each column.
+    keys: Vec<Key>,
+    before: Vec<Key>,
+    after: Vec<Key>,
     /// For each column, the number of the post to its west.
     west: Vec<u32>,
     across: Vec<f32>,
@@ -228,8 +234,10 @@ impl Band {
         };
         Self {
             west: columns.iter().map(post).collect(),
-            corners: vec![[0.0; 3]; posts.len()],
-            posts,
+            keys: vec![Key::default(); posts.len()],
+            before: vec![Key::default(); grid.width],
+            after: vec![Key::default(); grid.width],
+            posts: posts.into_iter().map(|post| octave.lattice.column(post)).collect(),
             across: columns.iter().map(|column| column.1).collect(),
             eased: columns.iter().map(|column| column.2).collect(),
             south: lines(),
@@ -242,15 +250,20 @@ impl Band {
     fn advance(&mut self, octave: &Octave, row: i64) {
         std::mem::swap(&mut self.south, &mut self.north);
         self.north.row = Some(row);
-        for (corner, post) in self.corners.iter_mut().zip(&self.posts) {
-            *corner = octave.corner(*post, row);
+        let key = octave.key.with(octave.lattice.row(row) as u64);
+        for (held, post) in self.keys.iter_mut().zip(&self.posts) {
+            *held = key.with(*post as u64);
         }
-        let lines = self.north.values.iter_mut().zip(&mut self.north.slopes);
-        for ((value, slope), (west, (t, eased))) in
-            lines.zip(self.west.iter().zip(self.across.iter().zip(&self.eased)))
-        {
-            (*value, *slope) =
-                line(self.corners[*west as usize], self.corners[*west as usize + 1], *t, *eased);
+        // Copying each column's keys first leaves a loop with no lookups, which is vectorised.
+        for ((before, after), west) in self.before.iter_mut().zip(&mut self.after).zip(&self.west) {
+            (*before, *after) = (self.keys[*west as usize], self.keys[*west as usize + 1]);
+        }
+        let count = self.west.len();
+        let (values, slopes) = (&mut self.north.values[..count], &mut self.north.slopes[..count]);
+        let (before, after, across, eased) =
+            (&self.before[..count], &self.after[..count], &self.across[..count], &self.eased[..count]);
+        for at in 0..count {
+            (values[at], slopes[at]) = line(corner(before[at]), corner(after[at]), across[at], eased[at]);
         }
     }
 

@@ -1,5 +1,6 @@
 //! Compressed bytes that show whether they are whole: what chunks and cache entries are stored as.
 
+use lz4_flex::block::{compress_into, get_maximum_output_size};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// The last byte is the format's version.
@@ -7,9 +8,14 @@ const MAGIC: &[u8; 8] = b"ECOTONE\x01";
 
 /// `stamp` seeds the checksum, so that a file from elsewhere does not pass for this one. `None` over 4 GB.
 pub(crate) fn pack(plain: &[u8], stamp: u64) -> Option<Vec<u8>> {
-    u32::try_from(plain.len()).ok()?;
-    let packed = lz4_flex::compress_prepend_size(plain);
-    Some([&MAGIC[..], &xxh3_64_with_seed(&packed, stamp).to_le_bytes(), &packed].concat())
+    let size = u32::try_from(plain.len()).ok()?.to_le_bytes();
+    let mut bytes = vec![0; MAGIC.len() + 8 + size.len() + get_maximum_output_size(plain.len())];
+    let (head, packed) = bytes.split_at_mut(MAGIC.len() + 8);
+    packed[..size.len()].copy_from_slice(&size);
+    let length = size.len() + compress_into(plain, &mut packed[size.len()..]).ok()?;
+    head.copy_from_slice(&[*MAGIC, xxh3_64_with_seed(&packed[..length], stamp).to_le_bytes()].concat());
+    bytes.truncate(MAGIC.len() + 8 + length);
+    Some(bytes)
 }
 
 /// `None` if the bytes are damaged, or were packed with another stamp.

@@ -101,7 +101,7 @@ fn the_command_compares_a_folder_with_a_pipeline_and_draws_it() {
         &[
             "| ground |  | a new output |",
             "| height |  | no longer an output |",
-            "| trees | 0,1 to 199,150 | ",
+            "| trees | 0,0 to 200,150 | ",
         ],
     );
     assert_eq!(table, scratch.run("diff a.ron b.ron", 0).0);

@@ -2,8 +2,8 @@
 
 use crate::bytes::{Reader, Writer};
 use crate::geometry::split;
-use crate::math::{cubic, lerp};
-use crate::{Error, Grid, Layer, Raster, Result, Window};
+use crate::math::{cubic_at, cubic_terms, lerp};
+use crate::{Error, Grid, Layer, Location, Raster, Result, Simd, Window};
 
 /// A finite number at each sample: a height, a mask, a noise.
 pub type Field = Raster<f32>;
@@ -13,7 +13,14 @@ impl Field {
     #[inline(always)]
     #[track_caller]
     pub fn sample(&self, x: f64, y: f64) -> f32 {
-        let ([a, b, c, d], u, v) = self.corners(x, y);
+        self.sample_at(Location::new(x, y, self.grid().step))
+    }
+
+    /// As [`Field::sample`], at a location of this field's step.
+    #[inline(always)]
+    #[track_caller]
+    pub fn sample_at(&self, at: Location) -> f32 {
+        let ([a, b, c, d], u, v) = self.corners_of(at);
         lerp(lerp(a, b, u), lerp(c, d, u), v)
     }
 
@@ -22,16 +29,51 @@ impl Field {
     #[inline(always)]
     #[track_caller]
     pub fn surface(&self, x: f64, y: f64) -> (f32, [f32; 2]) {
-        let step = self.grid().step;
-        let ((west, u), (south, v)) = (split(x, step), split(y, step));
-        let (a, b, c, d) = (
-            self.at(west, south),
-            self.at(west + 1, south),
-            self.at(west, south + 1),
-            self.at(west + 1, south + 1),
-        );
+        self.surface_at(Location::new(x, y, self.grid().step))
+    }
+
+    /// As [`Field::surface`], at a location of this field's step.
+    #[inline(always)]
+    #[track_caller]
+    pub fn surface_at(&self, at: Location) -> (f32, [f32; 2]) {
+        let ([a, b, c, d], [u, v], step) = (self.square(at, [true; 2]), at.beyond, self.grid().step);
         let (below, above) = (lerp(a, b, u), lerp(c, d, u));
         (lerp(below, above, v), [lerp(b - a, d - c, v) / step as f32, (above - below) / step as f32])
+    }
+
+    /// A field on the first one's grid, of what they all have at each spot. It runs with vector instructions if `combine` has
+    /// no branch; mark a long one `#[inline(always)]`. Panics as [`Raster::view`] does.
+    #[inline(always)]
+    #[track_caller]
+    pub fn combine<const N: usize>(
+        fields: [&Self; N],
+        simd: Simd,
+        combine: impl Fn([f32; N]) -> f32,
+    ) -> Self {
+        let grid = fields[0].grid();
+        let fields = fields.map(|field| field.view(grid));
+        simd.run(
+            #[inline(always)]
+            || {
+                Self::from_rows(
+                    grid,
+                    #[inline(always)]
+                    |number, row| {
+                        let mut rows: [&[f32]; N] = [&[]; N];
+                        for field in 0..N {
+                            rows[field] = &fields[field].row(number)[..row.len()];
+                        }
+                        for (at, sample) in row.iter_mut().enumerate() {
+                            let mut values = [0.0; N];
+                            for field in 0..N {
+                                values[field] = rows[field][at];
+                            }
+                            *sample = combine(values);
+                        }
+                    },
+                )
+            },
+        )
     }
 
     /// The field on another grid, by a smooth cubic that reads two samples beyond it on each side.
@@ -55,25 +97,48 @@ impl Field {
             ([-1, 0, 1, 2].map(|offset| (index + offset - first).clamp(0, count as i64 - 1) as usize), beyond)
         };
         let columns: Vec<_> = (0..grid.width).map(|column| taps(grid.x(column), own.x0, own.width)).collect();
-        let mut widened: Vec<Vec<f32>> = vec![Vec::new(); own.height];
-        Self::from_rows(grid, |number, row| {
+        let mut widened: [(Option<usize>, Vec<f32>); 4] = Default::default();
+        // Columns between the same samples share a curve, and so do rows.
+        let spans: Vec<_> = columns.chunk_by(|a, b| a.0 == b.0).collect();
+        let (mut along, mut places) = (Vec::new(), Vec::new());
+        spans
+            .iter()
+            .zip(0_u32..)
+            .for_each(|(span, number)| places.extend(span.iter().map(|(_, u)| (number, *u))));
+        let (mut between, mut curves) = (None, [(); 3].map(|()| vec![0.0; grid.width]));
+        let mut values = Vec::with_capacity(grid.len());
+        for number in 0..grid.height {
             let (sources, v) = taps(grid.y(number), own.y0, own.height);
             for source in sources {
-                if widened[source].is_empty() {
-                    let values = self.row(source);
-                    widened[source] = columns
-                        .iter()
-                        .map(|(at, u)| {
-                            cubic([values[at[0]], values[at[1]], values[at[2]], values[at[3]]], *u)
-                        })
-                        .collect();
+                let (held, wide) = &mut widened[source % 4];
+                if held.replace(source) != Some(source) {
+                    let row = self.row(source);
+                    along.clear();
+                    along.extend(spans.iter().map(|span| {
+                        let [a, b, c, d] = span[0].0;
+                        (row[b], cubic_terms([row[a], row[b], row[c], row[d]]))
+                    }));
+                    wide.clear();
+                    wide.extend(
+                        places
+                            .iter()
+                            .map(|(span, u)| cubic_at(along[*span as usize].0, along[*span as usize].1, *u)),
+                    );
                 }
             }
-            let [a, b, c, d] = sources.map(|source| &widened[source][..row.len()]);
-            for (column, sample) in row.iter_mut().enumerate() {
-                *sample = cubic([a[column], b[column], c[column], d[column]], v);
+            let [a, b, c, d] = sources.map(|source| &widened[source % 4].1[..grid.width]);
+            let [linear, square, cube] = curves.each_mut().map(|terms| &mut terms[..grid.width]);
+            if between.replace(sources) != Some(sources) {
+                for at in 0..grid.width {
+                    [linear[at], square[at], cube[at]] = cubic_terms([a[at], b[at], c[at], d[at]]);
+                }
             }
-        })
+            let terms = b.iter().zip(&*linear).zip(square.iter().zip(&*cube));
+            values.extend(
+                terms.map(|((b, linear), (square, cube))| cubic_at(*b, [*linear, *square, *cube], v)),
+            );
+        }
+        Self::new(grid, values)
     }
 }
 
@@ -113,12 +178,17 @@ impl Layer for Field {
     fn encode(&self, writer: &mut Writer) {
         writer.value(&self.grid());
         // Each value's bits less the last one's: on smooth ground, mostly zero bytes.
-        let mut changes: Vec<u32> = Vec::with_capacity(self.grid().len());
-        let mut last = 0;
-        self.values().for_each(|value| {
-            changes.push(value.to_bits().wrapping_sub(std::mem::replace(&mut last, value.to_bits())));
-        });
-        writer.column(&changes, |change| change.to_le_bytes());
+        let (Grid { width, height, .. }, column) = (self.grid(), writer.reserve(self.grid().len()));
+        let (mut last, mut changes) = (0, Vec::new());
+        for (number, row) in (0..height).filter(|_| width > 0).map(|number| (number, self.row(number))) {
+            changes.clear();
+            changes.push(row[0].to_bits().wrapping_sub(last));
+            changes.extend(
+                row[1..].iter().zip(row).map(|(value, last)| value.to_bits().wrapping_sub(last.to_bits())),
+            );
+            writer.fill(column, number * width, &changes, |change| change.to_le_bytes());
+            last = row[width - 1].to_bits();
+        }
     }
 
     fn decode(reader: &mut Reader<'_>) -> Result<Self> {
@@ -129,5 +199,27 @@ impl Layer for Field {
             f32::from_bits(bits)
         });
         Ok(Self::new(grid, values.collect()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::math::cubic;
+    use crate::{Key, Rect};
+
+    #[test]
+    fn resampling_is_a_plain_bicubic_at_finer_and_coarser_steps() {
+        let own = Grid::cover(Rect::new(-60.0, -60.0, 60.0, 60.0), 4.0);
+        let field = Field::from_fn(own, |x, y| Key::default().at(x as i64, y as i64).unit());
+        for step in [0.5, 1.0, 3.0, 9.0, 20.0] {
+            let grid = Grid::within(Rect::new(-41.0, -23.0, 17.0, 42.0), step);
+            let plain = Field::from_fn(grid, |x, y| {
+                let ((west, u), (south, v)) = (split(x, own.step), split(y, own.step));
+                let along = |row: i64| cubic([-1, 0, 1, 2].map(|east| field.at(west + east, south + row)), u);
+                cubic([-1, 0, 1, 2].map(along), v)
+            });
+            assert_eq!(field.resample(grid).to_vec(), plain.to_vec(), "{step}");
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use crate::bytes::{Reader, Writer};
+use crate::bytes::{BATCH, Reader, Writer};
 use crate::math::libm;
 use crate::{Entry, Error, Grid, Layer, Legend, Result, Window};
 
@@ -85,6 +85,14 @@ impl Instance {
         self.y.total_cmp(&other.y).then_with(|| self.x.total_cmp(&other.x)).then(self.id.cmp(&other.id))
     }
 
+    #[inline(always)]
+    fn measured(&self) -> [f32; 8] {
+        let mut copy = *self;
+        let [a, b, c, d, e, f, g, h] = copy.measures();
+        [*a, *b, *c, *d, *e, *f, *g, *h]
+    }
+
+    #[inline(always)]
     fn measures(&mut self) -> [&mut f32; 8] {
         let Self { z, yaw, scale, spacing, collision, sink, tilt: [east, north], .. } = self;
         [z, yaw, scale, spacing, collision, sink, east, north]
@@ -103,11 +111,9 @@ pub struct Instances {
 impl Instances {
     /// Instances, in any order, whose kinds are numbers in `legend`.
     pub fn new(legend: Legend, mut items: Vec<Instance>) -> Self {
-        if !items.is_sorted_by(|a, b| a.order(b).is_le()) {
-            // Sorting small keys and moving each instance once is faster than sorting instances.
-            let mut keys: Vec<(f64, usize)> = items.iter().map(|item| item.y).zip(0..).collect();
-            keys.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| items[a.1].order(&items[b.1])));
-            items = keys.into_iter().map(|(_, index)| items[index]).collect();
+        if !items.is_sorted_by(|a, b| a.is_plainly_before(b) || a.order(b).is_le()) {
+            let given = std::mem::take(&mut items);
+            Instance::extend_sorted(&mut items, &given);
         }
         Self { legend, items: Arc::new(items), names: BTreeMap::new(), in_volume: false }
     }
@@ -147,6 +153,13 @@ impl Instances {
         &self.names
     }
 
+    /// Those that lie between a window's south and north edges.
+    fn band(&self, window: &Window) -> std::ops::Range<usize> {
+        let [first, end] =
+            [window.area.y0, window.area.y1].map(|edge| self.partition_point(|it| it.y < edge));
+        first..end.max(first)
+    }
+
     #[inline]
     fn lies_in(&self, item: &Instance, window: &Window) -> bool {
         let within = |[bottom, top]: [f64; 2]| (bottom..top).contains(&item.z.into());
@@ -180,7 +193,13 @@ impl Layer for Instances {
         if self.iter().all(inside) {
             return self.clone();
         }
-        let items = Arc::new(self.iter().copied().filter(inside).collect());
+        let band = &self[self.band(&window)];
+        let mut items = Vec::with_capacity(band.len());
+        band.split(|item| !inside(item)).for_each(|run| items.extend_from_slice(run));
+        if 2 * items.len() < items.capacity() {
+            items.shrink_to_fit();
+        }
+        let items = Arc::new(items);
         Self { legend: self.legend.clone(), items, names: BTreeMap::new(), ..*self }
             .with_names(self.names.clone())
     }
@@ -192,8 +211,7 @@ impl Layer for Instances {
     }
 
     fn patch(&mut self, _: Window, part: &Self, hole: Window) {
-        let band =
-            self.partition_point(|it| it.y < hole.area.y0)..self.partition_point(|it| it.y < hole.area.y1);
+        let band = self.band(&hole);
         let (gone, mut kept): (Vec<Instance>, Vec<Instance>) =
             self[band.clone()].iter().partition(|it| self.lies_in(it, &hole));
         kept.extend(part.iter());
@@ -204,11 +222,12 @@ impl Layer for Instances {
     }
 
     fn verify(&self, _: Grid) -> Result<()> {
-        self.legend.verify(self.iter().map(|item| item.kind))?;
-        let sound = |mut item: Instance| {
-            (item.x + item.y).is_finite() && item.measures().iter().all(|m| m.is_finite())
+        let is_finite = |item: &Instance| {
+            (item.x + item.y).is_finite() & item.measured().iter().fold(true, |all, it| all & it.is_finite())
         };
-        match self.iter().find(|item| !sound(**item)) {
+        let kinds = self.legend.len();
+        match self.iter().find(|item| !(is_finite(item) & (usize::from(item.kind) < kinds))) {
+            Some(item) if is_finite(item) => self.legend.verify([item.kind].into_iter()),
             Some(item) => Err(Error::new(format!("{item:?} is not finite"))),
             None => Ok(()),
         }
@@ -220,15 +239,21 @@ impl Layer for Instances {
 
     fn encode(&self, writer: &mut Writer) {
         writer.value(&(&self.legend, self.len(), &self.names, self.in_volume));
-        writer.column(self, |item| [u8::from(item.hangs)]);
-        writer.column(self, |item| item.id.to_le_bytes());
-        writer.column(self, |item| item.kind.to_le_bytes());
-        writer.column(self, |item| item.x.to_le_bytes());
-        writer.column(self, |item| item.y.to_le_bytes());
-        let measures: Vec<[f32; 8]> =
-            self.iter().map(|item| { *item }.measures().map(|value| *value)).collect();
-        for measure in 0..8 {
-            writer.column(&measures, |values| values[measure].to_le_bytes());
+        let count = self.len();
+        writer.expect(size_of_val(&**self));
+        let (hangs, id, kind) = (writer.reserve(count), writer.reserve(count), writer.reserve(count));
+        let (x, y, measures) =
+            (writer.reserve(count), writer.reserve(count), [(); 8].map(|()| writer.reserve(count)));
+        for (first, items) in (0..).step_by(BATCH).zip(self.chunks(BATCH)) {
+            writer.fill(hangs, first, items, |item| [u8::from(item.hangs)]);
+            writer.fill(id, first, items, |item| item.id.to_le_bytes());
+            writer.fill(kind, first, items, |item| item.kind.to_le_bytes());
+            writer.fill(x, first, items, |item| item.x.to_le_bytes());
+            writer.fill(y, first, items, |item| item.y.to_le_bytes());
+            let values: Vec<[f32; 8]> = items.iter().map(Instance::measured).collect();
+            for (measure, column) in measures.into_iter().enumerate() {
+                writer.fill(column, first, &values, |values| values[measure].to_le_bytes());
+            }
         }
     }
 

@@ -4,6 +4,7 @@ const WHOLE: f32 = u16::MAX as f32;
 
 /// Up to four classes and their shares of one spot, the largest first. The shares sum to 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(align(16))]
 pub struct Mix {
     pub(super) classes: [u16; 4],
     pub(super) shares: [u16; 4],
@@ -24,14 +25,15 @@ impl Mix {
     /// The four heaviest of some distinct classes, scaled to sum to 1. With no weight above 0, class 0.
     #[inline]
     pub fn new(weights: impl IntoIterator<Item = (u16, f32)>) -> Self {
-        let mut top = [(0, 0.0); 4];
-        for mut entry in weights.into_iter().filter(|(_, weight)| *weight > 0.0) {
+        // A weight's bits sort as it does. Under them, the lower class wins a tie.
+        let mut top = [u64::from(u16::MAX); 4];
+        for (class, weight) in weights.into_iter().filter(|(_, weight)| *weight > 0.0) {
+            let mut entry = u64::from(weight.to_bits()) << 16 | u64::from(!class);
             for held in &mut top {
-                if entry.1 > held.1 || (entry.1 == held.1 && entry.0 < held.0) {
-                    std::mem::swap(held, &mut entry);
-                }
+                (*held, entry) = (entry.max(*held), entry.min(*held));
             }
         }
+        let top = top.map(|entry| (!(entry as u16), f32::from_bits((entry >> 16) as u32)));
         let total: f32 = top.iter().map(|(_, weight)| weight).sum();
         let mut mix = Self::pure(top[0].0);
         for (slot, (class, weight)) in top.into_iter().enumerate().skip(1) {
@@ -81,10 +83,17 @@ impl Mix {
         self.classes[0]
     }
 
+    /// Whether a class has a share.
+    #[inline(always)]
+    pub fn has(self, class: u16) -> bool {
+        (0..4).fold(false, |has, slot| has | ((self.classes[slot] == class) & (self.shares[slot] > 0)))
+    }
+
     /// The share of one class.
     #[inline]
     pub fn share(self, class: u16) -> f32 {
-        self.iter().find(|(held, _)| *held == class).map_or(0.0, |(_, share)| share)
+        let own = |slot: usize| if self.classes[slot] == class { self.shares[slot] } else { 0 };
+        f32::from(own(0) | own(1) | own(2) | own(3)) / WHOLE
     }
 
     /// The mean of a value that each class has, weighted by share.
@@ -93,7 +102,11 @@ impl Mix {
         if self.shares[1] == 0 {
             return value(self.classes[0]);
         }
-        self.iter().map(|(class, share)| value(class) * share).sum()
+        // A slot that is not in use counts the first class, by a share of 0.
+        let part = |slot: usize| {
+            value(self.classes[if self.shares[slot] > 0 { slot } else { 0 }]) * f32::from(self.shares[slot])
+        };
+        (part(0) + part(1) + part(2) + part(3)) / WHOLE
     }
 
     /// Draws a class with a chance equal to its share, given 16 random bits.
@@ -117,19 +130,44 @@ impl Mix {
             return self;
         }
         if self.classes == other.classes {
-            // The order by share holds between two mixes that have the same order.
-            let mut mix = Self::pure(self.classes[0]);
-            for slot in 1..4 {
-                let (from, to) = (f32::from(self.shares[slot]), f32::from(other.shares[slot]));
-                mix.shares[slot] = (from + (to - from) * t) as u16;
-                mix.classes[slot] = if mix.shares[slot] > 0 { self.classes[slot] } else { 0 };
-                mix.shares[0] -= mix.shares[slot];
-            }
-            return mix;
+            return self.lerp_alike(other, t);
         }
-        let own = self.iter().map(|(class, share)| (class, share * (1.0 - t) + other.share(class) * t));
-        let new = other.iter().filter(|(class, _)| self.share(*class) == 0.0);
-        Self::new(own.chain(new.map(|(class, share)| (class, share * t))))
+        self.fade(other)(t)
+    }
+
+    /// What [`Mix::lerp`] gives for any `t`, for two mixes whose classes differ.
+    #[inline]
+    pub(super) fn fade(self, other: Self) -> impl Fn(f32) -> Self {
+        // Each class of either, with its share of both.
+        let (mut ends, mut count) = ([(0, [0.0; 2]); 8], 0);
+        for (side, mix) in [self, other].into_iter().enumerate() {
+            for slot in (0..4).take_while(|slot| mix.shares[*slot] > 0) {
+                let at =
+                    ends[..count].iter().position(|(class, _)| *class == mix.classes[slot]).unwrap_or(count);
+                (ends[at].0, ends[at].1[side], count) =
+                    (mix.classes[slot], f32::from(mix.shares[slot]), count.max(at + 1));
+            }
+        }
+        move |t| match t == 0.0 {
+            true => self,
+            false => {
+                Self::new(ends[..count].iter().map(|(class, [from, to])| (*class, from * (1.0 - t) + to * t)))
+            }
+        }
+    }
+
+    /// As [`Mix::lerp`], for two mixes that have the same classes in the same order, which then holds between them.
+    #[inline(always)]
+    pub(super) fn lerp_alike(self, other: Self, t: f32) -> Self {
+        let (mut mix, t) = (Self::pure(self.classes[0]), (t * 32_768.0) as i32);
+        for slot in 1..4 {
+            let (from, to) = (i32::from(self.shares[slot]), i32::from(other.shares[slot]));
+            // In 15 bits, so that the product fits.
+            mix.shares[slot] = (from + (((to - from) * t) >> 15)) as u16;
+            mix.classes[slot] = if mix.shares[slot] > 0 { self.classes[slot] } else { 0 };
+            mix.shares[0] -= mix.shares[slot];
+        }
+        mix
     }
 }
 

@@ -5,6 +5,7 @@ mod field;
 mod instances;
 mod layout;
 mod mix;
+mod order;
 mod paths;
 mod raster;
 mod seasons;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::geometry::split;
-use crate::{Error, Grid, Rect, Result};
+use crate::{Error, Grid, Location, Rect, Result};
 
 /// One value for each sample of a grid. Clones and views share the values.
 #[derive(Clone, Debug)]
@@ -77,6 +77,11 @@ impl<T: Copy + Default> Raster<T> {
         (0..self.grid.height).map(|number| self.row(number)).collect::<Vec<_>>().concat()
     }
 
+    /// As [`Raster::to_vec`], with no copy unless something else shares the values.
+    pub fn into_vec(self) -> Vec<T> {
+        if self.values.len() == self.grid.len() { Arc::unwrap_or_clone(self.values) } else { self.to_vec() }
+    }
+
     /// The value at a column and a row counted from the world's origin.
     ///
     /// # Panics
@@ -93,9 +98,7 @@ impl<T: Copy + Default> Raster<T> {
     #[inline]
     #[track_caller]
     pub fn nearest(&self, x: f64, y: f64) -> T {
-        let step = self.grid.step;
-        let (column, row) = (split(x + step / 2.0, step).0, split(y + step / 2.0, step).0);
-        self.at(column, row)
+        self.nearest_to(Location::new(x, y, self.grid.step))
     }
 
     /// The south-west, south-east, north-west and north-east samples around a point in metres,
@@ -103,9 +106,37 @@ impl<T: Copy + Default> Raster<T> {
     #[inline(always)]
     #[track_caller]
     pub fn corners(&self, x: f64, y: f64) -> ([T; 4], f32, f32) {
-        let ((west, u), (south, v)) = (split(x, self.grid.step), split(y, self.grid.step));
-        let (east, north) = (west + i64::from(u > 0.0), south + i64::from(v > 0.0));
-        ([self.at(west, south), self.at(east, south), self.at(west, north), self.at(east, north)], u, v)
+        self.corners_of(Location::new(x, y, self.grid.step))
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn corners_of(&self, at: Location) -> ([T; 4], f32, f32) {
+        let [u, v] = at.beyond;
+        (self.square(at, [u > 0.0, v > 0.0]), u, v)
+    }
+
+    /// The samples around a location. Along an axis that it does not `span`, the one at or before it comes twice.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn square(&self, at: Location, span: [bool; 2]) -> [T; 4] {
+        let ([column, row], [east, north]) = (at.sample, [usize::from(span[0]), usize::from(span[1])]);
+        let (x, y) = (column.wrapping_sub(self.grid.x0) as u64, row.wrapping_sub(self.grid.y0) as u64);
+        let holds = |first: u64, more: usize, count: usize| first < count.saturating_sub(more) as u64;
+        assert!(
+            holds(x, east, self.grid.width) && holds(y, north, self.grid.height),
+            "read beyond the declared reach"
+        );
+        let (values, south) = (&self.values[..], self.first + y as usize * self.stride + x as usize);
+        let north = south + north * self.stride;
+        [values[south], values[south + east], values[north], values[north + east]]
+    }
+
+    /// As [`Raster::nearest`], at a location of this raster's step.
+    #[inline(always)]
+    #[track_caller]
+    pub fn nearest_to(&self, Location { sample: [column, row], beyond: [u, v] }: Location) -> T {
+        self.at(column + i64::from(u >= 0.499_999), row + i64::from(v >= 0.499_999))
     }
 
     /// The point of the grid's area that is nearest to a point.
@@ -151,9 +182,11 @@ impl<T: Copy + Default> Raster<T> {
     /// A raster of each value, changed.
     #[inline(always)]
     pub fn map<U: Copy + Default>(&self, change: impl Fn(T) -> U) -> Raster<U> {
-        Raster::from_rows(self.grid, |number, row| {
-            row.iter_mut().zip(self.row(number)).for_each(|(sample, value)| *sample = change(*value));
-        })
+        let mut values = Vec::with_capacity(self.grid.len());
+        for number in 0..self.grid.height {
+            values.extend(self.row(number).iter().map(|value| change(*value)));
+        }
+        Raster::new(self.grid, values)
     }
 
     /// A raster of each value combined with the one that `other` has at the same spot.
@@ -165,12 +198,11 @@ impl<T: Copy + Default> Raster<T> {
         other: &Raster<U>,
         combine: impl Fn(T, U) -> V,
     ) -> Raster<V> {
-        let other = other.view(self.grid);
-        Raster::from_rows(self.grid, |number, row| {
-            for ((sample, a), b) in row.iter_mut().zip(self.row(number)).zip(other.row(number)) {
-                *sample = combine(*a, *b);
-            }
-        })
+        let (other, mut values) = (other.view(self.grid), Vec::with_capacity(self.grid.len()));
+        for number in (0..self.grid.height).filter(|_| self.grid.width > 0) {
+            values.extend(self.row(number).iter().zip(other.row(number)).map(|(a, b)| combine(*a, *b)));
+        }
+        Raster::new(self.grid, values)
     }
 
     /// The nearest sample to each of another grid's, with the edge samples continuing outward.
@@ -181,10 +213,16 @@ impl<T: Copy + Default> Raster<T> {
         };
         let columns: Vec<usize> =
             (0..grid.width).map(|column| nearest(grid.x(column), own.x0, own.width)).collect();
-        Self::from_rows(grid, |number, row| {
-            let values = self.row(nearest(grid.y(number), own.y0, own.height));
-            row.iter_mut().zip(&columns).for_each(|(sample, column)| *sample = values[*column]);
-        })
+        let shared = if grid.step == own.step { own.intersect(grid) } else { Grid { width: 0, ..grid } };
+        let west = if shared.width > 0 { (shared.x0 - grid.x0) as usize } else { 0 };
+        let mut values = Vec::with_capacity(grid.len());
+        for number in 0..grid.height {
+            let row = self.row(nearest(grid.y(number), own.y0, own.height));
+            values.extend(columns[..west].iter().map(|column| row[*column]));
+            values.extend_from_slice(&row[columns[west]..][..shared.width]);
+            values.extend(columns[west + shared.width..].iter().map(|column| row[*column]));
+        }
+        Self::new(grid, values)
     }
 
     pub(crate) fn join<'a>(parts: impl Iterator<Item = &'a Self>, grid: Grid) -> Self
@@ -222,8 +260,13 @@ impl<T: Copy + Default> Raster<T> {
     where
         T: PartialEq,
     {
-        let rows = (0..self.grid.height).flat_map(|number| self.row(number).chunks(usize::from(u16::MAX)));
-        rows.flat_map(|row| row.chunk_by(|a, b| a == b)).map(|run| (run.len() as u16, run[0])).collect()
+        let mut runs = Vec::new();
+        for number in 0..self.grid.height {
+            for row in self.row(number).chunks(usize::from(u16::MAX)) {
+                runs.extend(row.chunk_by(|a, b| a == b).map(|run| (run.len() as u16, run[0])));
+            }
+        }
+        runs
     }
 
     /// From the runs' lengths, and the value of each numbered run.

@@ -26,6 +26,11 @@ impl Weights {
         &self.mixes
     }
 
+    /// Its [mixes](Weights::mixes), to keep.
+    pub fn into_mixes(self) -> Raster<Mix> {
+        self.mixes
+    }
+
     /// The bilinear mix at a point in metres. Panics as [`Raster::at`] does.
     #[track_caller]
     pub fn sample(&self, x: f64, y: f64) -> Mix {
@@ -36,17 +41,22 @@ impl Weights {
     /// For each class of the legend, whether it has a share of any sample.
     pub fn present(&self) -> Vec<bool> {
         let mut present = vec![false; self.legend.len()];
-        self.mixes
-            .runs()
-            .into_iter()
-            .flat_map(|(_, mix)| mix.iter())
-            .for_each(|(class, _)| present[usize::from(class)] = true);
+        for number in 0..self.mixes.grid().height {
+            for run in self.mixes.row(number).chunk_by(|a, b| a == b) {
+                run[0].iter().for_each(|(class, _)| present[usize::from(class)] = true);
+            }
+        }
         present
     }
 
     /// One class's share at each sample.
     pub fn share(&self, class: u16) -> Field {
         self.mixes.map(|mix| mix.share(class))
+    }
+
+    /// At each sample, the [mean](Mix::mean) of a value that each class has.
+    pub fn mean(&self, value: impl Fn(u16) -> f32) -> Field {
+        self.mixes.map(|mix| mix.mean(&value))
     }
 
     /// The weights on another grid, as [`Weights::sample`] gives them.
@@ -79,29 +89,26 @@ impl Weights {
         columns.iter_mut().chain(&mut rows).for_each(|(_, share)| *share = place(*share));
         let spans: Vec<_> = columns.chunk_by(|a, b| a.0 == b.0).collect();
         let mut between = Vec::with_capacity(own.width);
-        let mixes = Raster::from_rows(grid, |number, row| {
-            let ([south, north], v) = rows[number];
+        let mut mixes = Vec::with_capacity(grid.len());
+        for ([south, north], v) in rows {
             between.clear();
             between
                 .extend(self.mixes.row(south).iter().zip(self.mixes.row(north)).map(|(a, b)| a.lerp(*b, v)));
-            let mut start = 0;
             for span in &spans {
-                let (part, [west, east]) = (&mut row[start..start + span.len()], span[0].0);
-                start += span.len();
-                if between[west] == between[east] {
-                    part.fill(finish(between[west]));
+                let [west, east] = span[0].0.map(|column| between[column]);
+                if west == east {
+                    mixes.extend(std::iter::repeat_n(finish(west), span.len()));
+                } else if west.classes == east.classes {
+                    mixes.extend(span.iter().map(|(_, u)| finish(west.lerp_alike(east, *u))));
                 } else {
-                    let mut last = (f32::NAN, Mix::default());
-                    for (mix, (_, u)) in part.iter_mut().zip(*span) {
-                        if *u != last.0 {
-                            last = (*u, finish(between[west].lerp(between[east], *u)));
-                        }
-                        *mix = last.1;
+                    let fade = west.fade(east);
+                    for alike in span.chunk_by(|a, b| a.1 == b.1) {
+                        mixes.extend(std::iter::repeat_n(finish(fade(alike[0].1)), alike.len()));
                     }
                 }
             }
-        });
-        Self::new(self.legend.clone(), mixes)
+        }
+        Self::new(self.legend.clone(), Raster::new(grid, mixes))
     }
 }
 
@@ -126,8 +133,14 @@ impl Layer for Weights {
 
     fn verify(&self, grid: Grid) -> Result<()> {
         self.mixes.verify_grid(grid)?;
-        let highest = self.mixes.values().map(|mix| mix.classes.into_iter().fold(0, u16::max)).max();
-        self.legend.verify(highest.into_iter())
+        // Slot by slot, which takes one vector instruction for each mix.
+        let mut highest = [0; 4];
+        for number in 0..self.mixes.grid().height {
+            for mix in self.mixes.row(number) {
+                (0..4).for_each(|slot| highest[slot] = mix.classes[slot].max(highest[slot]));
+            }
+        }
+        self.legend.verify(highest.into_iter().filter(|_| !self.mixes.grid().is_empty()))
     }
 
     fn bytes(&self) -> usize {
@@ -162,5 +175,36 @@ impl Layer for Weights {
             mix
         };
         Ok(Self::new(legend, Raster::from_runs(grid, &columns[0], mix)?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Key, Rect};
+
+    #[test]
+    fn resampling_gives_the_plain_bilinear_share_of_each_class() {
+        // Patches of one class, of two in a fixed order, and of four in any.
+        let mixes = Raster::from_fn(Grid::cover(Rect::new(-40.0, -40.0, 40.0, 40.0), 4.0), |x, y| {
+            let luck = |class: u16| Key::default().at(x as i64, y as i64).with(class.into()).unit();
+            match (x / 16.0).abs() as u8 {
+                0 => Mix::pure(2),
+                1 => Mix::new([(3, 2.0), (1, luck(1))]),
+                _ => Mix::new((0..4).map(|class| (class, luck(class)))),
+            }
+        });
+        let (weights, grid) =
+            (Weights::new(Legend::default(), mixes), Grid::within(Rect::new(-37.0, -9.0, 38.0, 9.0), 1.0));
+        for class in 0..4 {
+            let shares = weights.mixes().map(|mix| mix.share(class));
+            for (found, within) in [(weights.resample(grid), 0.001), (weights.resample_rounded(grid), 0.015)]
+            {
+                for (at, share) in found.share(class).values().enumerate() {
+                    let [x, y] = grid.point(at);
+                    assert!((share - shares.sample(x, y)).abs() < within, "{class} at {x}, {y}");
+                }
+            }
+        }
     }
 }

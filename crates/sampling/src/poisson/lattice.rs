@@ -1,9 +1,11 @@
 //! The cells of one size class: what they are offered, what larger discs bar, and what they end up with.
 
+use std::ops::Range;
+
 use ecotone_core::math::floor;
 use ecotone_core::{Grid, Key, Rect, Simd, Tiling, Wrap};
 
-use super::rounds::{ACCEPTED, Block, LANES, Planes, REACH, ROUNDS, UNITS, candidate, cell_hash};
+use super::rounds::{Block, DARTS, LANES, Planes, REACH, UNITS, bits_where, each_bit};
 use super::{Disc, Portion, SizeClass};
 
 const NO_BLOCK: u32 = u32::MAX;
@@ -13,6 +15,27 @@ pub struct Row<'a> {
     lattice: &'a mut Lattice,
     number: usize,
     key: Key,
+    simd: Simd,
+}
+
+/// The random bits of a column, or of a row.
+pub(super) fn line_hash(key: Key) -> u32 {
+    (key.bits() >> 32) as u32
+}
+
+/// What decides whether a cell is offered anything. Most cells of a sparse class need no more than this multiplication.
+#[inline(always)]
+pub(super) fn cell_hash(column: u32, row: u32) -> u32 {
+    (column ^ row).wrapping_mul(0x846c_a68b)
+}
+
+/// A cell's other draws: two for its darts, one for its spacing and one for the caller.
+#[inline(always)]
+pub(super) fn draws(hash: u32) -> [u16; 4] {
+    let bits = u64::from(hash).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let bits = (bits ^ (bits >> 29)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    let bits = bits ^ (bits >> 32);
+    [bits as u16, (bits >> 16) as u16, (bits >> 32) as u16, (bits >> 48) as u16]
 }
 
 impl Row<'_> {
@@ -24,7 +47,7 @@ impl Row<'_> {
 
     /// The row's cells. Cell `column` spans from `column` to `column + 1` times [`Row::cell_width`].
     #[inline]
-    pub fn columns(&self) -> std::ops::Range<i64> {
+    pub fn columns(&self) -> Range<i64> {
         self.lattice.cells.x0..self.lattice.cells.x0 + self.lattice.cells.width as i64
     }
 
@@ -46,31 +69,69 @@ impl Row<'_> {
         self.key.with(self.lattice.tiling.column(column) as u64)
     }
 
-    /// Offers a cell one of some portions of this row's class, or none, by their chances. The tag is
-    /// the portion's member. The low 16 bits of the cell's key are left for the caller.
+    /// Offers each of some cells one of a list of portions of this row's class, or none, by their chances. The tag is
+    /// the portion's member. `list` is given 16 random bits, and the chances in what it gives sum to `most` or less.
     #[inline(always)]
-    pub fn offer_one(&mut self, column: i64, portions: &[Portion]) {
-        let key = self.key(column);
-        let mut left = key.unit();
-        for portion in portions {
-            left -= portion.chance;
-            if left < 0.0 {
-                return self.offer(column, portion.spacing((key.bits() >> 16) as u16), portion.member as u32);
-            }
-        }
+    pub fn offer_among<'p>(&mut self, columns: Range<i64>, most: f32, list: impl Fn(u16) -> &'p [Portion]) {
+        let (row, limit) = (line_hash(self.key), (f64::from(most) * 1.001 * 4_294_967_296.0) as u32);
+        let offsets =
+            (columns.start - self.lattice.cells.x0) as usize..(columns.end - self.lattice.cells.x0) as usize;
+        self.simd.run(
+            #[inline(always)]
+            || {
+                for (run, within) in runs_over(offsets) {
+                    let mut hashes = self.lattice.hashes[run];
+                    hashes.iter_mut().for_each(|hash| *hash = cell_hash(*hash, row));
+                    let hits = within & bits_where(|lane| hashes[lane] <= limit);
+                    if hits == 0 {
+                        continue;
+                    }
+                    let block = self.lattice.block(run, self.number);
+                    for lane in each_bit(hits) {
+                        let mut left = (hashes[lane] >> 8) as i32 as f32 / 16_777_216.0;
+                        let [east, north, size, own] = draws(hashes[lane]);
+                        for portion in list(own) {
+                            left -= portion.chance;
+                            if left < 0.0 {
+                                block.put(lane, [east, north], portion.spacing(size), portion.member as u32);
+                                break;
+                            }
+                        }
+                    }
+                }
+            },
+        );
     }
 
     /// Offers a cell a disc of this row's class, in place of any that it was offered before.
     #[inline(always)]
     pub fn offer(&mut self, column: i64, spacing: f32, tag: u32) {
-        debug_assert!(self.columns().contains(&column));
         debug_assert!(f64::from(spacing) <= self.class().spacings().max);
-        let hash = cell_hash(self.key(column));
         let offset = (column - self.lattice.cells.x0) as usize;
-        let (block, lane) = (self.lattice.block(offset / LANES, self.number), offset % LANES);
-        (block.hash[lane], block.spacing[lane], block.tag[lane]) = (hash, spacing, tag);
-        block.rounds[lane] = (1 << ROUNDS) - 1;
+        let (run, lane) = (offset / LANES, offset % LANES);
+        let [east, north, ..] = draws(cell_hash(self.lattice.hashes[run][lane], line_hash(self.key)));
+        self.lattice.block(run, self.number).put(lane, [east, north], spacing, tag);
     }
+}
+
+/// Each run of 32 cells that some columns touch, with a bit for each of those in it.
+#[inline(always)]
+fn runs_over(columns: Range<usize>) -> impl Iterator<Item = (usize, u32)> {
+    (columns.start / LANES..columns.end.div_ceil(LANES)).map(move |run| {
+        let below = |column: usize| ((1_u64 << column.saturating_sub(run * LANES).min(LANES)) - 1) as u32;
+        (run, below(columns.end) & !below(columns.start))
+    })
+}
+
+/// Some cells of one run that a larger disc may touch.
+#[derive(Clone, Copy, Default)]
+struct Bar {
+    /// The run's number in the lattice.
+    at: u32,
+    lanes: u32,
+    /// From the disc to the run's first cell. This and the disc's radius are in cells.
+    offset: [f32; 2],
+    radius: f32,
 }
 
 /// The cells of one class over one area.
@@ -80,9 +141,15 @@ pub(super) struct Lattice {
     tiling: Tiling,
     /// The cells in use. Its step is their size before any stretching.
     cells: Grid,
+    /// Each column's [`line_hash`].
+    hashes: Vec<[u32; LANES]>,
+    /// The blocks in a row.
+    runs: usize,
     blocks: Vec<Block>,
     /// For each run of 32 cells, its number in `blocks`.
     slots: Vec<u32>,
+    /// For each run, a bit for each cell that was offered a disc and is not wholly barred.
+    open: Vec<u32>,
     planes: Planes,
 }
 
@@ -93,8 +160,11 @@ impl Default for Lattice {
             key: Key::default(),
             tiling: Wrap::default().tiling(1.0),
             cells: Grid::within(Rect::new(0.0, 0.0, 0.0, 0.0), 1.0),
+            hashes: Vec::new(),
+            runs: 0,
             blocks: Vec::new(),
             slots: Vec::new(),
+            open: Vec::new(),
             planes: Planes::default(),
         }
     }
@@ -104,6 +174,7 @@ impl Lattice {
     /// Lays out the cells that decide the discs in `area`, and takes the offers for them.
     pub(super) fn lay(
         &mut self,
+        simd: Simd,
         class: SizeClass,
         tiling: Tiling,
         key: Key,
@@ -118,74 +189,68 @@ impl Lattice {
             width: columns.count(),
             height: rows.count(),
         };
-        (self.class, self.key, self.tiling, self.cells) = (class, key, tiling, cells.grow(REACH));
-        let runs = self.cells.width.div_ceil(LANES);
-        self.planes.stride = (runs + 1) * LANES;
+        let cells = cells.grow(REACH);
+        (self.class, self.key, self.tiling, self.cells) = (class, key, tiling, cells);
+        self.runs = cells.width.div_ceil(LANES);
+        let hash = |column: i64| line_hash(key.with(0).with(tiling.column(column) as u64));
+        self.hashes = (cells.x0..)
+            .step_by(LANES)
+            .take(self.runs)
+            .map(|first| std::array::from_fn(|lane| hash(first + lane as i64)))
+            .collect();
         self.blocks.clear();
         self.slots.clear();
-        self.slots.resize(runs * self.cells.height, NO_BLOCK);
-        for number in 0..self.cells.height {
-            let key = key.with(tiling.row(self.cells.y0 + number as i64) as u64);
-            offer(&mut Row { lattice: self, number, key });
-        }
-        let Planes { stride, x, y, radius, priority } = &mut self.planes;
-        let length = (self.cells.height + 5) * *stride;
-        if x.len() < length && !self.blocks.is_empty() {
-            [x, y, radius, priority].into_iter().for_each(|plane| *plane = vec![0; length]);
+        self.slots.resize(self.runs * cells.height, NO_BLOCK);
+        self.open.clear();
+        self.open.resize(self.slots.len(), 0);
+        for number in 0..cells.height {
+            let (key, first) = (self.row_key(number), self.blocks.len());
+            offer(&mut Row { lattice: self, number, key, simd });
+            for block in &self.blocks[first..] {
+                self.open[number * self.runs + block.column / LANES] = block.open;
+            }
         }
     }
 
     #[inline(always)]
+    fn row_key(&self, number: usize) -> Key {
+        self.key.with(1).with(self.tiling.row(self.cells.y0 + number as i64) as u64)
+    }
+
+    #[inline(always)]
     fn block(&mut self, run: usize, row: usize) -> &mut Block {
-        let slot = &mut self.slots[row * self.cells.width.div_ceil(LANES) + run];
+        let slot = &mut self.slots[row * self.runs + run];
         if *slot == NO_BLOCK {
             *slot = self.blocks.len() as u32;
-            self.blocks.push(Block {
-                column: self.cells.x0 + (run * LANES) as i64,
-                row: self.cells.y0 + row as i64,
-                at: (row + 2) * self.planes.stride + (run + 1) * LANES,
-                hash: [0; LANES],
-                rounds: [0; LANES],
-                spacing: [0.0; LANES],
-                tag: [0; LANES],
-            });
+            self.blocks.push(Block::new(run * LANES, row));
         }
         &mut self.blocks[*slot as usize]
     }
 
-    /// Runs the rounds, keeping clear of the discs of larger classes.
-    pub(super) fn settle(&mut self, simd: Simd, larger: &[Disc]) {
-        if self.blocks.is_empty() {
-            return;
-        }
+    /// Runs the rounds, keeping clear of `discs`, and adds to those the new ones that lie in `area`.
+    pub(super) fn settle(&mut self, simd: Simd, area: Rect, discs: &mut Vec<Disc>) {
+        let (Some(first), Some(last)) = (self.blocks.first(), self.blocks.last()) else { return };
+        let (fronts, per_metre) =
+            (first.row..=last.row + 2 * (DARTS + 1), (f64::from(UNITS / 2) / self.cells.step) as f32);
+        self.planes.fit([self.cells.x0, self.cells.y0], self.runs);
         simd.run(
             #[inline(always)]
             || {
-                for disc in larger {
-                    self.bar(disc);
-                }
-                let per_metre = (f64::from(UNITS / 2) / self.cells.step) as f32;
-                for block in &self.blocks {
-                    let radii = &mut self.planes.radius[block.at..][..LANES];
-                    for (radius, spacing) in radii.iter_mut().zip(block.spacing) {
-                        *radius = (spacing * per_metre) as i16 + 1;
-                    }
-                }
-                // The rounds move north together, each two rows behind the step before it, which is as far
-                // as a step looks. So the rows in use stay in the cache from the first round to the last.
-                let mut next = [0; 2 * ROUNDS];
-                let (first, last) = (self.blocks[0].row, self.blocks[self.blocks.len() - 1].row);
-                for front in first..=last + 4 * ROUNDS as i64 {
-                    for (step, next) in next.iter_mut().enumerate() {
-                        while let Some(block) =
-                            self.blocks.get(*next).filter(|block| block.row + 2 * step as i64 <= front)
-                        {
-                            if step % 2 == 0 {
-                                self.planes.propose(block, step / 2)
-                            } else {
-                                self.planes.accept(block)
+                self.bar(discs);
+                let (live, starts) = self.live();
+                // The rounds move north together, each two rows behind the one before it, which is as far
+                // as a round looks. So the rows in use stay in the cache from the first round to the last.
+                for front in fronts {
+                    for round in 0..DARTS + 2 {
+                        let Some(&[from, to, ..]) = starts.get(front.wrapping_sub(2 * round)..) else {
+                            continue;
+                        };
+                        for number in live[from..to].iter().map(|number| *number as usize) {
+                            match round {
+                                0 => self.planes.start(&mut self.blocks[number], per_metre),
+                                1..=DARTS => self.planes.advance(&mut self.blocks[number], round),
+                                _ => self.collect(number, area, discs),
                             }
-                            *next += 1;
                         }
                     }
                 }
@@ -193,68 +258,87 @@ impl Lattice {
         );
     }
 
-    /// Takes from the cells around a larger disc the rounds in which they would touch it.
+    /// The numbers of the blocks that have a dart to throw, and where each row's start among those.
     #[inline(always)]
-    fn bar(&mut self, disc: &Disc) {
-        let cells = self.cells;
-        let (x, y, radius) = (
-            disc.x / self.tiling.width,
-            disc.y / self.tiling.height,
-            f64::from(disc.spacing) / cells.step / 2.0,
-        );
-        let around = |centre: f64, first: i64, count: usize| {
-            let clamp = |cell: i64| (cell - first).clamp(0, count as i64) as usize;
-            clamp(floor(centre - radius - 1.01))..clamp(floor(centre + radius + 1.01) + 1)
-        };
-        let (columns, runs) = (around(x, cells.x0, cells.width), cells.width.div_ceil(LANES));
-        // The thousandth of a cell outweighs the rounding of f32.
-        let (radius_with_slack, per_metre) = (radius as f32 * 1.000_001 + 0.001, (0.5 / cells.step) as f32);
-        for row in around(y, cells.y0, cells.height) {
-            let dy = ((cells.y0 + row as i64) as f64 - y) as f32;
-            for column in columns.clone() {
-                let (slot, lane) = (self.slots[row * runs + column / LANES], column % LANES);
-                let Some(block) = self.blocks.get_mut(slot as usize).filter(|block| block.rounds[lane] != 0)
-                else {
-                    continue;
-                };
-                let dx = ((cells.x0 + column as i64) as f64 - x) as f32;
-                let needed = radius_with_slack + block.spacing[lane] * per_metre;
-                let mut clear = 0;
-                // Eight rounds fill a vector; the mask holds only the real ones.
-                for round in 0..8 {
-                    let (east, north, _) = candidate(block.hash[lane], round);
-                    let (dx, dy) =
-                        (dx + f32::from(east) / UNITS as f32, dy + f32::from(north) / UNITS as f32);
-                    clear |= i32::from(dx * dx + dy * dy > needed * needed) << round;
-                }
-                block.rounds[lane] &= clear as i16;
+    fn live(&self) -> (Vec<u32>, Vec<usize>) {
+        let (mut live, mut starts, mut count) = (vec![0; self.blocks.len() + 1], vec![0], 0);
+        for (slots, open) in self.slots.chunks(self.runs).zip(self.open.chunks(self.runs)) {
+            for (slot, open) in slots.iter().zip(open) {
+                live[count] = *slot;
+                count += usize::from(*open != 0);
             }
+            starts.push(count);
+        }
+        (live, starts)
+    }
+
+    /// Takes from the cells around some larger discs the darts that would touch them.
+    #[inline(always)]
+    fn bar(&mut self, discs: &[Disc]) {
+        // Which cells are near a disc is hard to predict, and their blocks are seldom in the cache. So they are listed
+        // without a branch, and then fetched many at once.
+        const BATCH: usize = 256;
+        let (cells, mut bars, mut count) = (self.cells, vec![Bar::default(); BATCH + self.cells.height], 0);
+        for disc in discs {
+            let (x, y, radius) = (
+                disc.x / self.tiling.width,
+                disc.y / self.tiling.height,
+                f64::from(disc.spacing) / cells.step / 2.0,
+            );
+            let around = |centre: f64, first: i64, count: usize| {
+                let clamp = |cell: i64| (cell - first).clamp(0, count as i64) as usize;
+                clamp(floor(centre - radius - 1.01))..clamp(floor(centre + radius + 1.01) + 1)
+            };
+            let (columns, rows) = (around(x, cells.x0, cells.width), around(y, cells.y0, cells.height));
+            // The thousandth of a cell outweighs the rounding of f32.
+            let radius = radius as f32 * 1.000_001 + 0.001;
+            for (run, near) in runs_over(columns) {
+                let west = ((cells.x0 + (run * LANES) as i64) as f64 - x) as f32;
+                for row in rows.clone() {
+                    let (at, south) = (row * self.runs + run, (cells.y0 + row as i64) as f64 - y);
+                    let lanes = self.open[at] & near;
+                    bars[count] = Bar { at: at as u32, lanes, offset: [west, south as f32], radius };
+                    count += usize::from(lanes != 0);
+                }
+                if count >= BATCH {
+                    self.apply(&bars[..std::mem::take(&mut count)]);
+                }
+            }
+        }
+        self.apply(&bars[..count]);
+    }
+
+    #[inline(always)]
+    fn apply(&mut self, bars: &[Bar]) {
+        let (per_metre, mut cells) = ((0.5 / self.cells.step) as f32, Vec::with_capacity(2 * bars.len()));
+        for bar in bars {
+            let number = self.slots[bar.at as usize] as usize;
+            cells.extend(each_bit(bar.lanes).map(|lane| (bar, number, lane)));
+        }
+        for (Bar { at, offset: [west, south], radius, .. }, number, lane) in cells {
+            let block = &mut self.blocks[number];
+            block.bar(lane, [west + lane as f32, *south], radius + block.spacing[lane] * per_metre);
+            self.open[*at as usize] = block.open;
         }
     }
 
-    /// Adds the accepted discs that lie in `area`, and empties the planes.
-    pub(super) fn collect(&mut self, area: Rect, discs: &mut Vec<Disc>) {
-        let tiling = self.tiling;
-        let cells = |cell: i64, wrapped: i16| {
-            cell as f64 + f64::from(i32::from(wrapped) & (UNITS - 1)) / f64::from(UNITS)
-        };
-        for block in &self.blocks {
-            let priorities = &mut self.planes.priority[block.at..][..LANES];
-            let mut accepted =
-                (0..LANES).fold(0_u32, |bits, lane| bits | u32::from(priorities[lane] == ACCEPTED) << lane);
-            priorities.fill(0);
-            let row_key = self.key.with(tiling.row(block.row) as u64);
-            while accepted != 0 {
-                let lane = accepted.trailing_zeros() as usize;
-                accepted &= accepted - 1;
-                let column = block.column + lane as i64;
-                let x = cells(column, self.planes.x[block.at + lane]) * tiling.width;
-                let y = cells(block.row, self.planes.y[block.at + lane]) * tiling.height;
+    /// Adds the discs of a numbered block that lie in `area`.
+    #[inline(always)]
+    fn collect(&mut self, number: usize, area: Rect, discs: &mut Vec<Disc>) {
+        let (block, tiling, cells) = (&self.blocks[number], self.tiling, self.cells);
+        let (row, row_key) = (cells.y0 + block.row as i64, self.row_key(block.row).with(u64::MAX));
+        self.planes.finish(
+            block,
+            #[inline(always)]
+            |lane, [east, north]| {
+                let column = cells.x0 + (block.column + lane) as i64;
+                let x = (column as f64 + f64::from(east) / f64::from(UNITS)) * tiling.width;
+                let y = (row as f64 + f64::from(north) / f64::from(UNITS)) * tiling.height;
                 if area.contains(x, y) {
-                    let key = row_key.with(tiling.column(column) as u64).with(1);
+                    let key = row_key.with(tiling.column(column) as u64);
                     discs.push(Disc { x, y, spacing: block.spacing[lane], tag: block.tag[lane], key });
                 }
-            }
-        }
+            },
+        );
     }
 }

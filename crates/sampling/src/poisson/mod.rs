@@ -1,22 +1,26 @@
 //! A Poisson-disc sampler that can be cropped.
 //!
 //! Discs fall into fixed size classes, placed from the largest down. Each class has a world-aligned
-//! lattice with at most one disc in a cell. In each of a fixed number of rounds, every cell that was
-//! offered a disc hashes its position and the round into a candidate and a priority. A candidate
-//! dies if it touches an accepted disc, or a live candidate whose priority is as high. A round looks
-//! two cells away twice, so what happens in a cell depends on a bounded neighbourhood.
+//! lattice with at most one disc in a cell. In each of a fixed number of rounds, every empty cell that was
+//! offered a disc throws a dart, which becomes a claim if it touches no claim or disc. A round later, a claim
+//! becomes a disc if it outranks all that it touches. A round looks two cells away, so what happens in a cell
+//! depends on a bounded neighbourhood.
 
+mod carpet;
 mod class;
 mod lattice;
+mod mixture;
 mod portions;
 mod rounds;
 #[cfg(test)]
 mod tests;
 
+pub use carpet::Carpet;
 pub use class::{SizeClass, SizeClasses};
 use ecotone_core::{Key, Range, Rect, Simd, Wrap};
 use lattice::Lattice;
 pub use lattice::Row;
+pub use mixture::Mixture;
 pub use portions::{Portion, portions};
 
 /// A placed disc. Two discs of one sampling stand at least the mean of their spacings apart.
@@ -39,6 +43,13 @@ impl Disc {
     /// A disc that no sampling placed, to try rules on.
     pub fn new(x: f64, y: f64, spacing: f32, tag: u32) -> Self {
         Self { x, y, spacing, tag, key: Key::default() }
+    }
+
+    /// The disc with another tag.
+    #[inline(always)]
+    #[must_use]
+    pub fn tagged(self, tag: u32) -> Self {
+        Self { tag, ..self }
     }
 }
 
@@ -74,9 +85,8 @@ impl Sampler {
                 continue;
             }
             let exact = area.grow(exact);
-            self.lattice.lay(class, tiling, class.key(key), exact, &mut offer);
-            self.lattice.settle(self.simd, &discs);
-            self.lattice.collect(exact, &mut discs);
+            self.lattice.lay(self.simd, class, tiling, class.key(key), exact, &mut offer);
+            self.lattice.settle(self.simd, exact, &mut discs);
         }
         discs.retain(|disc| area.contains(disc.x, disc.y));
         discs
@@ -90,10 +100,13 @@ impl Sampler {
     /// Fills `area` with discs of some portions. Each disc's tag is its portion's member.
     pub fn mix(&mut self, key: Key, portions: &[Portion], area: Rect) -> Vec<Disc> {
         let classes = SizeClasses::new(portions.iter().map(|portion| portion.class));
+        let mut here = (None, Vec::new(), 0.0);
         self.sample(key, &classes, area, |row| {
-            let here: Vec<Portion> =
-                portions.iter().filter(|portion| portion.class == row.class()).copied().collect();
-            row.columns().for_each(|column| row.offer_one(column, &here));
+            if here.0.replace(row.class()) != Some(row.class()) {
+                here.1 = portions.iter().filter(|portion| portion.class == row.class()).copied().collect();
+                here.2 = here.1.iter().map(|portion| portion.chance).sum();
+            }
+            row.offer_among(row.columns(), here.2, |_| &here.1);
         })
     }
 }

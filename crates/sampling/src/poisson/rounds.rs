@@ -3,71 +3,98 @@
 //! Positions are 16-bit numbers in 1/8192 of a cell that wrap every eight cells. Neighbours are
 //! under three cells apart, so their wrapped difference is their true one, anywhere in the world.
 
-use ecotone_core::Key;
+use std::hint::black_box;
 
-/// Six rounds cover 0.47 of the ground; twelve would reach 0.49 in twice the time.
-pub(super) const ROUNDS: usize = 6;
-/// Cells that a result depends on: two for the first round, and four for each later one.
-pub(super) const REACH: usize = 4 * ROUNDS - 2;
+/// The rounds in which darts are thrown. One more settles the last of them.
+pub(super) const DARTS: usize = 7;
+/// Cells that a result depends on: two for each round but the first, which tests nothing.
+pub(super) const REACH: usize = 2 * DARTS;
 pub(super) const UNITS: i32 = 8192;
 pub(super) const LANES: usize = 32;
 /// A block's cells and two more on each side.
 const WINDOW: usize = LANES + 4;
-/// The priority of an accepted disc. An empty cell's is 0.
-pub(super) const ACCEPTED: i16 = i16::MAX;
+/// The rows that the planes hold, which outnumber those between the first round and the last.
+const RING: usize = 32;
+/// Up to this many cells of a block are quicker one by one than all together.
+const FEW: u32 = 3;
+/// The priority of an accepted disc. An empty cell's is 0, and a claim's is between.
+const ACCEPTED: i16 = i16::MAX;
+/// From one dart of a cell to the next, in 1/65536 of it. This is Roberts' R2 sequence, which spreads them
+/// evenly, so they find gaps sooner than random ones would.
+const STRIDES: [u16; 2] = [49_471, 37_345];
 
 type Lanes = [i16; LANES];
 
-/// What a cell's candidates are drawn from. Its key's own bits decide what it is offered, so they are stirred.
+/// A round's dart in a cell with this luck: its offsets east and north in units, and its priority.
 #[inline(always)]
-pub(super) fn cell_hash(key: Key) -> u32 {
-    (key.bits().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
-}
-
-/// A round's candidate in a cell: its offsets east and north in units, and its priority.
-#[inline(always)]
-pub(super) fn candidate(hash: u32, round: usize) -> (i16, i16, i16) {
-    unpack(scramble(hash, round))
-}
-
-#[inline(always)]
-fn scramble(hash: u32, round: usize) -> u32 {
-    // Wellons' "lowbias32" mixer.
-    let z = hash.wrapping_add((round as u32).wrapping_mul(0x9e37_79b9));
-    let z = (z ^ (z >> 16)).wrapping_mul(0x7feb_352d);
-    let z = (z ^ (z >> 15)).wrapping_mul(0x846c_a68b);
-    z ^ (z >> 16)
-}
-
-#[inline(always)]
-fn unpack(z: u32) -> (i16, i16, i16) {
-    let (low, high) = (z as u16, (z >> 16) as u16);
-    (((low & 0x7ff) << 2) as i16, ((high & 0x7ff) << 2) as i16, (((low >> 11) << 5 | high >> 11) + 1) as i16)
+pub(super) fn dart([east, north]: [u16; 2], round: usize) -> (i16, i16, i16) {
+    let round = round as u16;
+    let offset = |luck: u16, stride: u16| (luck.wrapping_add(round.wrapping_mul(stride)) >> 5 << 2) as i16;
+    let rank =
+        (east.wrapping_mul(0x6a09) ^ north).wrapping_mul(round.wrapping_mul(0x3c6e).wrapping_add(0x9e37));
+    (offset(east, STRIDES[0]), offset(north, STRIDES[1]), (rank >> 2) as i16 + 2)
 }
 
 /// Thirty-two cells of a row, of which at least one was offered a disc.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Block {
-    pub(super) column: i64,
-    pub(super) row: i64,
-    /// Where its first cell is in the planes.
-    pub(super) at: usize,
-    pub(super) hash: [u32; LANES],
-    /// A bit for each round in which the cell may still try.
-    pub(super) rounds: Lanes,
+    /// Its first cell, counted from the lattice's.
+    pub(super) column: usize,
+    pub(super) row: usize,
+    /// A bit for each cell that may still change.
+    pub(super) open: u32,
+    /// A bit for each cell that the last round may have changed.
+    changed: u32,
+    pub(super) luck: [[u16; LANES]; 2],
+    /// A bit for each dart that the cell may throw.
+    pub(super) darts: Lanes,
     pub(super) spacing: [f32; LANES],
     pub(super) tag: [u32; LANES],
 }
 
-/// The candidate or accepted disc of each cell, with a border of empty cells.
+impl Block {
+    #[inline(always)]
+    pub(super) fn new(column: usize, row: usize) -> Self {
+        Self { column, row, ..Self::default() }
+    }
+
+    /// Offers a cell a disc.
+    #[inline(always)]
+    pub(super) fn put(&mut self, lane: usize, luck: [u16; 2], spacing: f32, tag: u32) {
+        [self.luck[0][lane], self.luck[1][lane]] = luck;
+        (self.spacing[lane], self.tag[lane], self.darts[lane]) = (spacing, tag, (1 << DARTS) - 1);
+        self.open |= 1 << lane;
+    }
+
+    /// Takes from a cell the darts within `needed` of a point, given the cell's offset from that. All are in cells.
+    #[inline(always)]
+    pub(super) fn bar(&mut self, lane: usize, [dx, dy]: [f32; 2], needed: f32) {
+        // The offsets that `dart` gives. Eight fill a vector, if the compiler cannot treat each as its own constant.
+        let rounds: &[i32; 8] = black_box(&[0, 1, 2, 3, 4, 5, 6, 7]);
+        let (east, north, mut clear) =
+            (i32::from(self.luck[0][lane]), i32::from(self.luck[1][lane]), [0_u8; 8]);
+        for at in 0..8 {
+            let offset =
+                |luck: i32, stride: u16| ((luck + rounds[at] * i32::from(stride)) & 0xffe0) as f32 / 65_536.0;
+            let (dx, dy) = (dx + offset(east, STRIDES[0]), dy + offset(north, STRIDES[1]));
+            clear[at] = u8::from(dx * dx + dy * dy > needed * needed);
+        }
+        self.darts[lane] &= i16::from(gather(*black_box(&clear)));
+        self.open &= !(u32::from(self.darts[lane] == 0) << lane);
+    }
+}
+
+/// The claim or accepted disc of each cell in the rows being worked on, with a border of empty cells.
 #[derive(Default)]
 pub(super) struct Planes {
-    pub(super) stride: usize,
-    pub(super) x: Vec<i16>,
-    pub(super) y: Vec<i16>,
-    pub(super) radius: Vec<i16>,
-    /// All 0 between classes, so that only the blocks in use are ever touched.
-    pub(super) priority: Vec<i16>,
+    stride: usize,
+    /// The lattice's first column and row, in units.
+    origin: [i16; 2],
+    x: Vec<i16>,
+    y: Vec<i16>,
+    radius: Vec<i16>,
+    /// After the even rounds and after the odd ones. All 0 between classes, so that only the blocks in use are touched.
+    priority: [Vec<i16>; 2],
 }
 
 #[inline(always)]
@@ -75,91 +102,199 @@ fn lanes<const N: usize>(plane: &[i16], at: usize) -> &[i16; N] {
     plane[at..].first_chunk().expect("the planes have a border")
 }
 
-/// The square over 65536, rounded down: one instruction in each vector set.
+/// The lanes that pass a test, as bits.
 #[inline(always)]
-fn square(value: i16) -> i16 {
-    ((i32::from(value) * i32::from(value)) >> 16) as i16
+pub(super) fn bits_where(test: impl Fn(usize) -> bool) -> u32 {
+    let mut flags = [0_u8; LANES];
+    for (lane, flag) in flags.iter_mut().enumerate() {
+        *flag = u8::from(test(lane));
+    }
+    // Hidden from the compiler, which would otherwise take the vectors apart to gather the bits.
+    let [a, b, c, d] = black_box(&flags).as_chunks().0 else { return 0 };
+    u32::from_le_bytes([gather(*a), gather(*b), gather(*c), gather(*d)])
 }
 
-/// Sparse blocks soon have none, and then need no test.
+/// Eight bytes that are 0 or 1, as bits.
 #[inline(always)]
-fn has_candidate(priorities: &Lanes) -> bool {
-    // Adding 1 wraps an accepted disc's priority to the least.
-    priorities.iter().fold(0, |most, priority| priority.wrapping_add(1).max(most)) > 1
+fn gather(flags: [u8; 8]) -> u8 {
+    (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+}
+
+/// The numbers of the bits that are set.
+#[inline(always)]
+pub(super) fn each_bit(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lane
+    })
+}
+
+/// All ones if two discs touch, given their offsets and the sum of their radii.
+#[inline(always)]
+fn touch(dx: i16, dy: i16, radii: i16) -> i16 {
+    // The square over 65536 is one instruction in each vector set. It rounds down and a tie counts as a
+    // touch, so no pair is ever too close.
+    let square = |value: i16| ((i32::from(value) * i32::from(value)) >> 16) as i16;
+    i16::from(square(dx).wrapping_add(square(dy)) > square(radii)).wrapping_sub(1)
+}
+
+/// A cell's next priority, given the one that it has, that of its dart or 0, and the highest that it touches.
+#[inline(always)]
+fn outcome(held: i16, dart: i16, rival: i16) -> i16 {
+    // Masks, because a branch here would keep loops from being vectorised.
+    let mask = |holds: bool| i16::from(holds).wrapping_neg();
+    (ACCEPTED & mask(held > rival)) | (dart & mask((held | rival) == 0))
 }
 
 impl Planes {
-    /// For each disc, the highest priority among the neighbours that it touches.
-    #[inline(always)]
-    fn rivals(&self, at: usize, x: &Lanes, y: &Lanes) -> Lanes {
-        let radius: &Lanes = lanes(&self.radius, at);
-        let mut highest = [0; LANES];
-        for row in 0..5 {
-            let start = at + row * self.stride - 2 * self.stride - 2;
-            let (xs, ys) = (lanes::<WINDOW>(&self.x, start), lanes::<WINDOW>(&self.y, start));
-            let (radii, priorities) =
-                (lanes::<WINDOW>(&self.radius, start), lanes::<WINDOW>(&self.priority, start));
-            // A disc is not its own rival.
-            let own = if row == 2 { 0 } else { -1 };
-            for lane in 0..LANES {
-                let touched = |other: usize| {
-                    // Squares round down and a tie counts as a touch, so no pair is ever too close.
-                    let (dx, dy) = (x[lane].wrapping_sub(xs[other]), y[lane].wrapping_sub(ys[other]));
-                    let apart = square(dx).wrapping_add(square(dy))
-                        > square(i16::wrapping_add(radius[lane], radii[other]));
-                    priorities[other] & i16::from(apart).wrapping_sub(1)
-                };
-                let sides =
-                    touched(lane).max(touched(lane + 1)).max(touched(lane + 3).max(touched(lane + 4)));
-                highest[lane] = highest[lane].max(sides).max(touched(lane + 2) & own);
-            }
+    /// Readies them for a lattice with this first column and row, and this many blocks in a row.
+    pub(super) fn fit(&mut self, first: [i64; 2], runs: usize) {
+        self.origin = first.map(|cell| (cell as i16).wrapping_mul(UNITS as i16));
+        self.stride = (runs + 2) * LANES;
+        let Self { stride, x, y, radius, priority: [even, odd], .. } = self;
+        if x.len() < RING * *stride {
+            [x, y, radius, even, odd].into_iter().for_each(|plane| *plane = vec![0; RING * *stride]);
         }
-        highest
     }
 
-    /// Writes a round's candidates, but for those that touch an accepted disc.
+    /// Where a block's first cell is, `north` rows from its own.
     #[inline(always)]
-    pub(super) fn propose(&mut self, block: &Block, round: usize) {
-        // `array::map` is not inlined, and would run without the vector instructions.
-        let (mut x, mut y): (Lanes, Lanes) = (*lanes(&self.x, block.at), *lanes(&self.y, block.at));
-        let mut priority: Lanes = *lanes(&self.priority, block.at);
-        let west = (block.column as i16).wrapping_mul(UNITS as i16);
-        let south = (block.row as i16).wrapping_mul(UNITS as i16);
-        let mut drawn = [0; LANES];
-        for (drawn, hash) in drawn.iter_mut().zip(&block.hash) {
-            *drawn = scramble(*hash, round);
-        }
-        // Masks, because a branch here would keep the loop from being vectorised.
+    fn at(&self, block: &Block, north: isize) -> usize {
+        block.row.wrapping_add_signed(north) % RING * self.stride + LANES + block.column
+    }
+
+    /// Where a cell's dart lands, and its priority, which is 0 if the cell may not throw it.
+    #[inline(always)]
+    fn thrown(&self, block: &Block, lane: usize, round: usize) -> (i16, i16, i16) {
+        let (east, north, rank) = dart([block.luck[0][lane], block.luck[1][lane]], round);
+        let edge = |origin: i16, cell: i16| origin.wrapping_add(cell.wrapping_mul(UNITS as i16));
+        // A block starts at a whole number of wraps.
+        (
+            edge(self.origin[0], lane as i16).wrapping_add(east),
+            edge(self.origin[1], block.row as i16).wrapping_add(north),
+            rank & ((block.darts[lane] >> round) & 1).wrapping_neg(),
+        )
+    }
+
+    /// The first round, in which every dart is a claim. `per_metre` turns a spacing into a radius.
+    #[inline(always)]
+    pub(super) fn start(&mut self, block: &mut Block, per_metre: f32) {
+        let at = self.at(block, 0);
+        let (mut x, mut y, mut priority, mut radius) = ([0; LANES], [0; LANES], [0; LANES], [0; LANES]);
         for lane in 0..LANES {
-            let (east, north, rank) = unpack(drawn[lane]);
-            let west = west.wrapping_add((lane as i16).wrapping_mul(UNITS as i16));
-            let held = i16::from(priority[lane] == ACCEPTED).wrapping_neg();
-            let allowed = ((block.rounds[lane] >> round) & 1).wrapping_neg();
-            x[lane] = (x[lane] & held) | (west.wrapping_add(east) & !held);
-            y[lane] = (y[lane] & held) | (south.wrapping_add(north) & !held);
-            priority[lane] = (ACCEPTED & held) | (rank & allowed);
+            (x[lane], y[lane], priority[lane]) = self.thrown(block, lane, 0);
+            // Adding 2^23 leaves the nearest whole number in the low bits, in any vector set.
+            radius[lane] = (block.spacing[lane] * per_metre + 8_388_609.0).to_bits() as i16;
         }
-        if round > 0 && has_candidate(&priority) {
-            let rivals = self.rivals(block.at, &x, &y);
-            for lane in 0..LANES {
-                priority[lane] = if rivals[lane] == ACCEPTED { 0 } else { priority[lane] };
-            }
-        }
-        self.x[block.at..][..LANES].copy_from_slice(&x);
-        self.y[block.at..][..LANES].copy_from_slice(&y);
-        self.priority[block.at..][..LANES].copy_from_slice(&priority);
+        self.radius[at..][..LANES].copy_from_slice(&radius);
+        self.put(at, 0, [x, y, priority]);
+        block.changed = block.open;
     }
 
-    /// Accepts the candidates that outrank all they touch. Doing so in place is safe: whatever
-    /// touches a winner has lost to it already.
     #[inline(always)]
-    pub(super) fn accept(&mut self, block: &Block) {
-        if !has_candidate(lanes(&self.priority, block.at)) {
-            return;
-        }
-        let rivals = self.rivals(block.at, lanes(&self.x, block.at), lanes(&self.y, block.at));
-        for (priority, rival) in self.priority[block.at..][..LANES].iter_mut().zip(rivals) {
-            *priority = if *priority > rival { ACCEPTED } else { *priority };
-        }
+    fn put(&mut self, at: usize, round: usize, [x, y, priority]: [Lanes; 3]) {
+        self.x[at..][..LANES].copy_from_slice(&x);
+        self.y[at..][..LANES].copy_from_slice(&y);
+        self.priority[round % 2][at..][..LANES].copy_from_slice(&priority);
     }
+
+    /// A later round. A claim is accepted if it outranks all that it touches, and is dropped otherwise. An empty
+    /// cell's dart becomes a claim if it touches nothing. So each cell makes one test, of one or the other.
+    #[inline(always)]
+    pub(super) fn advance(&mut self, block: &mut Block, round: usize) {
+        let open = block.open;
+        if open.count_ones() > FEW || block.changed.count_ones() > 4 * FEW {
+            self.advance_all(block, round);
+        } else {
+            for lane in each_bit(block.changed) {
+                self.advance_one(block, lane, round);
+            }
+        }
+        block.changed = open;
+    }
+
+    #[inline(always)]
+    fn advance_all(&mut self, block: &mut Block, round: usize) {
+        let (at, before) = (self.at(block, 0), &self.priority[1 - round % 2]);
+        let (held, radius): (&Lanes, &Lanes) = (lanes(before, at), lanes(&self.radius, at));
+        let (mut x, mut y, mut priority): (Lanes, Lanes, Lanes) =
+            (*lanes(&self.x, at), *lanes(&self.y, at), [0; LANES]);
+        for lane in 0..LANES {
+            let ((east, north, rank), empty) =
+                (self.thrown(block, lane, round), i16::from(held[lane] == 0).wrapping_neg());
+            x[lane] = (x[lane] & !empty) | (east & empty);
+            y[lane] = (y[lane] & !empty) | (north & empty);
+            priority[lane] = rank;
+        }
+        let mut rivals = [0; LANES];
+        for north in -2..=2 {
+            let start = self.at(block, north) - 2;
+            let (xs, ys) = (lanes::<WINDOW>(&self.x, start), lanes::<WINDOW>(&self.y, start));
+            let (radii, priorities) = (lanes::<WINDOW>(&self.radius, start), lanes::<WINDOW>(before, start));
+            for east in 0..5 {
+                // A disc is not its own rival.
+                if (east, north) == (2, 0) {
+                    continue;
+                }
+                for lane in 0..LANES {
+                    let (dx, dy) =
+                        (x[lane].wrapping_sub(xs[lane + east]), y[lane].wrapping_sub(ys[lane + east]));
+                    let touched = touch(dx, dy, radius[lane].wrapping_add(radii[lane + east]));
+                    rivals[lane] = rivals[lane].max(priorities[lane + east] & touched);
+                }
+            }
+        }
+        for lane in 0..LANES {
+            priority[lane] = outcome(held[lane], priority[lane], rivals[lane]);
+        }
+        block.open = bits_where(|lane| is_open(priority[lane], block.darts[lane], round));
+        self.put(at, round, [x, y, priority]);
+    }
+
+    #[inline(always)]
+    fn advance_one(&mut self, block: &mut Block, lane: usize, round: usize) {
+        let (at, before) = (self.at(block, 0) + lane, &self.priority[1 - round % 2]);
+        let (held, (mut x, mut y, rank)) = (before[at], self.thrown(block, lane, round));
+        if held != 0 {
+            (x, y) = (self.x[at], self.y[at]);
+        }
+        let mut rival = 0;
+        if held != ACCEPTED && (held | rank) != 0 {
+            for north in -2..=2 {
+                let start = self.at(block, north) + lane - 2;
+                let mut priorities: [i16; 5] = *lanes(before, start);
+                priorities[2] &= if north == 0 { 0 } else { -1 };
+                if priorities != [0; 5] {
+                    let [xs, ys, radii]: [&[i16; 5]; 3] =
+                        [lanes(&self.x, start), lanes(&self.y, start), lanes(&self.radius, start)];
+                    for east in 0..5 {
+                        let (dx, dy) = (x.wrapping_sub(xs[east]), y.wrapping_sub(ys[east]));
+                        rival = rival
+                            .max(priorities[east] & touch(dx, dy, self.radius[at].wrapping_add(radii[east])));
+                    }
+                }
+            }
+        }
+        let priority = outcome(held, rank, rival);
+        (self.x[at], self.y[at], self.priority[round % 2][at]) = (x, y, priority);
+        block.open &= !(u32::from(!is_open(priority, block.darts[lane], round)) << lane);
+    }
+
+    /// After the last round: empties a block's cells, and visits each that has a disc, with its offsets in units.
+    #[inline(always)]
+    pub(super) fn finish(&mut self, block: &Block, mut visit: impl FnMut(usize, [i16; 2])) {
+        let at = self.at(block, 0);
+        let last: &Lanes = lanes(&self.priority[DARTS % 2], at);
+        for lane in each_bit(bits_where(|lane| last[lane] == ACCEPTED)) {
+            visit(lane, [self.x[at + lane] & (UNITS as i16 - 1), self.y[at + lane] & (UNITS as i16 - 1)]);
+        }
+        self.priority.iter_mut().for_each(|plane| plane[at..][..LANES].fill(0));
+    }
+}
+
+/// Whether a cell has a claim, or is empty and has darts left after a round.
+#[inline(always)]
+fn is_open(priority: i16, darts: i16, round: usize) -> bool {
+    (priority != ACCEPTED) & (priority | darts >> (round + 1) != 0)
 }

@@ -40,7 +40,7 @@ impl Stage for Cover {
             .collect();
         Ok(Job::area(move |context| {
             let (grid, all) = (context.grid(), paths.iter().flat_map(|paths| context.get(*paths).iter()));
-            let mut outside = beside(all, grid, 2.0 * margin).distances().to_vec();
+            let mut outside = beside(all, grid, 2.0 * margin, context.simd()).distances().to_vec();
             for place in places.iter().flat_map(|places| context.get(*places).iter()) {
                 for (at, [east, north]) in
                     grid.around(place.x, place.y, (place.collision + 2.0 * margin).into())

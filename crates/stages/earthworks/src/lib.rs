@@ -65,7 +65,9 @@ impl Stage for Earthworks {
             }
             for spans in [true, false] {
                 let all = roads.iter().flat_map(|paths| context.get(*paths).iter());
-                for (at, road) in beside(all.filter(|path| path.spans == spans), grid, slopes).iter() {
+                for (at, road) in
+                    beside(all.filter(|path| path.spans == spans), grid, slopes, context.simd()).iter()
+                {
                     let beyond = (road.outside - SHOULDER).max(0.0);
                     // The room to differ from the road grows without limit, so the works end without a step.
                     let room =

@@ -1,7 +1,7 @@
 //! What rivers do with the rock that they cut: valley floors, fans and filled hollows. And lake basins.
 
-use ecotone_core::Field;
 use ecotone_core::math::{length, libm, smoothstep};
+use ecotone_core::{Field, Grid, Rect};
 use ecotone_sampling::{Noise, blur_whole};
 
 use crate::land::Land;
@@ -18,8 +18,8 @@ pub(crate) fn lay(land: &mut Land, cut: &Field, deposition: f32) -> Field {
     }
     let (grid, step) = (land.grid, land.grid.step as f32);
     let drainage = land.drainage(1);
-    let drained = land.drained(&drainage).to_vec();
-    let load = drainage.accumulate(cut.map(|cut| cut.max(0.0) * step * step).to_vec());
+    let drained = land.drained(&drainage).into_vec();
+    let load = drainage.accumulate(cut.map(|cut| cut.max(0.0) * step * step).into_vec());
     // A stream drops its load until it is steep enough to carry it: steeper for more load and less water.
     let grade = |cell: usize| {
         let area = drained[cell] + STREAM;
@@ -36,41 +36,62 @@ pub(crate) fn lay(land: &mut Land, cut: &Field, deposition: f32) -> Field {
         streams.push(cell);
     }
 
-    let sway = Noise::fbm(land.seed.key("floors"), 170.0, 3).field(grid, land.simd).to_vec();
+    let sway = Noise::fbm(land.seed.key("floors"), 170.0, 3).field(grid, land.simd).into_vec();
     let softness = land.softness.to_vec();
-    let (mut ceilings, mut cones) = (land.heights.clone(), vec![f32::MIN; grid.len()]);
-    for cell in streams {
-        let ([x, y], bed, size) = (grid.point(cell), beds[cell], libm::powf(drained[cell] / 1e6, 0.4));
-        // A gentle river swings from side to side, and planes a floor between bluffs.
-        let half = 34.0
-            * deposition
-            * size.min(3.0)
-            * softness[cell].sqrt().min(1.5)
-            * smoothstep(0.11, 0.015, falls[cell]);
-        if half > 0.5 * step {
+    let size = |cell: usize| libm::powf(drained[cell] / 1e6, 0.4);
+    let (heights, sea) = (&land.heights[..], land.sea);
+    // A gentle river swings from side to side, and planes a floor between bluffs.
+    let plane = || {
+        let mut ceilings = heights.to_vec();
+        for cell in streams.iter().copied() {
+            let (bed, fall) = (beds[cell], smoothstep(0.11, 0.015, falls[cell]));
+            let half = 34.0 * deposition * size(cell).min(3.0) * softness[cell].sqrt().min(1.5) * fall;
             let reach = 2.0 * half + 60.0;
-            for (at, [east, north]) in grid.around(x, y, reach.into()) {
-                let away = length(east, north);
-                let beyond = (away - half * (1.0 + 0.9 * sway[at])).max(0.0);
-                let bluff = 0.42 * beyond * beyond / (beyond + 14.0) * reach / (reach - away).max(0.01);
-                ceilings[at] = ceilings[at].min(bed + 0.5 + 0.025 * away + bluff);
+            if half > 0.5 * step {
+                spread(
+                    land,
+                    &mut ceilings,
+                    &sway,
+                    cell,
+                    reach,
+                    #[inline(always)]
+                    |ceiling, away, sway, _| {
+                        let beyond = (away - half * (1.0 + 0.9 * sway)).max(0.0);
+                        let bluff =
+                            0.42 * beyond * beyond / (beyond + 14.0) * reach / (reach - away).max(0.01);
+                        ceiling.min(bed + 0.5 + 0.025 * away + bluff)
+                    },
+                );
             }
         }
-        // What it dropped spreads as a cone, as far as the valley lets it.
-        let (thickness, slope) = (bed - land.heights[cell], 1.25 * grade(cell));
-        if thickness > 0.2 {
-            let reach = (45.0 + 150.0 * size).min(220.0) * deposition.sqrt();
-            for (at, [east, north]) in grid.around(x, y, reach.into()) {
-                let away = length(east, north);
-                let cone = bed
-                    - slope * away * (1.0 + 0.5 * sway[at])
-                    - 0.03 * away * away / (reach - away).max(0.01);
-                // Waves spread what reaches the sea.
-                let under = (land.sea - land.heights[at]).max(0.0);
-                cones[at] = cones[at].max(cone - under * under / (under + 2.0));
-            }
+        ceilings
+    };
+    // What it dropped spreads as a cone, as far as the valley lets it.
+    let heap = || {
+        let mut cones = vec![f32::MIN; grid.len()];
+        for cell in streams.iter().copied().filter(|cell| beds[*cell] - heights[*cell] > 0.2) {
+            let (bed, slope) = (beds[cell], 1.25 * grade(cell));
+            let reach = (45.0 + 150.0 * size(cell)).min(220.0) * deposition.sqrt();
+            spread(
+                land,
+                &mut cones,
+                &sway,
+                cell,
+                reach,
+                #[inline(always)]
+                |held, away, sway, height| {
+                    let cone = bed
+                        - slope * away * (1.0 + 0.5 * sway)
+                        - 0.03 * away * away / (reach - away).max(0.01);
+                    // Waves spread what reaches the sea.
+                    let under = (sea - height).max(0.0);
+                    held.max(cone - under * under / (under + 2.0))
+                },
+            );
         }
-    }
+        cones
+    };
+    let (ceilings, cones) = rayon::join(plane, heap);
     let planed =
         Field::new(grid, land.heights.iter().zip(&ceilings).map(|(height, low)| height - low).collect());
     let before = land.field();
@@ -80,7 +101,8 @@ pub(crate) fn lay(land: &mut Land, cut: &Field, deposition: f32) -> Field {
     let touched =
         blur_whole(&change.map(|change| smoothstep(0.0, 0.5, change.abs())), 3.0 * grid.step, land.simd);
     let rounded = blur_whole(&buried, 3.0 * grid.step, land.simd).zip(&buried, |mean, own| mean - own);
-    land.heights = buried.zip(&rounded.zip(&touched, |change, share| change * share), |a, b| a + b).to_vec();
+    land.heights =
+        buried.zip(&rounded.zip(&touched, |change, share| change * share), |a, b| a + b).into_vec();
 
     for round in 2..4 {
         fill_hollows(land, SILT * deposition / 2.0, round);
@@ -90,6 +112,37 @@ pub(crate) fn lay(land: &mut Land, cut: &Field, deposition: f32) -> Field {
         planed.zip(&land.slopes(), |planed, slope| planed + planed.min(1.0) * smoothstep(0.12, 0.04, slope));
     let gained = land.field().zip(&before, |after, before| after - before);
     gained.zip(&cover.zip(&planed, |cover, planed| cover - planed), |gained, cover| gained.max(0.0) + cover)
+}
+
+/// Changes the values within `reach` metres of a cell, given each one's distance, its `sway` and the land's height there.
+#[inline(always)]
+fn spread(
+    land: &Land,
+    values: &mut [f32],
+    sway: &[f32],
+    cell: usize,
+    reach: f32,
+    change: impl Fn(f32, f32, f32, f32) -> f32,
+) {
+    let (grid, [x, y]) = (land.grid, land.grid.point(cell));
+    let part = Grid::cover(Rect::new(x, y, x, y).grow(reach.into()), grid.step).intersect(grid);
+    let offsets: Vec<f32> = (0..part.width).map(|column| (part.x(column) - x) as f32).collect();
+    land.simd.run(
+        #[inline(always)]
+        || {
+            for row in 0..part.height {
+                let (first, north, count) =
+                    (grid.index(part.x0, part.y0 + row as i64), (part.y(row) - y) as f32, offsets.len());
+                let (values, sway, heights) =
+                    (&mut values[first..][..count], &sway[first..][..count], &land.heights[first..][..count]);
+                for at in 0..count {
+                    let (held, away) = (values[at], length(offsets[at], north));
+                    let changed = change(held, away, sway[at], heights[at]);
+                    values[at] = if away < reach { changed } else { held };
+                }
+            }
+        },
+    );
 }
 
 /// Fills hollows with ground that slopes gently to where they spill, `most` metres deep at most.
@@ -108,7 +161,7 @@ fn fill_hollows(land: &mut Land, most: f32, round: u64) {
     // Neighbours whose ways out differ in length would otherwise stand a step apart.
     let even = blur_whole(&filled, 3.0 * land.grid.step, land.simd).zip(&filled, |mean, own| mean - own);
     let change = depths.zip(&even, |depth, even| (depth + even.clamp(-depth, depth)).min(most));
-    land.heights.iter_mut().zip(change.values()).for_each(|(height, change)| *height += change);
+    land.heights.iter_mut().zip(change.into_vec()).for_each(|(height, change)| *height += change);
 }
 
 /// Lowers some stretches of valley, `density` in each km² of land. The water that stands there then
@@ -118,13 +171,13 @@ pub(crate) fn scoop_basins(land: &mut Land, density: f32) {
     let cells = land.heights.iter().filter(|height| **height >= land.sea).count();
     let count = (density * (cells as f64 * grid.step * grid.step / 1e6) as f32 + key.unit()) as usize;
     let drainage = land.drainage(4);
-    let drained = land.drained(&drainage).to_vec();
-    let slopes = blur_whole(&land.slopes(), (24.0 * grid.step).min(90.0), land.simd).to_vec();
+    let drained = land.drained(&drainage).into_vec();
+    let slopes = blur_whole(&land.slopes(), (24.0 * grid.step).min(90.0), land.simd).into_vec();
     let mut spots: Vec<usize> = (0..grid.len())
         .filter(|at| drained[*at] > 8e4 && slopes[*at] < 0.3 && land.heights[*at] > land.sea + 7.0)
         .collect();
     spots.sort_by_key(|at| key.with(*at as u64));
-    let outline = Noise::fbm(land.seed.key("basin outlines"), 110.0, 3).field(grid, land.simd).to_vec();
+    let outline = Noise::fbm(land.seed.key("basin outlines"), 110.0, 3).field(grid, land.simd).into_vec();
     let (mut taken, mut scoops) = (Vec::<[f64; 2]>::new(), vec![0.0_f32; grid.len()]);
     for at in spots {
         let ([x, y], size) = (grid.point(at), key.with(at as u64).with(0).unit());
@@ -159,6 +212,6 @@ pub(crate) fn scoop_basins(land: &mut Land, density: f32) {
     // Ground that sank under the sea would make a bay.
     land.heights
         .iter_mut()
-        .zip(scoops.values())
+        .zip(scoops.into_vec())
         .for_each(|(height, scoop)| *height = (*height - scoop).max(height.min(sea + 0.5)));
 }

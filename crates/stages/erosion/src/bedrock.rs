@@ -11,6 +11,7 @@
 use ecotone_core::math::smoothstep;
 use ecotone_core::{Field, Layer};
 use ecotone_sampling::{Fractal, Noise, Warp, blur_whole};
+use rayon::prelude::*;
 
 use crate::land::Land;
 
@@ -36,44 +37,58 @@ pub(crate) fn erode(land: &mut Land, strength: f32) -> Field {
     land.heights = land
         .field()
         .zip(&swell, |height, swell| height + SWELL * swell * smoothstep(0.0, 4.0, height - sea))
-        .to_vec();
+        .into_vec();
     level(land, strength, 0)
 }
 
 fn level(land: &mut Land, strength: f32, depth: usize) -> Field {
     let (grid, simd, uneroded) = (land.grid, land.simd, land.field());
     let seed = land.seed.child(&depth.to_string());
-    if depth + 1 < ROUNDS.len() && grid.width.min(grid.height) >= 32 {
-        let coarse = level(&mut land.halved(), strength, depth + 1).cut(grid.into());
-        // The warp bends the coarser grid's straight runs.
-        let points =
-            Warp::new(seed, 9.0 * grid.step, 2.2 * grid.step as f32, Default::default()).points(grid, simd);
-        for (height, [x, y]) in land.heights.iter_mut().zip(points.values()) {
-            let (x, y) = coarse.clamp(x, y);
-            *height = (*height - coarse.sample(x, y).max(0.0)).max(height.min(land.sea));
-        }
+    let coarser = || {
+        let has_coarser = depth + 1 < ROUNDS.len() && grid.width.min(grid.height) >= 32;
+        has_coarser.then(|| level(&mut land.halved(), strength, depth + 1).cut(grid.into()))
+    };
+    let rock = || {
+        // Rock that varies makes streams wander and join, where on even rock they would run side by side.
+        let grain = Noise::new(seed.key("grain"), 14.0 * grid.step, 3, 2.03, 0.75, Fractal::Fbm);
+        let (grain, step) = (grain.field(grid, simd).map(|grain| 1.0 + 0.75 * grain), grid.step as f32);
+        let erodibility =
+            |grain: f32, softness: f32| strength * ERODIBILITY * softness * grain * grain / (step * step);
+        (
+            grain.zip(&land.softness, erodibility).into_vec(),
+            grain.zip(&land.repose, |grain, repose| repose * (0.55 + 0.45 * grain) / step).into_vec(),
+            // The warp bends the coarser grid's straight runs.
+            Warp::new(seed, 9.0 * grid.step, 2.2 * step, Default::default()).points(grid, simd),
+        )
+    };
+    let (coarse, (erodibility, repose, points)) = rayon::join(coarser, rock);
+    if let Some(coarse) = coarse {
+        let sea = land.sea;
+        land.heights.par_chunks_mut(grid.width).enumerate().for_each(|(number, row)| {
+            for (height, [x, y]) in
+                row.iter_mut().zip(points.row(number)).filter(|(height, _)| **height > sea)
+            {
+                let (x, y) = coarse.clamp(*x, *y);
+                *height = (*height - coarse.sample(x, y).max(0.0)).max(sea);
+            }
+        });
     }
-    // Rock that varies makes streams wander and join, where on even rock they would run side by side.
-    let grain = Noise::new(seed.key("grain"), 14.0 * grid.step, 3, 2.03, 0.75, Fractal::Fbm);
-    let step = grid.step as f32;
-    let grain = grain.field(grid, simd).map(|grain| 1.0 + 0.75 * grain);
-    let erodibility = grain
-        .zip(&land.softness, |grain, softness| {
-            strength * ERODIBILITY * softness * grain * grain / (step * step)
-        })
-        .to_vec();
-    let repose = grain.zip(&land.repose, |grain, repose| repose * (0.55 + 0.45 * grain) / step).to_vec();
-    let given = uneroded.to_vec();
+    drop(points);
+    let (given, uneroded_mean) = (uneroded.to_vec(), blur_whole(&uneroded, 2.0 * grid.step, simd));
     // Each cell of the rim, with the nearest that is not.
     let inward = |index: usize, count: usize| index.max(1).min(count.saturating_sub(2));
-    let rim = (0..grid.len()).map(|cell| {
-        (cell, inward(cell / grid.width, grid.height) * grid.width + inward(cell % grid.width, grid.width))
+    let rim = (0..grid.height).flat_map(|row| {
+        let is_whole = row == 0 || row + 1 == grid.height;
+        let cell = move |column: usize| {
+            (row * grid.width + column, inward(row, grid.height) * grid.width + inward(column, grid.width))
+        };
+        (0..grid.width).step_by(if is_whole { 1 } else { grid.width.max(2) - 1 }).map(cell)
     });
     let rim: Vec<(usize, usize)> = rim.filter(|(cell, inner)| cell != inner).collect();
     let lowest = rim.iter().map(|(cell, _)| given[*cell]).fold(f32::MAX, f32::min).max(land.sea);
     for round in 0..ROUNDS[depth] {
         let drainage = land.drainage(round + 100 * depth as u64);
-        let drained = land.drained(&drainage).to_vec();
+        let drained = land.drained(&drainage).into_vec();
         let mut balanced = given.clone();
         rim.iter().for_each(|(cell, _)| balanced[*cell] = land.heights[*cell]);
         for (cell, receiver) in drainage.downstream().rev() {
@@ -95,20 +110,26 @@ fn level(land: &mut Land, strength: f32, depth: usize) -> Field {
             .iter_mut()
             .zip(balanced)
             .for_each(|(height, balanced)| *height += PACE * (balanced - *height));
-        diffuse(land, &uneroded);
+        diffuse(land, &uneroded, &uneroded_mean);
     }
     uneroded.zip(&land.field(), |before, after| before - after)
 }
 
 /// Evens out what was cut, which widens valleys, and lets the soil creep.
-fn diffuse(land: &mut Land, uneroded: &Field) {
-    let (radius, heights) = (2.0 * land.grid.step, land.field());
-    let cut = uneroded.zip(&heights, |before, after| before - after);
-    let evened = blur_whole(&cut, radius, land.simd).zip(&cut, |mean, cut| 0.5 * (cut - mean));
-    let crept = blur_whole(&heights, radius, land.simd).zip(&heights, |mean, height| mean - height);
-    let change = crept.zip(&land.creep, |change, creep| change * creep).zip(&evened, |a, b| a + b);
-    // The sea floor is left as it is, so that regions meet.
-    let sea = land.sea;
-    land.heights =
-        heights.zip(&change, |height, change| height + change * smoothstep(sea - 2.0, sea, height)).to_vec();
+fn diffuse(land: &mut Land, uneroded: &Field, uneroded_mean: &Field) {
+    let (grid, simd, sea) = (land.grid, land.simd, land.sea);
+    let heights = Field::new(grid, std::mem::take(&mut land.heights));
+    let mean = blur_whole(&heights, 2.0 * grid.step, simd);
+    let fields = [&heights, &mean, uneroded, uneroded_mean, &land.creep];
+    let diffused = Field::combine(
+        fields,
+        simd,
+        #[inline(always)]
+        |[height, mean, before, mean_before, creep]| {
+            let change = (mean - height) * creep + 0.5 * ((before - height) - (mean_before - mean));
+            // The sea floor is left as it is, so that regions meet.
+            height + change * smoothstep(sea - 2.0, sea, height)
+        },
+    );
+    land.heights = diffused.into_vec();
 }

@@ -6,8 +6,7 @@
 
 use ecotone_core::math::{length, smoothstep};
 use ecotone_core::{
-    Field, Grid, Input, Job, Key, Mix, Param, Reach, Rect, Result, Setup, Simd, Stage, Tiling, Weights,
-    settings,
+    Field, Grid, Input, Job, Key, Param, Reach, Rect, Result, Setup, Simd, Stage, Tiling, Weights, settings,
 };
 use ecotone_sampling::{Fractal, Noise};
 
@@ -15,6 +14,9 @@ use ecotone_sampling::{Fractal, Noise};
 const EXTENT: [f32; 2] = [1.35, 0.9];
 /// Each size's wavelength, as a multiple of `spacing`, and its height for that length. A wave has two creases.
 const SIZES: [(f64, f32); 2] = [(2.0, 0.13), (0.7, 0.075)];
+const LANES: usize = 8;
+/// No ripple starts this many metres under the sea, from where it would hardly reach the shore.
+const DROWNED: f32 = 6.0;
 
 /// Adds what is too fine for erosion: gullies that run down each slope, and each biome's roughness.
 #[settings]
@@ -84,41 +86,42 @@ impl Stage for Gullies {
 
         Ok(Job::area(move |context| {
             let (grid, simd, lie) = (context.grid(), context.simd(), context.get(lie));
-            let slopes = Field::from_fn(grid.undersampled(lie_step), |x, y| {
-                let [east, north] = gradient(lie, x, y);
-                length(east, north).min(0.9)
+            let coarse = grid.undersampled(lie_step);
+            let (around, run) = (lie.view(coarse.grow(1)), 2.0 * coarse.step as f32);
+            let slopes = Field::from_rows(coarse, |number, row| {
+                let [south, middle, north] = [0, 1, 2].map(|offset| around.row(number + offset));
+                for (at, slope) in row.iter_mut().enumerate() {
+                    *slope =
+                        (length(middle[at + 2] - middle[at], north[at + 1] - south[at + 1]) / run).min(0.9);
+                }
             });
             let mut relief = Field::new(grid, vec![0.0; grid.len()]);
             // Samples too far apart to show a size would see it only as static.
             for size in sizes.iter().filter(|size| size.wavelength >= 3.9 * grid.step) {
-                let waves = size.sum(lie, grid.undersampled(size.step), simd).resample(grid);
-                relief =
-                    relief.zip(&waves, |sum, wave| sum + size.height * ((wave * wave + 0.004).sqrt() - 0.3));
+                let waves = size.sum(lie, grid.undersampled(size.step), sea - DROWNED, simd).resample(grid);
+                let height = size.height;
+                relief = Field::combine([&relief, &waves], simd, |[sum, wave]| {
+                    sum + height * ((wave * wave + 0.004).sqrt() - 0.3)
+                });
             }
-            let fields = [context.get(ground), &relief, &slopes.resample(grid), &context.field(sediment)]
-                .map(Field::clone);
-            let bumps = bumps.down_to(1.5 * grid.step).field(grid, simd);
-            let mixes = biomes.map(|biomes| context.get(biomes).mixes());
-            Ok(Field::from_rows(grid, |number, row| {
-                let ([ground, relief, slopes, sediment], bumps) =
-                    (fields.each_ref().map(|it| it.row(number)), bumps.row(number));
-                let (mixes, mut last) =
-                    (mixes.map(|mixes| mixes.row(number)), (None, amounts[amounts.len() - 1]));
-                for (at, height) in row.iter_mut().enumerate() {
-                    let mix: Option<Mix> = mixes.map(|mixes| mixes[at]);
-                    if let Some(mix) = mix.filter(|_| mix != last.0) {
-                        let mean = |part: usize| mix.mean(|class| amounts[usize::from(class)][part]);
-                        last = (Some(mix), [mean(0), mean(1)]);
-                    }
-                    let ([depth, roughness], slope) = (last.1, slopes[at]);
-                    let bare = 1.0 - 0.8 * sediment[at].clamp(0.0, 1.0);
-                    let gullies = depth
-                        * relief[at]
-                        * (slope - 0.08).max(0.0)
-                        * smoothstep(sea - 1.0, sea + 3.0, ground[at]);
-                    *height = ground[at] + bare * (gullies + roughness * bumps[at] * (1.0 + 2.2 * slope));
-                }
-            }))
+            let [depth, roughness] = [0, 1].map(|part| match biomes {
+                Some(biomes) => context.get(biomes).mean(|class| amounts[usize::from(class)][part]),
+                None => Field::new(grid, vec![amounts[amounts.len() - 1][part]; grid.len()]),
+            });
+            let (bumps, slopes) = (bumps.down_to(1.5 * grid.step).field(grid, simd), slopes.resample(grid));
+            let fields =
+                [context.get(ground), &relief, &slopes, &context.field(sediment), &bumps, &depth, &roughness];
+            Ok(Field::combine(
+                fields,
+                simd,
+                #[inline(always)]
+                |[ground, relief, slope, sediment, bump, depth, roughness]| {
+                    let bare = 1.0 - 0.8 * sediment.clamp(0.0, 1.0);
+                    let gullies =
+                        depth * relief * (slope - 0.08).max(0.0) * smoothstep(sea - 1.0, sea + 3.0, ground);
+                    ground + bare * (gullies + roughness * bump * (1.0 + 2.2 * slope))
+                },
+            ))
         }))
     }
 }
@@ -146,8 +149,11 @@ struct Ripples {
 }
 
 impl Ripples {
-    fn sum(&self, ground: &Field, grid: Grid, simd: Simd) -> Field {
-        let (mut sums, extent) = (vec![0.0_f32; grid.len()], f64::from(EXTENT[0]) * self.wavelength);
+    /// None starts on ground under `lowest`.
+    fn sum(&self, ground: &Field, grid: Grid, lowest: f32, simd: Simd) -> Field {
+        // Whole vectors may run past the end of a row, and add nothing there.
+        let (mut sums, extent) = (vec![0.0_f32; grid.len() + LANES], f64::from(EXTENT[0]) * self.wavelength);
+        let mut offsets: Vec<f32> = Vec::new();
         let near = grid.area().grow(extent);
         let (first, last) = (self.lattice.cell(near.x0, near.y0), self.lattice.cell(near.x1, near.y1));
         for (column, row) in
@@ -163,6 +169,9 @@ impl Ripples {
                 (column as f64 + f64::from(u)) * self.lattice.width,
                 (row as f64 + f64::from(v)) * self.lattice.height,
             );
+            if ground.sample(x, y) < lowest {
+                continue;
+            }
             let [east, north] = gradient(ground, x, y);
             let slope = length(east, north);
             if slope <= 0.03 {
@@ -178,20 +187,29 @@ impl Ripples {
             if part.is_empty() {
                 continue;
             }
-            let offsets: Vec<f32> = (0..part.width).map(|column| (part.x(column) - x) as f32).collect();
+            offsets.clear();
+            offsets.extend((0..part.width).map(|column| (part.x(column) - x) as f32));
+            offsets.resize(part.width.next_multiple_of(LANES), 2.0 * extent as f32);
             simd.run(
                 #[inline(always)]
                 || {
                     for row in 0..part.height {
                         let (dy, start) =
                             ((part.y(row) - y) as f32, grid.index(part.x0, part.y0 + row as i64));
-                        for (sum, dx) in sums[start..][..part.width].iter_mut().zip(&offsets) {
-                            *sum += ripple.at(*dx, dy);
+                        let sums = sums[start..].as_chunks_mut::<LANES>().0;
+                        for (sums, offsets) in sums.iter_mut().zip(offsets.as_chunks::<LANES>().0) {
+                            // Copies, which the compiler knows not to overlap.
+                            let (mut own, offsets) = (*sums, *offsets);
+                            for at in 0..LANES {
+                                own[at] += ripple.at(offsets[at], dy);
+                            }
+                            *sums = own;
                         }
                     }
                 },
             );
         }
+        sums.truncate(grid.len());
         Field::new(grid, sums)
     }
 }

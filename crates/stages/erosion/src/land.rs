@@ -30,7 +30,7 @@ impl Land {
         let thin = |field: &Field| field.cut(grid.into());
         Self {
             grid,
-            heights: thin(&blur_whole(&self.field(), grid.step, self.simd)).to_vec(),
+            heights: thin(&blur_whole(&self.field(), grid.step, self.simd)).into_vec(),
             rain: thin(&self.rain).map(|rain| rain.max(0.0)),
             softness: thin(&self.softness).map(|softness| softness.max(0.0)),
             creep: thin(&self.creep),
@@ -48,7 +48,7 @@ impl Land {
     /// The square metres that drain through each cell, weighted by their rain.
     pub(crate) fn drained(&self, drainage: &Drainage) -> Field {
         let area = (self.grid.step * self.grid.step) as f32;
-        Field::new(self.grid, drainage.accumulate(self.rain.map(|rain| rain * area).to_vec()))
+        Field::new(self.grid, drainage.accumulate(self.rain.map(|rain| rain * area).into_vec()))
     }
 
     /// The rise per metre at each cell.
@@ -84,6 +84,6 @@ impl Land {
         let needs =
             above.zip(&shares, |above, share| if share > 0.0 { (above - wanted) / share } else { f32::MIN });
         let lift = -highest(&needs);
-        self.heights.iter_mut().zip(shares.values()).for_each(|(height, share)| *height += lift * share);
+        self.heights.iter_mut().zip(shares.into_vec()).for_each(|(height, share)| *height += lift * share);
     }
 }

@@ -103,8 +103,8 @@ impl Stage for Erosion {
                 || Weights::new(own_legend.clone(), Raster::new(grid, vec![Mix::default(); grid.len()])),
                 |biomes| context.get(biomes).clone(),
             );
-            let [softness, creep, repose] = [0, 1, 2]
-                .map(|part| biomes.mixes().map(|mix| mix.mean(|class| rocks[usize::from(class)][part])));
+            let [softness, creep, repose] =
+                [0, 1, 2].map(|part| biomes.mean(|class| rocks[usize::from(class)][part]));
             let mut land = Land {
                 grid,
                 heights: context.get(ground).to_vec(),
@@ -125,17 +125,18 @@ impl Stage for Erosion {
             let sediment = alluvium::lay(&mut land, &cut, self.deposition);
             alluvium::scoop_basins(&mut land, self.basins);
 
-            let drained = land.drained(&land.drainage(0));
-            // 100 m² to 10 km² are 11.5 natural logarithms.
-            let flow = drained.map(|area| libm::logf(1.0 + area / 100.0) / 11.5);
-            let wetness = land.slopes().zip(&flow, |slope, flow| {
-                // The topographic wetness index: the logarithm of the area drained over the slope.
-                11.5 * flow - libm::logf(slope + 0.02)
-            });
             let soft = |field: &Field, cells: f64| blur_whole(field, cells * grid.step, simd);
-            let wetness = soft(&wetness, 4.0).map(|index| 0.02 + 0.96 * smoothstep(0.0, 8.0, index));
-            let flow = soft(&flow, 2.0).map(|flow| flow.min(1.0));
-            Ok((Field::new(grid, land.heights), flow, soft(&sediment, 2.0), wetness, biomes))
+            // 100 m² to 10 km² are 11.5 natural logarithms.
+            let flow = || land.drained(&land.drainage(0)).map(|area| libm::logf(1.0 + area / 100.0) / 11.5);
+            let rest = || (land.slopes().map(|slope| libm::logf(slope + 0.02)), soft(&sediment, 2.0));
+            let (flow, (slopes, sediment)) = rayon::join(flow, rest);
+            // The topographic wetness index: the logarithm of the area drained over the slope.
+            let wetness = flow.zip(&slopes, |flow, slope| 11.5 * flow - slope);
+            let (wetness, flow) = rayon::join(
+                || soft(&wetness, 4.0).map(|index| 0.02 + 0.96 * smoothstep(0.0, 8.0, index)),
+                || soft(&flow, 2.0).map(|flow| flow.min(1.0)),
+            );
+            Ok((Field::new(grid, land.heights), flow, sediment, wetness, biomes))
         });
         Ok(job.with_legend(legend))
     }

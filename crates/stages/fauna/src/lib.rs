@@ -5,8 +5,9 @@ use std::f32::consts::TAU;
 
 use ecotone_core::math::libm;
 use ecotone_core::{
-    Colour, Context, Entry, Error, Field, Handle, Input, Instance, Instances, Job, Judge, Key, Legend, Look,
-    Placing, Range, Reach, Rect, Result, Setup, Stage, Verdict, WorldInfo, register_stage, settings,
+    Colour, Context, Entry, Error, Field, Handle, Input, Instance, Instances, Job, Judge, Key, Legend,
+    Location, Look, Placing, Range, Reach, Rect, Result, Setup, Stage, Verdict, WorldInfo, register_stage,
+    settings,
 };
 use ecotone_placement::{ClearOf, Clearance, Clearances, Habitats, Need, degrees, wrong_slope};
 use ecotone_sampling::Sampler;
@@ -207,8 +208,9 @@ impl Keeper {
     ) -> Option<f32> {
         let swims =
             Need::any_water(&herd.needs) || herd.needs.iter().any(|need| matches!(need, Need::Undersea));
-        let (z, [east, north]) = ground.surface(x, y);
-        let is_wet = z < self.world.sea_level.unwrap_or(f32::MIN) || clearance.is_flooded(x, y, z);
+        let at = Location::new(x, y, ground.grid().step);
+        let (z, [east, north]) = ground.surface_at(at);
+        let is_wet = z < self.world.sea_level.unwrap_or(f32::MIN) || clearance.is_flooded(at, z);
         judge.require(swims == is_wet, || {
             if swims { "it needs water" } else { "it is in water" }.to_owned()
         })?;

@@ -154,8 +154,6 @@ impl Stage for PerBiome {
         let sections = setup.sections::<Self>(&setup.legend(&self.biomes))?;
         let values: Vec<f32> = sections.into_iter().map(|value| value.unwrap_or(self.otherwise)).collect();
         let biomes = setup.read(&self.biomes, Reach::NONE);
-        Ok(Job::area(move |context| {
-            Ok(context.get(biomes).mixes().map(|mix| mix.mean(|class| values[usize::from(class)])))
-        }))
+        Ok(Job::area(move |context| Ok(context.get(biomes).mean(|class| values[usize::from(class)]))))
     }
 }

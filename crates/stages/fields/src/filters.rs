@@ -118,7 +118,7 @@ impl Stage for Distance {
         let paths: Vec<_> = self.paths.iter().map(|input| setup.read(input, reach)).collect();
         Ok(Job::area(move |context| {
             let all = paths.iter().flat_map(|paths| context.get(*paths).iter());
-            let near = beside(all, context.grid().undersampled(step), self.reach);
+            let near = beside(all, context.grid().undersampled(step), self.reach, context.simd());
             Ok(near.distances().resample(context.grid()).map(|distance| distance.min(self.reach)))
         }))
     }

@@ -222,7 +222,12 @@ impl Chooser {
             land.fill(false);
             largest.into_iter().for_each(|at| land[at] = true);
         }
-        let waters = beside(self.waters.iter().flat_map(|paths| context.get(*paths).iter()), grid, margin);
+        let waters = beside(
+            self.waters.iter().flat_map(|paths| context.get(*paths).iter()),
+            grid,
+            margin,
+            context.simd(),
+        );
         land.into_iter()
             .zip(waters.distances().values())
             .map(|(land, water)| land && water >= margin)

@@ -38,7 +38,7 @@ impl Stage for Water {
             let (grid, ground) = (context.grid(), context.get(ground));
             let [rivers, lakes] = [false, true].map(|encloses| {
                 let all = waters.iter().flat_map(|paths| context.get(*paths).iter());
-                beside(all.filter(|path| path.encloses == encloses), grid, banks)
+                beside(all.filter(|path| path.encloses == encloses), grid, banks, context.simd())
             });
             let (mut heights, mut surfaces) = (ground.to_vec(), vec![sea; grid.len()]);
             for (at, lake) in lakes.iter() {
@@ -46,9 +46,11 @@ impl Stage for Water {
                 surfaces[at] = if lake.outside < 0.0 { lake.z.max(sea) } else { sea };
             }
             let mut flowing = vec![false; grid.len()];
+            let mut frays = None;
             for (at, river) in rivers.iter() {
-                let [x, y] = grid.point(at);
-                (heights[at], surfaces[at]) = channel(river, heights[at], surfaces[at], banks, fray.at(x, y));
+                let fray = frays.get_or_insert_with(|| fray.field(grid, context.simd())).row(at / grid.width)
+                    [at % grid.width];
+                (heights[at], surfaces[at]) = channel(river, heights[at], surfaces[at], banks, fray);
                 flowing[at] = river.outside < 0.0;
             }
             // An outlet's banks must not cut the rim away.
@@ -69,14 +71,14 @@ fn flare(outside: f32, banks: f32) -> f32 {
 }
 
 /// The lowest that the ground can be near a lake's shore, or fine relief would let the water out.
-fn rim(lake: &Beside, banks: f32) -> f32 {
+fn rim(lake: Beside, banks: f32) -> f32 {
     let away = lake.outside.abs();
     lake.z + LIP
         - if lake.outside < 0.0 { 0.2 * away + 4.0 * flare(away, banks) } else { 0.15 * flare(away, banks) }
 }
 
 /// The ground and the water's surface near a river. `still` is the level of the sea or lake there.
-fn channel(river: &Beside, ground: f32, still: f32, banks: f32, fray: f32) -> (f32, f32) {
+fn channel(river: Beside, ground: f32, still: f32, banks: f32, fray: f32) -> (f32, f32) {
     let half = (river.width / 2.0).max(0.01);
     // The edge wanders within the width, and that fades out up the bank.
     let outside =

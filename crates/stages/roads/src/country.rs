@@ -29,13 +29,14 @@ impl<'a> Country<'a> {
         waters: &[&Path],
         sea: f32,
         seed: Seed,
+        simd: Simd,
     ) -> Result<Self> {
         let (grid, margin) = (ground.grid(), ground.grid().step as f32 * 0.75);
         let of_kind = |encloses: bool| waters.iter().copied().filter(move |path| path.encloses == encloses);
         let [rivers, lakes] = [false, true]
-            .map(|encloses| beside(of_kind(encloses), grid, RIVERSIDE + margin).distances().to_vec());
+            .map(|encloses| beside(of_kind(encloses), grid, RIVERSIDE + margin, simd).distances().to_vec());
         // Ground that is better or worse for no reason in sight keeps roads on a plain from running straight.
-        let going = Noise::fbm(seed.key("going"), 16.0 * grid.step, 2).field(grid, Simd::BASELINE).to_vec();
+        let going = Noise::fbm(seed.key("going"), 16.0 * grid.step, 2).field(grid, simd).to_vec();
         let given = ground.to_vec();
         let toll = |at: usize| {
             let (column, row) = (at % grid.width, at / grid.width);

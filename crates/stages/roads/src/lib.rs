@@ -2,6 +2,7 @@
 
 mod country;
 mod network;
+mod outlook;
 mod profile;
 mod search;
 
@@ -95,7 +96,7 @@ impl Stage for Roads {
         let job = Job::region(self.resolution, move |context| {
             let (grid, places) = (context.grid(), context.get(places));
             let waters: Vec<_> = waters.iter().flat_map(|paths| context.get(*paths).iter()).collect();
-            let country = Country::new(context.get(ground), places, &waters, sea, seed)?;
+            let country = Country::new(context.get(ground), places, &waters, sea, seed, context.simd())?;
             let mut network = Network::new(&country)?;
             for (number, way) in self.ways.iter().enumerate() {
                 network.lay(number as u16, way)?;

@@ -11,6 +11,7 @@ use petgraph::visit::EdgeRef;
 
 use crate::Way;
 use crate::country::Country;
+use crate::outlook::Blocks;
 use crate::profile::{self, Crossing, Road};
 use crate::search::{Search, Spot};
 
@@ -23,6 +24,7 @@ const DETOUR: f64 = 1.35;
 pub(crate) struct Network<'a> {
     country: &'a Country<'a>,
     search: Search<'a>,
+    blocks: Blocks,
     /// Every point of every road, joined by the metres between them. The places come first.
     graph: UnGraph<Vertex, f64>,
     /// For each cell that a road is in, its nearest point. No road joins a crossing, so that has none.
@@ -46,6 +48,7 @@ impl<'a> Network<'a> {
         Ok(Self {
             country,
             search: Search::new(country),
+            blocks: Blocks::new(country),
             graph,
             taken: BTreeMap::new(),
             roads: Vec::new(),
@@ -154,11 +157,13 @@ impl<'a> Network<'a> {
                 .filter(|node| is_goal(*node, &self.graph[*node]))
                 .map_or(Spot::Barred, |node| Spot::Goal(self.graph[node].z));
         }
+        let goals = self.taken.keys().copied().filter(|cell| matches!(spots[*cell], Spot::Goal(_)));
+        let outlook = self.blocks.toward(goals, GRADES[0] * way.grade);
         let heights: Vec<_> =
             starts.iter().map(|(cell, node, cost)| (*cell, self.graph[*node].z, *cost)).collect();
         let (road, ends) = GRADES.into_iter().find_map(|share| {
             let Some(cells) =
-                self.search.route(&heights, |cell| spots[cell], share * way.grade, way.earthworks)
+                self.search.route(&heights, |cell| spots[cell], &outlook, share * way.grade, way.earthworks)
             else {
                 return Some(None);
             };

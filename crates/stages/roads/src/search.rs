@@ -1,6 +1,6 @@
 //! The cheapest way over the grid.
 //!
-//! It is Dijkstra's search, but each cell keeps the heading and the road's height of the best way to
+//! It is an A* search, but each cell keeps the heading and the road's height of the best way to
 //! it. A bend then has a cost, which makes a climb a few long switchbacks and not a zigzag, and the
 //! road may leave the ground by a cutting or an embankment. Not keeping a way for each heading is 40
 //! times less work, and can miss the very cheapest.
@@ -14,6 +14,7 @@ use std::collections::BinaryHeap;
 use ecotone_core::math::length;
 
 use crate::country::Country;
+use crate::outlook::Outlook;
 
 /// What a right angle costs, in cells of level road.
 const BEND: f32 = 7.0;
@@ -99,6 +100,7 @@ impl<'a> Search<'a> {
         &mut self,
         starts: &[(usize, f32, f32)],
         spot: impl Fn(usize) -> Spot,
+        outlook: &Outlook,
         grade: f32,
         earthworks: f32,
     ) -> Option<Vec<usize>> {
@@ -107,13 +109,16 @@ impl<'a> Search<'a> {
         let earthworks = earthworks.min(2.8 * (WAYS - 1) as f32 * grade * grid.step as f32);
         self.seen.drain(..).for_each(|at| (labels[at].from, labels[at].settled) = (UNSEEN, false));
         // Costs are never negative, so their bits sort as they do.
+        let entry = |label: usize, cost: f32| {
+            cost.is_finite().then(|| Reverse(u64::from(cost.to_bits()) << 32 | label as u64))
+        };
         let mut front = BinaryHeap::new();
         for (cell, z, cost) in starts.iter().copied() {
             labels[WAYS * cell] = Label { cost, z, from: (WAYS * cell) as u32, by: u8::MAX, settled: false };
             self.seen.push(WAYS * cell);
-            front.push(Reverse((cost.to_bits(), (WAYS * cell) as u32)));
+            front.extend(entry(WAYS * cell, cost + outlook.from(cell % grid.width, cell / grid.width)));
         }
-        while let Some(Reverse((_, own))) = front.pop() {
+        while let Some(own) = front.pop().map(|Reverse(entry)| entry as u32) {
             let (cell, here) = (own as usize / WAYS, labels[own as usize]);
             if std::mem::replace(&mut labels[own as usize].settled, true) {
                 continue;
@@ -146,8 +151,10 @@ impl<'a> Search<'a> {
                 };
                 let z = wanted.clamp(here.z - grade * metres, here.z + grade * metres);
                 let (mut toll, mut deepest) = (tolls[next], (z - wanted).abs());
-                let label =
-                    WAYS * next + ((deepest / earthworks * (WAYS - 1) as f32).ceil() as usize).min(WAYS - 1);
+                let way = (0..WAYS - 1)
+                    .filter(|way| deepest * (WAYS - 1) as f32 > *way as f32 * earthworks)
+                    .count();
+                let label = WAYS * next + way;
                 if deepest > room || labels[WAYS * next..=label].iter().any(|label| label.settled) {
                     continue;
                 }
@@ -168,7 +175,7 @@ impl<'a> Search<'a> {
                 {
                     self.seen.push(label);
                     labels[label] = Label { cost, z, from: own, by: number as u8, settled: false };
-                    front.push(Reverse((cost.to_bits(), label as u32)));
+                    front.extend(entry(label, cost + outlook.from(column, row)));
                 }
             }
         }

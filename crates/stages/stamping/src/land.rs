@@ -96,19 +96,40 @@ impl Land {
         let mixes = Raster::from_rows(grid, |number, row| {
             let scores: Vec<(u16, &[f32])> =
                 contenders.iter().map(|it| (it.class, it.score.row(number))).collect();
+            let mut best = vec![0.0; row.len()];
+            for (_, scores) in &scores {
+                best.iter_mut()
+                    .zip(*scores)
+                    .for_each(|(best, score)| *best = if score > best { *score } else { *best });
+            }
+            // The edge starts no lower than 0, so a biome with no area and no stamp here has no share.
+            let edges: Vec<f32> = best.iter().map(|best| (best - softness).max(0.0)).collect();
+            // How many biomes are over the edge, and the sum of their numbers.
+            let mut rivals = vec![[0_u32; 2]; row.len()];
+            for (class, scores) in &scores {
+                for (([count, sum], score), edge) in rivals.iter_mut().zip(*scores).zip(&edges) {
+                    (*count, *sum) = (
+                        *count + u32::from(score > edge),
+                        *sum + u32::from(score > edge) * u32::from(*class),
+                    );
+                }
+            }
             for (column, mix) in row.iter_mut().enumerate() {
-                let best = scores.iter().map(|(_, scores)| scores[column]).fold(0.0, f32::max);
-                // The edge starts no lower than 0, so a biome with no area and no stamp here has no share.
-                let edge = (best - softness).max(0.0);
-                *mix = Mix::new(
-                    scores.iter().map(|(class, scores)| (*class, smoothstep(edge, best, scores[column]))),
-                );
+                let share = |(class, scores): &(u16, &[f32])| {
+                    (*class, smoothstep(edges[column], best[column], scores[column]))
+                };
+                *mix = match rivals[column] {
+                    [1, class] => Mix::pure(class as u16),
+                    _ => Mix::new(
+                        scores.iter().filter(|(_, scores)| scores[column] >= edges[column]).map(share),
+                    ),
+                };
             }
         });
 
         let fine = context.grid();
-        let weights = Weights::new(context.get(self.areas).legend().clone(), mixes.clone());
-        let weights = if context.wants(1) { weights.resample(fine) } else { Weights::default() };
+        let coarse = Weights::new(context.get(self.areas).legend().clone(), mixes.clone());
+        let weights = if context.wants(1) { coarse.resample(fine) } else { Weights::default() };
         if !context.wants(0) {
             return (Field::default(), weights);
         }
@@ -120,9 +141,11 @@ impl Land {
             base = base.zip(share, |sum, share| sum + share * biome.base);
             raised = raised.zip(relief, |sum, relief| sum + fourth_power(relief.max(0.0)));
             // Hollows end with their biome, so that marsh pools do not pit the meadow next door.
-            let hollows =
-                relief.zip(&mixes, |relief, mix| if relief < 0.0 { relief * mix.share(*class) } else { 0.0 });
-            lowered = lowered.zip(&hollows, |sum, hollow| sum + hollow);
+            if relief.bounds_of(|relief| relief < 0.0).is_some() {
+                let hollows = relief
+                    .zip(&mixes, |relief, mix| if relief < 0.0 { relief * mix.share(*class) } else { 0.0 });
+                lowered = lowered.zip(&hollows, |sum, hollow| sum + hollow);
+            }
         }
         let relief = raised.zip(&lowered, |raised, lowered| fourth_root(raised) + lowered);
         let height = match &self.island {
@@ -130,13 +153,13 @@ impl Land {
             None => base.zip(&relief, |base, relief| base + relief),
         };
 
-        let roughness = mixes.map(|mix| mix.mean(|class| self.biomes[usize::from(class)].roughness));
-        let bumps = self
-            .bumps
-            .field(fine, context.simd())
-            .zip(&roughness.resample(fine), |bump, roughness| bump * roughness);
-
-        (height.resample(fine).zip(&bumps, |height, bump| height + bump), weights)
+        let roughness = coarse.mean(|class| self.biomes[usize::from(class)].roughness);
+        let parts =
+            [&height.resample(fine), &self.bumps.field(fine, context.simd()), &roughness.resample(fine)];
+        (
+            Field::combine(parts, context.simd(), |[height, bump, roughness]| height + bump * roughness),
+            weights,
+        )
     }
 
     fn contenders(&self, images: &Images, grid: Grid, context: &Context<'_>) -> Vec<Contender<'_>> {
@@ -145,17 +168,18 @@ impl Land {
         let coarse = grid.undersampled(areas.mixes().grid().step);
         let present = self.biomes.iter().zip(0..).zip(areas.present()).filter(|(_, present)| *present);
         let contenders = present.filter_map(|((biome, class), _)| {
-            let blurred = |radius: f64| blur(&areas.share(class), coarse, radius, simd);
+            let area = areas.share(class);
+            let blurred = |radius: f64| blur(&area, coarse, radius, simd);
             let share = blurred(self.settings.transition);
             let relief = biome.relief.raise(class, areas, images, &warps, simd);
-            if relief.is_none() && share.values().all(|share| share == 0.0) {
+            if relief.is_none() && share.bounds_of(|share| share != 0.0).is_none() {
                 return None;
             }
             let (share, relief) =
                 (share.resample(grid), relief.unwrap_or_else(|| Field::new(grid, vec![0.0; grid.len()])));
             let claim = blurred(self.settings.transition / 2.0)
                 .resample(grid)
-                .zip(&biome.fringe.field(grid, simd), |share, fringe| {
+                .zip(&biome.fringe.down_to(2.0 * grid.step).field(grid, simd), |share, fringe| {
                     share.max(0.0) * self.settings.claim * (1.0 + 0.9 * fringe)
                 });
             Some(Contender {

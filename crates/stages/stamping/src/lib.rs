@@ -3,6 +3,7 @@
 mod coast;
 mod erosion;
 mod land;
+mod picture;
 mod relief;
 mod shapes;
 

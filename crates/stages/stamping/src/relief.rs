@@ -2,9 +2,9 @@
 
 use ecotone_core::math::{lerp, libm, smoothstep};
 use ecotone_core::{Field, Grid, Key, Range, Rect, Simd, Weights, Wrap};
-use ecotone_images::Image;
-use ecotone_sampling::{Disc, Portion, Sampler, portions};
+use ecotone_sampling::{Disc, Mixture, portions};
 
+use crate::picture::BATCH;
 use crate::shapes::Images;
 use crate::{BlendMode, StampsSection};
 
@@ -27,12 +27,10 @@ pub(crate) fn fourth_root(sum: f32) -> f32 {
 }
 
 pub(crate) struct Relief {
-    key: Key,
-    wrap: Wrap,
     section: StampsSection,
     /// Each stamp's number in the library.
     shapes: Vec<usize>,
-    portions: Vec<Portion>,
+    centres: Mixture,
 }
 
 impl Relief {
@@ -40,7 +38,7 @@ impl Relief {
         let spacing = |size: Range| Range::new(size.min * section.spacing, size.max * section.spacing);
         let members: Vec<(Range, f32)> =
             section.stamps.iter().map(|stamp| (spacing(stamp.size), stamp.weight)).collect();
-        Self { key, wrap, portions: portions(&members), section, shapes }
+        Self { centres: Mixture::new(key, portions(&members), wrap), section, shapes }
     }
 
     /// How far from an area the centre of a stamp that touches it can be, in metres.
@@ -58,8 +56,7 @@ impl Relief {
         simd: Simd,
     ) -> Option<Field> {
         let grid = warps[0].grid();
-        let mut discs =
-            Sampler::new(simd, self.wrap).mix(self.key, &self.portions, grid.area().grow(self.reach()));
+        let mut discs = self.centres.discs(grid.area().grow(self.reach()), simd);
         discs.retain(|disc| {
             !self.footprint(disc, grid).is_empty()
                 && areas.mixes().nearest(disc.x, disc.y).dominant() == class
@@ -72,24 +69,61 @@ impl Relief {
         discs.sort_by_key(|disc| (blend(disc), disc.key, disc.y as i64, disc.x as i64));
         let (joined, layered) = discs.split_at(discs.partition_point(|disc| blend(disc) == BlendMode::Max));
 
-        let mut powers = vec![[0.0; 2]; grid.len()];
-        for disc in joined {
-            self.press(disc, images, warps, |at, height, _| {
-                powers[at][usize::from(height < 0.0)] += fourth_power(height)
-            });
-        }
-        let mut heights: Vec<f32> =
-            powers.into_iter().map(|[up, down]| fourth_root(up) - fourth_root(down)).collect();
-        for disc in layered {
-            self.press(disc, images, warps, |at, height, from_centre| match blend(disc) {
-                BlendMode::Max | BlendMode::Add => heights[at] += height,
-                BlendMode::Subtract => heights[at] -= height,
-                BlendMode::Replace => {
-                    heights[at] = lerp(heights[at], 0.0, smoothstep(1.0, 0.3, from_centre)) + height
+        // A batch may run past the end of a row, and adds nothing there.
+        let [mut raised, mut lowered] = [(); 2].map(|()| vec![0.0; grid.len() + BATCH]);
+        let warps = warps.each_ref().map(|warp| [&warp.to_vec()[..], &[0.0; BATCH]].concat());
+        simd.run(
+            #[inline(always)]
+            || {
+                for disc in joined {
+                    self.press(
+                        disc,
+                        images,
+                        grid,
+                        &warps,
+                        #[inline(always)]
+                        |first, heights, _| {
+                            let (raised, lowered) =
+                                (&mut raised[first..][..BATCH], &mut lowered[first..][..BATCH]);
+                            for at in 0..BATCH {
+                                let power = fourth_power(heights[at]);
+                                raised[at] += if heights[at] < 0.0 { 0.0 } else { power };
+                                lowered[at] += if heights[at] < 0.0 { power } else { 0.0 };
+                            }
+                        },
+                    );
                 }
-            });
-        }
-        Some(Field::new(grid, heights))
+                for (height, lowered) in raised.iter_mut().zip(&lowered) {
+                    *height = fourth_root(*height) - fourth_root(*lowered);
+                }
+                for disc in layered {
+                    self.press(
+                        disc,
+                        images,
+                        grid,
+                        &warps,
+                        #[inline(always)]
+                        |first, heights, from_centre| {
+                            for (at, held) in raised[first..][..BATCH]
+                                .iter_mut()
+                                .enumerate()
+                                .filter(|(at, _)| from_centre[*at] < 1.0)
+                            {
+                                *held = match blend(disc) {
+                                    BlendMode::Max | BlendMode::Add => *held + heights[at],
+                                    BlendMode::Subtract => *held - heights[at],
+                                    BlendMode::Replace => {
+                                        lerp(*held, 0.0, smoothstep(1.0, 0.3, from_centre[at])) + heights[at]
+                                    }
+                                };
+                            }
+                        },
+                    );
+                }
+            },
+        );
+        raised.truncate(grid.len());
+        Some(Field::new(grid, raised))
     }
 
     fn size(&self, disc: &Disc) -> f64 {
@@ -101,19 +135,20 @@ impl Relief {
             .intersect(grid)
     }
 
-    /// Calls `apply` for each sample under a stamp, with its index, the stamp's height there, and
-    /// the square of its distance from the centre as a share of the radius.
-    #[inline]
+    /// Calls `apply` for each batch of samples under a stamp, with the index of the first, the stamp's heights there, and
+    /// the squares of their distances from the centre as a share of the radius.
+    #[inline(always)]
     fn press(
         &self,
         disc: &Disc,
         images: &Images,
-        warps: &[Field; 2],
-        mut apply: impl FnMut(usize, f32, f32),
+        grid: Grid,
+        warps: &[Vec<f32>; 2],
+        mut apply: impl FnMut(usize, &[f32; BATCH], &[f32; BATCH]),
     ) {
-        let (stamp, size, grid) = (&self.section.stamps[disc.tag as usize], self.size(disc), warps[0].grid());
+        let (stamp, size) = (&self.section.stamps[disc.tag as usize], self.size(disc));
         let [variant, turn, mirror, luck] = [0, 1, 2, 3].map(|draw| disc.key.with(draw));
-        let (image, mirrors): (&Image, bool) = images.pick(self.shapes[disc.tag as usize], variant);
+        let (picture, mirrors) = images.pick(self.shapes[disc.tag as usize], variant);
         let spread = stamp.size.max - stamp.size.min;
         let rank = if spread > 0.0 {
             lerp(((size - stamp.size.min) / spread) as f32, luck.unit(), 0.4)
@@ -123,31 +158,32 @@ impl Relief {
         let height = stamp.height.at(rank) as f32;
         let (sin, cos) = libm::sincosf(stamp.turn.at(turn.unit()).to_radians() as f32);
         let flip = if mirrors && mirror.unit() < 0.5 { -1.0 } else { 1.0 };
-        let (columns, rows) = image.size();
-        let (half_width, half_height) = ((columns - 1) as f32 / 2.0, (rows - 1) as f32 / 2.0);
-        let half_side = half_width.max(half_height);
 
         let footprint = self.footprint(disc, grid);
-        let [east, north] = warps.each_ref().map(|warp| warp.view(footprint));
-        let first = (footprint.y0 - grid.y0) as usize * grid.width + (footprint.x0 - grid.x0) as usize;
+        let offset = |position: f64, centre: f64| ((position - centre) * 2.0 / size) as f32;
+        let mut offsets: Vec<f32> =
+            (0..footprint.width).map(|column| offset(footprint.x(column), disc.x)).collect();
+        offsets.resize(footprint.width.next_multiple_of(BATCH), 9.0);
         for row in 0..footprint.height {
-            let dy = ((footprint.y(row) - disc.y) * 2.0 / size) as f32;
-            for (column, (east, north)) in east.row(row).iter().zip(north.row(row)).enumerate() {
-                let (dx, dy) =
-                    (((footprint.x(column) - disc.x) * 2.0 / size) as f32 + WARP * east, dy + WARP * north);
-                let from_centre = dx * dx + dy * dy;
-                if from_centre < 1.0 {
-                    let (u, v) = (cos * dx + sin * dy, (cos * dy - sin * dx) * flip);
-                    let value = image.sample(
-                        f64::from(half_width + u * half_side),
-                        f64::from(half_height + v * half_side),
-                    );
-                    // Pixels are too coarse to meet the rim at exactly 0.
-                    apply(
-                        first + row * grid.width + column,
-                        height * value * smoothstep(1.0, 0.9, from_centre),
-                        from_centre,
-                    );
+            let (start, dy) =
+                (grid.index(footprint.x0, footprint.y0 + row as i64), offset(footprint.y(row), disc.y));
+            for (first, offsets) in (start..).step_by(BATCH).zip(offsets.as_chunks::<BATCH>().0) {
+                let (east, north) = (&warps[0][first..][..BATCH], &warps[1][first..][..BATCH]);
+                let (mut u, mut v, mut from_centre, mut inside) =
+                    ([0.0; BATCH], [0.0; BATCH], [0.0; BATCH], false);
+                for at in 0..BATCH {
+                    let (dx, dy) = (offsets[at] + WARP * east[at], dy + WARP * north[at]);
+                    (u[at], v[at]) = (cos * dx + sin * dy, (cos * dy - sin * dx) * flip);
+                    from_centre[at] = dx * dx + dy * dy;
+                    inside |= from_centre[at] < 1.0;
+                }
+                if inside {
+                    let mut heights = picture.sample(&u, &v);
+                    for at in 0..BATCH {
+                        // Pixels are too coarse to meet the rim at exactly 0.
+                        heights[at] *= height * smoothstep(1.0, 0.9, from_centre[at]);
+                    }
+                    apply(first, &heights, &from_centre);
                 }
             }
         }

@@ -1,12 +1,13 @@
 //! The stamps' pictures: built-in landforms, and users' images.
 
 use ecotone_core::math::{floor, length, libm, smoothstep};
-use ecotone_core::{Asset, Error, Key, Result, Seed, Setup, settings};
+use ecotone_core::{Asset, Error, Grid, Key, Rect, Result, Seed, Setup, Simd, settings};
 use ecotone_images::{Image, Raw};
 use ecotone_sampling::Noise;
 use rayon::prelude::*;
 
 use crate::erosion::{Weathering, erode};
+use crate::picture::Picture;
 
 /// How many of each built-in shape are made. Each is also turned, mirrored and bent.
 const VARIANTS: u64 = 3;
@@ -56,11 +57,11 @@ pub(crate) struct Library {
 }
 
 /// Each shape's variants. Their values are within -1 to 1, and fall to 0 toward the rim.
-pub(crate) struct Images(Vec<Vec<Image>>);
+pub(crate) struct Images(Vec<Vec<Picture>>);
 
 impl Images {
     /// One of a shape's variants, and whether it may be mirrored. A user's image is kept as drawn.
-    pub(crate) fn pick(&self, shape: usize, key: Key) -> (&Image, bool) {
+    pub(crate) fn pick(&self, shape: usize, key: Key) -> (&Picture, bool) {
         let variants = &self.0[shape];
         (&variants[(key.bits() % variants.len() as u64) as usize], variants.len() > 1)
     }
@@ -100,10 +101,11 @@ impl Library {
 
     pub(crate) fn make(&self) -> Images {
         let variants = |source: &Source| match source {
-            Source::Generated(name, make) => {
-                (0..VARIANTS).into_par_iter().map(|variant| make(self.seed.key(name).with(variant))).collect()
-            }
-            Source::Loaded(image) => vec![image.clone()],
+            Source::Generated(name, make) => (0..VARIANTS)
+                .into_par_iter()
+                .map(|variant| Picture::new(&make(self.seed.key(name).with(variant))))
+                .collect(),
+            Source::Loaded(image) => vec![Picture::new(image)],
         };
         Images(self.sources.par_iter().map(variants).collect())
     }
@@ -127,8 +129,10 @@ fn faded(mut image: Image, fade: f32) -> Result<Image> {
 
 /// Noise over a stamp's square, which runs from -1 to 1.
 fn noise(key: Key, wavelength: f64, octaves: u32) -> impl Fn(f32, f32) -> f32 {
-    let noise = Noise::fbm(key, wavelength, octaves);
-    move |u, v| noise.at(u.into(), v.into())
+    // A table as fine as the pixels is many times quicker than the noise at each point.
+    let grid = Grid::cover(Rect::new(-1.0, -1.0, 1.0, 1.0), 2.0 / SIDE as f64);
+    let table = Noise::fbm(key, wavelength, octaves).field(grid, Simd::best());
+    move |u, v| table.sample(u.clamp(-1.0, 1.0).into(), v.clamp(-1.0, 1.0).into())
 }
 
 fn drawn(value: impl Fn(f32, f32) -> f32) -> Image {

@@ -160,15 +160,14 @@ impl Stage for Textures {
             let mixes = Raster::from_rows(grid, |number, row| {
                 for (column, mix) in row.iter_mut().enumerate() {
                     let biomes = biomes.as_ref().map(|biomes| biomes.row(number)[column]);
-                    let mut cover: f32 = 0.0;
+                    let (mut cover, fit) = (0.0_f32, habitat.fits(grid.x(column), grid.y(number)));
                     scores.clear();
                     for (thing, contender, luck) in &here {
-                        let share = contender.biome.zip(biomes).map_or(1.0, |(biome, mix)| mix.share(biome));
-                        let fit = if share > 0.0 {
-                            habitat.fit(*thing, grid.x(column), grid.y(number))
-                        } else {
-                            continue;
+                        let share = match contender.biome.zip(biomes) {
+                            Some((biome, mix)) if !mix.has(biome) => continue,
+                            own => own.map_or(1.0, |(biome, mix)| mix.share(biome)),
                         };
+                        let fit = fit(*thing);
                         let fit = share * fit.suits * fit.keeps;
                         if fit * contender.weight > 0.0 {
                             // With a biome's share left out, so that no base shows where two biomes' textures meet.
@@ -180,11 +179,16 @@ impl Stage for Textures {
                     *mix = draw(&mut scores, self.blend, cover, base);
                 }
             });
-            let mut mixes =
-                Weights::new(own_legend.clone(), mixes).resample_rounded(context.grid()).mixes().to_vec();
+            let mut mixes = Weights::new(own_legend.clone(), mixes)
+                .resample_rounded(context.grid())
+                .into_mixes()
+                .into_vec();
             for (class, by) in &coats {
-                let painted = mixes.iter_mut().zip(context.get(*by).to_vec()).filter(|(_, by)| *by > 0.0);
-                painted.for_each(|(mix, by)| *mix = mix.lerp(Mix::pure(*class), by.min(1.0)));
+                for (number, row) in mixes.chunks_exact_mut(context.grid().width.max(1)).enumerate() {
+                    let painted =
+                        row.iter_mut().zip(context.get(*by).row(number)).filter(|(_, by)| **by > 0.0);
+                    painted.for_each(|(mix, by)| *mix = mix.lerp(Mix::pure(*class), by.min(1.0)));
+                }
             }
             Ok(Weights::new(own_legend.clone(), Raster::new(context.grid(), mixes)))
         });

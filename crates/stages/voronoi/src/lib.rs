@@ -2,7 +2,8 @@
 
 use ecotone_core::math::smoothstep;
 use ecotone_core::{
-    Cells, Input, Job, Mix, Reach, Result, Setup, Sites, Stage, Weights, register_stage, settings,
+    Cells, Grid, Input, Job, Mix, Raster, Reach, Rect, Result, Setup, Site, Sites, Stage, Weights,
+    register_stage, settings,
 };
 use ecotone_sampling::{Extent, Nearby, Warp, cells};
 
@@ -51,30 +52,97 @@ impl Stage for Voronoi {
             }
             let nearby = Nearby::new(sites.to_vec())?;
             let points = warp.points(context.grid().undersampled(world.fit(self.resolution)), context.simd());
-            let mixes = points.map(|point| self.mix(&nearby, extent, point));
+            let mixes = mixes(&nearby, self.blend, extent.radius(), &points.map(|point| extent.clamp(point)));
             Ok((Weights::new(sites.legend().clone(), mixes).resample(context.grid()), cells))
         });
         Ok(job.with_legend(legend))
     }
 }
 
-impl Voronoi {
-    fn mix(&self, nearby: &Nearby, extent: Extent, point: [f64; 2]) -> Mix {
-        let point = extent.clamp(point);
-        let Some((nearest, distance)) = nearby.nearest(point, extent.radius()) else { return Mix::default() };
-        if self.blend == 0.0 {
-            return Mix::pure(nearest.class);
+/// The samples along the side of a block that shares one search for sites.
+const BLOCK: usize = 8;
+
+/// The mix at each of some points. One that has no site within `limit` metres gets the first biome.
+fn mixes(nearby: &Nearby, blend: f32, limit: f64, points: &Raster<[f64; 2]>) -> Raster<Mix> {
+    let (grid, mut blocks, mut near) = (points.grid(), Vec::new(), Vec::new());
+    Raster::from_rows(grid, |number, row| {
+        if number % BLOCK == 0 {
+            let block = |column: usize| {
+                let (x0, y0) = (grid.x0 + column as i64, grid.y0 + number as i64);
+                points.view(Grid { x0, y0, width: BLOCK, height: BLOCK, ..grid }.intersect(grid))
+            };
+            blocks =
+                (0..grid.width).step_by(BLOCK).map(|column| rivals(nearby, blend, &block(column))).collect();
         }
-        let near = nearby.within(point, distance + f64::from(self.blend));
-        let firsts = near
-            .iter()
-            .enumerate()
-            .filter(|(at, (site, _))| near[..*at].iter().all(|(nearer, _)| nearer.class != site.class));
-        // A step across a border changes the difference of two distances by two steps.
-        Mix::new(firsts.map(|(_, (site, square))| {
-            (site.class, 1.0 - smoothstep(0.0, self.blend, (square.sqrt() - distance) as f32))
-        }))
+        for (column, (own, point)) in row.iter_mut().zip(points.row(number)).enumerate() {
+            *own = mix(&blocks[column / BLOCK], blend, limit, *point, &mut near);
+        }
+    })
+}
+
+/// Every site that can have a share of one of some points.
+fn rivals<'a>(nearby: &'a Nearby, blend: f32, points: &Raster<[f64; 2]>) -> Vec<&'a Site> {
+    let bounds = points.values().map(|point| Rect::between(point, point)).reduce(|a, b| a.union(b));
+    let rivals = bounds.and_then(|bounds| {
+        let (_, distance) = nearby.nearest(bounds.middle(), f64::MAX)?;
+        let diagonal = (bounds.width() * bounds.width() + bounds.height() * bounds.height()).sqrt();
+        Some(nearby.within(bounds.middle(), 1.001 * (distance + diagonal + f64::from(blend)) + 0.001))
+    });
+    rivals.into_iter().flatten().map(|(site, _)| site).collect()
+}
+
+/// `near` is work space.
+fn mix(rivals: &[&Site], blend: f32, limit: f64, [x, y]: [f64; 2], near: &mut Vec<(u16, f64)>) -> Mix {
+    // Each biome's distance.
+    near.clear();
+    for site in rivals {
+        let distance = ((site.x - x) * (site.x - x) + (site.y - y) * (site.y - y)).sqrt();
+        match near.iter_mut().find(|(class, _)| *class == site.class) {
+            Some((_, least)) => *least = least.min(distance),
+            None => near.push((site.class, distance)),
+        }
     }
+    let nearest = near.iter().min_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0))).copied();
+    let Some((class, distance)) = nearest.filter(|(_, distance)| *distance < limit) else {
+        return Mix::default();
+    };
+    near.retain(|(_, other)| ((other - distance) as f32) < blend);
+    if near.len() < 2 {
+        return Mix::pure(class);
+    }
+    // A step across a border changes the difference of two distances by two steps.
+    Mix::new(
+        near.iter().map(|(class, other)| (*class, 1.0 - smoothstep(0.0, blend, (other - distance) as f32))),
+    )
 }
 
 register_stage!(Voronoi);
+
+#[cfg(test)]
+mod tests {
+    use ecotone_core::Key;
+
+    use super::*;
+
+    #[test]
+    fn blocks_give_what_a_search_of_every_site_does() {
+        let luck = |key: Key| [0, 1].map(|axis| f64::from(key.with(axis).unit()));
+        let site = |number: u16| {
+            let [x, y] = luck(Key::default().with(number.into())).map(|share| share * 400.0 - 200.0);
+            Site::new(number.into(), number % 7, x, y, 1.0)
+        };
+        let sites: Vec<Site> = (0..150).map(site).collect();
+        let points = Raster::from_fn(Grid::cover(Rect::new(-150.0, -70.0, 130.0, 90.0), 3.0), |x, y| {
+            let [east, north] = luck(Key::default().at(x as i64, y as i64));
+            [x + 5.0 * east, y + 5.0 * north]
+        });
+        for blend in [0.0, 25.0] {
+            let found = mixes(&Nearby::new(sites.clone()).unwrap(), blend, 30.0, &points);
+            let all: Vec<&Site> = sites.iter().collect();
+            assert_eq!(
+                found.to_vec(),
+                points.map(|point| mix(&all, blend, 30.0, point, &mut Vec::new())).to_vec()
+            );
+        }
+    }
+}

@@ -3,6 +3,8 @@
 //! No lock is held while a stage runs. Two threads that both find a region missing both make it,
 //! and they agree.
 
+mod region;
+
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering;
@@ -11,7 +13,6 @@ use std::time::Instant;
 use ecotone_core::host::{AnyLayer, Said};
 use ecotone_core::{Grid, Levels, Reach, Rect, Window};
 
-use crate::cache::Made;
 use crate::source::MOST_SAMPLES;
 use crate::world::{Node, Port};
 use crate::{Error, Result, World};
@@ -61,10 +62,14 @@ impl Block {
         Self { grid, levels: Levels::none(grid.step) }
     }
 
-    fn window(&self) -> Window {
-        Window::from(self.grid).with_heights(Some(self.levels.heights()))
+    /// Its step and its window.
+    fn part(self) -> (f64, Window) {
+        (self.grid.step, Window::from(self.grid).with_heights(Some(self.levels.heights())))
     }
 }
+
+/// A block of an input, or all of it.
+type Read = (Port, Option<Block>);
 
 /// Changes a layer on its way from a port to a reader: the number of a stage, or `None` for the request itself.
 /// Region stages never read through one.
@@ -111,12 +116,6 @@ impl World {
         Ok(stages)
     }
 
-    /// Runs a region stage on a grid over one region.
-    pub(crate) fn run_region(&self, stage: usize, grid: Grid, region: Rect) -> Result<Made> {
-        let (layers, Said { reports, .. }) = self.run_alone(stage, Block::flat(grid), Some(region), None)?;
-        Ok(Made { layers, reports })
-    }
-
     /// Runs one stage, which may be `asked` about a spot, after all that it reads.
     pub(crate) fn run_alone(
         &self,
@@ -128,7 +127,9 @@ impl World {
         let node = &self.nodes[stage];
         node.check_size(block)?;
         self.ready(node.reads.iter().map(|(port, _)| *port))?;
-        self.run_stage(stage, block, u8::MAX, asked, &mut self.run(self.reads(node, block), within, None)?)
+        let reads: Vec<Read> = self.reads(node, block).collect();
+        let inputs = self.inputs(stage, &reads, &mut self.run(reads.iter().copied(), within, None)?)?;
+        self.run_stage(stage, block, u8::MAX, asked, &inputs)
     }
 
     /// Makes `ports` at `step`, and cuts them to `window`. They must be [ready](Self::ready).
@@ -152,7 +153,7 @@ impl World {
     }
 
     /// What a stage reads to make a block: a block of each input, or all of it.
-    fn reads(&self, node: &Node, own: Block) -> impl Iterator<Item = (Port, Option<Block>)> {
+    fn reads(&self, node: &Node, own: Block) -> impl Iterator<Item = Read> {
         // A stage may rely on an input with no reach being exactly its own grid.
         let padding = |reach: Reach| if reach == Reach::NONE { 0 } else { self.padding };
         node.reads.iter().map(move |(port, reach)| {
@@ -172,7 +173,7 @@ impl World {
     /// that they are read at.
     fn run<'a>(
         &self,
-        wanted: impl Iterator<Item = (Port, Option<Block>)>,
+        wanted: impl Iterator<Item = Read>,
         within: Option<Rect>,
         lens: Option<Lens<'a>>,
     ) -> Result<Schedule<'a>> {
@@ -196,7 +197,9 @@ impl World {
                     };
                     (0..node.kind.outputs().len()).map(cut).collect::<Result<_>>()?
                 } else {
-                    let (layers, said) = self.run_stage(*stage, block, wanted, None, &mut schedule)?;
+                    let inputs =
+                        self.inputs(*stage, &self.reads(node, block).collect::<Vec<_>>(), &mut schedule)?;
+                    let (layers, said) = self.run_stage(*stage, block, wanted, None, &inputs)?;
                     self.report(node, said.reports);
                     layers.into_iter().map(Some).collect()
                 };
@@ -206,7 +209,7 @@ impl World {
         Ok(schedule)
     }
 
-    fn demand(&self, (port, block): (Port, Option<Block>), schedule: &mut Schedule) -> Result<()> {
+    fn demand(&self, (port, block): Read, schedule: &mut Schedule) -> Result<()> {
         let (node, Some(Block { grid, levels })) = (&self.nodes[port.stage], block) else { return Ok(()) };
         let (run, layer) = ((port.stage, grid.step.to_bits()), node.layer(port.output));
         let held = schedule.blocks.entry(run).or_insert(Block::flat(grid));
@@ -240,22 +243,24 @@ impl World {
         Ok(schedule.lens.iter().fold(layer, |layer, lens| lens(reader, port, layer)))
     }
 
+    fn inputs(&self, stage: usize, reads: &[Read], schedule: &mut Schedule) -> Result<Vec<AnyLayer>> {
+        reads
+            .iter()
+            .map(|(port, block)| self.take(Some(stage), *port, block.map(Block::part), schedule))
+            .collect()
+    }
+
     fn run_stage(
         &self,
         stage: usize,
         block: Block,
         wanted: u8,
         asked: Option<[f64; 2]>,
-        schedule: &mut Schedule,
+        inputs: &[AnyLayer],
     ) -> Result<(Vec<AnyLayer>, Said)> {
         let node = &self.nodes[stage];
-        let take = |(port, block): (Port, Option<Block>)| {
-            self.take(Some(stage), port, block.map(|block| (block.grid.step, block.window())), schedule)
-        };
-        let inputs = self.reads(node, block).map(take).collect::<Result<Vec<_>>>()?;
         node.timed(|| {
-            let (layers, said) =
-                node.work.run(block.grid, block.levels, self.simd, &inputs, wanted, asked)?;
+            let (layers, said) = node.work.run(block.grid, block.levels, self.simd, inputs, wanted, asked)?;
             for (_, layer) in layers.iter().enumerate().filter(|(output, _)| wanted >> output & 1 == 1) {
                 layer
                     .verify(block.grid)

@@ -1,0 +1,100 @@
+//! The sampler, noise and drainage beside their peers. Each gives how many times quicker it is.
+
+use std::hint::black_box;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use ecotone::{Field, Grid, Rect, Seed, Simd, Wrap};
+use ecotone_core::{Key, Range};
+use ecotone_drainage::{Drainage, Surface};
+use ecotone_sampling::{Carpet, Noise, Sampler};
+use noise::{Fbm, MultiFractal, NoiseFn, Perlin};
+
+use crate::measure::{peer_run, repeated, timed};
+
+/// What the peer run fills.
+const AREA: Rect = Rect::new(0.0, 0.0, 1000.0, 1000.0);
+const SIDE: usize = 2048;
+
+fn key() -> Key {
+    Seed::new("1").key("bench")
+}
+
+/// By points per second, given work that returns how many it made.
+fn beside_poisson(work: impl Fn() -> usize) -> Result<f64> {
+    repeated(|| {
+        // About as long as the peer takes, so that a busy machine slows both alike.
+        let ((own, points), (peer, peer_points)) =
+            (timed(|| (0..8).map(|_| work()).sum::<usize>()), peer_run());
+        Ok((points as f64 / own) / (peer_points as f64 / peer))
+    })
+}
+
+fn count(simd: Simd, spacing: Range) -> usize {
+    Sampler::new(simd, Wrap::default()).fill(key(), spacing, AREA).len()
+}
+
+pub(crate) fn sampler(simd: Simd, least: f64, most: f64) -> Result<f64> {
+    beside_poisson(|| count(simd, Range::new(least, most)))
+}
+
+/// The share of the ground under discs of a fixed spacing.
+pub(crate) fn coverage(simd: Simd) -> Result<f64> {
+    Ok(count(simd, Range::new(2.0, 2.0)) as f64 * std::f64::consts::PI / (AREA.width() * AREA.height()))
+}
+
+/// The discs are kept in a list, as the peer's are.
+pub(crate) fn cover() -> Result<f64> {
+    let carpet = Carpet::new(key(), 0.3, Wrap::default()).context("the carpet does not fit")?;
+    beside_poisson(|| {
+        let mut discs = Vec::new();
+        carpet.each(Rect::new(0.0, 0.0, 500.0, 500.0), |disc| discs.push(disc));
+        black_box(discs).len()
+    })
+}
+
+pub(crate) fn fbm(simd: Simd) -> Result<f64> {
+    let grid = Grid::within(Rect::new(0.0, 0.0, 1024.0, 1024.0), 1.0);
+    let peer = Fbm::<Perlin>::new(1).set_octaves(6).set_frequency(1.0 / 256.0);
+    repeated(|| {
+        let (own, _) = timed(|| Noise::fbm(key(), 256.0, 6).field(grid, simd));
+        Ok(timed(|| Field::from_fn(grid, |x, y| peer.get([x, y]) as f32)).0 / own)
+    })
+}
+
+/// The filled heights, after accumulating the flow too.
+fn drain(heights: &[f32], simd: Simd) -> Vec<f32> {
+    let drainage = Drainage::new(Surface { heights, width: SIDE, sea: f32::MIN }, None, simd);
+    black_box(drainage.accumulate(vec![1.0; heights.len()]));
+    drainage.fill(heights.to_vec())
+}
+
+/// pyflwdir's seconds. It must fill the heights as we do.
+fn peer(heights: &[f32]) -> Result<f64> {
+    let folder = tempfile::tempdir()?;
+    let [given, filled] = ["given", "filled"].map(|name| folder.path().join(name));
+    std::fs::write(&given, heights.iter().flat_map(|height| height.to_le_bytes()).collect::<Vec<u8>>())?;
+    let output = Command::new("python3")
+        .args(["-c", include_str!("../pyflwdir_peer.py")])
+        .args([&given, &filled])
+        .env("NUMBA_NUM_THREADS", "1")
+        .output()
+        .context("cannot start python3")?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
+    // Its lake levels drift by rounding, over relief of 200.
+    let filled = std::fs::read(filled)?;
+    let mut pairs = filled.as_chunks().0.iter().zip(drain(heights, Simd::best()));
+    ensure!(
+        pairs.all(|(theirs, ours)| (f32::from_le_bytes(*theirs) - ours).abs() < 0.02),
+        "it fills the heights otherwise"
+    );
+    let text = String::from_utf8(output.stdout)?;
+    Ok(text.split_whitespace().last().context("it printed no time")?.parse()?)
+}
+
+pub(crate) fn drainage(simd: Simd) -> Result<f64> {
+    let grid = Grid::within(Rect::new(0.0, 0.0, SIDE as f64, SIDE as f64), 1.0);
+    let heights = Noise::fbm(key(), 256.0, 6).field(grid, simd).map(|it| 100.0 * it).to_vec();
+    let peer = peer(&heights).context("drainage has no peer; `pip install pyflwdir` gives it one")?;
+    Ok(peer / repeated(|| Ok(timed(|| drain(&heights, simd)).0))?)
+}

@@ -1,0 +1,132 @@
+//! The table of speed targets, with each instruction set.
+
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use ecotone::{Embedded, Loader, Request, Simd, Source};
+
+use self::Target::{Least, Most, Recorded};
+use crate::measure::{SEEDS, peak_memory, peer_run, pool, timed, write_world};
+use crate::{growth, kernels};
+
+/// The argument that has this program do some work and print its peak of memory.
+pub(crate) const MEMORY: &str = "memory";
+
+enum Target {
+    Least(f64),
+    Most(f64),
+    Recorded,
+}
+
+/// A row's name, what follows its numbers, its target, and how it is measured.
+type Row = (&'static str, &'static str, Target, fn(Simd) -> Result<f64>);
+
+const ROWS: &[Row] = &[
+    ("Fixed spacing, against fast_poisson", "x", Least(25.0), |simd| kernels::sampler(simd, 2.0, 2.0)),
+    ("Its coverage", "", Least(0.46), kernels::coverage),
+    ("Spacing 1 to 2", "x", Least(8.0), |simd| kernels::sampler(simd, 1.0, 2.0)),
+    ("Spacing 1 to 10", "x", Least(4.0), |simd| kernels::sampler(simd, 1.0, 10.0)),
+    ("Ground cover at 0.3 m", "x", Least(100.0), |_| kernels::cover()),
+    ("6-octave fBm, against the noise crate", "x", Least(20.0), kernels::fbm),
+    ("Fill and accumulate, against pyflwdir", "x", Least(4.0), kernels::drainage),
+    ("A chunk of `stamped.ron`, in peer runs", "", Most(0.35), |simd| chunk("stamped.ron", simd)),
+    ("A chunk of `island.ron`, cold, in peer runs", "", Most(1.0), |simd| chunk("island.ron", simd)),
+    ("A 256 m chunk's cost per m², `stamped.ron`", "x", Most(2.5), |simd| small("stamped.ron", simd)),
+    ("A 256 m chunk's cost per m², `island.ron`", "x", Most(2.5), |simd| small("island.ron", simd)),
+    ("Two threads, `stamped.ron`", "x", Least(1.8), |simd| threads("stamped.ron", simd)),
+    ("Two threads, `island.ron`, cold", "x", Least(1.6), |simd| threads("island.ron", simd)),
+    ("Ten times the area: time", "x", Most(11.0), growth::area),
+    ("Ten times the area: memory", "x", Most(1.5), |simd| Ok(memory("40", simd)? / memory("4", simd)?)),
+    ("Ten times the biomes in a chunk", "x", Most(10.0), growth::biomes),
+    ("Ten times the biomes, the new ones absent", "x", Most(1.05), growth::absent_biomes),
+    ("Ten times the kinds", "x", Most(10.0), growth::kinds),
+    ("Ten times the stages", "x", Most(10.0), growth::stages),
+    ("Masks and collisions, of a dense forest chunk", "%", Recorded, growth::filtering),
+    ("Peak memory on two threads, `stamped.ron`", " MB", Most(1000.0), |simd| memory("stamped.ron", simd)),
+    ("Peak memory on two threads, `island.ron`", " MB", Most(1000.0), |simd| memory("island.ron", simd)),
+];
+
+/// The mean time of a chunk over some seeds, in peer runs.
+fn chunk(pipeline: &str, simd: Simd) -> Result<f64> {
+    let (mut own, mut peer) = (0.0, peer_run().0 + peer_run().0);
+    for seed in SEEDS {
+        own += write_world(pipeline, seed, simd, false)?;
+        peer += peer_run().0 + peer_run().0;
+    }
+    Ok((own / SEEDS.len() as f64) / (peer / (2 * SEEDS.len() + 2) as f64))
+}
+
+/// The time to make a whole world in chunks of 256 m, over that in chunks of 1024 m. Nothing is written.
+fn small(pipeline: &str, simd: Simd) -> Result<f64> {
+    let world = Loader::new().files(&Embedded(ecotone_pipelines::FILES)).load(pipeline)?.with_simd(simd);
+    let plan = world.plan(&Request::default())?;
+    world.prepare(&plan)?;
+    let mut seconds = [0.0; 2];
+    for chunk in plan.chunks() {
+        for (seconds, side) in seconds.iter_mut().zip([256.0, 1024.0]) {
+            let plan = world.plan(&Request::area(chunk.window.area).chunk(side))?;
+            let (taken, made) = timed(|| world.stream(&plan, &|_, _| Ok(())));
+            *seconds += made.map(|()| taken)?;
+        }
+    }
+    Ok(seconds[0] / seconds[1])
+}
+
+/// How many times quicker two threads write a world than one.
+fn threads(pipeline: &str, simd: Simd) -> Result<f64> {
+    let mut seconds = [0.0; 2];
+    for seed in SEEDS {
+        for (seconds, threads) in seconds.iter_mut().zip(1..) {
+            *seconds += pool(threads)?.install(|| write_world(pipeline, seed, simd, false))?;
+        }
+    }
+    Ok(seconds[0] / seconds[1])
+}
+
+/// The megabytes that a process of its own needs for some work.
+fn memory(work: &str, simd: Simd) -> Result<f64> {
+    let output = Command::new(std::env::current_exe()?).args([MEMORY, work, simd.name()]).output()?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
+    Ok(String::from_utf8(output.stdout)?.trim().parse()?)
+}
+
+/// `work` is a number of chunks to write on one thread, or a pipeline to write with its picture on two.
+pub(crate) fn print_memory(work: &str, simd: &str) -> Result<()> {
+    let simd = Simd::available().into_iter().find(|it| it.name() == simd).context("no such instructions")?;
+    match work.parse() {
+        Ok(chunks) => pool(1)?.install(|| growth::write_chunks(chunks, simd))?,
+        Err(_) => pool(2)?.install(|| write_world(work, SEEDS[0], simd, true))?,
+    };
+    println!("{}", peak_memory().context("memory is measured only on Linux")?);
+    Ok(())
+}
+
+/// Prints the rows whose names have some text. Returns whether their targets are met.
+pub(crate) fn run(only: &str) -> Result<bool> {
+    let (sets, thread, mut met) = (Simd::available(), pool(1)?, true);
+    println!("| Work | Target | {} |", sets.iter().map(|simd| simd.name()).collect::<Vec<_>>().join(" | "));
+    println!("| --- | --- |{}", " --- |".repeat(sets.len()));
+    for (name, unit, target, measure) in ROWS.iter().filter(|row| row.0.contains(only)) {
+        let (goal, allowed) = match *target {
+            Least(least) => (format!("{least}{unit} or more"), least..=f64::MAX),
+            Most(most) => (format!("{most}{unit} or less"), f64::MIN..=most),
+            Recorded => (String::new(), f64::MIN..=f64::MAX),
+        };
+        let values: Vec<Result<f64>> = sets.iter().map(|simd| thread.install(|| measure(*simd))).collect();
+        let cell = |value: &Result<f64>| match value {
+            Ok(value) => {
+                let decimals = [1.0, 10.0, 100.0].iter().filter(|limit| value.abs() < **limit).count();
+                let mark = if allowed.contains(value) { "" } else { "**" };
+                format!("{mark}{value:.decimals$}{unit}{mark}")
+            }
+            Err(error) => {
+                eprintln!("{name}: {error:#}");
+                "not measured".to_owned()
+            }
+        };
+        println!("| {name} | {goal} | {} |", values.iter().map(cell).collect::<Vec<_>>().join(" | "));
+        met &= matches!(values.last(), Some(Ok(value)) if allowed.contains(value));
+    }
+    println!("\nA peer run took {:.2} s. Figures in bold miss their target.", peer_run().0);
+    Ok(met)
+}
