@@ -257,6 +257,11 @@ impl Placer {
                 judge(discs, &mut strip);
                 let (within, beyond) = others.split_at(others.partition_point(|it| it.y < bounds.y1));
                 strip.extend_from_slice(within);
+                if instances.len() + strip.len() > instances.capacity() {
+                    // Room for the rest of the area at this rate. Pages that stay untouched cost nothing, and moving does.
+                    let strips = (area.y1 - bounds.y0) / surveys[0].spots.grid().step;
+                    instances.reserve((1.5 * strips * strip.len() as f64) as usize);
+                }
                 Instance::extend_sorted(&mut instances, &strip);
                 others = beyond;
             });

@@ -140,11 +140,14 @@ impl World {
         window: Window,
         lens: Option<Lens<'_>>,
     ) -> Result<Vec<AnyLayer>> {
-        // The extra sample keeps a point on the very rim inside the grid's area.
-        let grid = Grid::cover(window.area, step).grow(1);
+        let cover = Grid::cover(window.area, step);
+        // The extra sample keeps a point on the very rim inside the grid's area. Where rounding leaves no doubt, a
+        // list does without it, and so need not be copied to be cut.
+        let (grid, is_exact) = (cover.grow(1), cover.area() == window.area);
         let heights = |port: &Port| window.heights_for(self.nodes[port.stage].heights(port.output));
         let block = |port: &Port| match heights(port) {
             Some(heights) => Block { grid, levels: Levels::cover(heights, grid.step) },
+            None if is_exact && !self.nodes[port.stage].layer(port.output).raster => Block::flat(cover),
             None => Block::flat(grid),
         };
         let mut schedule = self.run(ports.iter().map(|port| (*port, Some(block(port)))), None, lens)?;

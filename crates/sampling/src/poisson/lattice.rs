@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use ecotone_core::math::floor;
 use ecotone_core::{Grid, Key, Rect, Simd, Tiling, Wrap};
 
 use super::rounds::{Block, DARTS, LANES, Planes, REACH, UNITS, bits_where, each_bit};
@@ -126,12 +125,10 @@ fn runs_over(columns: Range<usize>) -> impl Iterator<Item = (usize, u32)> {
 /// Some cells of one run that a larger disc may touch.
 #[derive(Clone, Copy, Default)]
 struct Bar {
-    /// The run's number in the lattice.
-    at: u32,
+    disc: u32,
+    run: u32,
+    row: u32,
     lanes: u32,
-    /// From the disc to the run's first cell. This and the disc's radius are in cells.
-    offset: [f32; 2],
-    radius: f32,
 }
 
 /// The cells of one class over one area.
@@ -148,7 +145,7 @@ pub(super) struct Lattice {
     blocks: Vec<Block>,
     /// For each run of 32 cells, its number in `blocks`.
     slots: Vec<u32>,
-    /// For each run, a bit for each cell that was offered a disc and is not wholly barred.
+    /// For each run, from south to north and then eastward: its cells that were offered a disc and are not wholly barred.
     open: Vec<u32>,
     planes: Planes,
 }
@@ -207,7 +204,7 @@ impl Lattice {
             let (key, first) = (self.row_key(number), self.blocks.len());
             offer(&mut Row { lattice: self, number, key, simd });
             for block in &self.blocks[first..] {
-                self.open[number * self.runs + block.column / LANES] = block.open;
+                self.open[block.column / LANES * cells.height + number] = block.open;
             }
         }
     }
@@ -262,10 +259,10 @@ impl Lattice {
     #[inline(always)]
     fn live(&self) -> (Vec<u32>, Vec<usize>) {
         let (mut live, mut starts, mut count) = (vec![0; self.blocks.len() + 1], vec![0], 0);
-        for (slots, open) in self.slots.chunks(self.runs).zip(self.open.chunks(self.runs)) {
-            for (slot, open) in slots.iter().zip(open) {
+        for (row, slots) in self.slots.chunks(self.runs).enumerate() {
+            for (run, slot) in slots.iter().enumerate() {
                 live[count] = *slot;
-                count += usize::from(*open != 0);
+                count += usize::from(self.open[run * self.cells.height + row] != 0);
             }
             starts.push(count);
         }
@@ -278,47 +275,49 @@ impl Lattice {
         // Which cells are near a disc is hard to predict, and their blocks are seldom in the cache. So they are listed
         // without a branch, and then fetched many at once.
         const BATCH: usize = 256;
+        /// In cells, more than the radius of any disc of this class.
+        const WIDEST: f64 = 1.01;
         let (cells, mut bars, mut count) = (self.cells, vec![Bar::default(); BATCH + self.cells.height], 0);
-        for disc in discs {
-            let (x, y, radius) = (
-                disc.x / self.tiling.width,
-                disc.y / self.tiling.height,
-                f64::from(disc.spacing) / cells.step / 2.0,
-            );
-            let around = |centre: f64, first: i64, count: usize| {
-                let clamp = |cell: i64| (cell - first).clamp(0, count as i64) as usize;
-                clamp(floor(centre - radius - 1.01))..clamp(floor(centre + radius + 1.01) + 1)
+        let scale = [1.0 / self.tiling.width, 1.0 / self.tiling.height, 0.5 / cells.step];
+        let place = |disc: &Disc| [disc.x * scale[0], disc.y * scale[1], f64::from(disc.spacing) * scale[2]];
+        for (disc, number) in discs.iter().zip(0..) {
+            let [x, y, radius] = place(disc);
+            let around = |centre: f64, count: usize| {
+                let clamp = |cell: f64| (cell as i32).clamp(0, count as i32) as usize;
+                clamp(centre - radius - WIDEST)..clamp(centre + radius + WIDEST + 1.0)
             };
-            let (columns, rows) = (around(x, cells.x0, cells.width), around(y, cells.y0, cells.height));
-            // The thousandth of a cell outweighs the rounding of f32.
-            let radius = radius as f32 * 1.000_001 + 0.001;
+            let (columns, rows) =
+                (around(x - cells.x0 as f64, cells.width), around(y - cells.y0 as f64, cells.height));
             for (run, near) in runs_over(columns) {
-                let west = ((cells.x0 + (run * LANES) as i64) as f64 - x) as f32;
-                for row in rows.clone() {
-                    let (at, south) = (row * self.runs + run, (cells.y0 + row as i64) as f64 - y);
-                    let lanes = self.open[at] & near;
-                    bars[count] = Bar { at: at as u32, lanes, offset: [west, south as f32], radius };
-                    count += usize::from(lanes != 0);
+                let open = &self.open[run * cells.height..][rows.clone()];
+                for (open, row) in open.iter().zip(rows.start as u32..) {
+                    bars[count] = Bar { disc: number, run: run as u32, row, lanes: open & near };
+                    count += usize::from(open & near != 0);
                 }
                 if count >= BATCH {
-                    self.apply(&bars[..std::mem::take(&mut count)]);
+                    self.apply(&bars[..std::mem::take(&mut count)], |number| place(&discs[number]));
                 }
             }
         }
-        self.apply(&bars[..count]);
+        self.apply(&bars[..count], |number| place(&discs[number]));
     }
 
+    /// `place` gives a numbered disc's x, y and radius, in cells.
     #[inline(always)]
-    fn apply(&mut self, bars: &[Bar]) {
-        let (per_metre, mut cells) = ((0.5 / self.cells.step) as f32, Vec::with_capacity(2 * bars.len()));
-        for bar in bars {
-            let number = self.slots[bar.at as usize] as usize;
-            cells.extend(each_bit(bar.lanes).map(|lane| (bar, number, lane)));
-        }
-        for (Bar { at, offset: [west, south], radius, .. }, number, lane) in cells {
-            let block = &mut self.blocks[number];
-            block.bar(lane, [west + lane as f32, *south], radius + block.spacing[lane] * per_metre);
-            self.open[*at as usize] = block.open;
+    fn apply(&mut self, bars: &[Bar], place: impl Fn(usize) -> [f64; 3]) {
+        let (cells, per_metre) = (self.cells, (0.5 / self.cells.step) as f32);
+        for Bar { disc, run, row, lanes } in bars {
+            let (run, row, [x, y, radius]) = (*run as usize, *row as usize, place(*disc as usize));
+            let block = &mut self.blocks[self.slots[row * self.runs + run] as usize];
+            // The thousandth of a cell outweighs the rounding of f32.
+            let (radius, south) =
+                (radius as f32 * 1.000_001 + 0.001, ((cells.y0 + row as i64) as f64 - y) as f32);
+            for lane in each_bit(*lanes) {
+                // Rounded for each cell, since where a run starts depends on the area.
+                let west = ((cells.x0 + (run * LANES + lane) as i64) as f64 - x) as f32;
+                block.bar(lane, [west, south], radius + block.spacing[lane] * per_metre);
+            }
+            self.open[run * cells.height + row] = block.open;
         }
     }
 
