@@ -10,6 +10,9 @@ use ecotone_placement::{ClearOf, Habit, Item, Mask, Member, Placer, Spacing, Ter
 ///
 /// Each kind has a distribution of its own, so spacing holds within a kind, and kinds overlap freely.
 /// Unless an item says otherwise, `align` is 0.6, `wobble` 6 and `sink` 0.
+///
+/// A kind is several times quicker to lay if it has the same fixed spacing in every biome, and at most one item in each.
+/// Changing its spacing in one biome then moves it in all.
 #[settings]
 pub struct Details {
     /// The heights to stand on.
