@@ -166,17 +166,20 @@ impl Land {
         let (areas, simd) = (context.get(self.areas), context.simd());
         let warps = self.warps.each_ref().map(|warp| warp.field(grid, simd));
         let coarse = grid.undersampled(areas.mixes().grid().step);
+        // Stamps reach much further than the blur does.
+        let near = areas.mixes().view(coarse.grow((self.settings.transition / coarse.step) as usize));
         let present = self.biomes.iter().zip(0..).zip(areas.present()).filter(|(_, present)| *present);
         let contenders = present.filter_map(|((biome, class), _)| {
-            let area = areas.share(class);
+            let area = near.map(|mix| mix.share(class));
             let blurred = |radius: f64| blur(&area, coarse, radius, simd);
             let share = blurred(self.settings.transition);
             let relief = biome.relief.raise(class, areas, images, &warps, simd);
-            if relief.is_none() && share.bounds_of(|share| share != 0.0).is_none() {
-                return None;
+            let zero = || Field::new(grid, vec![0.0; grid.len()]);
+            if share.bounds_of(|share| share != 0.0).is_none() {
+                let score = relief.as_ref()?.map(|relief| relief.max(0.0));
+                return Some(Contender { class, biome, score, share: zero(), relief: relief? });
             }
-            let (share, relief) =
-                (share.resample(grid), relief.unwrap_or_else(|| Field::new(grid, vec![0.0; grid.len()])));
+            let (share, relief) = (share.resample(grid), relief.unwrap_or_else(zero));
             let claim = blurred(self.settings.transition / 2.0)
                 .resample(grid)
                 .zip(&biome.fringe.down_to(2.0 * grid.step).field(grid, simd), |share, fringe| {
