@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::PossibleValuesParser;
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use ecotone::{Rect, Request, Shard};
@@ -9,8 +10,8 @@ use ecotone_export::{Instancing, Options, Target};
 use ecotone_render::{Camera, Cut};
 
 use crate::values::{
-    Point, Seeds, area, height, heights, length, line, name, number, pair, png_path, point, seeds, shares,
-    size, spot, sun, time,
+    Point, Seeds, area, assignment, height, heights, length, line, name, number, pair, png_path, point,
+    seeds, shares, size, spot, sun, time,
 };
 
 /// Turns a RON pipeline and a seed into a game world.
@@ -23,6 +24,26 @@ pub(crate) struct Arguments {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    /// Start a commented pipeline from a template, with the files that it needs
+    New {
+        /// The pipeline to write
+        #[arg(default_value = "world.ron")]
+        path: PathBuf,
+        /// The shipped pipeline to start from
+        #[arg(long, visible_alias = "from", value_name = "NAME", default_value = "hills", ignore_case = true, value_parser = PossibleValuesParser::new(ecotone_pipelines::names()))]
+        template: String,
+    },
+    /// Start a crate with a stage of your own, its tests, and a program that is this command plus that stage
+    NewStage {
+        /// The folder to make; its name is the crate's and the stage's, such as sand-ripples for SandRipples
+        folder: PathBuf,
+        /// Depend on Ecotone by this git URL
+        #[arg(long, value_name = "URL", conflicts_with = "path")]
+        git: Option<String>,
+        /// Depend on this checkout of Ecotone [default: the one that this program was built from, if it is there]
+        #[arg(long, value_name = "DIR")]
+        path: Option<PathBuf>,
+    },
     /// Write a world folder: a manifest, compressed chunks and preview.png; a run that was cut short goes on
     Generate {
         /// The pipeline [default: the built-in island]
@@ -109,6 +130,22 @@ pub(crate) enum Command {
         #[command(flatten)]
         variation: Variation,
     },
+    /// Judge a pipeline's `asserts`; the status is 1 if one fails
+    Test {
+        /// The pipeline
+        pipeline: PathBuf,
+        /// Judge each of these seeds, such as 1..20 or oak,ash,7
+        #[arg(long, value_name = "LIST", allow_hyphen_values = true, value_parser = seeds, conflicts_with = "seed")]
+        seeds: Option<Seeds>,
+        #[command(flatten)]
+        variation: Variation,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        /// Threads to work on [default: one for each core]
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+        threads: Option<u16>,
+    },
     /// Print a pipeline's stages as a graph
     Graph {
         /// The pipeline
@@ -116,6 +153,8 @@ pub(crate) enum Command {
         /// The graph's language
         #[arg(long, value_name = "FORMAT", default_value = "dot", alias = "format", ignore_case = true)]
         to: GraphFormat,
+        #[command(flatten)]
+        variation: Variation,
     },
     /// List the kinds of stage, or describe one and its parameters
     Stages {
@@ -124,6 +163,12 @@ pub(crate) enum Command {
         /// Print the whole reference page
         #[arg(long, conflicts_with = "kind")]
         markdown: bool,
+    },
+    /// Print a script that completes this command in a shell
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
     },
 }
 
@@ -202,6 +247,9 @@ pub(crate) struct Variation {
     /// Any text or number, in place of the pipeline's seed
     #[arg(long, allow_hyphen_values = true)]
     pub(crate) seed: Option<String>,
+    /// A value in place of the pipeline's, such as hills.wavelength=200, or meadow:trees.strays=0 in a biome; may be repeated
+    #[arg(long, value_name = "STAGE.FIELD=VALUE", value_parser = assignment)]
+    pub(crate) set: Vec<(String, String)>,
     /// A file of edits to apply, in order
     #[arg(long, value_name = "FILE")]
     pub(crate) edits: Option<PathBuf>,

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use clap::CommandFactory;
 use ecotone::{FolderWriter, Plan, Shard, Source, World};
 use ecotone_core::host::StageKind;
 use ecotone_engine::reference;
@@ -11,13 +12,15 @@ use ecotone_export::{Export, NpyExport, Options};
 use ecotone_render::Canvas;
 use indicatif::DecimalBytes;
 
-use crate::arguments::{Choices, Command, GraphFormat, Variation};
+use crate::arguments::{Arguments, Choices, Command, GraphFormat};
 use crate::opened::{Opened, load, report_stale};
 use crate::progress::Progress;
-use crate::{preview, questions, say};
+use crate::{preview, questions, say, start};
 
 pub(crate) fn run(command: Command) -> Result<()> {
     match command {
+        Command::New { path, template } => start::pipeline(&path, &template),
+        Command::NewStage { folder, git, path } => start::stage(&folder, git, path),
         Command::Generate { pipeline, out, shard, choices } => {
             generate(&load(pipeline.as_deref(), &choices.variation)?, &out, shard, &choices)
         }
@@ -51,10 +54,17 @@ pub(crate) fn run(command: Command) -> Result<()> {
                 world.stages().count(),
                 world.about().outputs.join(", ")
             ));
+            if !world.assertions().is_empty() {
+                say("Its `asserts` need the world to be made; `ecotone test` judges them");
+            }
             Ok(())
         }
-        Command::Graph { pipeline, to } => {
-            let world = load(Some(&pipeline), &Variation::default())?;
+        Command::Test { pipeline, seeds, variation, json, threads } => {
+            start_threads(threads)?;
+            questions::test(&pipeline, seeds.as_ref().map(|seeds| &seeds.0[..]), &variation, json)
+        }
+        Command::Graph { pipeline, to, variation } => {
+            let world = load(Some(&pipeline), &variation)?;
             print(&match to {
                 GraphFormat::Dot => world.to_dot(),
                 GraphFormat::Mermaid => world.to_mermaid(),
@@ -62,6 +72,13 @@ pub(crate) fn run(command: Command) -> Result<()> {
         }
         Command::Stages { markdown: true, .. } => print(&reference::page()),
         Command::Stages { kind, .. } => print(&stages(kind.as_deref())?),
+        Command::Completions { shell } => {
+            // A program with stages of its own has another name.
+            let own = std::env::current_exe().context("cannot tell this program's name")?;
+            let (name, mut script) = (own.file_stem().unwrap_or_default().to_string_lossy(), Vec::new());
+            clap_complete::generate(shell, &mut Arguments::command(), name, &mut script);
+            print(&String::from_utf8_lossy(&script))
+        }
     }
 }
 

@@ -6,11 +6,16 @@ mod opened;
 mod preview;
 mod progress;
 mod questions;
+mod start;
 mod values;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+
+/// The system's allocator hands each chunk's large buffers back to the kernel, which then has to clear them again.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Runs the command line. The status is 0 for success, 1 for bad input or a failed write, and 2 for bad usage.
 pub fn main() -> ExitCode {

@@ -40,8 +40,9 @@ pub(crate) fn each_seed<T: Send>(
         .flat_map(move |some| some.par_iter().map(&one).collect::<Vec<_>>())
 }
 
-fn load_quietly(pipeline: Option<&Path>, Variation { seed, edits }: &Variation) -> Result<World> {
+fn load_quietly(pipeline: Option<&Path>, Variation { seed, set, edits }: &Variation) -> Result<World> {
     let loader = seed.iter().fold(Loader::new().cache(with_usual_folder(Cache::default())), Loader::seed);
+    let loader = set.iter().fold(loader, |loader, (path, value)| loader.set(path, value));
     let loader = edits.iter().fold(loader, Loader::edits);
     Ok(match pipeline {
         Some(path) => loader.load(path)?,
@@ -53,8 +54,12 @@ fn load_quietly(pipeline: Option<&Path>, Variation { seed, edits }: &Variation) 
 struct BuiltIn<'a>(Option<&'a Path>);
 
 impl Files for BuiltIn<'_> {
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        if self.0 == Some(path) { Disk.read(path) } else { Embedded(ecotone_pipelines::FILES).read(path) }
+    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
+        if self.0 == Some(path) {
+            Disk.read(path, most)
+        } else {
+            Embedded(ecotone_pipelines::FILES).read(path, most)
+        }
     }
 }
 
@@ -89,8 +94,11 @@ impl Opened {
                 folder.about().seed
             );
         }
-        if choice.edits.is_some() {
-            bail!("{} is stored as it was made; to apply edits, use its pipeline", path.display());
+        if choice.edits.is_some() || !choice.set.is_empty() {
+            bail!(
+                "{} is stored as it was made; to apply edits or set values, use its pipeline",
+                path.display()
+            );
         }
         Ok(Self::Folder(folder.into()))
     }

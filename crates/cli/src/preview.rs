@@ -1,5 +1,6 @@
 //! The `preview` command.
 
+use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -17,7 +18,7 @@ const MOST_SEEDS: usize = 256;
 const MOST_PIXELS: usize = 1 << 27;
 
 pub(crate) fn one(opened: &Opened, out: &Path, view: &View, choices: &Choices) -> Result<()> {
-    spare_assets(opened.world(), out)?;
+    check_out(opened.world(), out)?;
     let seasonal = view.season.map(|time| Seasonal::new(opened.source(), time)).transpose()?;
     let (source, request) =
         (seasonal.as_ref().map_or(opened.source(), |seasonal| seasonal), choices.request());
@@ -58,7 +59,7 @@ pub(crate) fn several(
     start_threads(choices.threads)?;
     let (request, progress) = (choices.request(), Progress::of_seeds(seeds.len()));
     let panel = |world: &World| {
-        spare_assets(Some(world), out)?;
+        check_out(Some(world), out)?;
         let seasonal = view.season.map(|time| Seasonal::new(world, time)).transpose()?;
         let source = seasonal.as_ref().map_or(world as &dyn Source, |seasonal| seasonal);
         let picture = if let Some(mut camera) = view.camera(request.area.or(source.about().area)) {
@@ -87,11 +88,17 @@ pub(crate) fn several(
     Ok(())
 }
 
-/// Refuses a picture's path that is one of a pipeline's inputs.
-pub(crate) fn spare_assets(world: Option<&World>, out: &Path) -> Result<()> {
+/// Refuses a picture's path that is one of a pipeline's inputs, or any file but an earlier picture.
+pub(crate) fn check_out(world: Option<&World>, out: &Path) -> Result<()> {
     let mut assets = world.into_iter().flat_map(World::assets).filter_map(|asset| asset.canonicalize().ok());
     if out.canonicalize().is_ok_and(|existing| assets.any(|asset| asset == existing)) {
         bail!("{} is one of the pipeline's own images; choose another name for the picture", out.display());
+    }
+    if out.metadata().is_ok_and(|file| file.len() > 0) && !File::open(out).is_ok_and(Picture::is_own) {
+        bail!(
+            "{} is not a picture that Ecotone made, so it was not replaced; move it, or choose another name",
+            out.display()
+        );
     }
     Ok(())
 }

@@ -1,14 +1,14 @@
-//! The `probe`, `locate` and `diff` commands.
+//! The `probe`, `locate`, `test` and `diff` commands.
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
-use ecotone::{Census, Conditions, Diff, Probe, Rect, Request, Search, Source, Status, World};
+use anyhow::{Result, bail, ensure};
+use ecotone::{Census, Conditions, Diff, Finding, Probe, Rect, Request, Search, Source, Status, World};
 use ecotone_render::{Picture, sheet, thumbnail};
 
 use crate::arguments::{Choices, Nearest, Question, Trial, Variation};
 use crate::commands::{print, start_threads, wrote};
-use crate::opened::{Opened, each_seed};
+use crate::opened::{Opened, each_seed, load};
 use crate::progress::Progress;
 use crate::values::Point;
 use crate::{preview, say};
@@ -88,11 +88,51 @@ fn conditions(world: &World, trial: &Trial) -> Result<Conditions> {
     Ok(conditions)
 }
 
+pub(crate) fn test(
+    pipeline: &Path,
+    seeds: Option<&[String]>,
+    variation: &Variation,
+    json: bool,
+) -> Result<()> {
+    let judge = |world: &World| {
+        ensure!(
+            !world.assertions().is_empty(),
+            "{} has no `asserts`, so nothing was judged",
+            pipeline.display()
+        );
+        Ok((Finding::all(world)?, world.reports()))
+    };
+    let (progress, mut all) = (Progress::of_seeds(seeds.map_or(1, <[_]>::len)), Vec::new());
+    let own = seeds.is_none().then(|| judge(&load(Some(pipeline), variation)?));
+    for judged in
+        own.into_iter().chain(each_seed(Some(pipeline), variation, seeds.unwrap_or_default(), &judge))
+    {
+        let (findings, reports) = judged?;
+        // Of many seeds, only what fails is worth a line.
+        for it in findings.iter().filter(|it| !json && (seeds.is_none() || !it.holds)) {
+            let seed = seeds.map(|_| format!("seed {}: ", it.seed)).unwrap_or_default();
+            progress
+                .aside(|| print(&format!("{:<8}{seed}{it}\n", if it.holds { "ok" } else { "FAILED" })))?;
+        }
+        if findings.iter().any(|it| !it.holds) {
+            progress.aside(|| reports.iter().for_each(|report| say(format!("warning: {report}"))));
+        }
+        all.extend(findings);
+        progress.step();
+    }
+    drop(progress);
+    answer(json, &all, "")?;
+    let failed = all.iter().filter(|it| !it.holds).count();
+    ensure!(failed == 0, "{failed} of {} assertions failed", all.len());
+    say(format!("All {} assertions hold", all.len()));
+    Ok(())
+}
+
 pub(crate) fn diff(paths: [&Path; 2], out: &Path, json: bool, choices: &Choices) -> Result<()> {
-    // Edits are a change to show, so only the second world has them.
-    let unedited = Variation { edits: None, ..choices.variation.clone() };
+    // Edits and set values are a change to show, so only the second world has them.
+    let unedited = Variation { seed: choices.variation.seed.clone(), ..Variation::default() };
     let both = [Opened::new(Some(paths[0]), &unedited)?, Opened::new(Some(paths[1]), &choices.variation)?];
-    both.iter().try_for_each(|opened| preview::spare_assets(opened.world(), out))?;
+    both.iter().try_for_each(|opened| preview::check_out(opened.world(), out))?;
     start_threads(choices.threads)?;
     let [before, after] = both.each_ref().map(Opened::source);
     let diff = Diff::between(before, after, &choices.request())?;

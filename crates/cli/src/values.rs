@@ -142,3 +142,11 @@ pub(crate) fn seeds(text: &str) -> Result<Seeds, String> {
 pub(crate) fn name(text: &str) -> Result<String, std::convert::Infallible> {
     Ok(text.trim().to_owned())
 }
+
+/// A path and a value, around the first `=`.
+pub(crate) fn assignment(text: &str) -> Result<(String, String), String> {
+    let parts = text.split_once('=').filter(|(path, _)| !path.trim().is_empty());
+    parts
+        .map(|(path, value)| (path.trim().to_owned(), value.to_owned()))
+        .ok_or("expected STAGE.FIELD=VALUE".to_owned())
+}

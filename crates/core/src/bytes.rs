@@ -99,8 +99,12 @@ impl<'a> Reader<'a> {
 
     /// Reads what [`Writer::value`] wrote.
     pub fn value<T: DeserializeOwned>(&mut self) -> Result<T> {
+        serde_json::from_slice(self.json()?).map_err(Error::new)
+    }
+
+    pub(crate) fn json(&mut self) -> Result<&'a [u8]> {
         let length = self.column(1, u64::from_le_bytes)?[0];
-        serde_json::from_slice(self.take(usize::try_from(length).map_err(Error::new)?)?).map_err(Error::new)
+        self.take(usize::try_from(length).map_err(Error::new)?)
     }
 
     /// Reads what [`Writer::column`] wrote for `count` items.

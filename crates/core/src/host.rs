@@ -128,6 +128,12 @@ impl AnyLayer {
         self.0.encode(&mut writer);
         writer.finish()
     }
+
+    /// Its text, if its type is [JSON](Layer::JSON).
+    pub fn json(&self) -> Option<String> {
+        let bytes = self.layer_type().json.then(|| self.encode())?;
+        String::from_utf8(Reader::new(&bytes).json().ok()?.to_vec()).ok()
+    }
 }
 
 impl fmt::Debug for AnyLayer {
@@ -145,6 +151,8 @@ pub struct LayerType {
     pub raster: bool,
     /// See [`Layer::STACKED`].
     pub stacked: bool,
+    /// See [`Layer::JSON`].
+    pub json: bool,
     /// See [`Layer::APRON`].
     pub apron: usize,
     decode: fn(&[u8]) -> Result<AnyLayer>,
@@ -159,9 +167,15 @@ impl LayerType {
             name: L::NAME,
             raster: L::RASTER,
             stacked: L::STACKED,
+            json: L::JSON,
             apron: L::APRON,
             decode: |bytes| L::decode(&mut Reader::new(bytes)).map(AnyLayer::new),
         }
+    }
+
+    /// Whether it is that of `L`.
+    pub fn is<L: Layer>(&self) -> bool {
+        self.name == L::NAME
     }
 
     /// The registered type with this name.
@@ -185,6 +199,7 @@ pub trait Host {
     fn heights(&self, input: &str) -> Option<[f64; 2]>;
     fn biomes(&self) -> Legend;
     fn section(&self, biome: &str) -> Option<&Value>;
+    fn empty_section(&self) -> Result<Value>;
     fn load(&self, path: &Path) -> Result<Vec<u8>>;
 }
 
@@ -246,6 +261,7 @@ pub struct Built {
     pub work: Work,
     pub reads: Vec<Read>,
     pub warnings: Vec<Error>,
+    pub crowd: Option<(f64, Error)>,
 }
 
 /// A registered kind of stage.
@@ -305,11 +321,11 @@ impl StageKind {
 
     #[doc(hidden)]
     pub fn build(&self, settings: &Value, host: &dyn Host) -> Result<Built> {
-        let mut setup = Setup { host, reads: Vec::new(), warnings: Vec::new() };
+        let mut setup = Setup { host, reads: Vec::new(), warnings: Vec::new(), crowd: None };
         let work = (self.build)(settings, &mut setup)?;
         if let Some(read) = setup.reads.iter().find(|read| !read.reach.is_sound()) {
             return Err(Error::new(format!("it would read `{}` out to {:?}", read.input, read.reach)));
         }
-        Ok(Built { work, reads: setup.reads, warnings: setup.warnings })
+        Ok(Built { work, reads: setup.reads, warnings: setup.warnings, crowd: setup.crowd })
     }
 }

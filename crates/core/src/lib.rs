@@ -39,8 +39,8 @@ pub use geometry::{Grid, Location, Rect, Window};
 pub use job::{Context, Job};
 pub use layers::{
     BiomeInstance, BiomeInstances, BiomeTable, Border, Calendar, Cell, Cells, Field, Instance, Instances,
-    Layer, Mix, Path, Paths, Pool, Raster, Season, Seasons, Site, Sites, Slice, Stack, Vertex, Volume,
-    Weights,
+    Layer, Mix, Path, Paths, Point, Points, Pool, Raster, Season, Seasons, Site, Sites, Slice, Stack, Vertex,
+    Volume, Weights,
 };
 pub use legend::{Entry, Legend, Look};
 pub use levels::Levels;

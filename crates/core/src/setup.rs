@@ -106,6 +106,7 @@ pub struct Setup<'a> {
     pub(crate) host: &'a dyn Host,
     pub(crate) reads: Vec<Read>,
     pub(crate) warnings: Vec<Error>,
+    pub(crate) crowd: Option<(f64, Error)>,
 }
 
 impl Setup<'_> {
@@ -162,9 +163,27 @@ impl Setup<'_> {
         legend.names().map(read).collect()
     }
 
+    /// This stage's section for each class of an input, by number. A biome that has none gets the section's defaults.
+    pub fn per_biome<S: Stage>(&self, biomes: &Input<impl Layer>) -> Result<Vec<S::Section>> {
+        let legend = self.legend(biomes);
+        let usual = |biome: &str| {
+            let lack =
+                |error: Error| Error::new(format!("the biome `{biome}` needs a section for it: {error}"));
+            S::Section::deserialize(self.host.empty_section().map_err(lack)?).map_err(Error::new)
+        };
+        let own = legend.names().zip(self.sections::<S>(&legend)?);
+        own.map(|(biome, section)| section.map_or_else(|| usual(biome), Ok)).collect()
+    }
+
     /// A file's bytes. Stages read files in no other way, so that a game can embed them.
     pub fn load(&self, asset: &Asset) -> Result<Vec<u8>> {
         self.host.load(asset.path())
+    }
+
+    /// Says about how many instances or sites the stage makes on a square metre where it is densest, so that a request for too
+    /// many is refused before it starts. `cause` names the setting, such as `Error::new("a spacing of 2 m").at("spacing")`.
+    pub fn estimate(&mut self, per_square_metre: f64, cause: Error) {
+        self.crowd = Some((per_square_metre, cause));
     }
 
     /// Reports something that is allowed but is probably not what the user meant.

@@ -37,7 +37,7 @@ pub trait Stage: Setting + 'static {
     /// A layer, or a tuple of them.
     type Output: Outputs;
 
-    /// What a biome file may hold under this stage's name, or `()`. See [`Setup::sections`].
+    /// What a biome file may hold under this stage's name, or `()`. See [`Setup::per_biome`].
     type Section: Setting;
 
     /// The names of a tuple's layers, as in `"stage.height"`. The stage's name alone means the first.
@@ -90,7 +90,7 @@ tuples!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4
 #[macro_export]
 macro_rules! register_stage {
     ($($stage:ty),+ $(,)?) => {
-        $($crate::host::inventory::submit!($crate::host::StageKind::of::<$stage>());)+
+        $($crate::register!(StageKind, $stage);)+
     };
 }
 
@@ -98,6 +98,22 @@ macro_rules! register_stage {
 #[macro_export]
 macro_rules! register_layer {
     ($($layer:ty),+ $(,)?) => {
-        $($crate::host::inventory::submit!($crate::host::LayerType::of::<$layer>());)+
+        $($crate::register!(LayerType, $layer);)+
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! register {
+    ($entry:ident, $type:ty) => {
+        $crate::host::inventory::submit!($crate::host::$entry::of::<$type>());
+
+        // WebAssembly's linker leaves out an object file that nothing refers to, with its registrations, unless it
+        // exports something. The attribute is unsafe only if two exports share a name, which these cannot.
+        #[cfg(target_family = "wasm")]
+        const _: () = {
+            #[unsafe(export_name = concat!(module_path!(), " ", env!("CARGO_PKG_VERSION"), " ", stringify!($entry, $type)))]
+            static LINKED: u8 = 0;
+        };
     };
 }

@@ -20,15 +20,16 @@
 
 pub use ecotone_core::{
     BiomeInstance, BiomeInstances, BiomeTable, Border, Cell, Cells, Colour, Entry, Field, Grid, Instance,
-    Instances, Layer, Legend, Levels, Look, Mix, Path, Paths, Pool, Raster, Rect, Regions, Season, Seasons,
-    Seed, Simd, Site, Sites, Stack, Verdict, Vertex, Volume, Weights, Window, WorldInfo, Wrap,
+    Instances, Layer, Legend, Levels, Look, Mix, Path, Paths, Points, Pool, Raster, Rect, Regions, Season,
+    Seasons, Seed, Simd, Site, Sites, Stack, Verdict, Vertex, Volume, Weights, Window, WorldInfo, Wrap,
 };
 pub use ecotone_engine::{
-    About, Archive, Cache, Changes, Chunk, Disk, Edit, Embedded, Error, Files, Layers, Loader, Model,
-    ModelFile, Plan, Problem, Request, Result, Source, StageInfo, World,
+    About, Archive, Assertion, Cache, Changes, Chunk, Disk, Edit, Embedded, Error, Files, Layers, Loader,
+    Measure, Model, ModelFile, Plan, Problem, Request, Result, Source, StageInfo, World,
 };
 pub use ecotone_inquiry::{
-    Census, Conditions, Counts, Diff, Difference, Found, Probe, Reading, Samples, Search, Status, Stratum,
+    Census, Conditions, Counts, Diff, Difference, Finding, Found, Probe, Reading, Samples, Search, Status,
+    Stratum,
 };
 pub use ecotone_mesh::{Mesh, MeshVertex};
 pub use ecotone_store::{CacheFolder, Folder, FolderWriter, Shard, save_edits};

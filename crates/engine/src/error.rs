@@ -32,6 +32,13 @@ pub enum Error {
 }
 
 impl Error {
+    /// The first problems, in order of place. After 100, more would only hide the first.
+    pub(crate) fn load(mut problems: Vec<Problem>) -> Self {
+        problems.sort_by(|a, b| (&a.path, a.line, a.column).cmp(&(&b.path, b.line, b.column)));
+        problems.truncate(100);
+        Self::Load(problems)
+    }
+
     /// An [`Error::File`].
     pub fn file(path: &Path, message: impl fmt::Display) -> Self {
         Self::File { path: path.to_owned(), message: message.to_string() }
@@ -65,6 +72,15 @@ impl std::error::Error for Error {}
 pub(crate) struct Text {
     pub(crate) path: PathBuf,
     pub(crate) content: String,
+    /// Where each line starts.
+    lines: Vec<usize>,
+}
+
+impl Text {
+    pub(crate) fn new(path: &Path, content: String) -> Arc<Self> {
+        let lines = [0].into_iter().chain(content.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        Arc::new(Self { path: path.to_owned(), content, lines })
+    }
 }
 
 /// A stretch of a file, in bytes.
@@ -76,24 +92,28 @@ pub(crate) struct Spot {
 }
 
 impl Spot {
+    /// All of a text that is in no file.
+    pub(crate) fn whole(path: &Path, content: &str) -> Self {
+        Self { text: Text::new(path, content.to_owned()), start: 0, length: content.len() }
+    }
+
     pub(crate) fn as_str(&self) -> &str {
         &self.text.content[self.start..][..self.length]
     }
 
     pub(crate) fn problem(&self, message: impl fmt::Display) -> Problem {
-        let (before, after) = self.text.content.split_at(self.start);
-        let lead = before.rsplit('\n').next().unwrap_or_default();
-        let rest = after.lines().next().unwrap_or_default();
-        let column = lead.chars().count();
+        let number = self.text.lines.partition_point(|start| *start <= self.start);
+        let (lead, after) =
+            (&self.text.content[self.text.lines[number - 1]..self.start], &self.text.content[self.start..]);
         // A long line is shown around the fault.
-        let shown_lead: String = lead.chars().skip(column.saturating_sub(100)).collect();
-        let (shown_lead, rest): (&str, String) = (shown_lead.trim_start(), rest.chars().take(100).collect());
-        let marked = self.as_str().chars().count().clamp(1, rest.chars().count().max(1));
+        let shown_lead = lead[lead.char_indices().nth_back(99).map_or(0, |(at, _)| at)..].trim_start();
+        let rest: String = after.chars().take(100).take_while(|c| *c != '\n').collect();
+        let marked = self.as_str().chars().take(rest.chars().count()).count().max(1);
         let line = format!("{shown_lead}{rest}").replace(char::is_control, " ");
         Problem {
             path: self.text.path.clone(),
-            line: before.matches('\n').count() + 1,
-            column: column + 1,
+            line: number,
+            column: lead.chars().count() + 1,
             message: message.to_string(),
             excerpt: format!(
                 "    {line}\n    {}{}",

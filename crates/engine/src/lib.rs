@@ -3,6 +3,7 @@
 //! The engine knows no stage by name. Games use it through the `ecotone` crate, which links the
 //! built-in stages.
 
+mod assertion;
 mod cache;
 mod diagram;
 mod edits;
@@ -20,6 +21,7 @@ mod source;
 pub mod tuning;
 mod world;
 
+pub use assertion::{Assertion, Measure};
 pub use cache::{Archive, Cache};
 pub use edits::{Changes, Edit};
 pub use error::{Error, Problem, Result};

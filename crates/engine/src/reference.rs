@@ -5,6 +5,7 @@ use std::path::Path;
 use ecotone_core::host::StageKind;
 use ecotone_core::shape::{Form, Member, Record, Setting, Shape};
 
+use crate::Assertion;
 use crate::load::extent::WorldSettings;
 use crate::load::settings::Settings;
 use crate::load::syntax::Node;
@@ -24,8 +25,11 @@ pub fn stage(kind: &StageKind) -> String {
 pub fn page() -> String {
     let kinds = StageKind::all();
     let world = WorldSettings::shape();
-    let shapes: Vec<Shape> =
-        kinds.iter().flat_map(|kind| [kind.settings(), kind.section()]).chain([world.clone()]).collect();
+    let shapes: Vec<Shape> = kinds
+        .iter()
+        .flat_map(|kind| [kind.settings(), kind.section()])
+        .chain([world.clone(), Assertion::shape()])
+        .collect();
     let index: String = kinds
         .iter()
         .map(|kind| format!("| [{}](#{}) | {} |\n", kind.name(), kind.name().to_lowercase(), summary(kind)))

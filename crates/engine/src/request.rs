@@ -17,15 +17,6 @@ const MOST_IN_PLAN: u64 = 1 << 42;
 /// The samples along the side of a chunk that has levels, unless the request says otherwise.
 pub(crate) const DEEP_CHUNK_SAMPLES: usize = 128;
 
-pub(crate) fn check_heights([bottom, top]: [f64; 2]) -> Result<(), String> {
-    match bottom < top && bottom.abs().max(top.abs()) <= HIGHEST {
-        true => Ok(()),
-        false => {
-            Err(format!("the heights {bottom},{top} must run from bottom to top, within {HIGHEST} m of 0"))
-        }
-    }
-}
-
 /// How many steps make a chunk's side.
 pub(crate) fn whole_steps(chunk: f64, step: f64) -> Result<usize, String> {
     let steps = (chunk / step).round();
@@ -54,6 +45,15 @@ pub struct Request {
 impl Request {
     /// The most metres from the origin that an area may reach.
     pub const FARTHEST: f64 = FARTHEST;
+
+    /// Refuses a bottom and a top that no request may have.
+    pub fn check_heights([bottom, top]: [f64; 2]) -> Result<()> {
+        let fault =
+            || format!("the heights {bottom},{top} must run from bottom to top, within {HIGHEST} m of 0");
+        (bottom < top && bottom.abs().max(top.abs()) <= HIGHEST)
+            .then_some(())
+            .ok_or_else(|| Error::Request(fault()))
+    }
 
     /// A request for one area.
     pub fn area(area: Rect) -> Self {
@@ -111,6 +111,7 @@ pub struct Chunk {
 
 impl Plan {
     /// The layer types that have a [rim](Plan::rim).
+    #[doc(hidden)]
     pub const RIMMED: &[&str] = &[Field::NAME, Weights::NAME];
 
     /// Chunks of `chunk` samples a side over a window.
@@ -147,7 +148,7 @@ impl Plan {
                 "the area {area} holds over {MOST_IN_PLAN} samples at a step of {step} m; use a smaller area or a coarser step"
             ));
         }
-        request.heights.map(check_heights).transpose().map_err(Error::Request)?;
+        request.heights.map(Request::check_heights).transpose()?;
         let chunk =
             request.chunk.map(|chunk| whole_steps(chunk, step)).transpose().map_err(Error::Request)?;
         let mut outputs = if request.only.is_empty() { about.outputs.clone() } else { request.only.clone() };
@@ -167,6 +168,13 @@ impl Plan {
         let outputs: Vec<String> = self.outputs.iter().filter(|name| has_rim(name)).cloned().collect();
         [Rect { x0: open.x1, ..closed }, Rect { y0: open.y1, x1: open.x1, ..closed }]
             .map(|strip| Self::new(self.window.over(strip), outputs.clone(), self.chunk))
+    }
+
+    /// The plan with chunks as large as its area, to ask [`Source::prepare`](crate::Source::prepare) whether all of it
+    /// can be held at once.
+    #[must_use]
+    pub fn in_one_piece(&self) -> Self {
+        Self { chunk: self.window.grid.width.max(self.window.grid.height) + 1, ..self.clone() }
     }
 
     /// The squares that the area touches, as a grid with one sample for each.

@@ -139,7 +139,7 @@ pub trait Source: Sync {
         let plan = self.plan(request)?;
         let grid = plan.window.grid;
         check_piece([grid.width, grid.height, most_levels(self, &plan).unwrap_or(1)], "area")?;
-        self.prepare(&plan)?;
+        self.prepare(&plan.in_one_piece())?;
         let parts = plan.chunks().par_bridge().map(|chunk| self.piece(&plan.outputs, chunk.window));
         Ok(Layers::stitch(plan.window, parts.collect::<Result<_>>()?))
     }

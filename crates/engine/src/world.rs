@@ -7,16 +7,20 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use ecotone_core::host::{LayerType, StageKind, Work};
-use ecotone_core::{Grid, Legend, Reach, Simd, Verdict, Window};
+use ecotone_core::{Grid, Instances, Legend, Reach, Simd, Verdict, Window};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::cache::Made;
 use crate::edits::History;
 use crate::request::{CHUNK_SAMPLES, DEEP_CHUNK_SAMPLES};
-use crate::{About, Cache, Error, Layers, Loader, Plan, Problem, Result, Source};
+use crate::{About, Assertion, Cache, Error, Layers, Loader, Plan, Problem, Result, Source};
 
 /// The most reports that a world keeps.
 const MOST_REPORTS: usize = 1000;
+/// The most instances that a stage may expect to make at once: about 3 GB.
+const MOST_INSTANCES: f64 = 5e7;
+/// The same of anything else, such as sites, each of which costs far more.
+const MOST_OTHERS: f64 = 2e6;
 
 /// One output of one stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,6 +38,8 @@ pub(crate) struct Node {
     /// What its settings name, which it may read or only ask the legend of.
     pub(crate) links: Vec<Port>,
     pub(crate) files: Vec<PathBuf>,
+    /// About how many instances it makes on a square metre at most, and the setting that decides that.
+    pub(crate) crowd: Option<(f64, Problem)>,
     /// A hash of all that its results follow from.
     pub(crate) key: u128,
     /// A region stage's result in a finite world.
@@ -44,6 +50,22 @@ pub(crate) struct Node {
 impl Node {
     pub(crate) fn layer(&self, output: usize) -> LayerType {
         self.kind.outputs()[output].1
+    }
+
+    /// Refuses to fill an area of this width and height with too many instances.
+    pub(crate) fn check_crowd(&self, [width, height]: [f64; 2]) -> Result<()> {
+        let (layer, most) =
+            (self.layer(0), if self.layer(0).is::<Instances>() { MOST_INSTANCES } else { MOST_OTHERS });
+        let crowd = self.crowd.as_ref().map(|(density, cause)| (density * width * height, cause));
+        let Some((count, cause)) = crowd.filter(|(count, _)| *count > most) else { return Ok(()) };
+        let mut problem = cause.clone();
+        problem.message += &format!(
+            " would put about {:.0} million {} in {width:.0} x {height:.0} m at once, over the limit of {} million; widen it, or ask for a smaller area or chunk",
+            count / 1e6,
+            layer.name,
+            most / 1e6
+        );
+        Err(Error::Load(vec![problem]))
     }
 
     /// The bottom and the top of an output with depth. A flat raster has none, even from a stage that has.
@@ -81,7 +103,8 @@ pub struct World {
     pub(crate) order: Vec<usize>,
     ports: BTreeMap<String, Port>,
     pub(crate) outputs: BTreeMap<String, Port>,
-    warnings: Vec<Problem>,
+    pub(crate) warnings: Vec<Problem>,
+    pub(crate) assertions: BTreeMap<String, Assertion>,
     pub(crate) simd: Simd,
     pub(crate) padding: usize,
     pub(crate) cache: Cache,
@@ -109,6 +132,7 @@ impl World {
             ports,
             outputs,
             warnings,
+            assertions: BTreeMap::new(),
             simd: simd.unwrap_or_else(Simd::best),
             padding: 0,
             cache,
@@ -126,6 +150,11 @@ impl World {
     /// What the files say that is allowed but probably not meant.
     pub fn warnings(&self) -> &[Problem] {
         &self.warnings
+    }
+
+    /// The pipeline's `asserts`, by name. `ecotone::Finding::all` judges them.
+    pub fn assertions(&self) -> &BTreeMap<String, Assertion> {
+        &self.assertions
     }
 
     /// What stages have found worth telling so far, such as a place that no road can reach.
@@ -181,6 +210,7 @@ impl World {
 
     /// Gives each stage this many more samples of each input that has a reach. That changes the
     /// world only if a stage is at fault, which is what the testkit uses it for.
+    #[doc(hidden)]
     #[must_use]
     pub fn with_padding(self, padding: usize) -> Self {
         Self { padding, ..self }
@@ -256,7 +286,14 @@ impl Source for World {
     }
 
     fn prepare(&self, plan: &Plan) -> Result<()> {
-        self.make_ahead(&self.ready(self.ports(&plan.outputs)?.into_iter())?, plan.window.area)
+        let (ports, area) = (self.ports(&plan.outputs)?, plan.window.area.intersect(self.extent()));
+        let within = |side: f64| [area.width(), area.height()].map(|length| length.clamp(0.0, side));
+        let chunk = plan.chunk as f64 * plan.window.grid.step;
+        ports.iter().try_for_each(|port| self.nodes[port.stage].check_crowd(within(chunk)))?;
+        // Other stages are made a tile at a time.
+        let tile = within(chunk.min((2 * CHUNK_SAMPLES) as f64 * self.about.world.step));
+        self.needed(ports.iter().copied()).into_iter().try_for_each(|at| self.nodes[at].check_crowd(tile))?;
+        self.make_ahead(&self.ready(ports.into_iter())?, plan.window.area)
     }
 
     fn piece(&self, outputs: &[String], window: Window) -> Result<Layers> {

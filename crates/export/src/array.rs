@@ -1,7 +1,6 @@
 //! An NPY 1.0 file, filled a row at a time in any order, which NPY libraries do not offer.
 
 use std::io::{self, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
 
 use ecotone_core::{Grid, Raster};
 use ecotone_engine::Result;
@@ -12,20 +11,19 @@ const HEADER: usize = 128;
 
 #[derive(Debug)]
 pub(crate) struct Array {
-    file: Pending,
+    pub(crate) file: Pending,
     grid: Grid,
 }
 
 impl Array {
     /// `number` is NumPy's code for the type, and `outer` the dimensions before the grid's.
-    pub(crate) fn create(path: &Path, number: &str, outer: &[usize], grid: Grid) -> Result<Self> {
+    pub(crate) fn create(mut file: Pending, number: &str, outer: &[usize], grid: Grid) -> Result<Self> {
         let outer: String = outer.iter().map(|size| format!("{size}, ")).collect();
         let dictionary = format!(
             "{{'descr': '<{number}', 'fortran_order': False, 'shape': ({outer}{}, {}), }}",
             grid.height, grid.width
         );
         let text = format!("{dictionary:<0$}\n", HEADER - 11);
-        let mut file = Pending::create(path)?;
         file.write(|file| {
             file.write_all(
                 &[b"\x93NUMPY\x01\x00", &(text.len() as u16).to_le_bytes()[..], text.as_bytes()].concat(),
@@ -52,9 +50,5 @@ impl Array {
             }
             io::Result::Ok(())
         })
-    }
-
-    pub(crate) fn finish(self) -> Result<PathBuf> {
-        self.file.finish()
     }
 }

@@ -14,8 +14,8 @@ use crate::gltf::{self, Surface};
 use crate::ground::{Ground, Roles};
 use crate::note::{self, Note};
 use crate::npy::slices;
-use crate::out::Out;
-use crate::records::{Named, RECORDS, places, record};
+use crate::out::{INDEX, Out, strays};
+use crate::records::{Named, is_record, places, record};
 use crate::things::{Identifiers, Things};
 use crate::{godot, unity, unreal};
 
@@ -124,7 +124,7 @@ impl Export {
         let listed = [Volume::NAME, Instances::NAME, BiomeInstances::NAME, BiomeInstances::STACK];
         for name in &asked.outputs {
             let layer = source.layer_type(name)?.name;
-            match roles.uses(name) || listed.contains(&layer) || RECORDS.contains(&layer) {
+            match roles.uses(name) || listed.contains(&layer) || is_record(source.layer_type(name)?) {
                 true if source.heights(name).is_some() => deep.push(name),
                 true => flat.push(name),
                 false => unused.push(name.clone()),
@@ -242,13 +242,14 @@ impl Export {
             Target::Unreal => unreal::write(&scene, &out, &mut note)?,
             Target::Godot => godot::write(&scene, &out, &mut note)?,
         }
-        let path = out.write(note::FILE, note.text().as_bytes())?;
-        if let strays @ [first, ..] = &out.strays()[..] {
+        out.write(note::FILE, note.text().as_bytes())?;
+        let files = out.finish(&[INDEX, note::FILE])?;
+        if let strays @ [first, ..] = &strays(&self.folder, &files)[..] {
             let (count, first) = (strays.len(), first.display());
             note.warnings.push(format!(
                 "the folder has files that are not this export's, such as {first} ({count} in all)"
             ));
         }
-        Ok(Exported { files: out.files(), note: path, warnings: note.warnings })
+        Ok(Exported { files, note: self.folder.join(note::FILE), warnings: note.warnings })
     }
 }

@@ -190,7 +190,7 @@ pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
         textures.iter().map(|(name, colour)| json!({"name": name, "colour": colour})).collect();
     let head = json!({"format": "ecotone godot", "version": 1, "origin": origin, "region_size": regions.size, "vertex_spacing": step, "maps": maps, "textures": textures});
     out.write(SCRIPT, include_bytes!("../scripts/ecotone_import.gd"))?;
-    out.write(INDEX, line(&Index { head, kinds }).as_bytes()).map(drop)
+    out.write(INDEX, line(&Index { head, kinds }).as_bytes())
 }
 
 /// Terrain3D's textures, and the id of each paint. If there are too many, the rarest take the nearest colour's.

@@ -6,35 +6,25 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use ecotone_core::host::AnyLayer;
-use ecotone_core::{
-    BiomeInstances, Field, Instances, Layer, Legend, Levels, Slice, Stack, Volume, Weights, Window,
-};
+use ecotone_core::{BiomeInstances, Field, Instances, Legend, Levels, Slice, Stack, Volume, Weights, Window};
 use ecotone_engine::{About, Error, Layers, Plan, Result, Source};
-use ecotone_store::{Pending, file_stem, make_folder, write_whole};
+use ecotone_store::file_stem;
 use serde_json::json;
 
 use crate::array::Array;
 use crate::instances::write_csv;
-use crate::records::{Named, RECORDS, line, names, record};
+use crate::out::Out;
+use crate::records::{Named, is_record, line, names, record};
 
 /// The most samples in one exported raster: 65536 a side.
 const MOST_SAMPLES: u64 = 1 << 32;
 
-const KNOWN: [&str; 8] = [
-    Field::NAME,
-    Weights::NAME,
-    BiomeInstances::NAME,
-    Field::STACK,
-    Weights::STACK,
-    BiomeInstances::STACK,
-    Volume::NAME,
-    Instances::NAME,
-];
+const ABOUT: &str = "about.export.json";
 
 /// An export that takes chunks in any order. Rasters go straight to disk; points wait to be sorted.
 #[derive(Debug)]
 pub struct NpyExport {
-    folder: PathBuf,
+    out: Out,
     window: Window,
     about: About,
     outputs: BTreeMap<String, Mutex<Output>>,
@@ -42,8 +32,7 @@ pub struct NpyExport {
 
 #[derive(Debug)]
 struct Output {
-    /// Its files' path, without their extension.
-    stem: PathBuf,
+    name: String,
     window: Window,
     levels: Option<Levels>,
     /// By extension.
@@ -62,12 +51,6 @@ impl NpyExport {
         for name in &plan.outputs {
             let (layer, levels) = (source.layer_type(name)?, source.levels(name, window));
             let (refuse, count) = (|message| Err(Error::Request(message)), levels.map_or(1, |it| it.count));
-            if !KNOWN.contains(&layer.name) && !RECORDS.contains(&layer.name) {
-                return refuse(format!(
-                    "`{name}` has the layer type `{}`, which npy cannot hold; leave it out with --only",
-                    layer.name
-                ));
-            }
             if layer.raster && (window.grid.len() as u64).saturating_mul(count as u64) > MOST_SAMPLES {
                 let levels = levels.map(|_| format!(" x {count}")).unwrap_or_default();
                 return refuse(format!(
@@ -76,40 +59,40 @@ impl NpyExport {
                 ));
             }
             let taken = |other: &&String| other.to_lowercase() == format!("{name}.material").to_lowercase();
-            if let Some(other) = plan.outputs.iter().find(taken).filter(|_| layer.name == Volume::NAME) {
+            if let Some(other) = plan.outputs.iter().find(taken).filter(|_| layer.is::<Volume>()) {
                 return refuse(format!("the materials of `{name}` would overwrite `{other}`; rename one"));
             }
-            let (stem, arrays, parts) = (folder.join(file_stem(name)), BTreeMap::new(), Vec::new());
-            let output = Output { stem, window, levels, arrays, parts, legend: None, named: None };
+            let (arrays, parts) = (BTreeMap::new(), Vec::new());
+            let output =
+                Output { name: name.clone(), window, levels, arrays, parts, legend: None, named: None };
             outputs.insert(name.clone(), Mutex::new(output));
         }
-        source.prepare(plan)?;
-        make_folder(folder)?;
-        Ok(Self { folder: folder.to_owned(), window, about: source.about().clone(), outputs })
+        source.prepare(&plan.in_one_piece())?;
+        Ok(Self { out: Out::new(folder)?, window, about: source.about().clone(), outputs })
     }
 
     /// Takes one chunk of the plan. Any thread may call this.
     pub fn add(&self, layers: &Layers) -> Result<()> {
         let mut outputs = layers.iter().zip(self.outputs.values());
         outputs.try_for_each(|((_, layer), output)| {
-            output.lock().unwrap_or_else(PoisonError::into_inner).add(layer)
+            output.lock().unwrap_or_else(PoisonError::into_inner).add(layer, &self.out)
         })
     }
 
     /// Writes what is left, and returns every file's path.
     pub fn finish(self) -> Result<Vec<PathBuf>> {
-        let (mut files, mut boxes) = (Vec::new(), BTreeMap::new());
+        let mut boxes = BTreeMap::new();
         for (name, output) in self.outputs {
             let output = output.into_inner().unwrap_or_else(PoisonError::into_inner);
             boxes.extend(
                 output.levels.map(|levels| (name, json!({"first": levels.z(0), "count": levels.count}))),
             );
-            files.extend(output.finish()?);
+            output.finish(&self.out)?;
         }
         let Window { area, grid, .. } = self.window;
         let place = json!({"seed": self.about.seed, "area": area, "first_sample": [grid.x(0), grid.y(0)], "step": grid.step, "columns": grid.width, "rows": grid.height, "levels": boxes, "sea_level": self.about.world.sea_level});
-        files.push(write_whole(&self.folder.join("about.export.json"), line(&place).as_bytes())?);
-        Ok(files)
+        self.out.write(ABOUT, line(&place).as_bytes())?;
+        self.out.finish(&[ABOUT])
     }
 }
 
@@ -120,26 +103,33 @@ pub(crate) fn slices<S: Slice>(layer: &AnyLayer) -> Option<(&[S], Option<&Legend
 }
 
 impl Output {
-    fn path(&self, extension: &str) -> PathBuf {
-        self.stem.with_added_extension(extension)
+    fn path(&self, extension: &str) -> String {
+        format!("{}.{extension}", file_stem(&self.name))
     }
 
-    fn array(&mut self, extension: &'static str, number: &str, classes: Option<usize>) -> Result<&mut Array> {
+    fn array(
+        &mut self,
+        out: &Out,
+        extension: &'static str,
+        number: &str,
+        classes: Option<usize>,
+    ) -> Result<&mut Array> {
         let (path, grid) = (self.path(extension), self.window.grid);
         let outer: Vec<usize> = classes.into_iter().chain(self.levels.map(|levels| levels.count)).collect();
         Ok(match self.arrays.entry(extension) {
             Entry::Occupied(made) => made.into_mut(),
-            Entry::Vacant(slot) => slot.insert(Array::create(&path, number, &outer, grid)?),
+            Entry::Vacant(slot) => slot.insert(Array::create(out.create(&path)?, number, &outer, grid)?),
         })
     }
 
-    fn add(&mut self, layer: &AnyLayer) -> Result<()> {
+    fn add(&mut self, layer: &AnyLayer, out: &Out) -> Result<()> {
+        let layer = &if layer.layer_type().json { layer.clone() } else { layer.shown() };
         if let Some((fields, _)) = slices::<Field>(layer) {
-            let array = self.array("npy", "f4", None)?;
+            let array = self.array(out, "npy", "f4", None)?;
             (0..).zip(fields).try_for_each(|(level, field)| array.write(level, field, f32::to_le_bytes))?;
         } else if let Some((all, legend)) = slices::<Weights>(layer) {
             let legend = legend.unwrap_or_else(|| all[0].legend());
-            let array = self.array("npy", "f4", Some(legend.len()))?;
+            let array = self.array(out, "npy", "f4", Some(legend.len()))?;
             for (class, (level, weights)) in
                 (0..legend.len()).flat_map(|class| std::iter::repeat(class).zip((0..).zip(all)))
             {
@@ -147,7 +137,7 @@ impl Output {
             }
             self.legend = Some(legend.clone());
         } else if let Some((all, _)) = slices::<BiomeInstances>(layer) {
-            let array = self.array("npy", "u8", None)?;
+            let array = self.array(out, "npy", "u8", None)?;
             (0..)
                 .zip(all)
                 .try_for_each(|(level, slice)| array.write(level, slice.ids(), u64::to_le_bytes))?;
@@ -155,38 +145,39 @@ impl Output {
         } else if let Some(volume) = layer.get::<Volume>() {
             let (grid, levels) = (volume.grid(), volume.levels());
             let levels = || (0..).zip(levels.first..).take(if grid.is_empty() { 0 } else { levels.count });
-            let array = self.array("npy", "f4", None)?;
+            let array = self.array(out, "npy", "f4", None)?;
             levels().try_for_each(|(plane, z)| {
                 array.write(plane, &volume.density().at(z).view(grid), f32::to_le_bytes)
             })?;
-            let array = self.array("material.npy", "u2", None)?;
+            let array = self.array(out, "material.npy", "u2", None)?;
             levels().try_for_each(|(plane, z)| {
                 array.write(plane, &volume.materials().at(z).view(grid), u16::to_le_bytes)
             })?;
             self.legend = Some(volume.legend().clone());
-        } else {
+        } else if layer.get::<Instances>().is_some() || is_record(layer.layer_type()) {
             self.parts.push(layer.clone());
+        } else {
+            return Err(Error::Request(format!(
+                "`{}` has the layer type `{}`, which npy cannot hold; give that type a stand-in, or leave it out with --only",
+                self.name,
+                layer.layer_type().name
+            )));
         }
         Ok(())
     }
 
-    fn finish(self) -> Result<Vec<PathBuf>> {
-        let (mut files, json) = (Vec::new(), self.path("json"));
+    fn finish(self, out: &Out) -> Result<()> {
+        let json = self.path("json");
         let instances: Vec<Instances> = self.parts.iter().filter_map(AnyLayer::get).cloned().collect();
         if !instances.is_empty() {
-            let mut file = Pending::create(&self.path("csv"))?;
-            file.write(|file| write_csv(&instances, file))?;
-            files.push(file.finish()?);
+            out.write_with(&self.path("csv"), |file| write_csv(&instances, file))?;
         } else if let Some((extension, text)) =
             AnyLayer::stitch(&self.parts, self.window).as_ref().and_then(record)
         {
-            files.push(write_whole(&self.path(extension), text.as_bytes())?);
+            out.write(&self.path(extension), text.as_bytes())?;
         }
-        for array in self.arrays.into_values().rev() {
-            files.push(array.finish()?);
-        }
-        files.extend(self.legend.map(|legend| write_whole(&json, names(&legend).as_bytes())).transpose()?);
-        files.extend(self.named.map(|named| write_whole(&json, named.text().as_bytes())).transpose()?);
-        Ok(files)
+        self.arrays.into_values().for_each(|array| out.keep(array.file));
+        let mut texts = self.legend.iter().map(names).chain(self.named.iter().map(Named::text));
+        texts.try_for_each(|text| out.write(&json, text.as_bytes()))
     }
 }

@@ -1,76 +1,112 @@
 //! The folder that an export fills.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use ecotone_engine::{Error, Result};
-use ecotone_store::{Pending, make_folder, remove_file};
+use ecotone_store::{Pending, Whole, make_folder, remove_file, write_whole};
 use png::{BitDepth, ColorType};
-
-use crate::note;
 
 /// The numbers of an export, for scripts.
 pub(crate) const INDEX: &str = "ecotone.json";
+/// The files that exports have put in a folder, one to a line. No other is ever replaced. Engines skip a name with a dot first.
+const LEDGER: &str = ".ecotone-files";
 
+/// No file takes its name until all are written, so a failed export leaves an earlier one as it was.
+#[derive(Debug)]
 pub(crate) struct Out {
     folder: PathBuf,
+    ledger: BTreeSet<String>,
     /// By their names in lower case, as some file systems see them.
-    files: Mutex<BTreeMap<String, PathBuf>>,
+    names: Mutex<BTreeMap<String, String>>,
+    written: Mutex<Vec<Whole>>,
 }
 
 impl Out {
-    /// An earlier export's note and index go first and come back last, so that half of one never reads as whole.
     pub(crate) fn new(folder: &Path) -> Result<Self> {
         make_folder(folder)?;
-        [note::FILE, INDEX].iter().try_for_each(|name| remove_file(&folder.join(name)))?;
-        Ok(Self { folder: folder.to_owned(), files: Mutex::default() })
+        let ledger = match fs::read_to_string(folder.join(LEDGER)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
+            read => read.map_err(|error| Error::file(&folder.join(LEDGER), error))?,
+        };
+        let (ledger, names, written) =
+            (ledger.lines().map(str::to_owned).collect(), Mutex::default(), Mutex::default());
+        Ok(Self { folder: folder.to_owned(), ledger, names, written })
     }
 
-    /// Starts a file, given its path from the folder.
+    /// Starts a file, given its path from the folder. Hand it to [`Out::keep`] when it is written.
     pub(crate) fn create(&self, name: &str) -> Result<Pending> {
         let path = self.folder.join(name);
-        if self
-            .files
+        if !self.ledger.contains(name) && path.symlink_metadata().is_ok() {
+            return Err(Error::file(
+                &path,
+                "no export made this file, so nothing was replaced; move it, or choose another folder",
+            ));
+        }
+        let twin = self
+            .names
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
-            .insert(name.to_lowercase(), path.clone())
-            .is_some()
-        {
+            .insert(name.to_lowercase(), name.to_owned());
+        if twin.is_some() {
             return Err(Error::file(
                 &path,
                 "two parts of the export would have this name; rename the output",
             ));
         }
-        let folder = path.parent().unwrap_or(&self.folder);
-        make_folder(folder)?;
+        make_folder(path.parent().unwrap_or(&self.folder))?;
         Pending::create(&path)
     }
 
-    pub(crate) fn write(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
+    pub(crate) fn keep(&self, file: Pending) {
+        self.written.lock().unwrap_or_else(PoisonError::into_inner).push(file.close());
+    }
+
+    pub(crate) fn write_with(
+        &self,
+        name: &str,
+        write: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> Result<()> {
         let mut file = self.create(name)?;
-        file.write(|file| std::io::Write::write_all(file, bytes))?;
-        file.finish()
+        file.write(write).map(|()| self.keep(file))
     }
 
-    /// What a user could take for part of this export: other files in its folders, and other GLB files beside them.
-    pub(crate) fn strays(&self) -> Vec<PathBuf> {
-        let files = self.files.lock().unwrap_or_else(PoisonError::into_inner);
-        let own: BTreeSet<&Path> = files.values().map(PathBuf::as_path).collect();
-        let folders: BTreeSet<&Path> = own.iter().filter_map(|path| path.parent()).collect();
-        let all = folders.into_iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
-        let is_like = |path: &PathBuf| {
-            path.parent() != Some(&self.folder) || path.extension().is_some_and(|end| end == "glb")
-        };
-        let strays: BTreeSet<PathBuf> =
-            all.filter(|path| is_like(path) && !own.contains(path.as_path())).collect();
-        strays.into_iter().collect()
+    pub(crate) fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.write_with(name, |file| file.write_all(bytes))
     }
 
-    pub(crate) fn files(self) -> Vec<PathBuf> {
-        self.files.into_inner().unwrap_or_else(PoisonError::into_inner).into_values().collect()
+    /// Names every file, and returns their paths. The `marks` of an earlier export go first and the new ones come last,
+    /// so that half of one never reads as whole.
+    pub(crate) fn finish(self, marks: &[&str]) -> Result<Vec<PathBuf>> {
+        let names = self.names.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let is_there = |name: &&String| self.folder.join(name).exists();
+        let all: BTreeSet<&String> = self.ledger.iter().filter(is_there).chain(names.values()).collect();
+        write_whole(
+            &self.folder.join(LEDGER),
+            all.iter().map(|name| format!("{name}\n")).collect::<String>().as_bytes(),
+        )?;
+        let mut earlier = marks.iter().filter(|mark| self.ledger.contains(**mark));
+        earlier.try_for_each(|mark| remove_file(&self.folder.join(mark)))?;
+        let mut written = self.written.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mark = |file: &Whole| marks.iter().position(|mark| file.path() == self.folder.join(mark));
+        written.sort_by_cached_key(|file| (mark(file), file.path().to_owned()));
+        written.into_iter().map(Whole::finish).collect()
     }
+}
+
+/// What a user could take for part of an export: other files in its folders, and other GLB files beside them.
+pub(crate) fn strays(folder: &Path, files: &[PathBuf]) -> Vec<PathBuf> {
+    let own: BTreeSet<&Path> = files.iter().map(PathBuf::as_path).collect();
+    let folders: BTreeSet<&Path> = own.iter().filter_map(|path| path.parent()).collect();
+    let all = folders.into_iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
+    let is_like =
+        |path: &PathBuf| path.parent() != Some(folder) || path.extension().is_some_and(|end| end == "glb");
+    let strays: BTreeSet<PathBuf> =
+        all.filter(|path| is_like(path) && !own.contains(path.as_path())).collect();
+    strays.into_iter().collect()
 }
 
 /// A PNG file of pixels that come a row at a time from the top. Two bytes a pixel are one big-endian grey.

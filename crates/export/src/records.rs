@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use ecotone_core::host::AnyLayer;
+use ecotone_core::host::{AnyLayer, LayerType};
 use ecotone_core::{
-    BiomeInstance, BiomeInstances, BiomeTable, Cells, Instance, Instances, Layer, Legend, Look, Path, Paths,
-    Pool, Seasons, Sites, Window,
+    BiomeInstance, BiomeInstances, Instance, Instances, Layer, Legend, Look, Path, Paths, Pool, Window,
 };
 use serde::Serialize;
 use serde_json::{Value, json};
 
-/// The layer types that [`record`] takes.
-pub(crate) const RECORDS: [&str; 6] =
-    [Paths::NAME, Sites::NAME, Cells::NAME, Pool::NAME, BiomeTable::NAME, Seasons::NAME];
+/// Whether [`record`] takes layers of a type.
+pub(crate) fn is_record(layer: LayerType) -> bool {
+    layer.json || [Paths::NAME, Pool::NAME].contains(&layer.name)
+}
 
 /// A value as one line. Unlike a `Value`, this keeps an f32's digits few.
 pub(crate) fn line(value: &impl Serialize) -> String {
@@ -26,11 +26,7 @@ pub(crate) fn names(legend: &Legend) -> String {
 
 /// A layer's file: its extension and its text.
 pub(crate) fn record(layer: &AnyLayer) -> Option<(&'static str, String)> {
-    let plain = (layer.get().map(|Pool(legend)| names(legend)))
-        .or_else(|| layer.get::<Sites>().map(line))
-        .or_else(|| layer.get::<Cells>().map(line))
-        .or_else(|| layer.get::<BiomeTable>().map(line))
-        .or_else(|| layer.get::<Seasons>().map(line));
+    let plain = layer.get().map(|Pool(legend)| names(legend)).or_else(|| Some(layer.json()? + "\n"));
     plain.map(|text| ("json", text)).or_else(|| Some(("geojson", line(&geojson(layer.get()?)))))
 }
 

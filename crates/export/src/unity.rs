@@ -202,7 +202,6 @@ pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
         json!({"format": "ecotone unity", "version": 1, "origin": origin, "cells": side, "size": size});
     out.write(SCRIPT, include_bytes!("../scripts/EcotoneImport.cs"))?;
     out.write(INDEX, line(&Index { head, paints, kinds: kinds.collect(), tiles: &written }).as_bytes())
-        .map(drop)
 }
 
 impl Tiles<'_> {
@@ -274,6 +273,6 @@ impl Tiles<'_> {
                 .ok();
             }
         }
-        self.out.write(&format!("instances/instances_{}.csv", index.name), table.as_bytes()).map(drop)
+        self.out.write(&format!("instances/instances_{}.csv", index.name), table.as_bytes())
     }
 }

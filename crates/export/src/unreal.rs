@@ -113,7 +113,7 @@ pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
     let tables = write_things(scene, out, note)?;
     gltf::write_beside(scene, out, note, [0.0; 2], "Import each into the level, at the origin.")?;
     let index = json!({"format": "ecotone unreal", "version": 1, "scale": scale, "section": section, "landscapes": index, "layers": layers, "tables": tables});
-    out.write(INDEX, line(&index).as_bytes()).map(drop)
+    out.write(INDEX, line(&index).as_bytes())
 }
 
 impl Landscape {
@@ -141,7 +141,7 @@ impl Landscape {
                 let is_here = mix.iter().any(|(class, _)| ground.paint(class) == paint);
                 [if is_here { share_of(&ground.shares(mix), paint) } else { 0 }]
             };
-            out.write(&path(name), &png(width, &spots().map(weight).collect::<Vec<_>>())).map(drop)
+            out.write(&path(name), &png(width, &spots().map(weight).collect::<Vec<_>>()))
         })
     }
 }
@@ -154,9 +154,7 @@ fn write_things(scene: &Scene, out: &Out, note: &mut Note) -> Result<Value> {
             things.kinds.iter().flat_map(|kind| kind.items.iter().map(move |it| (kind, it))).collect();
         for part in rows.chunks(MOST_ROWS) {
             files.push(format!("tables/DT_{}.csv", identifiers.of(&things.name)));
-            let mut file = out.create(&files[files.len() - 1])?;
-            file.write(|file| write_table(things, part, file))?;
-            file.finish()?;
+            out.write_with(&files[files.len() - 1], |file| write_table(things, part, file))?;
         }
     }
     if !files.is_empty() {

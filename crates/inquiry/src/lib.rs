@@ -2,12 +2,14 @@
 
 mod census;
 mod diff;
+mod finding;
 mod found;
 mod probe;
 mod search;
 
 pub use census::{Census, Conditions};
 pub use diff::{Counts, Diff, Difference, Samples, Status};
+pub use finding::Finding;
 pub use found::Found;
 pub use probe::{Probe, Reading, Stratum};
 pub use search::Search;
@@ -23,7 +25,7 @@ fn shore(source: &dyn Source) -> Option<(String, f32)> {
 }
 
 fn is<L: Layer>(source: &dyn Source, output: &str) -> bool {
-    source.layer_type(output).is_ok_and(|layer| layer.name == L::NAME)
+    source.layer_type(output).is_ok_and(|layer| layer.is::<L>())
 }
 
 /// The part of a square around a point that a source holds.

@@ -9,6 +9,7 @@ use crate::{Need, Patch};
 
 /// One kind of thing to scatter.
 #[settings]
+#[non_exhaustive]
 pub struct Item {
     /// Its name in the output.
     pub kind: String,
@@ -64,6 +65,7 @@ pub struct Item {
 
 /// Oval patches that thin toward their rims.
 #[settings]
+#[non_exhaustive]
 pub struct Cluster {
     /// The distance between clusters, in metres.
     #[setting(min = 1, max = 100000)]
@@ -75,6 +77,7 @@ pub struct Cluster {
 
 /// What a stage's items do unless they say otherwise.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Habit {
     /// See [`Item::align`].
     pub align: f32,
@@ -88,6 +91,25 @@ pub struct Habit {
     pub width: fn(&Item) -> f32,
     /// See [`Item::look`].
     pub look: Look,
+}
+
+impl Habit {
+    /// Upright, and not sunk.
+    pub const fn new(look: Look, colour: Colour, width: fn(&Item) -> f32) -> Self {
+        Self { align: 0.0, wobble: 0.0, sink: 0.0, colour, width, look }
+    }
+
+    /// Gives it an [`align`](Item::align) and a [`wobble`](Item::wobble).
+    #[must_use]
+    pub const fn leaning(self, align: f32, wobble: f32) -> Self {
+        Self { align, wobble, ..self }
+    }
+
+    /// Gives it a [`sink`](Item::sink).
+    #[must_use]
+    pub const fn sunk(self, sink: f32) -> Self {
+        Self { sink, ..self }
+    }
 }
 
 /// How a member answers the stage's mask field.

@@ -10,6 +10,7 @@ mod cover;
 mod explain;
 mod habitat;
 mod item;
+mod members;
 mod names;
 mod obstacles;
 mod offers;

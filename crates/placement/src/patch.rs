@@ -6,6 +6,7 @@ use ecotone_core::{Instance, Key, Tiling, Wrap, settings};
 
 /// Rules for each square of a world-aligned lattice. It has a size of its own, because the chunk size never changes the world.
 #[settings]
+#[non_exhaustive]
 pub struct Patch {
     /// A square's side, in metres.
     #[setting(min = 1, max = 4000)]

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use ecotone_core::{
-    Context, Entry, Error, Field, Handle, Input, Instance, Instances, Job, Key, Legend, Placing, Range,
-    Reach, Rect, Result, Setup, Stage, Weights, WorldInfo,
+    Context, Error, Field, Handle, Input, Instance, Instances, Job, Key, Legend, Placing, Reach, Rect,
+    Result, Setup, Stage, Weights, WorldInfo,
 };
 use ecotone_sampling::{Disc, Sampler, SizeClass};
 
 use crate::cover::{Cover, Laying};
+use crate::members::{check, densest, legend, needs};
 use crate::offers::{Pass, UNSUITED};
 use crate::patch::{Singles, Squares};
 use crate::rules::{Rules, Surroundings};
@@ -20,6 +21,7 @@ const TILE_CELLS: f64 = 2048.0;
 
 /// The layers that a placing stage reads.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Terrain<'a> {
     /// The heights to stand on.
     pub ground: &'a Input<Field>,
@@ -33,7 +35,24 @@ pub struct Terrain<'a> {
     pub clear_of: &'a ClearOf,
 }
 
-impl Terrain<'_> {
+impl<'a> Terrain<'a> {
+    /// Ground with no biomes and no mask.
+    pub fn new(ground: &'a Input<Field>, avoid: &'a [Input<Instances>], clear_of: &'a ClearOf) -> Self {
+        Self { ground, biomes: None, mask: None, avoid, clear_of }
+    }
+
+    /// Gives it [biomes](Terrain::biomes).
+    #[must_use]
+    pub fn with_biomes(self, biomes: impl Into<Option<&'a Input<Weights>>>) -> Self {
+        Self { biomes: biomes.into(), ..self }
+    }
+
+    /// Gives it a [mask](Terrain::mask).
+    #[must_use]
+    pub fn with_mask(self, mask: impl Into<Option<&'a Input<Field>>>) -> Self {
+        Self { mask: mask.into(), ..self }
+    }
+
     /// The stage's section from each of the terrain's biomes that has one, with the biome's number.
     pub fn sections<S: Stage>(&self, setup: &Setup<'_>) -> Result<Vec<(u16, S::Section)>> {
         let biomes = self.biomes.map(|biomes| setup.legend(biomes)).unwrap_or_default();
@@ -46,6 +65,7 @@ impl Terrain<'_> {
 
 /// Between which instances of a layer the spacing holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Spacing {
     /// Between any two, so that kinds share the ground by weight.
     Shared,
@@ -124,6 +144,10 @@ impl Placer {
                 .entry(if spacing == Spacing::Shared { "" } else { &member.item.kind })
                 .or_default()
                 .push(number);
+        }
+        if let Some((density, member)) = densest(&members, groups.values()) {
+            let cause = Error::new(format!("a spacing of {} m", member.item.spacing.min)).at("spacing");
+            setup.estimate(density, member.blame(cause, &biomes));
         }
         // A kind's clusters are the same in every biome that gives them the same size, so they cross borders.
         let keys: Vec<Key> =
@@ -289,85 +313,4 @@ fn tiles(area: Rect, side: f64) -> impl Iterator<Item = Rect> {
     (0..rows).flat_map(move |row| {
         (0..columns).map(move |column| Rect::new(x(column), y(row), x(column + 1), y(row + 1)))
     })
-}
-
-/// What decides where a member takes part in the draw.
-fn needs(member: &Member, all: &[Member], terrain: Terrain<'_>, spacing: Spacing) -> Vec<Need> {
-    let side = |member: &Member| member.mask.map(|mask| mask.half_on());
-    let shares_ground = |other: &&Member| {
-        other.biome == member.biome && (spacing == Spacing::Shared || other.item.kind == member.item.kind)
-    };
-    // Members on opposite sides of a mask would take one another's spots, only to be refused there.
-    let opposed = all.iter().filter(shares_ground).any(|other| side(other) != side(member));
-    let own_side = side(member).zip(terrain.mask).filter(|_| opposed).map(|(within, mask)| Need::Field {
-        of: mask.clone(),
-        within,
-        soft: 0.0,
-    });
-    member
-        .item
-        .needs
-        .iter()
-        .cloned()
-        .chain(own_side)
-        .chain(member.item.height.map(|within| Need::Height { within, soft: 0.0 }))
-        .collect()
-}
-
-fn check(member: &Member, setup: &Setup<'_>) -> Result<()> {
-    let item = &member.item;
-    Need::check_all(&item.needs, setup)?;
-    for (field, range) in
-        [("slope", Some(item.slope).filter(|slope| slope.max > 0.0)), ("height", item.height)]
-    {
-        if let Some(Range { min, .. }) = range.filter(|range| range.min == range.max) {
-            return Err(Error::new(format!(
-                "no ground is at exactly {min}; give a range, such as `(0, {min})`"
-            ))
-            .at(field));
-        }
-    }
-    if item.kind.trim().is_empty() {
-        return Err(Error::new("a kind needs a name").at("kind"));
-    }
-    if !item.variants.is_empty() && item.variants.values().all(|weight| *weight == 0.0) {
-        return Err(Error::new("at least one variant needs a weight above 0").at("variants"));
-    }
-    match &item.cluster {
-        Some(cluster) if cluster.radius.max > 4.0 * cluster.spacing.min => {
-            Err(Error::new("clusters over four times as wide in radius as their spacing merge into one")
-                .at("cluster.radius"))
-        }
-        _ => Ok(()),
-    }
-}
-
-/// Each variant's number in a legend, and its weight.
-type Variants = Vec<(u16, f32)>;
-
-/// An entry for each kind and variant, in order of name, and each member's variants.
-fn legend(members: &[Member], habit: &Habit) -> Result<(Legend, Vec<Variants>)> {
-    fn variants(member: &Member) -> Vec<((&str, &str), f32)> {
-        let kind = member.item.kind.as_str();
-        let named: Vec<_> =
-            member.item.variants.iter().map(|(name, weight)| ((kind, name.as_str()), *weight)).collect();
-        if named.is_empty() { vec![((kind, ""), 1.0)] } else { named }
-    }
-    let mut entries: BTreeMap<(&str, &str), Entry> = BTreeMap::new();
-    for member @ Member { item, .. } in members {
-        for (name, _) in variants(member) {
-            let entry = entries.entry(name).or_insert_with(|| {
-                let mut entry = Entry::new(name.0, item.colour.unwrap_or(habit.colour));
-                (entry.variant, entry.width) = (name.1.to_owned(), item.width.unwrap_or((habit.width)(item)));
-                entry.look = item.look.unwrap_or(habit.look);
-                entry
-            });
-            entry.collision = entry.collision.max(item.collision * item.scale.max as f32);
-        }
-    }
-    let numbers: BTreeMap<(&str, &str), u16> = entries.keys().copied().zip(0..=u16::MAX).collect();
-    let legend = Legend::new(entries.into_values().collect())?;
-    let numbered =
-        |member| variants(member).into_iter().map(|(name, weight)| (numbers[&name], weight)).collect();
-    Ok((legend, members.iter().map(numbered).collect()))
 }

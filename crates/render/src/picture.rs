@@ -7,6 +7,9 @@ use ecotone_scenery::colour::{encoded, linear, mix};
 pub(crate) const BACKGROUND: [u8; 3] = [0x1b, 0x22, 0x2b];
 pub(crate) const INK: [u8; 3] = [0xf0, 0xec, 0xe2];
 
+/// The PNG text that tells a picture of ours, which may be replaced, from a user's.
+const SIGNATURE: [&str; 2] = ["Software", "Ecotone"];
+
 /// sRGB pixels in rows from the top.
 #[derive(Clone)]
 pub struct Picture {
@@ -89,12 +92,20 @@ impl Picture {
             .map_err(|error| ecotone_engine::Error::Request(format!("cannot encode the picture: {error}")))
     }
 
+    /// Whether a file is one that [`Picture::png`] made.
+    pub fn is_own(file: std::fs::File) -> bool {
+        png::Decoder::new(std::io::BufReader::new(file)).read_info().is_ok_and(|reader| {
+            reader.info().uncompressed_latin1_text.iter().any(|it| [&it.keyword, &it.text] == SIGNATURE)
+        })
+    }
+
     fn encode(&self) -> Result<Vec<u8>, png::EncodingError> {
         let mut bytes = Vec::new();
         let mut encoder =
             png::Encoder::new(&mut bytes, self.width as u32, (self.pixels.len() / self.width) as u32);
         encoder.set_color(png::ColorType::Rgb);
         encoder.set_compression(png::Compression::Fast);
+        encoder.add_text_chunk(SIGNATURE[0].to_owned(), SIGNATURE[1].to_owned())?;
         let mut writer = encoder.write_header()?;
         writer.write_image_data(self.pixels.as_flattened())?;
         writer.finish()?;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use ecotone_core::Grid;
 use ecotone_core::host::{AnyLayer, LayerType};
 use ecotone_engine::{Error, Result};
 
@@ -23,7 +24,7 @@ pub(crate) fn store(path: &Path, bytes: &[u8]) -> Result<()> {
     }
 }
 
-pub(crate) fn read(path: &Path, layer_type: LayerType, stamp: u64) -> Result<AnyLayer> {
+pub(crate) fn read(path: &Path, layer_type: LayerType, grid: Grid, stamp: u64) -> Result<AnyLayer> {
     let bytes = std::fs::read(path).map_err(|error| match error.kind() {
         std::io::ErrorKind::NotFound => {
             Error::file(path, "it is missing, so the world is incomplete; generate it again")
@@ -33,5 +34,8 @@ pub(crate) fn read(path: &Path, layer_type: LayerType, stamp: u64) -> Result<Any
     let plain = unpack(&bytes, stamp).ok_or_else(|| {
         Error::file(path, "the chunk is damaged, or belongs elsewhere; generate the world again")
     })?;
-    layer_type.decode(&plain).map_err(|error| Error::file(path, error))
+    layer_type
+        .decode(&plain)
+        .and_then(|layer| layer.verify(grid).map(|()| layer))
+        .map_err(|error| Error::file(path, error))
 }

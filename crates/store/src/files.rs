@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use ecotone_engine::{Error, Result, World};
 use percent_encoding::percent_encode_byte;
 
-pub(crate) const PARTIAL: &str = "partial";
+pub(crate) const PARTIAL: &str = "ecotone-partial";
 
 /// A user's name as the start of a file name. What a file system would read as more than a name is
 /// percent-encoded, so different names stay different.
@@ -29,9 +29,15 @@ pub fn file_stem(name: &str) -> String {
 /// A file that takes its name only once it is whole. Dropped before that, it is removed.
 #[derive(Debug)]
 pub struct Pending {
+    file: File,
+    whole: Whole,
+}
+
+/// A file that is written and closed, and waits for its name. Dropped before that, it is removed.
+#[derive(Debug)]
+pub struct Whole {
     path: PathBuf,
     partial: PathBuf,
-    file: File,
 }
 
 impl Pending {
@@ -42,12 +48,12 @@ impl Pending {
 
     fn beside(path: &Path, partial: PathBuf) -> Result<Self> {
         let file = File::create(&partial).map_err(|error| Error::file(path, error))?;
-        Ok(Self { path: path.to_owned(), partial, file })
+        Ok(Self { file, whole: Whole { path: path.to_owned(), partial } })
     }
 
     /// Writes to it, and names the file in any error.
     pub fn write<T>(&mut self, write: impl FnOnce(&mut File) -> io::Result<T>) -> Result<T> {
-        write(&mut self.file).map_err(|error| Error::file(&self.path, error))
+        write(&mut self.file).map_err(|error| Error::file(&self.whole.path, error))
     }
 
     /// A whole file under a passing name of its own, since other programs may be writing the same file.
@@ -60,11 +66,28 @@ impl Pending {
 
     /// Gives it its name, unless a file has that already.
     pub(crate) fn offer(self) -> Result<()> {
-        match fs::hard_link(&self.partial, &self.path) {
-            _ if self.path.exists() => Ok(()),
+        match fs::hard_link(&self.whole.partial, &self.whole.path) {
+            _ if self.whole.path.exists() => Ok(()),
             // Some file systems have no links.
             _ => self.finish().map(drop),
         }
+    }
+
+    /// Ends the writing.
+    pub fn close(self) -> Whole {
+        self.whole
+    }
+
+    /// Closes it and [names](Whole::finish) it.
+    pub fn finish(self) -> Result<PathBuf> {
+        self.close().finish()
+    }
+}
+
+impl Whole {
+    /// The path that it will have.
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// Gives it its name, in place of any file that had it.
@@ -74,7 +97,7 @@ impl Pending {
     }
 }
 
-impl Drop for Pending {
+impl Drop for Whole {
     fn drop(&mut self) {
         fs::remove_file(&self.partial).ok();
     }

@@ -23,8 +23,7 @@ impl Folder {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let mut manifest = Manifest::read(path)?;
-        let plan =
-            Plan::whole(&manifest.about).map_err(|error| Error::file(&path.join(manifest::FILE), error))?;
+        let plan = manifest.plan().map_err(|error| Error::file(&path.join(manifest::FILE), error))?;
         let has_rim = |name: &str| {
             manifest.layers.get(name).is_some_and(|layer| Plan::RIMMED.contains(&layer.as_str()))
         };
@@ -111,7 +110,10 @@ impl Source for Folder {
             let shared = window.over(part.chunk.window.area.intersect(window.area));
             let read = |name: &String| {
                 let (path, stamp) = (self.layout.path(&part, name), self.manifest.stamp(name, &part.chunk));
-                Ok((name.clone(), chunk::read(&path, self.layer_type(name)?, stamp)?.cut(shared)))
+                Ok((
+                    name.clone(),
+                    chunk::read(&path, self.layer_type(name)?, part.chunk.window.grid, stamp)?.cut(shared),
+                ))
             };
             Ok(Layers::new(shared, outputs.iter().map(read).collect::<Result<Vec<_>>>()?))
         };

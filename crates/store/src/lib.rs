@@ -14,7 +14,7 @@ mod shard;
 mod writer;
 
 pub use cache::{CacheFolder, with_usual_folder};
-pub use files::{Pending, file_stem, make_folder, remove_file, save_edits, write_whole};
+pub use files::{Pending, Whole, file_stem, make_folder, remove_file, save_edits, write_whole};
 pub use folder::Folder;
 pub use shard::Shard;
 pub use writer::FolderWriter;

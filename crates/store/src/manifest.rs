@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use ecotone_core::Seed;
-use ecotone_engine::{About, Chunk, Error, Plan, Result, Source, World};
+use ecotone_engine::{About, Chunk, Error, Plan, Request, Result, Source, World};
 use serde::{Deserialize, Serialize};
 
 use crate::Pending;
@@ -91,6 +91,12 @@ impl Manifest {
             )),
             None => Err(Error::file(&path, "this is not the manifest of an Ecotone world, or it is damaged")),
         }
+    }
+
+    /// The plan that was stored. It refuses numbers that no world could have had.
+    pub(crate) fn plan(&self) -> Result<Plan> {
+        self.heights.values().try_for_each(|heights| Request::check_heights(*heights))?;
+        Plan::whole(&self.about)
     }
 
     pub(crate) fn pending(&self, world: &Path) -> Result<Pending> {

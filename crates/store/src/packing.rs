@@ -21,6 +21,8 @@ pub(crate) fn pack(plain: &[u8], stamp: u64) -> Option<Vec<u8>> {
 /// `None` if the bytes are damaged, or were packed with another stamp.
 pub(crate) fn unpack(bytes: &[u8], stamp: u64) -> Option<Vec<u8>> {
     let (sum, packed) = bytes.strip_prefix(MAGIC)?.split_first_chunk()?;
-    (u64::from_le_bytes(*sum) == xxh3_64_with_seed(packed, stamp))
+    // LZ4 cannot shrink anything further than this, so a greater size is not worth memory.
+    let is_possible = u32::from_le_bytes(*packed.first_chunk()?) as usize / 256 <= packed.len();
+    (is_possible && u64::from_le_bytes(*sum) == xxh3_64_with_seed(packed, stamp))
         .then(|| lz4_flex::decompress_size_prepended(packed).ok())?
 }

@@ -145,7 +145,7 @@ impl<'a> FolderWriter<'a> {
         let (mut layers, mut missing) = (Vec::new(), Vec::new());
         for name in part.outputs {
             let (path, stamp) = place(name);
-            match chunk::read(&path, self.world.layer_type(name)?, stamp) {
+            match chunk::read(&path, self.world.layer_type(name)?, part.chunk.window.grid, stamp) {
                 Ok(layer) => layers.push((name.clone(), layer)),
                 Err(_) => missing.push(name.clone()),
             }

@@ -3,7 +3,7 @@
 //! Each pass is one picture of the whole view, so light and names have no seams. What it is drawn from is [`Kept`] in
 //! chunks, so a pan or a change makes only what is new.
 
-use ecotone::{Error, Field, Grid, Instances, Layer, Look, Plan, Rect, Request, Result, Source, Stack};
+use ecotone::{Error, Field, Grid, Instances, Look, Plan, Rect, Request, Result, Source, Stack};
 use ecotone_core::math::libm;
 use ecotone_render::{Canvas, Cut, Map, Seasonal, Section, preview_plan};
 
@@ -106,7 +106,7 @@ impl Painter<'_> {
         let is_scattered = |name: &String| {
             let is_named =
                 world.legend_of(name).is_some_and(|legend| legend.iter().all(|it| it.look == Look::Label));
-            !is_named && world.layer_type(name).is_ok_and(|layer| layer.name == Instances::NAME)
+            !is_named && world.layer_type(name).is_ok_and(|layer| layer.is::<Instances>())
         };
         let (mut things, rest): (Vec<String>, Vec<String>) = outputs.iter().cloned().partition(is_scattered);
         if Grid::within(*area, step).len() > MOST_SCATTERED {
@@ -234,7 +234,7 @@ impl Painter<'_> {
         let Framing { world, area, pixel, level, .. } = self.framing;
         let (request, step) = (Request::area(*area).only([name]), pixel.max(world.about().step));
         self.line.say("Cutting");
-        let map = if world.layer_type(name)?.name == Stack::<Field>::NAME {
+        let map = if world.layer_type(name)?.is::<Stack<Field>>() {
             let z = (level / step).round() * step;
             let layers = world.generate(&request.step(step).heights(z, z + step / 2.0))?;
             let slice = layers.get::<Stack<Field>>(name)?.nearest(z).clone();

@@ -72,15 +72,18 @@ impl<'a> Shelf<'a> {
 }
 
 impl Files for Shelf<'_> {
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
         if let Some((_, bytes)) = self.read.borrow().get(path) {
             return Ok(bytes.clone());
         }
         if !self.is_built_in {
             self.stamps.borrow_mut().entry(path.to_owned()).or_insert_with(|| Stamp::of(path));
         }
-        let bytes =
-            if self.is_built_in { Embedded(ecotone_pipelines::FILES).read(path)? } else { Disk.read(path)? };
+        let bytes = if self.is_built_in {
+            Embedded(ecotone_pipelines::FILES).read(path, most)?
+        } else {
+            Disk.read(path, most)?
+        };
         let version = xxh3_128(&bytes);
         let own = self.changes.iter().filter(|it| (it.address.file(), it.version) == (path, version));
         let bytes = changed(path, bytes, own).map_err(io::Error::other)?;

@@ -1,6 +1,6 @@
 //! The window's layout and its toolbar.
 
-use ecotone::{Layer, Seasons, Source};
+use ecotone::{Seasons, Source};
 use ecotone_studio::{Kept, Project, Wake};
 use eframe::egui::{self, Button, Key, KeyboardShortcut, Modifiers, Panel, RichText, Slider, Ui};
 use eframe::egui_wgpu::RenderState;
@@ -51,11 +51,7 @@ impl Choice {
 }
 
 fn has_seasons(world: &Kept) -> bool {
-    world
-        .about()
-        .outputs
-        .iter()
-        .any(|name| world.layer_type(name).is_ok_and(|layer| layer.name == Seasons::NAME))
+    world.about().outputs.iter().any(|name| world.layer_type(name).is_ok_and(|layer| layer.is::<Seasons>()))
 }
 
 pub(crate) struct App {

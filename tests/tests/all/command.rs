@@ -111,7 +111,11 @@ fn independent_readers_find_the_librarys_values_in_an_export() {
         &scratch.run(&format!("export p.ron --to npy --out a {AREA}"), 0).1,
         &["things", "height.npy"],
     );
-    assert_eq!(fs::read_dir(scratch.0.path().join("a")).unwrap().count(), FILES.len());
+    assert_eq!(
+        fs::read_dir(scratch.0.path().join("a")).unwrap().count(),
+        FILES.len() + 1,
+        "with the list of them"
+    );
     let layers =
         from_text(&text()).unwrap().generate(&Request::area(Rect::new(-40.0, -21.0, 50.0, 33.0))).unwrap();
     let array = |name: &str| {

@@ -94,12 +94,24 @@ impl Stage for Centred {
 
 register_stage!(Faulty, Centred);
 
+pub(crate) const EVERYTHING: &str = include_str!("everything.ron");
+
+/// The height image of `layouts.ron`.
+pub(crate) fn bumps() -> Vec<u8> {
+    (0..16_u16).flat_map(|at| (at * at % 11 * 5000).to_le_bytes()).collect()
+}
+
+/// Its painted map.
+pub(crate) fn map() -> Vec<u8> {
+    let colours = [[0x99, 0x88, 0x66], [0xdd, 0xcc, 0x99], [0x66, 0x88, 0x66]];
+    crate::painted::paint(4, &[0, 0, 1, 2, 0, 1, 1, 2, 2, 2, 1, 0].map(|class| colours[class]))
+}
+
 /// Every kind of stage, in a world of the given size.
 fn everything(size: &str) -> ecotone::Result<World> {
     let finite = r#""centred": Centred(input: "warped"), "isle": Stamps(biomes: "cells.biomes", coast: ()),"#;
-    let text = include_str!("everything.ron")
-        .replace("Endless", size)
-        .replace("// finite", if size == "Endless" { "" } else { finite });
+    let text =
+        EVERYTHING.replace("Endless", size).replace("// finite", if size == "Endless" { "" } else { finite });
     let image: Vec<u8> = (0..81_u16).flat_map(|at| (at * at % 61 * 1000).to_le_bytes()).collect();
     Loader::new()
         .files(&Embedded(&[("everything.ron", text.as_bytes()), ("bumps.r16", &image)]))
@@ -145,7 +157,7 @@ fn no_registered_stage_is_left_out() {
     let registered: BTreeSet<&str> = StageKind::all()
         .iter()
         .map(|kind| kind.name())
-        .filter(|name| !["Faulty", "Numbered"].contains(name))
+        .filter(|name| !["Chests", "Faulty", "MyStage", "Numbered", "SandRipples"].contains(name))
         .collect();
     assert_eq!(checked, registered);
 }
@@ -162,14 +174,8 @@ fn every_stage_is_pinned() {
 /// Every way of laying out biomes, mixed with one another, in a world of the given size.
 pub(crate) fn layouts(size: &str) -> ecotone::Result<World> {
     let text = include_str!("layouts.ron").replace("Endless", size);
-    let map = crate::painted::paint(
-        4,
-        &[0, 0, 1, 2, 0, 1, 1, 2, 2, 2, 1, 0]
-            .map(|class| [[0x99, 0x88, 0x66], [0xdd, 0xcc, 0x99], [0x66, 0x88, 0x66]][class]),
-    );
-    let image: Vec<u8> = (0..16_u16).flat_map(|at| (at * at % 11 * 5000).to_le_bytes()).collect();
     Loader::new()
-        .files(&Embedded(&[("layouts.ron", text.as_bytes()), ("map.png", &map), ("bumps.r16", &image)]))
+        .files(&Embedded(&[("layouts.ron", text.as_bytes()), ("map.png", &map()), ("bumps.r16", &bumps())]))
         .load("layouts.ron")
 }
 

@@ -39,7 +39,7 @@ fn an_incomplete_folder_says_so_and_only_what_it_lacks_is_made() {
     // What a kill leaves, and what a lost write does.
     let kept = scratch.path("world/chunks/height.-1_-1.chunk");
     let time = kept.metadata().unwrap().modified().unwrap();
-    scratch.write("world/chunks/height.0_0.chunk.00ff.partial", "half");
+    scratch.write("world/chunks/height.0_0.chunk.00ff.ecotone-partial", "half");
     scratch.write("world/chunks/biomes.-1_-1.chunk", "");
     assert_mentions(&scratch.run(GENERATE, 0).1, &["Made 9 of the 12"]);
     assert_eq!(kept.metadata().unwrap().modified().unwrap(), time);

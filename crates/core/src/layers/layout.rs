@@ -107,6 +107,7 @@ macro_rules! anchored {
 
         impl Layer for $layer {
             const NAME: &'static str = $name;
+            const JSON: bool = true;
 
             fn cut(&self, Window { area, .. }: Window) -> Self {
                 let inside = self.iter().filter(|item| area.contains(Self::SITE(item).x, Self::SITE(item).y));

@@ -1,5 +1,7 @@
 //! What stages make and read.
 
+#![cfg_attr(target_family = "wasm", allow(unsafe_code, reason = "see `register!`"))]
+
 mod biome_instances;
 mod field;
 mod instances;
@@ -7,6 +9,7 @@ mod layout;
 mod mix;
 mod order;
 mod paths;
+mod points;
 mod raster;
 mod seasons;
 mod stack;
@@ -20,6 +23,7 @@ pub use instances::{Instance, Instances};
 pub use layout::{Cell, Cells, Pool, Site, Sites};
 pub use mix::Mix;
 pub use paths::{Path, Paths, Vertex};
+pub use points::{Point, Points};
 pub use raster::Raster;
 pub use seasons::{Calendar, Season, Seasons};
 pub use stack::{Slice, Stack};
@@ -33,7 +37,8 @@ use crate::{Grid, Rect, Result, Window};
 
 /// A type of data that passes between stages. Register a new one with [`register_layer!`](crate::register_layer).
 ///
-/// A chunk is only a crop, so cutting a layer into parts and stitching them must give it back.
+/// A chunk is only a crop, so cutting a layer into parts and stitching them must give it back. For records of
+/// your own, [`Points`] does all this.
 pub trait Layer: Clone + Send + Sync + 'static {
     /// The type's name in messages and in world folders.
     const NAME: &'static str;
@@ -43,6 +48,9 @@ pub trait Layer: Clone + Send + Sync + 'static {
 
     /// Whether it is a raster with levels. The stage that makes one needs [`Job::with_heights`](crate::Job::with_heights).
     const STACKED: bool = false;
+
+    /// Whether all that it [encodes](Layer::encode) is one [`Writer::value`]. Exports then write that JSON as a file.
+    const JSON: bool = false;
 
     /// The samples that a raster keeps beyond a window on each side. Its stage is asked for those too.
     const APRON: usize = 0;

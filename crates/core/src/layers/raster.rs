@@ -206,7 +206,8 @@ impl<T: Copy + Default> Raster<T> {
     }
 
     /// The nearest sample to each of another grid's, with the edge samples continuing outward.
-    pub(crate) fn extend(&self, grid: Grid) -> Self {
+    #[must_use]
+    pub fn extend(&self, grid: Grid) -> Self {
         let own = self.grid;
         let nearest = |position: f64, first: i64, count: usize| {
             (split(position + own.step / 2.0, own.step).0 - first).clamp(0, count as i64 - 1) as usize
@@ -225,7 +226,8 @@ impl<T: Copy + Default> Raster<T> {
         Self::new(grid, values)
     }
 
-    pub(crate) fn join<'a>(parts: impl Iterator<Item = &'a Self>, grid: Grid) -> Self
+    /// The samples of `grid`, from some parts that hold them between them.
+    pub fn join<'a>(parts: impl Iterator<Item = &'a Self>, grid: Grid) -> Self
     where
         T: 'a,
     {

@@ -109,6 +109,7 @@ impl Seasons {
 
 impl Layer for Seasons {
     const NAME: &'static str = "seasons";
+    const JSON: bool = true;
 
     fn cut(&self, _: Window) -> Self {
         self.clone()

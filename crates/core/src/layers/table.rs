@@ -54,6 +54,7 @@ impl BiomeTable {
 
 impl Layer for BiomeTable {
     const NAME: &'static str = "biome table";
+    const JSON: bool = true;
 
     fn cut(&self, _: Window) -> Self {
         self.clone()

@@ -2,7 +2,7 @@
 
 use crate::bytes::{Reader, Writer};
 use crate::math::lerp;
-use crate::{Field, Grid, Layer, Legend, Levels, Raster, Result, Stack, Window};
+use crate::{Error, Field, Grid, Layer, Legend, Levels, Raster, Result, Stack, Window};
 
 /// A density and a material at each sample of a box.
 ///
@@ -140,6 +140,10 @@ impl Layer for Volume {
     fn decode(reader: &mut Reader<'_>) -> Result<Self> {
         let (legend, grid, levels): (Legend, Grid, Levels) = reader.value()?;
         let density = Stack::<Field>::decode(reader)?;
+        let fits = |slice: &Field| slice.grid() == grid.grow(1);
+        if density.levels() != Self::held(grid, levels) || !density.slices().iter().all(fits) {
+            return Err(Error::new("its density does not fill its box"));
+        }
         let slice = |_| {
             let count = reader.value()?;
             let (lengths, values) =

@@ -7,9 +7,12 @@ use ecotone_core::settings;
 use ecotone_core::shape::Setting;
 use serde::{Deserialize, Serialize};
 
-use crate::load::document::{Document, VERSION, parse};
+use crate::load::file::{VERSION, list, open, top};
 use crate::load::settings::Settings;
 use crate::{Error, Files, Result};
+
+/// About three million edits.
+const MOST_BYTES: u64 = 1 << 28;
 
 /// One change to a finished world. `at` is metres east and north, and other lengths are metres too.
 ///
@@ -113,18 +116,16 @@ pub(super) fn to_ron<'a>(edits: impl Iterator<Item = &'a Edit>) -> String {
 
 /// A file's edits, each with where it was written.
 pub(super) fn read(files: &dyn Files, path: &Path) -> Result<Vec<(Edit, Settings)>> {
-    let root = parse(files, path).map_err(|reason| Error::file(path, reason))?;
-    let (root, mut document) = (root.map_err(|problem| Error::Load(vec![problem]))?, Document::default());
+    let (root, mut problems) = (open(files, path, MOST_BYTES)?, Vec::new());
     let (fields, shape, mut edits) = (["version", "edits"], Edit::shape(), Vec::new());
-    let list = document.top(&root, "Edits", &fields, &fields).map(|top| document.list(top["edits"], "edits"));
-    for (number, node) in (1..).zip(list.unwrap_or_default()) {
-        if let Some(settings) = Settings::read(node, &shape, format!("edit {number}"), &mut document.problems)
-        {
+    let top = top(&root, "Edits", &fields, &fields, &mut problems);
+    for (number, node) in (1..).zip(top.map_or(&[][..], |top| list(top["edits"], "edits", &mut problems))) {
+        if let Some(settings) = Settings::read(node, &shape, format!("edit {number}"), &mut problems) {
             edits.push((
                 Edit::deserialize(&settings.value).map_err(|error| Error::file(path, error))?,
                 settings,
             ));
         }
     }
-    if document.problems.is_empty() { Ok(edits) } else { Err(Error::Load(document.problems)) }
+    if problems.is_empty() { Ok(edits) } else { Err(Error::load(problems)) }
 }

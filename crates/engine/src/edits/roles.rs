@@ -39,7 +39,7 @@ impl Roles {
             biomes: named("biomes", Weights::NAME),
             water: named("water", Field::NAME),
             holes: named("holes", Field::NAME),
-            volume: world.outputs.values().copied().find(|port| world.layer(*port).name == Volume::NAME),
+            volume: world.outputs.values().copied().find(|port| world.layer(*port).is::<Volume>()),
             before_ground,
             carried: RefCell::default(),
         }
@@ -81,7 +81,7 @@ impl Roles {
 
     /// Whether a port holds things on the ground that go by the biomes.
     pub(super) fn regrows(&self, world: &World, port: Port) -> bool {
-        world.layer(port).name == Instances::NAME
+        world.layer(port).is::<Instances>()
             && world.nodes[port.stage].work.heights.is_none()
             && self.carry(world, self.biomes, port, world.about.world.step).is_some()
     }
@@ -89,7 +89,7 @@ impl Roles {
     /// An area outside which a stroke changes nothing of a port, when rasters are made at `step`.
     pub(super) fn changed(&self, world: &World, stroke: &Stroke, port: Port, step: f64) -> Option<Rect> {
         let (layer, is_remade) = (world.layer(port), self.is_remade(world, port));
-        let (is_instances, is_volume) = (layer.name == Instances::NAME, layer.name == Volume::NAME);
+        let (is_instances, is_volume) = (layer.is::<Instances>(), layer.is::<Volume>());
         let is_holes = Some(port) == self.holes && self.volume.is_some();
         let patched = |holds: bool| (holds && !is_remade).then_some(0.0);
         let carried = match stroke.action {

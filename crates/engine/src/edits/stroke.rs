@@ -1,9 +1,7 @@
 //! Edits with their names looked up, and what each does to the ground and the biomes.
 
 use ecotone_core::math::{floor, length, lerp, smoothstep};
-use ecotone_core::{
-    Error, Field, Grid, Instance, Instances, Layer, Mix, Raster, Rect, Result, Weights, Wrap,
-};
+use ecotone_core::{Error, Field, Grid, Instance, Instances, Mix, Raster, Rect, Result, Weights, Wrap};
 
 use super::{Edit, List, Roles};
 use crate::World;
@@ -62,7 +60,7 @@ impl Stroke {
                 .ok_or_else(|| Error::new("it needs an output `height` that is a field"))
         };
         let instances = |name: &str| {
-            let all = world.outputs.iter().filter(|(_, port)| world.layer(**port).name == Instances::NAME);
+            let all = world.outputs.iter().filter(|(_, port)| world.layer(**port).is::<Instances>());
             let unknown =
                 || Error::unknown("output of instances", name, all.clone().map(|(name, _)| name.as_str()));
             all.clone()

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use ecotone_core::shape::Setting;
-use ecotone_core::{Asset, Error, Instances, Layer, nearest_name, settings};
+use ecotone_core::{Asset, Error, Instances, nearest_name, settings};
 use serde::Deserialize;
 
-use super::settings::{Settings, entries};
-use super::syntax::Node;
+use super::compose::{Composed, Part};
+use super::settings::Settings;
 use crate::error::{Problem, Spot};
+use crate::files::asset;
 use crate::models::keys;
 use crate::{Files, Model, ModelFile, world};
 
@@ -28,15 +29,14 @@ struct Paths {
 /// By key, with where that was written.
 pub(crate) type Models = BTreeMap<String, (Model, Spot)>;
 
-pub(super) fn read(node: &Node, files: &dyn Files, problems: &mut Vec<Problem>) -> Models {
-    let all = entries(node, |spot, message| problems.push(spot.problem(format!("`models`: {message}"))));
-    let one = |(key, spot, node): (String, &Spot, &Node)| {
+pub(super) fn read(whole: &Composed, files: &dyn Files, problems: &mut Vec<Problem>) -> Models {
+    let one = |(key, Part { key: spot, node, .. }): (&String, &Part)| {
         let settings = Settings::read(node, &Paths::shape(), format!("model `{key}`"), problems)?;
         let model = Paths::deserialize(&settings.value).map_err(Error::new).and_then(|it| it.load(files));
         let model = model.map_err(|error| problems.push(settings.problem(&error))).ok()?;
-        Some((key, (model, spot.clone())))
+        Some((key.clone(), (model, spot.clone())))
     };
-    all.into_iter().filter_map(one).collect()
+    whole.parts("models").filter_map(one).collect()
 }
 
 impl Paths {
@@ -47,12 +47,14 @@ impl Paths {
                 return Err(Error::new("expected a path, with / between its folders").at(field));
             }
         }
-        let file = |asset: Asset| match files.read(asset.path()) {
-            Ok(bytes) if bytes.starts_with(b"glTF") => Ok(ModelFile::new(bytes)),
-            Ok(_) => Err(format!("{} is not a GLB file; save it as binary glTF", asset.path().display())),
-            Err(error) => Err(format!("cannot read {}: {error}", asset.path().display())),
+        let file = |named: Asset| match asset(files, named.path())? {
+            bytes if bytes.starts_with(b"glTF") => Ok(ModelFile::new(bytes)),
+            _ => Err(Error::new(format!(
+                "{} is not a GLB file; save it as binary glTF",
+                named.path().display()
+            ))),
         };
-        let gltf = gltf.map(file).transpose().map_err(|message| Error::new(message).at("gltf"))?;
+        let gltf = gltf.map(file).transpose().map_err(|error| error.at("gltf"))?;
         Ok(Model { unity, unreal, godot, gltf })
     }
 }
@@ -61,7 +63,7 @@ impl Paths {
 pub(super) fn near_misses(models: &Models, nodes: &[world::Node]) -> Vec<Problem> {
     let mut known = Vec::new();
     for node in nodes {
-        for output in (0..node.kind.outputs().len()).filter(|at| node.layer(*at).name == Instances::NAME) {
+        for output in (0..node.kind.outputs().len()).filter(|at| node.layer(*at).is::<Instances>()) {
             known.extend(node.work.legend(output).iter().flat_map(keys));
         }
     }

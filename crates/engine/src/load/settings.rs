@@ -8,7 +8,7 @@ use ecotone_core::shape::{Form, Member, Record, Shape};
 use ecotone_core::{Colour, Error, Field, Layer};
 use serde_json::{Map, Value, json};
 
-use super::syntax::{BACKSLASH, Body, Node};
+use super::syntax::{BACKSLASH, Body, DEFAULT, Node};
 use crate::error::{Problem, Spot};
 
 /// No setting is larger, so sums and products of a few stay finite as f32.
@@ -72,7 +72,7 @@ impl Settings {
             .chain(ends)
             .filter(|path| !path.is_empty())
             .filter_map(|path| self.spots.get(path));
-        let mut written = written.filter(|spot| spot.text.path == self.whole.text.path);
+        let mut written = written.filter(|spot| spot.text.path != Path::new(DEFAULT));
         written.next().unwrap_or(&self.whole).problem(format!("{}: {error}", self.naming(field)))
     }
 
@@ -289,7 +289,7 @@ impl Reader<'_> {
                 if path.is_empty() { member.name.to_owned() } else { format!("{path}.{}", member.name) };
             let value = match (written.get(member.name), member.default) {
                 (Some(node), _) => self.value(node, &member.shape, &inner, Some(member)),
-                (None, Some(default)) => match Node::parse(Path::new("(the default)"), default) {
+                (None, Some(default)) => match Node::parse(Path::new(DEFAULT), default) {
                     Ok(node) => self.value(&node, &member.shape, &inner, Some(member)),
                     Err(problem) => {
                         self.fail(&node.spot, &inner, format!("its default: {}", problem.message))

@@ -8,12 +8,17 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use ecotone_core::shape::Shape;
 use ron::value::RawValue;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use crate::error::{Problem, Spot, Text};
 
 pub(crate) const BACKSLASH: &str = "in a text, a backslash starts an escape; write `/` between folders";
+/// What stands for the file of a default.
+pub(crate) const DEFAULT: &str = "(the default)";
+/// The most brackets that a value may lie within.
+const DEEPEST: usize = 32;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
@@ -21,6 +26,8 @@ pub(crate) struct Node {
     /// Its bytes, with any `Some(..)` around it.
     pub(crate) outer: Range<usize>,
     pub(crate) body: Body,
+    /// Its key, if it is written in a pipeline's `set`.
+    pub(crate) set_as: Option<Arc<str>>,
 }
 
 #[derive(Clone, Debug)]
@@ -42,31 +49,35 @@ impl Node {
     pub(crate) fn parse(path: &Path, content: &str) -> Result<Self, Problem> {
         let content =
             content.strip_prefix('\u{feff}').unwrap_or(content).replace("\r\n", "\n").replace('\r', "\n");
-        let text = Arc::new(Text { path: path.to_owned(), content });
+        let text = Text::new(path, content);
         let raw: &RawValue = ron::from_str(&text.content).map_err(|error| {
             let at = error.span.end;
             let line: usize = text.content.split_inclusive('\n').take(at.line - 1).map(str::len).sum();
             let column: usize = text.content[line..].chars().take(at.col - 1).map(char::len_utf8).sum();
             Spot { text: Arc::clone(&text), start: line + column, length: 0 }.problem(match error.code {
                 ron::Error::InvalidEscape(_) => BACKSLASH.to_owned(),
+                ron::Error::ExceededRecursionLimit => too_deep(),
                 code => format!("this is not RON: {code}"),
             })
         })?;
-        Self::split(&text, raw)
+        Self::split(&text, raw, 0)
     }
 
-    fn split(text: &Arc<Text>, raw: &RawValue) -> Result<Self, Problem> {
+    fn split(text: &Arc<Text>, raw: &RawValue, depth: usize) -> Result<Self, Problem> {
         let spot_of = |part: &str| {
             let start = part.as_ptr().addr() - text.content.as_ptr().addr();
             Spot { text: Arc::clone(text), start, length: part.len() }
         };
         let written = raw.trim().get_ron();
         let spot = spot_of(written);
+        if depth > DEEPEST {
+            return Err(spot.problem(too_deep()));
+        }
         let unreadable = |error: ron::error::SpannedError| {
             spot.problem(format!("this cannot be read here: {}", error.code))
         };
         let each = |raws: Vec<&RawValue>| {
-            raws.into_iter().map(|raw| Self::split(text, raw)).collect::<Result<Vec<_>, _>>()
+            raws.into_iter().map(|raw| Self::split(text, raw, depth + 1)).collect::<Result<Vec<_>, _>>()
         };
         let (name, rest) = written
             .split_at(written.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(written.len()));
@@ -89,13 +100,42 @@ impl Node {
             let fields = keys.iter().map(|key| spot_of(key)).zip(values.drain(..keys.len())).collect();
             Body::Group { name: spot_of(name), values, fields }
         };
-        Ok(Self { outer: spot.start..spot.start + spot.length, spot, body })
+        Ok(Self { outer: spot.start..spot.start + spot.length, spot, body, set_as: None })
+    }
+
+    /// A list, a map or else a record, with nothing in it.
+    pub(crate) fn empty(shape: &Shape) -> Self {
+        let spot = |text: &str| Spot::whole(Path::new(DEFAULT), text);
+        let (spot, body) = match shape {
+            Shape::List(_) => (spot("[]"), Body::List(Vec::new())),
+            Shape::Map(_) => (spot("{}"), Body::Map(Vec::new())),
+            _ => (spot("()"), Body::Group { name: spot(""), values: Vec::new(), fields: Vec::new() }),
+        };
+        Self { outer: 0..spot.length, spot, body, set_as: None }
     }
 
     /// The value of a record's field.
     pub(crate) fn field(&self, name: &str) -> Option<&Self> {
         let Body::Group { fields, .. } = &self.body else { return None };
         fields.iter().find(|(key, _)| key.as_str() == name).map(|(_, value)| value)
+    }
+
+    /// The name before its brackets, which may be empty.
+    pub(crate) fn name(&self) -> Option<&str> {
+        if let Body::Group { name, .. } = &self.body { Some(name.as_str()) } else { None }
+    }
+
+    /// A list's items, or a record's unnamed values.
+    pub(crate) fn items(&self) -> &[Self] {
+        match &self.body {
+            Body::List(items) | Body::Group { values: items, .. } => items,
+            _ => &[],
+        }
+    }
+
+    /// What tells it apart in a list.
+    pub(crate) fn title(&self) -> Option<String> {
+        ["kind", "name"].into_iter().find_map(|field| self.field(field)?.text())
     }
 
     /// The value of a quoted text.
@@ -113,6 +153,10 @@ impl Node {
         let start: String = line.chars().take(40).collect();
         format!("`{start}{}`", if start.len() < self.spot.length { "…" } else { "" })
     }
+}
+
+fn too_deep() -> String {
+    format!("brackets are nested over the limit of {DEEPEST} deep")
 }
 
 /// What is between a pair of brackets. `keys` is empty for a tuple.

@@ -32,9 +32,10 @@ impl Node {
     }
 
     pub(crate) fn timed<T>(&self, work: impl FnOnce() -> ecotone_core::Result<T>) -> Result<T> {
-        let start = Instant::now();
+        // WebAssembly has no clock of its own.
+        let start = (!cfg!(target_family = "wasm")).then(Instant::now);
         let result = guarded(work);
-        self.nanoseconds.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
+        self.nanoseconds.fetch_add(start.map_or(0, |it| it.elapsed().as_nanos() as u64), Ordering::Relaxed);
         result.map_err(|error| self.fault(error))
     }
 
@@ -99,9 +100,9 @@ impl Schedule<'_> {
 }
 
 impl World {
-    /// Prepares the stages that `ports` depend on, and returns them in order. What only region stages
-    /// read is left until one runs, which it may not need to.
-    pub(crate) fn ready(&self, ports: impl Iterator<Item = Port>) -> Result<Vec<usize>> {
+    /// The stages that `ports` depend on, in order. What only region stages read is left until one runs, which it
+    /// may not need to.
+    pub(crate) fn needed(&self, ports: impl Iterator<Item = Port>) -> Vec<usize> {
         let mut needed = vec![false; self.nodes.len()];
         ports.for_each(|port| needed[port.stage] = true);
         for stage in self.order.iter().rev() {
@@ -109,7 +110,12 @@ impl World {
                 self.nodes[*stage].reads.iter().for_each(|(port, _)| needed[port.stage] = true);
             }
         }
-        let stages: Vec<usize> = self.order.iter().copied().filter(|stage| needed[*stage]).collect();
+        self.order.iter().copied().filter(|stage| needed[*stage]).collect()
+    }
+
+    /// Prepares the stages that are [needed](Self::needed), and returns them.
+    pub(crate) fn ready(&self, ports: impl Iterator<Item = Port>) -> Result<Vec<usize>> {
+        let stages = self.needed(ports);
         for node in stages.iter().map(|stage| &self.nodes[*stage]) {
             node.work.prepare.as_ref().map(|prepare| node.timed(prepare)).transpose()?;
         }
@@ -220,6 +226,8 @@ impl World {
             (held.grid.union(grid.grow(layer.apron)), held.levels.union(levels.grow(layer.apron)));
         *schedule.readers.entry(run).or_default() += 1;
         *schedule.wanted.entry(run).or_default() |= 1 << port.output;
+        let area = held.grid.area().intersect(self.about.world.extent());
+        node.check_crowd([area.width().max(0.0), area.height().max(0.0)])?;
         if layer.raster { node.check_size(*held) } else { Ok(()) }
     }
 

@@ -8,18 +8,18 @@ use ecotone_core::shape::{Form, Member, Record, Setting, Shape};
 
 use super::{Address, Control, Group, Step, Value};
 use crate::Files;
-use crate::load::document::parse;
+use crate::load::compose::{Composed, Part};
 use crate::load::extent::WorldSettings;
-use crate::load::settings::{beside, entries};
-use crate::load::syntax::{Body, Node};
+use crate::load::file::{MOST_PIPELINE_BYTES, open};
+use crate::load::settings::entries;
+use crate::load::syntax::Node;
 
-/// The controls of a pipeline and its biome files. A value out of range has one too, so that it can be mended.
+/// The controls of a pipeline, its includes and its biome files. A value out of range has one too, so that it can be mended.
 /// `None` if the pipeline is not RON.
 pub fn outline(files: &dyn Files, path: &Path) -> Option<Vec<Group>> {
-    let read = |path: &Path| {
-        Some((parse(files, path).ok()?.ok()?, Address { file: path.to_owned(), steps: Vec::new() }))
-    };
-    let (root, top) = read(path)?;
+    let (whole, read) = Composed::read(&open(files, path, MOST_PIPELINE_BYTES).ok()?, files, &[]);
+    read?;
+    let top = |part: &Part| Address { file: part.key.text.path.clone(), steps: Vec::new() };
     let field = |name: &'static str| Step::Field(name, None);
     let group =
         |stage: Option<&String>, biome: Option<String>, node: &Node, shape: &Shape, address: Address| {
@@ -27,47 +27,24 @@ pub fn outline(files: &dyn Files, path: &Path) -> Option<Vec<Group>> {
             let controls = if whole.value.is_some() { vec![whole] } else { whole.children };
             Group { stage: stage.cloned(), biome, controls }
         };
+    let world = whole.lone("world")?;
     let mut groups =
-        vec![group(None, None, root.field("world")?, &WorldSettings::shape(), top.then(field("world")))];
-
-    let mut biomes = Vec::new();
-    if let Some(Body::List(items)) = root.field("biomes").map(|node| &node.body) {
-        biomes.extend(items.iter().enumerate().filter_map(|(number, item)| match item.text() {
-            Some(written) => read(&beside(&item.spot, &written)),
-            None => Some((item.clone(), top.then(field("biomes")).then(Step::Item(number)))),
-        }));
-    }
+        vec![group(None, None, &world.node, &WorldSettings::shape(), top(world).then(field("world")))];
     let kinds = StageKind::all();
-    for (name, _, node) in entries(root.field("stages")?, |_, _| ()) {
-        let Some(kind) = kinds.iter().find(|kind| variant_name(node) == Some(kind.name())) else { continue };
+    for (name, stage) in whole.parts("stages") {
+        let Some(kind) = kinds.iter().find(|kind| stage.node.name() == Some(kind.name())) else { continue };
         let under =
-            |address: &Address, map: &'static str| address.then(field(map)).then(Step::Key(name.clone()));
-        groups.push(group(Some(&name), None, node, &kind.settings(), under(&top, "stages")));
-        groups.extend(biomes.iter().filter_map(|(biome, address)| {
+            |address: Address, map: &'static str| address.then(field(map)).then(Step::Key(name.clone()));
+        groups.push(group(Some(name), None, &stage.node, &kind.settings(), under(top(stage), "stages")));
+        groups.extend(whole.parts("biomes").filter_map(|(own, biome)| {
             let (.., section) =
-                entries(biome.field("sections")?, |_, _| ()).into_iter().find(|it| it.0 == name)?;
-            Some(group(
-                Some(&name),
-                biome.field("name")?.text(),
-                section,
-                &kind.section(),
-                under(address, "sections"),
-            ))
+                entries(biome.node.field("sections")?, |_, _| ()).into_iter().find(|it| it.0 == *name)?;
+            let listed = |number: usize| top(biome).then(field("biomes")).then(Step::Item(number));
+            let address = under(biome.in_place.map_or(top(biome), listed), "sections");
+            Some(group(Some(name), Some(own.clone()), section, &kind.section(), address))
         }));
     }
     Some(groups)
-}
-
-pub(super) fn variant_name(node: &Node) -> Option<&str> {
-    if let Body::Group { name, .. } = &node.body { Some(name.as_str()) } else { None }
-}
-
-/// A list's items, or a record's unnamed values.
-pub(super) fn items(node: &Node) -> &[Node] {
-    match &node.body {
-        Body::List(items) | Body::Group { values: items, .. } => items,
-        _ => &[],
-    }
 }
 
 /// `member` is the field that it is, or lies in.
@@ -80,7 +57,11 @@ fn control(
     is_written: bool,
 ) -> Control {
     let (min, max) = (member.and_then(|it| it.min), member.and_then(|it| it.max));
-    let doc = member.map_or("", |it| it.doc);
+    let set = node.and_then(|node| {
+        let steps = vec![Step::Field("set", None), Step::Key(node.set_as.as_deref()?.to_owned())];
+        Some(Address { file: node.spot.text.path.clone(), steps })
+    });
+    let (address, doc) = (set.unwrap_or(address), member.map_or("", |it| it.doc));
     let mut own = Control {
         label,
         doc,
@@ -103,12 +84,11 @@ fn control(
         }
         (Shape::List(inner) | Shape::Pair(inner), Some(node)) => {
             let item = |(number, item): (usize, &Node)| {
-                let named = ["kind", "name"].into_iter().find_map(|field| item.field(field)?.text());
                 let (label, address) =
-                    (named.unwrap_or((number + 1).to_string()), own.address.then(Step::Item(number)));
+                    (item.title().unwrap_or((number + 1).to_string()), own.address.then(Step::Item(number)));
                 control(label, Some(item), inner, member, address, is_written)
             };
-            own.children = items(node).iter().enumerate().map(item).collect();
+            own.children = node.items().iter().enumerate().map(item).collect();
         }
         (Shape::Map(inner), Some(node)) => {
             let entry = |(key, _, item): (String, _, &Node)| {
@@ -118,7 +98,7 @@ fn control(
         }
         (Shape::Record(record), Some(node)) => own.children = members(node, record, &own),
         (Shape::Choice { variants, .. }, Some(node)) => {
-            if let Some(variant) = variants.iter().find(|variant| variant_name(node) == Some(variant.name)) {
+            if let Some(variant) = variants.iter().find(|variant| node.name() == Some(variant.name)) {
                 own.children = members(node, variant, &own);
                 // Choosing another would throw away what is written in this one.
                 own.offers = if own.children.is_empty() { starts(shape, min, max) } else { Vec::new() };
@@ -134,7 +114,7 @@ fn control(
 fn members(node: &Node, record: &Record, parent: &Control) -> Vec<Control> {
     let one = |(number, member): (usize, &Member)| {
         let (label, written, step) = match record.form {
-            Form::Positional => ((number + 1).to_string(), items(node).get(number), Step::Item(number)),
+            Form::Positional => ((number + 1).to_string(), node.items().get(number), Step::Item(number)),
             _ => (member.name.to_owned(), node.field(member.name), Step::Field(member.name, member.default)),
         };
         let default = member.default.and_then(|default| Node::parse(Path::new(""), default).ok());
@@ -145,7 +125,7 @@ fn members(node: &Node, record: &Record, parent: &Control) -> Vec<Control> {
 }
 
 fn value(node: &Node, shape: &Shape) -> Option<Value> {
-    Some(match (shape, items(node)) {
+    Some(match (shape, node.items()) {
         (Shape::Bool, _) => Value::Bool(node.spot.as_str().parse().ok()?),
         (Shape::Count, _) => Value::Count(node.number()? as u32),
         (Shape::Range, [least, most]) => Value::Range([least.number()?, most.number()?]),

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::outline::{items, variant_name};
 use super::{Address, Step, Value};
 use crate::load::settings::entries;
 use crate::load::syntax::{Body, Node};
@@ -15,7 +14,7 @@ impl Address {
         let (mut node, gone) = (&root, || Error::file(&self.file, "the setting is no longer in this file"));
         for (number, step) in self.steps.iter().enumerate() {
             node = match step {
-                Step::Item(number) => items(node).get(*number).ok_or_else(gone)?,
+                Step::Item(number) => node.items().get(*number).ok_or_else(gone)?,
                 Step::Key(key) => {
                     entries(node, |_, _| ()).into_iter().find(|it| it.0 == *key).ok_or_else(gone)?.2
                 }
@@ -35,7 +34,7 @@ impl Address {
             };
         }
         let (start, end) = (node.spot.start, node.spot.start + node.spot.length);
-        Ok(match (value, items(node)) {
+        Ok(match (value, node.items()) {
             // Each end alone, which keeps what is between them, and how an end that has not moved is spelt.
             (Value::Range(ends), written @ [_, _]) => {
                 let moved = written.iter().zip(ends).rev().filter(|(node, end)| node.number() != Some(**end));
@@ -44,7 +43,7 @@ impl Address {
                 })
             }
             (Value::None, _) => spliced(text, node.outer.clone(), "None"),
-            (Value::Variant(name), _) if variant_name(node) == Some(name) => text.to_owned(),
+            (Value::Variant(name), _) if node.name() == Some(name) => text.to_owned(),
             _ => spliced(text, start..end, &value.to_ron()),
         })
     }

@@ -214,15 +214,13 @@ impl Glb {
             [(b"JSON", &text), (b"BIN\0", &self.binary)].into_iter().filter(|(_, part)| !part.is_empty());
         let length = u32::try_from(12 + parts.clone().map(|(_, part)| 8 + part.len()).sum::<usize>());
         let length = length.map_err(|_| Error::Request(TOO_LARGE.to_owned()))?;
-        let mut file = out.create(name)?;
-        file.write(|file| {
+        out.write_with(name, |file| {
             file.write_all(&[*b"glTF", 2_u32.to_le_bytes(), length.to_le_bytes()].concat())?;
             parts.clone().try_for_each(|(kind, part)| {
                 file.write_all(&[(part.len() as u32).to_le_bytes(), *kind].concat())?;
                 file.write_all(part)
             })
-        })?;
-        file.finish().map(drop)
+        })
     }
 }
 

@@ -82,7 +82,7 @@ impl Section {
         }
         let fine = plan.window.grid.step <= 2.0 * source.about().world.step;
         let is_instances =
-            |name: &&String| fine && source.layer_type(name).is_ok_and(|it| it.name == Instances::NAME);
+            |name: &&String| fine && source.layer_type(name).is_ok_and(|it| it.is::<Instances>());
         let roles = Roles {
             ground: output(source, &plan, Field::NAME, "height", false),
             water: output(source, &plan, Field::NAME, "water", false),

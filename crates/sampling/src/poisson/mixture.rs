@@ -10,6 +10,9 @@ use super::{Disc, Portion, Sampler};
 const WIDEST: f64 = 160.0;
 const SLACK: f64 = 16.0;
 
+/// An area and its discs.
+type Sampled = (Rect, Vec<Disc>);
+
 /// The discs of some portions over a whole world.
 ///
 /// When discs are larger than chunks, nearly all of a sampling's work is in its margins, and the next chunk would do
@@ -18,7 +21,7 @@ pub struct Mixture {
     key: Key,
     portions: Vec<Portion>,
     wrap: Wrap,
-    last: Mutex<Option<Arc<(Rect, Vec<Disc>)>>>,
+    last: Mutex<Option<Arc<Sampled>>>,
 }
 
 impl Mixture {

@@ -5,7 +5,7 @@ use ecotone_core::{Error, Job, Legend, Pool, Result, Setup, Stage, register_stag
 
 /// Picks the biomes that this seed's world uses, by weight, from those that the pipeline lists.
 #[settings]
-pub struct BiomePool {
+pub(crate) struct BiomePool {
     /// How many to pick. Without this, all that have a weight above 0.
     #[setting(min = 1)]
     count: Option<u32>,
@@ -16,7 +16,7 @@ pub struct BiomePool {
 
 /// A biome's part in the draw.
 #[settings]
-pub struct PoolSection {
+pub(crate) struct PoolSection {
     /// How likely it is to be picked, beside the others.
     #[setting(default = 1, min = 0)]
     weight: f32,

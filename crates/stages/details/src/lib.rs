@@ -14,7 +14,7 @@ use ecotone_placement::{ClearOf, Habit, Item, Mask, Member, Placer, Spacing, Ter
 /// A kind is several times quicker to lay if it has the same fixed spacing in every biome, and at most one item in each.
 /// Changing its spacing in one biome then moves it in all.
 #[settings]
-pub struct Details {
+pub(crate) struct Details {
     /// The heights to stand on.
     ground: Input<Field>,
     /// The biomes, whose sections list the details.
@@ -34,7 +34,7 @@ pub struct Details {
 
 /// A biome's details.
 #[settings]
-pub struct DetailsSection {
+pub(crate) struct DetailsSection {
     /// What grows in the woods.
     #[setting(default = [])]
     forest: Vec<Item>,
@@ -46,27 +46,16 @@ pub struct DetailsSection {
     items: Vec<Item>,
 }
 
-const HABIT: Habit = Habit {
-    align: 0.6,
-    wobble: 6.0,
-    sink: 0.0,
-    look: Look::Tuft,
-    colour: Colour([0x78, 0x92, 0x48]),
-    width: |_| 0.5,
-};
+const HABIT: Habit = Habit::new(Look::Tuft, Colour([0x78, 0x92, 0x48]), |_| 0.5).leaning(0.6, 6.0);
 
 impl Stage for Details {
     type Output = Instances;
     type Section = DetailsSection;
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
-        let terrain = Terrain {
-            ground: &self.ground,
-            biomes: Some(&self.biomes),
-            mask: self.forest.as_ref(),
-            avoid: &self.avoid,
-            clear_of: &self.clear_of,
-        };
+        let terrain = Terrain::new(&self.ground, &self.avoid, &self.clear_of)
+            .with_biomes(&self.biomes)
+            .with_mask(&self.forest);
         let woods = Mask::between(self.edge.min, self.edge.max);
         let mut members = Vec::new();
         for (biome, section) in terrain.sections::<Self>(setup)? {

@@ -14,7 +14,7 @@ const SHOULDER: f32 = 0.7;
 /// `roads` and `places` are 1 on those and fade to 0 at their edges, for `Textures` to paint with.
 /// Nothing is filled in under a bridge.
 #[settings]
-pub struct Earthworks {
+pub(crate) struct Earthworks {
     /// The heights.
     ground: Input<Field>,
     /// The roads.

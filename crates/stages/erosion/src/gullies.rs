@@ -20,7 +20,7 @@ const DROWNED: f32 = 6.0;
 
 /// Adds what is too fine for erosion: gullies that run down each slope, and each biome's roughness.
 #[settings]
-pub struct Gullies {
+pub(crate) struct Gullies {
     /// The heights.
     ground: Input<Field>,
     /// With this, a biome's section takes the place of `depth` and `roughness`.
@@ -41,7 +41,7 @@ pub struct Gullies {
 
 /// A biome's fine relief.
 #[settings]
-pub struct GulliesSection {
+pub(crate) struct GulliesSection {
     /// In place of the stage's `depth`.
     #[setting(min = 0, max = 10)]
     depth: Option<f32>,

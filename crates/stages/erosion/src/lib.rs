@@ -21,7 +21,7 @@ use land::Land;
 /// is near 0 on dry slopes and near 1 on flats that much water crosses. `biomes` are those that it
 /// was given; read from here, they are not worked out again for each chunk.
 #[settings]
-pub struct Erosion {
+pub(crate) struct Erosion {
     /// The heights before erosion.
     ground: Input<Field>,
     /// The biomes, whose sections give their rock's hardness.
@@ -54,7 +54,7 @@ pub struct Erosion {
 
 /// How a biome's ground erodes.
 #[settings]
-pub struct ErosionSection {
+pub(crate) struct ErosionSection {
     /// Hard rock keeps its cliffs and has narrow valleys. Without a section, 1.
     #[setting(default = 1, min = 0.01, max = 1000)]
     hardness: f32,

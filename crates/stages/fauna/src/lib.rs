@@ -19,7 +19,7 @@ const GOLDEN_TURN: f32 = 0.381_966;
 ///
 /// An animal's `name` says which herd it is in. Around a named place, that is the place's name.
 #[settings]
-pub struct Fauna {
+pub(crate) struct Fauna {
     /// The heights to stand on.
     ground: Input<Field>,
     /// The herds.

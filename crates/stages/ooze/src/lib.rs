@@ -19,7 +19,7 @@ const SUBGRID: f64 = 6.0;
 ///
 /// Each field starts at 0, and each blob adds its own amount to every cell that it covers.
 #[settings]
-pub struct Ooze {
+pub(crate) struct Ooze {
     /// The width of a cell, in metres.
     #[setting(min = 0.1, max = 1000000)]
     cell: f64,

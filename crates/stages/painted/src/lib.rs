@@ -14,7 +14,7 @@ use ecotone_sampling::Warp;
 /// A pixel of no biome's colour goes to the nearest colour, with a warning. The top row is north.
 /// Alpha and colour profiles are ignored.
 #[settings]
-pub struct Painted {
+pub(crate) struct Painted {
     /// A PNG or a TIFF.
     path: Asset,
     /// Metres from one pixel to the next.

@@ -27,7 +27,7 @@ const CLIFF: f32 = 0.8;
 /// scatter that avoids this stage leaves it clear. Too few spots are reported. This needs a whole
 /// finite world, or a region of an endless one, at once.
 #[settings]
-pub struct Places {
+pub(crate) struct Places {
     /// The heights.
     ground: Input<Field>,
     /// The rivers and lakes to stay out of.

@@ -17,7 +17,7 @@ use rules::Rules;
 /// A finite world is laid out at once, and holds every biome of the pool if it has room. In an
 /// endless or wrapping world, a site that breaks a rule turns into a biome that may border all others.
 #[settings]
-pub struct PoissonSites {
+pub(crate) struct PoissonSites {
     /// The biomes to place.
     pool: Input<Pool>,
     /// In a finite world, the metres along each edge that hold no site, such as those under the sea.
@@ -42,7 +42,7 @@ struct Limit {
 
 /// How a biome's patches are laid out.
 #[settings]
-pub struct SitesSection {
+pub(crate) struct SitesSection {
     /// The width of a patch, in metres. Without this, 600 to 900.
     #[setting(min = 4, max = 1000000)]
     size: Option<Range>,
@@ -54,6 +54,7 @@ pub struct SitesSection {
     never_beside: Vec<String>,
 }
 
+const MOST_RATIO: f64 = 200.0;
 const USUAL_SIZE: Range = Range::new(600.0, 900.0);
 
 /// Each biome's patch size and weight, and the discs that follow from them.
@@ -129,6 +130,20 @@ impl Stage for PoissonSites {
             }
             return Ok(Job::region(bounds.width().max(bounds.height()), move |_| Ok(sites.clone()))
                 .with_legend(legend));
+        }
+        let used = || pool.names().zip(&patches.sizes).filter(|(_, (_, weight))| *weight > 0.0);
+        if let Some((name, (size, _))) = used().min_by(|a, b| a.1.0.min.total_cmp(&b.1.0.min)) {
+            let blame = |message: String| Error::new(message).at("size").in_biome(name);
+            // Every size is scattered as far out as the largest site's cell reaches.
+            if largest > MOST_RATIO * size.min {
+                return Err(blame(format!(
+                    "this is under 1/{MOST_RATIO} of the largest size, {largest} m, which only a finite world allows"
+                )));
+            }
+            let weights: f64 = used().map(|(_, (_, weight))| f64::from(*weight)).sum();
+            let ground: f64 =
+                used().map(|(_, (size, weight))| f64::from(*weight) * size.at(0.5) * size.at(0.5)).sum();
+            setup.estimate(0.6 * weights / ground, blame(format!("a size of {} m", size.min)));
         }
         let neutral = rules.neutral()?;
         let (radius, own_legend) = (Extent::radius_for(&legend), legend.clone());

@@ -19,7 +19,7 @@ use network::Catchments;
 /// The ground does not change until `Water` carves it. This needs a whole finite world, or a region
 /// of an endless one, at once.
 #[settings]
-pub struct Rivers {
+pub(crate) struct Rivers {
     /// The heights, best after `Erosion`. A river cuts through what is in its way.
     ground: Input<Field>,
     /// The rain, as a multiple of the usual. A river's discharge is the area that it drains, weighted by this.

@@ -12,7 +12,7 @@ const LIP: f32 = 0.12;
 /// `depth` is 0 on dry ground, and includes the sea. It comes last among the stages that change the
 /// ground, so that `height` plus `depth` is the water's surface.
 #[settings]
-pub struct Water {
+pub(crate) struct Water {
     /// The heights.
     ground: Input<Field>,
     /// The rivers and the lakes, such as `["rivers", "rivers.lakes"]`.

@@ -25,7 +25,7 @@ const CROSSINGS: [(&str, Colour); 2] =
 /// no road can reach is reported, and is in `unreached`. The ground does not change until `Earthworks`
 /// grades it. This needs a whole finite world, or a region of an endless one, at once.
 #[settings]
-pub struct Roads {
+pub(crate) struct Roads {
     /// The heights, best without their finest detail.
     ground: Input<Field>,
     /// The places to join.

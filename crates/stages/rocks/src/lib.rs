@@ -9,7 +9,7 @@ use ecotone_placement::{ClearOf, Habit, Item, Member, Placer, Spacing, Terrain};
 ///
 /// Unless an item says otherwise, `align` is 0.8, `wobble` 14 and `sink` 0.3.
 #[settings]
-pub struct Rocks {
+pub(crate) struct Rocks {
     /// The heights to stand on.
     ground: Input<Field>,
     /// The biomes, whose sections list the rocks.
@@ -24,32 +24,22 @@ pub struct Rocks {
 
 /// A biome's rocks.
 #[settings]
-pub struct RocksSection {
+pub(crate) struct RocksSection {
     /// The rocks. One with a `cluster` lies in clusters, and the others alone.
     items: Vec<Item>,
 }
 
-const HABIT: Habit = Habit {
-    align: 0.8,
-    wobble: 14.0,
-    sink: 0.3,
-    look: Look::Rock,
-    colour: Colour([0x8d, 0x8a, 0x84]),
-    width: |item| (2.0 * item.collision).max(0.5),
-};
+const HABIT: Habit =
+    Habit::new(Look::Rock, Colour([0x8d, 0x8a, 0x84]), |item| (2.0 * item.collision).max(0.5))
+        .leaning(0.8, 14.0)
+        .sunk(0.3);
 
 impl Stage for Rocks {
     type Output = Instances;
     type Section = RocksSection;
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
-        let terrain = Terrain {
-            ground: &self.ground,
-            biomes: Some(&self.biomes),
-            mask: None,
-            avoid: &self.avoid,
-            clear_of: &self.clear_of,
-        };
+        let terrain = Terrain::new(&self.ground, &self.avoid, &self.clear_of).with_biomes(&self.biomes);
         let sections = terrain.sections::<Self>(setup)?;
         let members = sections
             .into_iter()

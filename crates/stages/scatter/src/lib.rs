@@ -8,7 +8,7 @@ use ecotone_placement::{ClearOf, Habit, Item, Mask, Member, Placer, Spacing, Ter
 
 /// Scatters anything. Items share the ground by weight, and keep their spacing from one another.
 #[settings]
-pub struct Scatter {
+pub(crate) struct Scatter {
     /// The heights to stand on.
     ground: Input<Field>,
     /// What to scatter everywhere.
@@ -31,32 +31,22 @@ pub struct Scatter {
 
 /// What a biome adds.
 #[settings]
-pub struct ScatterSection {
+pub(crate) struct ScatterSection {
     /// What to scatter in this biome.
     items: Vec<Item>,
 }
 
-const HABIT: Habit = Habit {
-    align: 0.0,
-    wobble: 0.0,
-    sink: 0.0,
-    look: Look::Bush,
-    colour: Colour([0x5c, 0x4a, 0x36]),
-    width: |item| (2.0 * item.collision).max(0.5),
-};
+const HABIT: Habit =
+    Habit::new(Look::Bush, Colour([0x5c, 0x4a, 0x36]), |item| (2.0 * item.collision).max(0.5));
 
 impl Stage for Scatter {
     type Output = Instances;
     type Section = ScatterSection;
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
-        let terrain = Terrain {
-            ground: &self.ground,
-            biomes: self.biomes.as_ref(),
-            mask: self.mask.as_ref(),
-            avoid: &self.avoid,
-            clear_of: &self.clear_of,
-        };
+        let terrain = Terrain::new(&self.ground, &self.avoid, &self.clear_of)
+            .with_biomes(&self.biomes)
+            .with_mask(&self.mask);
         let mask = Some(Mask::between(self.edge.min, self.edge.max));
         let mut members = Member::list("items", self.items, None, mask);
         for (biome, section) in terrain.sections::<Self>(setup)? {

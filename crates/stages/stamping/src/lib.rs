@@ -17,7 +17,7 @@ use shapes::Shape;
 /// A stamp's centre lies in its biome's area, and the stamp overflows it. Each spot then goes to the
 /// biome whose stamps stand highest there, counting `claim` for the biome whose area it is.
 #[settings]
-pub struct Stamps {
+pub(crate) struct Stamps {
     /// The biomes' areas, from any layout.
     biomes: Input<Weights>,
     /// The metres of height that another biome's stamps need, to take ground from a biome's own area.
@@ -39,7 +39,7 @@ pub struct Stamps {
 /// A biome's landform.
 #[settings]
 #[derive(Default)]
-pub struct StampsSection {
+pub(crate) struct StampsSection {
     /// The height of the ground between stamps, in metres.
     #[setting(default = 0, min = -100000, max = 100000)]
     base: f32,

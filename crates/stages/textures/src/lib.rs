@@ -12,7 +12,7 @@ use ecotone_sampling::Noise;
 ///
 /// Where none suits, the ground is `land` or `seabed`, so no sample is bare.
 #[settings]
-pub struct Textures {
+pub(crate) struct Textures {
     /// The heights.
     ground: Input<Field>,
     /// What dry ground has by default.
@@ -53,7 +53,7 @@ struct BaseTexture {
 
 /// A ground texture and its habitat.
 #[settings]
-pub struct Texture {
+pub(crate) struct Texture {
     /// Its name in the output.
     name: String,
     /// Its colour in pictures.

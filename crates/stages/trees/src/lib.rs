@@ -10,7 +10,7 @@ use ecotone_placement::{ClearOf, Habit, Item, Mask, Member, Placer, Spacing, Ter
 ///
 /// Unless an item says otherwise, `align` is 0, `wobble` 2 and `sink` 0.2.
 #[settings]
-pub struct Trees {
+pub(crate) struct Trees {
     /// The heights to stand on.
     ground: Input<Field>,
     /// The biomes, whose sections list the species.
@@ -33,7 +33,7 @@ pub struct Trees {
 
 /// A biome's trees.
 #[settings]
-pub struct TreesSection {
+pub(crate) struct TreesSection {
     /// The species, which share the woods by weight.
     items: Vec<Item>,
     /// The share of a wood's density that is left in clearings, as lone trees.
@@ -41,27 +41,19 @@ pub struct TreesSection {
     strays: f32,
 }
 
-const HABIT: Habit = Habit {
-    align: 0.0,
-    wobble: 2.0,
-    sink: 0.2,
-    look: Look::Broadleaf,
-    colour: Colour([0x3d, 0x66, 0x33]),
-    width: |item| 1.5 * item.spacing.at(0.5) as f32,
-};
+const HABIT: Habit =
+    Habit::new(Look::Broadleaf, Colour([0x3d, 0x66, 0x33]), |item| 1.5 * item.spacing.at(0.5) as f32)
+        .leaning(0.0, 2.0)
+        .sunk(0.2);
 
 impl Stage for Trees {
     type Output = Instances;
     type Section = TreesSection;
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
-        let terrain = Terrain {
-            ground: &self.ground,
-            biomes: Some(&self.biomes),
-            mask: self.forest.as_ref(),
-            avoid: &self.avoid,
-            clear_of: &self.clear_of,
-        };
+        let terrain = Terrain::new(&self.ground, &self.avoid, &self.clear_of)
+            .with_biomes(&self.biomes)
+            .with_mask(&self.forest);
         let woods = Mask::between(self.edge.min, self.edge.max).shrinking_to(self.edge_scale);
         let members = terrain.sections::<Self>(setup)?.into_iter().flat_map(|(biome, section)| {
             Member::list("items", section.items, Some(biome), Some(woods.with_strays(section.strays)))

@@ -11,7 +11,7 @@ use ecotone_sampling::{Extent, Nearby, Warp, cells};
 ///
 /// `cells` has each site's neighbours and its outline before warping.
 #[settings]
-pub struct Voronoi {
+pub(crate) struct Voronoi {
     /// The sites.
     sites: Input<Sites>,
     /// The most that a border moves from its straight line, in metres.
