@@ -12,7 +12,8 @@ use ecotone_export::{Export, NpyExport, Options};
 use ecotone_render::Canvas;
 use indicatif::DecimalBytes;
 
-use crate::arguments::{Arguments, Choices, Command, GraphFormat};
+use crate::arguments::{Arguments, Command};
+use crate::flags::{Choices, GraphFormat};
 use crate::opened::{Opened, load, report_stale};
 use crate::progress::Progress;
 use crate::{preview, questions, say, start};
@@ -173,7 +174,9 @@ fn export(opened: &Opened, options: Option<Options>, out: &Path, choices: &Choic
     } else {
         let (progress, export) = (Progress::start([&plan]), NpyExport::create(out, source, &plan)?);
         progress.stream(source, &plan, |_, layers| export.add(layers))?;
-        (progress, export.finish()?.iter().map(|file| wrote(file)).collect::<Vec<_>>())
+        let (files, warning) = export.finish()?;
+        let warning = warning.map(|warning| format!("warning: {warning}"));
+        (progress, warning.into_iter().chain(files.iter().map(|file| wrote(file))).collect::<Vec<_>>())
     };
     opened.world().iter().try_for_each(|world| report_stale(world, choices.request().area))?;
     progress.summarise(opened.world(), &plan, &files);

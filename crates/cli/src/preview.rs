@@ -7,8 +7,8 @@ use anyhow::{Result, bail};
 use ecotone::{Request, Source, World};
 use ecotone_render::{Canvas, Cut, Picture, Scene, Seasonal, Section, preview_plan, sheet, thumbnail};
 
-use crate::arguments::{Choices, View};
 use crate::commands::{begin, start_threads, wrote};
+use crate::flags::{Choices, View};
 use crate::opened::{Opened, each_seed, report_stale};
 use crate::progress::Progress;
 use crate::say;
@@ -94,7 +94,8 @@ pub(crate) fn check_out(world: Option<&World>, out: &Path) -> Result<()> {
     if out.canonicalize().is_ok_and(|existing| assets.any(|asset| asset == existing)) {
         bail!("{} is one of the pipeline's own images; choose another name for the picture", out.display());
     }
-    if out.metadata().is_ok_and(|file| file.len() > 0) && !File::open(out).is_ok_and(Picture::is_own) {
+    if out.symlink_metadata().is_ok_and(|file| file.len() > 0) && !File::open(out).is_ok_and(Picture::is_own)
+    {
         bail!(
             "{} is not a picture that Ecotone made, so it was not replaced; move it, or choose another name",
             out.display()

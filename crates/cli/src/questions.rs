@@ -6,8 +6,8 @@ use anyhow::{Result, bail, ensure};
 use ecotone::{Census, Conditions, Diff, Finding, Probe, Rect, Request, Search, Source, Status, World};
 use ecotone_render::{Picture, sheet, thumbnail};
 
-use crate::arguments::{Choices, Nearest, Question, Trial, Variation};
 use crate::commands::{print, start_threads, wrote};
+use crate::flags::{Choices, Nearest, Question, Trial, Variation};
 use crate::opened::{Opened, each_seed, load};
 use crate::progress::Progress;
 use crate::values::Point;
@@ -124,7 +124,7 @@ pub(crate) fn test(
     answer(json, &all, "")?;
     let failed = all.iter().filter(|it| !it.holds).count();
     ensure!(failed == 0, "{failed} of {} assertions failed", all.len());
-    say(format!("All {} assertions hold", all.len()));
+    say(format!("Assertions that hold: all {}", all.len()));
     Ok(())
 }
 

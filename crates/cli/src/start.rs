@@ -139,7 +139,10 @@ fn write_new(files: Vec<(PathBuf, Vec<u8>)>) -> Result<()> {
     if let Some((path, _)) =
         there.iter().find(|(path, bytes)| !std::fs::read(path).is_ok_and(|own| own == *bytes))
     {
-        bail!("{} is there already, so nothing was written; choose another name or folder", path.display());
+        bail!(
+            "{} is there already, so nothing was written; choose another folder, or move it",
+            path.display()
+        );
     }
     for (path, bytes) in new {
         path.parent().into_iter().try_for_each(make_folder)?;

@@ -1,6 +1,6 @@
 //! What a pipeline's `asserts` say of its world.
 
-use ecotone_core::{Error, Field, Instances, Layer, Paths, Rect, Weights, nearest_name, settings};
+use ecotone_core::{Error, Field, Instances, Layer, Paths, Rect, Weights, settings};
 
 use crate::{Source, World};
 
@@ -112,11 +112,12 @@ impl Assertion {
             Measure::Lowest { of } | Measure::Highest { of } => (of, Field::NAME, None),
         };
         let legend = layer(of, wanted).map_err(|error| error.at("measure.of"))?;
-        // Another seed may pick biomes that have it, so this is no error.
-        Ok(kind.filter(|kind| legend.find(kind).is_none()).map(|kind| {
-            let hint = nearest_name(kind, legend.names()).map(|it| format!("; did you mean `{it}`?"));
-            Error::new(format!("with this seed, `{of}` has no kind `{kind}`{}", hint.unwrap_or_default()))
-                .at("measure.kind")
-        }))
+        let Some(kind) = kind.filter(|kind| legend.find(kind).is_none()) else { return Ok(None) };
+        let unknown = Error::unknown("kind", kind, legend.names());
+        match world.biomes().is_empty() {
+            true => Err(unknown.at("measure.kind")),
+            // Another seed may pick biomes that have it.
+            false => Ok(Some(Error::new(format!("with this seed: {unknown}")).at("measure.kind"))),
+        }
     }
 }

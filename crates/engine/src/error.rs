@@ -4,6 +4,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+/// More would only hide the first.
+pub(crate) const MOST_PROBLEMS: usize = 100;
+
 /// A result whose error is an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -32,10 +35,10 @@ pub enum Error {
 }
 
 impl Error {
-    /// The first problems, in order of place. After 100, more would only hide the first.
+    /// The first problems, in order of place.
     pub(crate) fn load(mut problems: Vec<Problem>) -> Self {
         problems.sort_by(|a, b| (&a.path, a.line, a.column).cmp(&(&b.path, b.line, b.column)));
-        problems.truncate(100);
+        problems.truncate(MOST_PROBLEMS);
         Self::Load(problems)
     }
 

@@ -99,10 +99,14 @@ pub trait Source: Sync {
     fn plan(&self, request: &Request) -> Result<Plan> {
         let mut plan = Plan::resolve(request, self.about())?;
         plan.outputs.iter().try_for_each(|name| self.layer_type(name).map(drop))?;
-        if let Some(levels) = most_levels(self, &plan) {
-            plan.chunk = plan.chunk.min(request.chunk.map_or(DEEP_CHUNK_SAMPLES, |_| usize::MAX));
+        let levels = most_levels(self, &plan);
+        if levels.is_some() && request.chunk.is_none() {
+            plan.chunk = plan.chunk.min(DEEP_CHUNK_SAMPLES);
+        }
+        if plan.outputs.iter().any(|name| self.layer_type(name).is_ok_and(|layer| layer.raster)) {
             let Grid { width, height, .. } = plan.window.grid;
-            check_piece([width.min(plan.chunk), height.min(plan.chunk), levels], "chunk, fewer heights")?;
+            let smaller = levels.map_or("chunk", |_| "chunk, fewer heights");
+            check_piece([width.min(plan.chunk), height.min(plan.chunk), levels.unwrap_or(1)], smaller)?;
         }
         Ok(plan)
     }

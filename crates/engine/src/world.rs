@@ -53,11 +53,15 @@ impl Node {
     }
 
     /// Refuses to fill an area of this width and height with too many instances.
-    pub(crate) fn check_crowd(&self, [width, height]: [f64; 2]) -> Result<()> {
+    pub(crate) fn check_crowd(&self, sides: [f64; 2]) -> Result<()> {
+        self.crowding(sides).map_or(Ok(()), |problem| Err(Error::Load(vec![problem])))
+    }
+
+    pub(crate) fn crowding(&self, [width, height]: [f64; 2]) -> Option<Problem> {
         let (layer, most) =
             (self.layer(0), if self.layer(0).is::<Instances>() { MOST_INSTANCES } else { MOST_OTHERS });
         let crowd = self.crowd.as_ref().map(|(density, cause)| (density * width * height, cause));
-        let Some((count, cause)) = crowd.filter(|(count, _)| *count > most) else { return Ok(()) };
+        let (count, cause) = crowd.filter(|(count, _)| *count > most)?;
         let mut problem = cause.clone();
         problem.message += &format!(
             " would put about {:.0} million {} in {width:.0} x {height:.0} m at once, over the limit of {} million; widen it, or ask for a smaller area or chunk",
@@ -65,7 +69,7 @@ impl Node {
             layer.name,
             most / 1e6
         );
-        Err(Error::Load(vec![problem]))
+        Some(problem)
     }
 
     /// The bottom and the top of an output with depth. A flat raster has none, even from a stage that has.

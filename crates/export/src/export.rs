@@ -14,7 +14,7 @@ use crate::gltf::{self, Surface};
 use crate::ground::{Ground, Roles};
 use crate::note::{self, Note};
 use crate::npy::slices;
-use crate::out::{INDEX, Out, strays};
+use crate::out::{INDEX, Out, strays, warning};
 use crate::records::{Named, is_record, places, record};
 use crate::things::{Identifiers, Things};
 use crate::{godot, unity, unreal};
@@ -157,6 +157,7 @@ impl Export {
             plans.extend(
                 plan.rim(|name| source.has_rim(name)).into_iter().filter(|rim| !rim.outputs.is_empty()),
             );
+            source.prepare(&plan.in_one_piece())?;
             plans.insert(0, plan);
         }
         if !deep.is_empty() {
@@ -243,13 +244,8 @@ impl Export {
             Target::Godot => godot::write(&scene, &out, &mut note)?,
         }
         out.write(note::FILE, note.text().as_bytes())?;
-        let files = out.finish(&[INDEX, note::FILE])?;
-        if let strays @ [first, ..] = &strays(&self.folder, &files)[..] {
-            let (count, first) = (strays.len(), first.display());
-            note.warnings.push(format!(
-                "the folder has files that are not this export's, such as {first} ({count} in all)"
-            ));
-        }
+        let [files, earlier] = out.finish(&[INDEX, note::FILE])?;
+        note.warnings.extend(warning(strays(&self.folder, &files).into_iter().chain(earlier)));
         Ok(Exported { files, note: self.folder.join(note::FILE), warnings: note.warnings })
     }
 }

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::array::Array;
 use crate::instances::write_csv;
-use crate::out::Out;
+use crate::out::{Out, warning};
 use crate::records::{Named, is_record, line, names, record};
 
 /// The most samples in one exported raster: 65536 a side.
@@ -79,8 +79,8 @@ impl NpyExport {
         })
     }
 
-    /// Writes what is left, and returns every file's path.
-    pub fn finish(self) -> Result<Vec<PathBuf>> {
+    /// Writes what is left, and returns every file's path and any warning.
+    pub fn finish(self) -> Result<(Vec<PathBuf>, Option<String>)> {
         let mut boxes = BTreeMap::new();
         for (name, output) in self.outputs {
             let output = output.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -92,7 +92,7 @@ impl NpyExport {
         let Window { area, grid, .. } = self.window;
         let place = json!({"seed": self.about.seed, "area": area, "first_sample": [grid.x(0), grid.y(0)], "step": grid.step, "columns": grid.width, "rows": grid.height, "levels": boxes, "sea_level": self.about.world.sea_level});
         self.out.write(ABOUT, line(&place).as_bytes())?;
-        self.out.finish(&[ABOUT])
+        self.out.finish(&[ABOUT]).map(|[files, earlier]| (files, warning(earlier)))
     }
 }
 

@@ -2,24 +2,35 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use ecotone_engine::{Error, Result};
 use ecotone_store::{Pending, Whole, make_folder, remove_file, write_whole};
 use png::{BitDepth, ColorType};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// The numbers of an export, for scripts.
 pub(crate) const INDEX: &str = "ecotone.json";
-/// The files that exports have put in a folder, one to a line. No other is ever replaced. Engines skip a name with a dot first.
+/// The [`signature`] and the name of each file that exports have put in a folder, one to a line. No other is ever
+/// replaced. Engines skip a name with a dot first.
 const LEDGER: &str = ".ecotone-files";
+
+/// Tells a file from one that has taken its place, and a script or a note from an edited one, without reading gigabytes.
+fn signature(path: &Path) -> io::Result<String> {
+    let (file, mut start) = (File::open(path)?, Vec::new());
+    let size = file.metadata()?.len();
+    file.take(1 << 20).read_to_end(&mut start)?;
+    Ok(format!("{:016x}", xxh3_64_with_seed(&start, size)))
+}
 
 /// No file takes its name until all are written, so a failed export leaves an earlier one as it was.
 #[derive(Debug)]
 pub(crate) struct Out {
     folder: PathBuf,
-    ledger: BTreeSet<String>,
+    /// The signatures of the files there that are still as an export left them, by name.
+    ledger: BTreeMap<String, String>,
     /// By their names in lower case, as some file systems see them.
     names: Mutex<BTreeMap<String, String>>,
     written: Mutex<Vec<Whole>>,
@@ -32,18 +43,21 @@ impl Out {
             Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
             read => read.map_err(|error| Error::file(&folder.join(LEDGER), error))?,
         };
-        let (ledger, names, written) =
-            (ledger.lines().map(str::to_owned).collect(), Mutex::default(), Mutex::default());
+        let is_intact =
+            |(own, name): &(&str, &str)| signature(&folder.join(name)).is_ok_and(|found| found == *own);
+        let intact = ledger.lines().filter_map(|line| line.split_once(' ')).filter(is_intact);
+        let ledger = intact.map(|(signature, name)| (name.to_owned(), signature.to_owned())).collect();
+        let (names, written) = Default::default();
         Ok(Self { folder: folder.to_owned(), ledger, names, written })
     }
 
     /// Starts a file, given its path from the folder. Hand it to [`Out::keep`] when it is written.
     pub(crate) fn create(&self, name: &str) -> Result<Pending> {
         let path = self.folder.join(name);
-        if !self.ledger.contains(name) && path.symlink_metadata().is_ok() {
+        if !self.ledger.contains_key(name) && path.symlink_metadata().is_ok() {
             return Err(Error::file(
                 &path,
-                "no export made this file, so nothing was replaced; move it, or choose another folder",
+                "no export made this file, or it has been changed since, so nothing was replaced; move it, or choose another folder",
             ));
         }
         let twin = self
@@ -78,23 +92,42 @@ impl Out {
         self.write_with(name, |file| file.write_all(bytes))
     }
 
-    /// Names every file, and returns their paths. The `marks` of an earlier export go first and the new ones come last,
-    /// so that half of one never reads as whole.
-    pub(crate) fn finish(self, marks: &[&str]) -> Result<Vec<PathBuf>> {
-        let names = self.names.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let is_there = |name: &&String| self.folder.join(name).exists();
-        let all: BTreeSet<&String> = self.ledger.iter().filter(is_there).chain(names.values()).collect();
-        write_whole(
-            &self.folder.join(LEDGER),
-            all.iter().map(|name| format!("{name}\n")).collect::<String>().as_bytes(),
-        )?;
-        let mut earlier = marks.iter().filter(|mark| self.ledger.contains(**mark));
-        earlier.try_for_each(|mark| remove_file(&self.folder.join(mark)))?;
-        let mut written = self.written.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let mark = |file: &Whole| marks.iter().position(|mark| file.path() == self.folder.join(mark));
+    /// Names every file. Returns their paths, and those of earlier exports' files that are left. The `marks` of an
+    /// earlier export go first and the new ones come last, so that half of one never reads as whole.
+    pub(crate) fn finish(self, marks: &[&str]) -> Result<[Vec<PathBuf>; 2]> {
+        let Self { folder, ledger: mut earlier, names, written } = self;
+        let names = names.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let names: BTreeMap<PathBuf, String> =
+            names.into_values().map(|name| (folder.join(&name), name)).collect();
+        let mut written = written.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let sign = |file: &Whole| {
+            let signature = signature(file.partial()).map_err(|error| Error::file(file.path(), error))?;
+            Ok((names[file.path()].clone(), signature))
+        };
+        let new: BTreeMap<String, String> = written.iter().map(sign).collect::<Result<_>>()?;
+        let record = |earlier: &BTreeMap<String, String>| {
+            let lines: String =
+                earlier.iter().chain(&new).map(|(name, own)| format!("{own} {name}\n")).collect();
+            write_whole(&folder.join(LEDGER), lines.as_bytes())
+        };
+        // Until all are named, a file may be the old one or the new.
+        record(&earlier)?;
+        let mut old_marks = marks.iter().filter(|mark| earlier.remove(**mark).is_some());
+        old_marks.try_for_each(|mark| remove_file(&folder.join(mark)))?;
+        let mark = |file: &Whole| marks.iter().position(|mark| file.path() == folder.join(mark));
         written.sort_by_cached_key(|file| (mark(file), file.path().to_owned()));
-        written.into_iter().map(Whole::finish).collect()
+        let files = written.into_iter().map(Whole::finish).collect::<Result<_>>()?;
+        earlier.retain(|name, _| !new.contains_key(name));
+        record(&earlier)?;
+        Ok([files, earlier.keys().map(|name| folder.join(name)).collect()])
     }
+}
+
+/// A warning, if some files beside an export are not part of it.
+pub(crate) fn warning(strays: impl IntoIterator<Item = PathBuf>) -> Option<String> {
+    let strays = BTreeSet::from_iter(strays);
+    let (count, first) = (strays.len(), strays.first()?.display());
+    Some(format!("the folder has files that are not this export's, such as {first} ({count} in all)"))
 }
 
 /// What a user could take for part of an export: other files in its folders, and other GLB files beside them.
@@ -104,9 +137,7 @@ pub(crate) fn strays(folder: &Path, files: &[PathBuf]) -> Vec<PathBuf> {
     let all = folders.into_iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
     let is_like =
         |path: &PathBuf| path.parent() != Some(folder) || path.extension().is_some_and(|end| end == "glb");
-    let strays: BTreeSet<PathBuf> =
-        all.filter(|path| is_like(path) && !own.contains(path.as_path())).collect();
-    strays.into_iter().collect()
+    all.filter(|path| is_like(path) && !own.contains(path.as_path())).collect()
 }
 
 /// A PNG file of pixels that come a row at a time from the top. Two bytes a pixel are one big-endian grey.

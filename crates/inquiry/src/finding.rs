@@ -56,7 +56,7 @@ impl fmt::Display for Finding {
 
 /// `last` is the last census that was taken, with its area.
 fn measure(world: &World, assertion: &Assertion, last: &mut Option<(Option<Rect>, Census)>) -> Result<f64> {
-    let area = assertion.area();
+    let area = assertion.area().map(|area| area.intersect(world.extent()));
     let mut census = || -> Result<Census> {
         let known = last.take().filter(|(own, _)| *own == area).map(|(_, census)| Ok(census));
         Ok(last.insert((area, known.unwrap_or_else(|| Census::of(world, area))?)).1.clone())

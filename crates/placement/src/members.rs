@@ -93,6 +93,7 @@ pub(crate) fn legend(members: &[Member], habit: &Habit) -> Result<(Legend, Vec<V
 pub(crate) fn densest<'a>(
     members: &'a [Member],
     groups: impl Iterator<Item = &'a Vec<usize>>,
+    terrain: Terrain<'_>,
 ) -> Option<(f64, &'a Member)> {
     /// Discs of spacing 1 on a square metre.
     const PACKING: f64 = 0.6;
@@ -108,7 +109,7 @@ pub(crate) fn densest<'a>(
             let covered = |it: &Cluster| (PACKING * PI * square(it.radius) / square(it.spacing)).min(1.0);
             let kept = f64::from(item.chance)
                 * item.cluster.as_ref().map_or(1.0, covered)
-                * mask.map_or(1.0, |_| 0.5);
+                * mask.and(terrain.mask).map_or(1.0, |_| 0.5);
             shares
                 .entry(*biome)
                 .or_default()

@@ -145,7 +145,7 @@ impl Placer {
                 .or_default()
                 .push(number);
         }
-        if let Some((density, member)) = densest(&members, groups.values()) {
+        if let Some((density, member)) = densest(&members, groups.values(), terrain) {
             let cause = Error::new(format!("a spacing of {} m", member.item.spacing.min)).at("spacing");
             setup.estimate(density, member.blame(cause, &biomes));
         }

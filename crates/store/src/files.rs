@@ -90,6 +90,11 @@ impl Whole {
         &self.path
     }
 
+    /// The path that it has until then.
+    pub fn partial(&self) -> &Path {
+        &self.partial
+    }
+
     /// Gives it its name, in place of any file that had it.
     pub fn finish(self) -> Result<PathBuf> {
         fs::rename(&self.partial, &self.path).map_err(|error| Error::file(&self.path, error))?;
@@ -112,7 +117,7 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<PathBuf> {
 
 /// Makes a folder, and those that it lies in, unless they are there.
 pub fn make_folder(path: &Path) -> Result<()> {
-    fs::create_dir_all(path).map_err(|error| Error::file(path, error))
+    fs::create_dir_all(path).map_err(|error| Error::file(path, format!("cannot make a folder here: {error}")))
 }
 
 /// Removes a file if it is there.

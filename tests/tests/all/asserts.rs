@@ -77,7 +77,7 @@ fn the_command_fails_when_one_does() {
     assert_eq!(scratch.run("test a.ron", 0).0, "ok      low: 0.1\n");
     assert_eq!(
         scratch.run("test a.ron --seeds 1..3", 0),
-        (String::new(), "All 3 assertions hold\n".to_owned())
+        (String::new(), "Assertions that hold: all 3\n".to_owned())
     );
     assert_eq!(
         scratch.run("test a.ron --seeds 4 --set out.to[1]=2", 1).0,

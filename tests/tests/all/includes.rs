@@ -131,6 +131,40 @@ fn two_includes_may_share_a_third_but_not_disagree() {
 }
 
 #[test]
+fn the_order_of_includes_never_decides_a_value() {
+    let with = |rest: &str| format!(r#"include: ["base/p.ron"], {rest}"#);
+    let both = |left: &str, right: &str, rest: &str| {
+        [r#""l.ron", "r.ron""#, r#""r.ron", "l.ron""#].map(|order| {
+            load(&[
+                ("top.ron", &format!("include: [{order}], {rest}")),
+                ("l.ron", &with(left)),
+                ("r.ron", &with(right)),
+            ])
+        })
+    };
+    let (seven, whole) = (r#"set: {"hills.wavelength": 7}"#, r#"stages: {"hills": Noise(wavelength: 7)}"#);
+    let lea = r##"biomes: [Biome(name: "lea", colour: "#000000", sections: {"trees": (items: [(kind: "a", spacing: 9)])})]"##;
+    for (left, right, settling) in [
+        (seven, r#"set: {"hills.wavelength": 8}"#, seven),
+        (seven, r#"stages: {"hills": Noise(wavelength: 8)}"#, whole),
+        (
+            r#"set: {"posts.items[0].spacing": 7}"#,
+            r#"set: {"posts.items[post].spacing": 8}"#,
+            r#"set: {"posts.items": []}"#,
+        ),
+        (lea, r#"set: {"lea:trees.strays": 0.1}"#, lea),
+        (lea, lea, r#"biomes: ["base/lea.ron"]"#),
+    ] {
+        both(left, right, "")
+            .into_iter()
+            .for_each(|world| assert_mentions(&fault(world), &["gives this too"]));
+        assert_eq!(both(left, right, settling).map(print), [print(over(settling)); 2], "{settling}");
+    }
+    let apart = print(over(r#"set: {"hills.wavelength": 7, "hills.gain": 0.3}"#));
+    assert_eq!(both(seven, r#"set: {"hills.gain": 0.3}"#, "").map(print), [apart; 2]);
+}
+
+#[test]
 fn a_control_writes_to_the_file_whose_value_holds() {
     let top = r#"Pipeline(version: 1, include: ["p.ron"], set: {"hills.wavelength": 7})"#;
     let files = [("top.ron", top.as_bytes()), ("p.ron", BASE.as_bytes()), ("lea.ron", LEA.as_bytes())];

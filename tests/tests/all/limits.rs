@@ -71,6 +71,10 @@ fn instances_are_estimated_for_what_is_held_at_once() {
     for request in [request(1000.0), request(1000.0).chunk(10.0), request(1000.0).only(["trees"])] {
         assert_mentions(&world.generate(&request).unwrap_err().to_string(), &words);
     }
+    let finite = from_text(&pipeline("size: Metres(900, 900)", "", dense)).unwrap();
+    assert_mentions(&finite.warnings()[0].to_string(), &words);
+    let one_chunk = request(1e5).chunk(1e5).only(["n"]);
+    assert_mentions(&world.plan(&one_chunk).unwrap_err().to_string(), &["smaller chunk"]);
     world.prepare(&world.plan(&request(1000.0).chunk(10.0)).unwrap()).unwrap();
 }
 

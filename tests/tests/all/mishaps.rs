@@ -23,7 +23,20 @@ fn an_export_replaces_only_what_an_export_made() {
         let first = scratch.tree("out");
         scratch.run(&format!("{EXPORT} {format} --seed 2"), 0);
         assert!(scratch.tree("out") != first && scratch.read("out/notes.txt") == b"mine");
+
+        scratch.write(&format!("out/{name}"), "edited");
+        assert_mentions(&scratch.run(&format!("{EXPORT} {format}"), 1).1, &[name, "changed since"]);
     }
+}
+
+#[test]
+fn what_is_left_of_an_earlier_export_draws_a_warning() {
+    let scratch = Scratch::new();
+    assert!(!scratch.run(&format!("{EXPORT} npy"), 0).1.contains("warning"));
+    assert_mentions(
+        &scratch.run(&format!("{EXPORT} npy --only height"), 0).1,
+        &["not this export's", "things.csv"],
+    );
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 #![cfg_attr(target_family = "wasm", allow(unsafe_code, reason = "see `register!`"))]
 
+pub(crate) mod any;
 mod biome_instances;
 mod field;
 mod instances;

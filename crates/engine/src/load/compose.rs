@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use ecotone_core::Error;
 
 use super::file::{self, MOST_PIPELINE_BYTES, list, top};
-use super::set::Set;
+use super::set::{Set, Target};
 use super::settings::{beside, duplicate, entries};
-use super::syntax::Node;
+use super::syntax::{BACKSLASH, Node};
 use crate::Files;
 use crate::error::{Problem, Spot};
 use crate::files::plain;
@@ -27,10 +27,29 @@ pub(crate) struct Part {
     pub(crate) node: Node,
     /// A biome's number in the list that it is written in, unless it has a file of its own.
     pub(crate) in_place: Option<usize>,
-    /// The pipelines that give it and that no other has overruled.
-    givers: Vec<PathBuf>,
-    /// Where another of those gives it differently.
-    rival: Option<Spot>,
+    /// Each pipeline that gives it and that none has overruled, and where it is written for that one.
+    givers: Vec<(PathBuf, Spot)>,
+    /// Likewise those that set a value in it.
+    setters: Vec<Setter>,
+}
+
+struct Setter {
+    giver: Giver,
+    key: Spot,
+    target: Target,
+}
+
+/// A pipeline, as it is being laid.
+#[derive(Clone)]
+struct Giver {
+    path: PathBuf,
+    /// Its own path, and those of all that it includes.
+    within: BTreeSet<PathBuf>,
+}
+
+/// What tells whether two paths are of one file.
+fn identity(path: &Path) -> PathBuf {
+    plain(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
 }
 
 /// The parts of a pipeline and of all that it includes.
@@ -68,12 +87,11 @@ impl Composed {
         let lack = |field| root.spot.problem(format!("`Pipeline` is missing its field `{field}`"));
         self.problems.extend(missing.iter().map(lack));
         missing.is_empty().then_some(())?;
-        for (field, part) in
-            self.parts.iter().flat_map(|(field, all)| all.values().map(move |it| (field, it)))
-        {
-            if let Some(Problem { path, line, .. }) = part.rival.as_ref().map(|rival| rival.problem("")) {
-                self.problems.push(part.key.problem(format!(
-                    "`{field}`: {}:{line} gives this too; give it in a pipeline that includes both, or rename one",
+        for (field, all) in &self.parts {
+            for [own, rival] in all.values().filter_map(Part::clash) {
+                let Problem { path, line, .. } = rival.problem("");
+                self.problems.push(own.problem(format!(
+                    "`{field}`: {}:{line} gives this too, and neither pipeline includes the other; give it in one that includes both",
                     path.display()
                 )));
             }
@@ -82,12 +100,30 @@ impl Composed {
             let spot = &root.field("outputs").unwrap_or(root).spot;
             self.problems.push(spot.problem("`outputs`: name at least one, such as {\"height\": \"hills\"}"));
         }
-        sets.iter().for_each(|set| set.apply(self));
+        sets.iter().for_each(|set| _ = set.apply(self));
         Some(())
     }
 }
 
 impl Part {
+    /// Two places that disagree on it, if the order of the includes would decide between them.
+    fn clash(&self) -> Option<[&Spot; 2]> {
+        let written = self.givers.iter().map(|(_, key)| key).find(|key| !self.is_at(key));
+        let is_stranger = |it: &&Setter| self.givers.iter().all(|(path, _)| !it.giver.within.contains(path));
+        let set_twice = self.setters.iter().enumerate().find_map(|(at, later)| {
+            let is_rival = |it: &&Setter| {
+                !later.giver.within.contains(&it.giver.path) && it.target.overlaps(&later.target)
+            };
+            Some([&later.key, &self.setters[..at].iter().find(is_rival)?.key])
+        });
+        let stranger = self.setters.iter().find(is_stranger).map(|it| [&it.key, &self.key]);
+        written.map(|key| [&self.key, key]).or(stranger).or(set_twice)
+    }
+
+    fn is_at(&self, key: &Spot) -> bool {
+        identity(&self.key.text.path) == identity(&key.text.path)
+    }
+
     fn is_removal(&self) -> bool {
         self.key.start != self.node.spot.start && self.node.spot.as_str() == "None"
     }
@@ -100,12 +136,6 @@ struct Composer<'a> {
     read: BTreeMap<PathBuf, Option<BTreeSet<PathBuf>>>,
 }
 
-/// The pipeline that is being laid.
-struct Giver {
-    path: PathBuf,
-    includes: BTreeSet<PathBuf>,
-}
-
 impl Composer<'_> {
     fn fail<T>(&mut self, spot: &Spot, message: String) -> Option<T> {
         self.whole.problems.push(spot.problem(message));
@@ -115,11 +145,14 @@ impl Composer<'_> {
     /// Returns its own path and those of all that it includes.
     fn pipeline(&mut self, root: &Node) -> Option<BTreeSet<PathBuf>> {
         let fields = top(root, "Pipeline", &FIELDS, &FIELDS[..1], &mut self.whole.problems)?;
-        let mut giver = Giver { path: plain(&root.spot.text.path), includes: BTreeSet::new() };
-        self.read.insert(giver.path.clone(), None);
-        for node in fields.get("include").map_or(&[][..], |it| list(it, "include", &mut self.whole.problems))
-        {
-            giver.includes.extend(self.include(node)?);
+        let (path, before) = (identity(&root.spot.text.path), self.whole.problems.len());
+        self.read.insert(path.clone(), None);
+        let included =
+            fields.get("include").map_or(&[][..], |it| list(it, "include", &mut self.whole.problems));
+        (self.whole.problems.len() == before).then_some(())?;
+        let mut giver = Giver { within: BTreeSet::from([path.clone()]), path };
+        for node in included {
+            giver.within.extend(self.include(node)?);
         }
         for (field, node) in FIELDS.into_iter().filter_map(|field| Some((field, *fields.get(field)?))) {
             let mut faults = Vec::new();
@@ -129,7 +162,7 @@ impl Composer<'_> {
                 "version" | "include" => {}
                 "seed" | "world" => self.give(&giver, field, String::new(), &node.spot, node, None)?,
                 "biomes" => self.biomes(&giver, node)?,
-                "set" => named().into_iter().for_each(|it| Set::written(it).apply(&mut self.whole)),
+                "set" => named().into_iter().for_each(|it| _ = self.set(&giver, it)),
                 _ => {
                     self.whole.parts.entry(field).or_default();
                     for (name, key, node) in named() {
@@ -139,9 +172,16 @@ impl Composer<'_> {
             }
             self.whole.problems.extend(faults);
         }
-        giver.includes.insert(giver.path.clone());
-        self.read.insert(giver.path, Some(giver.includes.clone()));
-        Some(giver.includes)
+        self.read.insert(giver.path, Some(giver.within.clone()));
+        Some(giver.within)
+    }
+
+    fn set(&mut self, giver: &Giver, written: (String, &Spot, &Node)) -> Option<()> {
+        let (key, target) = (written.1.clone(), Set::written(written).apply(&mut self.whole)?);
+        let setters = &mut self.whole.parts.get_mut(target.field)?.get_mut(&target.name)?.setters;
+        setters.retain(|it| !(giver.within.contains(&it.giver.path) && target.holds(&it.target)));
+        setters.push(Setter { giver: giver.clone(), key, target });
+        Some(())
     }
 
     fn include(&mut self, node: &Node) -> Option<BTreeSet<PathBuf>> {
@@ -149,7 +189,7 @@ impl Composer<'_> {
             return self
                 .fail(&node.spot, format!("`include`: expected a path in quotes, found {}", node.brief()));
         };
-        match self.read.get(&plain(&path)) {
+        match self.read.get(&identity(&path)) {
             Some(Some(includes)) => Some(includes.clone()),
             Some(None) => {
                 self.fail(&node.spot, format!("`include`: {} would include itself", path.display()))
@@ -162,6 +202,9 @@ impl Composer<'_> {
 
     fn open(&mut self, node: &Node, field: &str, path: &Path) -> Option<Node> {
         match file::parse(self.files, path, MOST_PIPELINE_BYTES) {
+            Err(_) if path.to_string_lossy().contains(char::is_control) => {
+                self.fail(&node.spot, format!("`{field}`: {BACKSLASH}"))
+            }
             Ok(parsed) => parsed.map_err(|problem| self.whole.problems.push(problem)).ok(),
             Err(reason) => {
                 self.fail(&node.spot, format!("`{field}`: cannot read {}: {reason}", path.display()))
@@ -211,18 +254,21 @@ impl Composer<'_> {
         node: &Node,
         in_place: Option<usize>,
     ) -> Option<()> {
-        let givers = vec![giver.path.clone()];
-        let mut part = Part { key: key.clone(), node: node.clone(), in_place, givers, rival: None };
+        let givers = vec![(giver.path.clone(), key.clone())];
+        let mut part = Part { key: key.clone(), node: node.clone(), in_place, givers, setters: Vec::new() };
         let all = self.whole.parts.entry(field).or_default();
         match all.remove(&name) {
-            // Both list one biome file, and what the first has `set` in it holds.
-            Some(mut old) if plain(&old.key.text.path) == plain(&key.text.path) => {
-                old.givers.append(&mut part.givers);
-                part = old;
-            }
             Some(old) => {
-                part.givers.extend(old.givers.into_iter().filter(|path| !giver.includes.contains(path)));
-                part.rival = (part.givers.len() > 1).then_some(old.key);
+                let is_overruled = |path: &PathBuf| giver.within.contains(path);
+                let stays = |(path, key): &&(PathBuf, Spot)| !is_overruled(path) || part.is_at(key);
+                let givers: Vec<_> = old.givers.iter().filter(stays).cloned().collect();
+                part.givers.extend(givers);
+                // If both list one biome file, what has been set in it holds.
+                if old.is_at(key) {
+                    (part.node, part.setters) = (old.node, old.setters);
+                } else {
+                    part.setters.extend(old.setters.into_iter().filter(|it| !is_overruled(&it.giver.path)));
+                }
             }
             None if part.is_removal() => {
                 let fault = Error::unknown("name", &name, all.keys().map(String::as_str));

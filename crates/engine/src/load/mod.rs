@@ -144,6 +144,11 @@ impl<'a> Loader<'a> {
                 link.map(|link| link.spot.problem(format!("{}: {message}", link.owner))),
             ));
         }
+        // A smaller area can still be made, so this is no error.
+        if let Some(bounds) = info.bounds {
+            let sides = [bounds.width(), bounds.height()].map(|side| side.min(chunk as f64 * info.step));
+            warnings.extend(nodes.iter().filter_map(|node| node.crowding(sides)));
+        }
         let outputs: BTreeMap<String, Port> =
             outputs.into_iter().map(|(name, link)| (name, ports[&link.name])).collect();
         let mut about = About::new(seed_text, info, chunk, outputs.keys().cloned().collect());

@@ -28,6 +28,33 @@ enum Given {
     Typed(String),
 }
 
+/// What a value was set in.
+pub(super) struct Target {
+    /// The pipeline's field, and the name of the part in that.
+    pub(super) field: &'static str,
+    pub(super) name: String,
+    /// In a biome, the stage whose section it is.
+    section: String,
+    rest: String,
+}
+
+impl Target {
+    /// Whether another in the same part is this one, or lies within its value.
+    pub(super) fn holds(&self, other: &Self) -> bool {
+        self.section == other.section && other.rest.strip_prefix(&self.rest).is_some_and(is_boundary)
+    }
+
+    /// Whether the two may be one value. An item goes by its number or its name, so any two in one list may.
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
+        let [a, b] = [self, other].map(|it| it.rest.split('[').next().unwrap_or_default());
+        self.section == other.section && a.strip_prefix(b).or(b.strip_prefix(a)).is_some_and(is_boundary)
+    }
+}
+
+fn is_boundary(rest: &str) -> bool {
+    rest.is_empty() || rest.starts_with(['.', '['])
+}
+
 impl Set {
     pub(crate) fn typed(path: String, value: String) -> Self {
         Self { key: Spot::whole(Path::new(TYPED), &path), path, value: Given::Typed(value) }
@@ -38,32 +65,40 @@ impl Set {
         Self { path, key: key.clone(), value: Given::Written(node) }
     }
 
-    pub(super) fn apply(&self, whole: &mut Composed) {
-        if let Err(error) = self.find(whole) {
-            whole.problems.push(self.key.problem(format!("cannot set `{}`: {error}", self.path)));
-        }
+    /// `None` if it added a problem, or its stage is at fault.
+    pub(super) fn apply(&self, whole: &mut Composed) -> Option<Target> {
+        let fault = |error: Error| self.key.problem(format!("cannot set `{}`: {error}", self.path));
+        self.find(whole).map_err(|error| whole.problems.push(fault(error))).ok()?
     }
 
-    fn find(&self, whole: &mut Composed) -> Result<()> {
+    fn find(&self, whole: &mut Composed) -> Result<Option<Target>> {
         let biomes = || whole.parts("biomes").map(|(name, _)| name.as_str());
         let is_biome = |name: &&str| self.path.strip_prefix(name).is_some_and(|rest| rest.starts_with(':'));
         let biome = biomes().filter(is_biome).max_by_key(|name| name.len()).map(str::to_owned);
         let path = &self.path[biome.as_ref().map_or(0, |name| name.len() + 1)..];
         let stages = || whole.parts("stages").map(|(name, _)| name.as_str());
         let (name, rest) = split(path, stages());
+        let target = |field: &'static str, part: &str, section: &str| {
+            Some(Target { field, name: part.to_owned(), section: section.to_owned(), rest: rest.to_owned() })
+        };
         let Some((_, stage)) = whole.parts("stages").find(|(own, _)| *own == name) else {
             return match (name.split_once(':'), &biome) {
                 (None, None) if name == "world" => match whole.node_mut("world", "") {
-                    Some(world) => self.place(world, &WorldSettings::shape(), rest),
+                    Some(world) => {
+                        self.place(world, &WorldSettings::shape(), rest).map(|()| target("world", "", ""))
+                    }
                     None => Err(Error::new("there is no `world`")),
                 },
+                (None, None) if name == "seed" => {
+                    Err(Error::new("give it as the field `seed`, or with --seed"))
+                }
                 (Some((biome, _)), None) => Err(Error::unknown("biome", biome, biomes())),
                 _ => Err(Error::unknown("stage", name, stages().chain(["world"]))),
             };
         };
         // A stage of an unknown kind is reported as that.
         let Some(kind) = StageKind::all().into_iter().find(|it| stage.node.name() == Some(it.name())) else {
-            return Ok(());
+            return Ok(None);
         };
         let (node, shape) = match &biome {
             Some(_) if kind.section() == Shape::Nothing => {
@@ -75,7 +110,8 @@ impl Set {
             }
             None => (whole.node_mut("stages", name), kind.settings()),
         };
-        self.place(node.ok_or_else(no_parts)?, &shape, rest)
+        self.place(node.ok_or_else(no_parts)?, &shape, rest)?;
+        Ok(biome.as_ref().map_or_else(|| target("stages", name, ""), |biome| target("biomes", biome, name)))
     }
 
     /// Follows the rest of the path into a value.
@@ -155,8 +191,7 @@ fn stand_in(text: &str) -> Result<Node> {
 
 /// A path's first name and its rest. A name that is `known` may hold dots.
 fn split<'a, 'k>(path: &'a str, known: impl Iterator<Item = &'k str>) -> (&'a str, &'a str) {
-    let ends = |rest: &str| rest.is_empty() || rest.starts_with(['.', '[']);
-    let longest = known.filter(|name| path.strip_prefix(name).is_some_and(ends)).map(str::len).max();
+    let longest = known.filter(|name| path.strip_prefix(name).is_some_and(is_boundary)).map(str::len).max();
     path.split_at(longest.or(path.find(['.', '['])).unwrap_or(path.len()))
 }
 

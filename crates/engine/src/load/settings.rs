@@ -9,7 +9,7 @@ use ecotone_core::{Colour, Error, Field, Layer};
 use serde_json::{Map, Value, json};
 
 use super::syntax::{BACKSLASH, Body, DEFAULT, Node};
-use crate::error::{Problem, Spot};
+use crate::error::{MOST_PROBLEMS, Problem, Spot};
 
 /// No setting is larger, so sums and products of a few stay finite as f32.
 const LARGEST: f64 = 1e12;
@@ -163,6 +163,9 @@ impl Reader<'_> {
 
     /// `member` gives the limits of the numbers.
     fn value(&mut self, node: &Node, shape: &Shape, path: &str, member: Option<&Member>) -> Option<Value> {
+        if self.problems.len() > MOST_PROBLEMS {
+            return None;
+        }
         self.settings.spots.entry(path.to_owned()).or_insert_with(|| node.spot.clone());
         let written = node.spot.as_str();
         let pair = match &node.body {
@@ -207,7 +210,11 @@ impl Reader<'_> {
                 let ends = pair.or_else(|| self.expected(node, path, "a number or `(least, most)`"))?;
                 match (self.number(&ends[0], path, member)?, self.number(&ends[1], path, member)?) {
                     (min, max) if min <= max => Some(json!({"min": min, "max": max})),
-                    _ => self.expected(node, path, "the least first"),
+                    (min, max) => self.fail(
+                        &node.spot,
+                        path,
+                        format!("expected the least first, found `({min}, {max})`"),
+                    ),
                 }
             }
             (Shape::Optional(_), _) if written == "None" => Some(Value::Null),
