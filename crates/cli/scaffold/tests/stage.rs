@@ -1,7 +1,9 @@
 //! The three tests that a stage should have: the promise, a property, and a snapshot.
 
-use ecotone::{Field, Rect, Request, Source, World};
+// This links the stage.
 use my_stage as _;
+
+use ecotone::{Field, Rect, Request, Source, World};
 use ecotone_testkit::{assert_layers_snapshot, conformance};
 
 const AREA: Rect = Rect::new(0.0, 0.0, 300.0, 300.0);
