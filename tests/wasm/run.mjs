@@ -4,7 +4,10 @@ import { readFileSync } from "node:fs";
 
 const { instance } = await WebAssembly.instantiate(readFileSync(process.argv[2]));
 instance.exports.main(0, 0);
-const memory = Buffer.from(instance.exports.memory.buffer).toString("latin1");
-const mark = "\u001e".repeat(8);
-const texts = memory.split(mark).slice(1, -1).filter((text) => /^[ -~\n]+\n$/.test(text));
-process.stdout.write(texts.reduce((a, b) => (a.length >= b.length ? a : b)));
+
+// Searched as bytes, because the memory is larger than a string can be.
+const memory = Buffer.from(instance.exports.memory.buffer);
+const mark = "WHAT FOLLOWS IS THE OUTPUT\n";
+const start = memory.indexOf(mark);
+if (start < 0) throw new Error("the program left no output");
+process.stdout.write(memory.subarray(start + mark.length, memory.indexOf(0, start)));

@@ -17,8 +17,13 @@ fn digests(name: &str) -> Result<String> {
 fn main() {
     let all = ecotone_pipelines::names()
         .map(|name| digests(name).unwrap_or_else(|error| format!("failed: {error}\n")));
-    let text = format!("{0}{1}{0}", '\u{1e}'.to_string().repeat(8), all.collect::<String>());
-    print!("{}", text.trim_matches('\u{1e}'));
-    // WebAssembly has no standard output, so `run.mjs` looks in memory for what is between the marks.
-    std::hint::black_box(text.leak());
+    let text: String = all.collect();
+    print!("{text}");
+
+    // WebAssembly has no standard output, so `run.mjs` reads memory from this mark to a zero. The mark gets its
+    // capitals in place, so that memory holds it only once.
+    let mark = "what follows is the output\n";
+    let marked = format!("{mark}{text}\0").leak();
+    marked[..mark.len()].make_ascii_uppercase();
+    std::hint::black_box(marked);
 }
