@@ -113,6 +113,7 @@ pub(crate) fn begin(source: &dyn Source, choices: &Choices) -> Result<Plan> {
 
 fn generate(world: &World, out: &Path, shard: Option<Shard>, choices: &Choices) -> Result<()> {
     let plan = begin(world, choices)?;
+    preview::check_out(Some(world), &out.join(ecotone_store::PREVIEW))?;
     let (progress, total, mut said) = (Progress::start([&plan]), plan.chunks().len(), Vec::new());
     let folder = match shard {
         Some(_) => FolderWriter::join(out, world, &plan)?,

@@ -1,5 +1,6 @@
 //! The `probe`, `locate`, `test` and `diff` commands.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
@@ -122,6 +123,15 @@ pub(crate) fn test(
     }
     drop(progress);
     answer(json, &all, "")?;
+    let known: BTreeSet<&String> =
+        all.iter().filter(|it| it.unknown_kind.is_none()).map(|it| &it.name).collect();
+    if let Some(Finding { name, unknown_kind: Some(kind), .. }) =
+        all.iter().find(|it| !known.contains(&it.name))
+    {
+        bail!(
+            "the assertion `{name}` measured nothing: no seed that was judged has the kind `{kind}`; check its spelling, or add a seed whose biomes have it"
+        );
+    }
     let failed = all.iter().filter(|it| !it.holds).count();
     ensure!(failed == 0, "{failed} of {} assertions failed", all.len());
     say(format!("Assertions that hold: all {}", all.len()));

@@ -26,6 +26,8 @@ pub struct Finding {
     pub most: Option<f64>,
     /// Whether it is within those.
     pub holds: bool,
+    /// The kind that it measures, if this seed's biomes have none such. It may be misspelt, or another seed's.
+    pub unknown_kind: Option<String>,
 }
 
 impl Finding {
@@ -36,7 +38,8 @@ impl Finding {
             let (value, least, most) =
                 (measure(world, assertion, &mut last)?, assertion.least, assertion.most);
             let holds = least.is_none_or(|least| value >= least) && most.is_none_or(|most| value <= most);
-            Ok(Self { name: name.clone(), seed: world.about().seed.clone(), value, least, most, holds })
+            let (seed, unknown_kind) = (world.about().seed.clone(), unknown_kind(world, &assertion.measure));
+            Ok(Self { name: name.clone(), seed, value, least, most, holds, unknown_kind })
         };
         world.assertions().iter().map(judge).collect()
     }
@@ -52,6 +55,11 @@ impl fmt::Display for Finding {
             _ => Ok(()),
         }
     }
+}
+
+fn unknown_kind(world: &World, measure: &Measure) -> Option<String> {
+    let (Measure::Count { of, kind, .. } | Measure::Length { of, kind, .. }) = measure else { return None };
+    kind.clone().filter(|kind| world.legend_of(of).unwrap_or_default().find(kind).is_none())
 }
 
 /// `last` is the last census that was taken, with its area.

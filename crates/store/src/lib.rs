@@ -17,4 +17,4 @@ pub use cache::{CacheFolder, with_usual_folder};
 pub use files::{Pending, Whole, file_stem, make_folder, remove_file, save_edits, write_whole};
 pub use folder::Folder;
 pub use shard::Shard;
-pub use writer::FolderWriter;
+pub use writer::{FolderWriter, PREVIEW};

@@ -15,7 +15,8 @@ use crate::layout::{self, Layout, Part, model_path};
 use crate::manifest::{self, Manifest};
 use crate::{Pending, Shard, chunk, make_folder, remove_file};
 
-const PREVIEW: &str = "preview.png";
+/// The name of a world folder's picture.
+pub const PREVIEW: &str = "preview.png";
 
 /// A world folder that is being written. It reads as whole only after [`FolderWriter::finish`].
 pub struct FolderWriter<'a> {

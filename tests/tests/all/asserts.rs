@@ -84,3 +84,17 @@ fn the_command_fails_when_one_does() {
         "FAILED  seed 4: low: 2 is over 0.1\n"
     );
 }
+
+#[test]
+fn a_misspelt_kind_fails_the_command_though_its_count_is_in_bounds() {
+    let scratch = Scratch::new();
+    for (kind, status, words) in
+        [("oak", 0, "hold"), ("oka", 1, "no seed that was judged has the kind `oka`")]
+    {
+        let few = format!(
+            r#""few": (measure: Count(of: "trees", kind: "{kind}"), most: 999, area: ((0, 0), (9, 9)))"#
+        );
+        scratch.write("a.ron", &asserting(ISLE, &few));
+        assert_mentions(&scratch.run("test a.ron", status).1, &[words]);
+    }
+}

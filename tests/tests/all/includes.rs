@@ -109,6 +109,13 @@ fn a_path_that_leads_nowhere_is_never_passed_over() {
 }
 
 #[test]
+fn a_record_that_is_set_in_part_is_blamed_in_the_file_that_lacks_it() {
+    let files = [("p.ron", crate::underground::DEEP.as_bytes())];
+    let loaded = Loader::new().files(&Embedded(&files)).set("karst:caves.rock.name", "chalk").load("p.ron");
+    assert_mentions(&fault(loaded), &["p.ron:", "missing field `colour`"]);
+}
+
+#[test]
 fn two_includes_may_share_a_third_but_not_disagree() {
     let left = (
         "l.ron",

@@ -62,7 +62,11 @@ fn a_picture_replaces_only_a_picture_that_ecotone_made() {
         assert_mentions(&scratch.run(&format!("{line} photo.png"), 1).1, &["photo.png", "not replaced"]);
         scratch.run(&format!("{line} own.png"), 0);
     }
-    assert!(scratch.read("photo.png") == photo);
+    scratch.run("generate p.ron --area 0,0,9,9 --only height --out world", 0);
+    fs::write(scratch.path("world/preview.png"), &photo).unwrap();
+    let refusal = scratch.run("generate p.ron --area 0,0,9,9 --only height --out world --seed 2", 1).1;
+    assert_mentions(&refusal, &["preview.png", "not replaced"]);
+    assert!(scratch.read("photo.png") == photo && scratch.read("world/preview.png") == photo);
 }
 
 #[test]

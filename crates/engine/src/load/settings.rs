@@ -153,6 +153,7 @@ fn all<T>(items: impl Iterator<Item = Option<T>>) -> Option<Vec<T>> {
 
 impl Reader<'_> {
     fn fail<T>(&mut self, spot: &Spot, path: &str, message: impl Display) -> Option<T> {
+        let spot = if spot.text.path == Path::new(DEFAULT) { &self.settings.whole } else { spot };
         self.problems.push(spot.problem(format!("{}: {message}", self.settings.naming(path))));
         None
     }
