@@ -108,7 +108,7 @@ pub(crate) fn map() -> Vec<u8> {
 }
 
 /// Every kind of stage, in a world of the given size.
-fn everything(size: &str) -> ecotone::Result<World> {
+pub(crate) fn everything(size: &str) -> ecotone::Result<World> {
     let finite = r#""centred": Centred(input: "warped"), "isle": Stamps(biomes: "cells.biomes", coast: ()),"#;
     let text =
         EVERYTHING.replace("Endless", size).replace("// finite", if size == "Endless" { "" } else { finite });

@@ -25,6 +25,7 @@ mod manual;
 mod mishaps;
 mod ooze;
 mod painted;
+mod pinned;
 mod placement;
 mod probe;
 mod random;

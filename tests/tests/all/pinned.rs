@@ -1,0 +1,55 @@
+//! Every bit that each built-in stage makes, pinned in `tests/pinned.txt`.
+
+use std::fs;
+
+use ecotone::{Rect, Request, Source, World};
+use ecotone_testkit::from_text;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::conformance::{everything, layouts};
+use crate::island::ISLE;
+use crate::underground::DEEP;
+use crate::{repository, square};
+
+/// Small worlds that hold every kind of stage between them, each with the area that is pinned.
+fn worlds() -> [(&'static str, World, Rect); 6] {
+    [
+        ("endless", everything("Endless"), square(100.0)),
+        ("finite", everything("Metres(400, 300)"), Rect::new(200.0, 100.0, 420.0, 320.0)),
+        ("layouts", layouts("Endless"), square(100.0)),
+        ("wrapping", layouts("Metres(256, 192), wrap: Both"), square(100.0)),
+        ("isle", from_text(ISLE), Rect::new(256.0, 256.0, 1024.0, 1024.0)),
+        ("deep", from_text(DEEP), Rect::new(0.0, 0.0, 192.0, 128.0)),
+    ]
+    .map(|(name, world, area)| (name, world.unwrap(), area))
+}
+
+/// A line for each stage: its kind, where it is, and a digest of all its outputs at full detail and at a coarse step.
+fn lines(name: &str, world: &World, area: Rect) -> Vec<String> {
+    let request = Request::area(area).only(world.stages().flat_map(|stage| stage.outputs));
+    let results = [request.clone(), request.step(5.0)].map(|request| world.generate(&request).unwrap());
+    let mut lines = Vec::new();
+    for stage in world.stages().filter(|stage| stage.kind.name() != "Centred") {
+        let mut digest = Xxh3::new();
+        for (output, layer) in results.iter().flat_map(|layers| layers.iter()) {
+            if stage.outputs.iter().any(|own| own == output) {
+                digest.update(&layer.encode());
+            }
+        }
+        let place = format!("{name}/{}", stage.name.replace(' ', "-"));
+        lines.push(format!("{} {place} {:016x}\n", stage.kind.name(), digest.digest()));
+    }
+    lines
+}
+
+#[test]
+fn every_stage_makes_the_bits_that_are_pinned() {
+    let mut found: Vec<String> =
+        worlds().iter().flat_map(|(name, world, area)| lines(name, world, *area)).collect();
+    found.sort();
+    let path = repository("tests/pinned.txt");
+    if std::env::var_os("ECOTONE_PIN").is_some() {
+        fs::write(&path, found.concat()).unwrap();
+    }
+    assert_eq!(found.concat(), fs::read_to_string(path).unwrap());
+}
