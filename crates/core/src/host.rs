@@ -10,9 +10,16 @@ pub use {inventory, serde};
 pub use crate::layers::any::{AnyLayer, LayerType};
 use crate::shape::{Setting, Shape};
 use crate::{
-    Context, Error, Grid, Legend, Levels, Outputs, Reach, Result, Seed, Setup, Simd, Stage, Verdict,
-    WorldInfo,
+    Context, Error, Grid, Legend, Levels, Outputs, Reach, Result, Seed, Setup, Simd, Stage, Tile, Tiles,
+    Verdict, WorldInfo,
 };
+
+/// The version of all that stages share: seeds, layers and their encodings, the planner, and the kernels of the
+/// `sampling`, `placement`, `drainage` and `images` crates.
+///
+/// It is part of every key. Raise it when a change to those moves any result, because the stages of other crates
+/// cannot know to raise their own [`Stage::VERSION`].
+pub const KERNEL_VERSION: u32 = 1;
 
 /// What the engine tells a stage that it builds. The methods back those of [`Setup`].
 #[doc(hidden)]
@@ -36,23 +43,54 @@ pub struct Read {
     pub reach: Reach,
 }
 
-type Run = dyn Fn(&Context<'_>) -> Result<Vec<AnyLayer>> + Send + Sync;
+/// What a stage runs on.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Domain {
+    /// Whatever rectangle is asked for.
+    Area,
+    /// Its own tiles, which are cached.
+    Tiles(Tiles),
+    /// A whole finite world, or each region of an endless one, at this step. The result is cached.
+    Region(f64),
+}
 
-/// What a stage said while it ran.
+/// All that one run of a stage is given. [`Context`] is the stage's view of it.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub grid: Grid,
+    pub levels: Levels,
+    pub simd: Simd,
+    /// One for each [`Read`], in order.
+    pub inputs: &'a [AnyLayer],
+    /// A bit for each output that will be read.
+    pub wanted: u8,
+    /// The spot that is being probed.
+    pub asked: Option<[f64; 2]>,
+    pub tile: Option<Tile>,
+    /// The stage's own outputs at the next coarser level, if there is one.
+    pub coarser: &'a [AnyLayer],
+    /// Takes the share of the run that is done, and returns whether to go on.
+    pub progress: &'a (dyn Fn(f32) -> bool + Sync),
+}
+
+/// What a stage tells the user while it runs.
 #[doc(hidden)]
 #[derive(Default)]
-pub struct Said {
+pub struct Messages {
     pub reports: Vec<String>,
     pub verdicts: Vec<Verdict>,
 }
 
+type RunFn = dyn Fn(&Context<'_>) -> Result<Vec<AnyLayer>> + Send + Sync;
+
 /// A [`Job`](crate::Job) with its output type erased.
 #[doc(hidden)]
-pub struct Work {
-    pub(crate) run: Box<Run>,
+pub struct AnyJob {
+    pub(crate) run: Box<RunFn>,
     pub prepare: Option<Box<dyn Fn() -> Result<()> + Send + Sync>>,
-    /// A region stage's step.
-    pub region: Option<f64>,
+    pub domain: Domain,
     /// The bottom and the top of a stage with depth.
     pub heights: Option<[f64; 2]>,
     /// The metres around a probed spot that it wants to make.
@@ -60,33 +98,33 @@ pub struct Work {
     pub(crate) legends: Vec<Legend>,
 }
 
-impl Work {
+impl AnyJob {
     pub fn legend(&self, output: usize) -> Legend {
         self.legends.get(output).or(self.legends.last()).cloned().unwrap_or_default()
     }
 
-    pub fn run(
-        &self,
-        grid: Grid,
-        levels: Levels,
-        simd: Simd,
-        inputs: &[AnyLayer],
-        wanted: u8,
-        asked: Option<[f64; 2]>,
-    ) -> Result<(Vec<AnyLayer>, Said)> {
-        let said = Mutex::default();
-        let layers = (self.run)(&Context { grid, levels, simd, inputs, wanted, asked, said: &said })?;
-        Ok((layers, said.into_inner().unwrap_or_else(PoisonError::into_inner)))
+    /// A region stage's step.
+    pub fn region(&self) -> Option<f64> {
+        if let Domain::Region(step) = self.domain { Some(step) } else { None }
+    }
+
+    pub fn run(&self, call: Call<'_>) -> Result<(Vec<AnyLayer>, Messages)> {
+        let messages = Mutex::default();
+        let layers = (self.run)(&Context { call, messages: &messages })?;
+        Ok((layers, messages.into_inner().unwrap_or_else(PoisonError::into_inner)))
     }
 }
 
-/// All that building a stage yields.
+/// What a stage declares through [`Setup`] while it is built.
 #[doc(hidden)]
-pub struct Built {
-    pub work: Work,
+#[derive(Default)]
+pub struct Declarations {
     pub reads: Vec<Read>,
     pub warnings: Vec<Error>,
-    pub crowd: Option<(f64, Error)>,
+    /// Its instances on a square metre where they are densest, and the setting that decides that.
+    pub density: Option<(f64, Error)>,
+    /// See [`Setup::depend_on_colours`].
+    pub depends_on_colours: bool,
 }
 
 /// A registered kind of stage.
@@ -96,27 +134,33 @@ pub struct StageKind {
     section: fn() -> Shape,
     names: &'static [&'static str],
     types: fn() -> Vec<LayerType>,
-    build: fn(&Value, &mut Setup<'_>) -> Result<Work>,
+    build: fn(&Value, &mut Setup<'_>) -> Result<AnyJob>,
+    version: Option<u32>,
+    package: &'static str,
+    is_replaceable: bool,
 }
 
 inventory::collect!(StageKind);
 
 impl StageKind {
     #[doc(hidden)]
-    pub const fn of<S: Stage>() -> Self {
+    pub const fn of<S: Stage>(package: &'static str, is_replaceable: bool) -> Self {
         Self {
             settings: S::shape,
             section: S::Section::shape,
             names: S::OUTPUTS,
             types: S::Output::types,
-            build: |settings, setup| Ok(S::deserialize(settings).map_err(Error::new)?.build(setup)?.work),
+            build: |settings, setup| Ok(S::deserialize(settings).map_err(Error::new)?.build(setup)?.erased),
+            version: S::VERSION,
+            package,
+            is_replaceable,
         }
     }
 
-    /// Every kind that this program links, in order of name.
+    /// Every kind that this program links, in order of name. A `Registry` says which of them pipelines get.
     pub fn all() -> Vec<&'static Self> {
         let mut kinds: Vec<_> = inventory::iter::<Self>().collect();
-        kinds.sort_by_cached_key(|kind| kind.name());
+        kinds.sort_by_cached_key(|kind| (kind.name(), kind.package));
         kinds
     }
 
@@ -127,6 +171,21 @@ impl StageKind {
             Shape::Choice { name, .. } => name,
             _ => "",
         }
+    }
+
+    /// See [`Stage::VERSION`].
+    pub fn version(&self) -> Option<u32> {
+        self.version
+    }
+
+    /// The name of the crate that registered it.
+    pub fn package(&self) -> &'static str {
+        self.package
+    }
+
+    /// Whether it gives way to another kind of the same name, as the built-in ones do.
+    pub fn is_replaceable(&self) -> bool {
+        self.is_replaceable
     }
 
     /// How its settings are written.
@@ -145,12 +204,12 @@ impl StageKind {
     }
 
     #[doc(hidden)]
-    pub fn build(&self, settings: &Value, host: &dyn Host) -> Result<Built> {
-        let mut setup = Setup { host, reads: Vec::new(), warnings: Vec::new(), crowd: None };
-        let work = (self.build)(settings, &mut setup)?;
-        if let Some(read) = setup.reads.iter().find(|read| !read.reach.is_sound()) {
+    pub fn build(&self, settings: &Value, host: &dyn Host) -> Result<(AnyJob, Declarations)> {
+        let mut setup = Setup { host, declared: Declarations::default() };
+        let job = (self.build)(settings, &mut setup)?;
+        if let Some(read) = setup.declared.reads.iter().find(|read| !read.reach.is_sound()) {
             return Err(Error::new(format!("it would read `{}` out to {:?}", read.input, read.reach)));
         }
-        Ok(Built { work, reads: setup.reads, warnings: setup.warnings, crowd: setup.crowd })
+        Ok((job, setup.declared))
     }
 }

@@ -1,16 +1,17 @@
 //! A stage's work, and what it is given each time it runs.
 
 use std::marker::PhantomData;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use crate::host::{AnyLayer, Said, Work};
+use crate::host::{AnyJob, Call, Domain, Messages};
 use crate::{
-    Error, Field, Grid, Handle, Layer, Legend, Levels, Outputs, ParamHandle, Rect, Result, Simd, Verdict,
+    Error, Field, Grid, Handle, Layer, Legend, Levels, Outputs, ParamHandle, Rect, Result, Simd, Tile, Tiles,
+    Verdict,
 };
 
 /// The work of one stage of a pipeline.
 pub struct Job<O> {
-    pub(crate) work: Work,
+    pub(crate) erased: AnyJob,
     output: PhantomData<fn() -> O>,
 }
 
@@ -21,10 +22,44 @@ impl<O: Outputs> Job<O> {
     /// inputs within their reach: never on the grid's extent.
     pub fn area(run: impl Fn(&Context<'_>) -> Result<O> + Send + Sync + 'static) -> Self {
         let run = Box::new(move |context: &Context<'_>| run(context).map(O::erase));
-        Self {
-            work: Work { run, prepare: None, region: None, heights: None, sight: 0.0, legends: Vec::new() },
-            output: PhantomData,
-        }
+        let erased = AnyJob {
+            run,
+            prepare: None,
+            domain: Domain::Area,
+            heights: None,
+            sight: 0.0,
+            legends: Vec::new(),
+        };
+        Self { erased, output: PhantomData }
+    }
+
+    /// Work on its own world-aligned tiles, which are cached. Use it for what is too costly to redo for each small
+    /// chunk, and for what must know of far more land than its reach could hold.
+    ///
+    /// Each run is given one [tile](Context::tile), and makes that and its halo. The halo is thrown away, and readers
+    /// get the tiles stitched. A run may depend on where its tile lies, but a seam shows unless neighbours agree along
+    /// their edge, and every tile that a path touches must give it.
+    ///
+    /// With several [levels](Tiles::with_levels), a tile can refine the stage's own [coarser](Context::coarser) result.
+    /// A reader gets the coarsest level that is as fine as its step, with rasters interpolated.
+    ///
+    /// ```
+    /// use ecotone_core::{Field, Job, Key, Tiles};
+    ///
+    /// // Each level adds random bumps to the one above it.
+    /// let job = Job::tiled(Tiles::new(1.0, 128).with_levels(6), |context| {
+    ///     let grid = context.grid();
+    ///     let bumps = Field::from_fn(grid, |x, y| Key::default().at(x as i64, y as i64).unit() * grid.step as f32);
+    ///     Ok(match context.coarser::<Field>(0) {
+    ///         Some(coarser) => coarser.resample(grid).zip(&bumps, |height, bump| height + bump),
+    ///         None => bumps,
+    ///     })
+    /// });
+    /// ```
+    pub fn tiled(tiles: Tiles, run: impl Fn(&Context<'_>) -> Result<O> + Send + Sync + 'static) -> Self {
+        let mut job = Self::area(run);
+        job.erased.domain = Domain::Tiles(tiles);
+        job
     }
 
     /// Work that needs everything at once. It runs once for a finite world, or for each region of an
@@ -32,7 +67,7 @@ impl<O: Outputs> Job<O> {
     /// interpolated, with their edges continuing outward.
     pub fn region(step: f64, run: impl Fn(&Context<'_>) -> Result<O> + Send + Sync + 'static) -> Self {
         let mut job = Self::area(run);
-        job.work.region = Some(step);
+        job.erased.domain = Domain::Region(step);
         job
     }
 
@@ -47,7 +82,7 @@ impl<O: Outputs> Job<O> {
             run(seen.get().ok_or_else(|| Error::new("the stage ran before it was prepared"))?, context)
         });
         // Not `get_or_init`: a rayon worker that waits inside it may steal a task that wants the same lock.
-        job.work.prepare = Some(Box::new(move || {
+        job.erased.prepare = Some(Box::new(move || {
             if made.get().is_none() {
                 made.set(prepare()?).ok();
             }
@@ -60,7 +95,7 @@ impl<O: Outputs> Job<O> {
     /// and the top, in metres, of what it makes when a request names no heights.
     #[must_use]
     pub fn with_heights(mut self, heights: [f64; 2]) -> Self {
-        self.work.heights = Some(heights);
+        self.erased.heights = Some(heights);
         self
     }
 
@@ -68,7 +103,7 @@ impl<O: Outputs> Job<O> {
     /// an answer can name what stands that far away. Without this, it reaches 16 steps.
     #[must_use]
     pub fn with_sight(mut self, metres: f64) -> Self {
-        self.work.sight = metres;
+        self.erased.sight = metres;
         self
     }
 
@@ -81,65 +116,80 @@ impl<O: Outputs> Job<O> {
     /// As [`Job::with_legend`], with one for each output in turn. The last serves any further outputs.
     #[must_use]
     pub fn with_legends(mut self, legends: impl IntoIterator<Item = Legend>) -> Self {
-        self.work.legends = legends.into_iter().collect();
+        self.erased.legends = legends.into_iter().collect();
         self
     }
 }
 
 /// One request to a stage, with the inputs that it declared.
 pub struct Context<'a> {
-    pub(crate) grid: Grid,
-    pub(crate) levels: Levels,
-    pub(crate) simd: Simd,
-    pub(crate) inputs: &'a [AnyLayer],
-    /// A bit for each output that will be read.
-    pub(crate) wanted: u8,
-    pub(crate) asked: Option<[f64; 2]>,
-    pub(crate) said: &'a Mutex<Said>,
+    pub(crate) call: Call<'a>,
+    pub(crate) messages: &'a Mutex<Messages>,
 }
 
 impl Context<'_> {
     /// The samples that a raster must have.
     pub fn grid(&self) -> Grid {
-        self.grid
+        self.call.grid
     }
 
     /// The heights that a [stacked](Layer::STACKED) layer must have, or that a layer of points must span.
     /// There are none unless the stage has depth and such an output is wanted.
     pub fn levels(&self) -> Levels {
-        self.levels
+        self.call.levels
     }
 
     /// The area that a layer of points must fill.
     pub fn area(&self) -> Rect {
-        self.grid.area()
+        self.call.grid.area()
+    }
+
+    /// The tile that is being made, if the job is [tiled](Job::tiled). The grid is that and its halo.
+    pub fn tile(&self) -> Option<Tile> {
+        self.call.tile
+    }
+
+    /// A [tiled](Job::tiled) job's own output with this number, at the next coarser level. It surrounds the grid by two
+    /// of its samples, which is enough for [`Field::resample`]. `None` at the coarsest level.
+    ///
+    /// # Panics
+    /// If that output is not an `L`.
+    pub fn coarser<L: Layer>(&self, output: usize) -> Option<&L> {
+        let outputs = self.call.coarser;
+        (!outputs.is_empty()).then(|| outputs[output].get().expect("a stage knows the types of its outputs"))
+    }
+
+    /// Says what share of this run is done, from 0 to 1. It fails once the run has been cancelled, so work that can take
+    /// over a tenth of a second should call it now and then, and pass the error on with `?`.
+    pub fn progress(&self, share: f32) -> Result<()> {
+        if (self.call.progress)(share) { Ok(()) } else { Err(Error::new("it was cancelled")) }
     }
 
     /// Whether the output with this number will be read. One that will not may be left empty.
     pub fn wants(&self, output: usize) -> bool {
-        self.wanted >> output & 1 == 1
+        self.call.wanted >> output & 1 == 1
     }
 
     /// Tells the user of something that only running shows, such as a place that no road can reach.
     pub fn report(&self, message: impl ToString) {
-        self.said.lock().unwrap_or_else(PoisonError::into_inner).reports.push(message.to_string());
+        self.messages().reports.push(message.to_string());
     }
 
     /// The x and y of the spot that is being probed, if one is. It lies in the area and in the world.
     /// A stage that places things should then [answer](Context::answer) for each kind.
     pub fn asked(&self) -> Option<[f64; 2]> {
-        self.asked
+        self.call.asked
     }
 
     /// Says why a kind can or cannot stand at the spot that is [asked](Context::asked) about. Of several answers
     /// for one kind, the one with the fewest refusals is shown.
     pub fn answer(&self, verdict: Verdict) {
-        self.said.lock().unwrap_or_else(PoisonError::into_inner).verdicts.push(verdict);
+        self.messages().verdicts.push(verdict);
     }
 
     /// The vector instructions to run kernels with.
     pub fn simd(&self) -> Simd {
-        self.simd
+        self.call.simd
     }
 
     /// An input, cut to its declared reach.
@@ -147,14 +197,18 @@ impl Context<'_> {
     /// # Panics
     /// If the handle is another stage's.
     pub fn get<L: Layer>(&self, handle: Handle<L>) -> &L {
-        self.inputs[handle.index].get().expect("a handle belongs to the stage that declared it")
+        self.call.inputs[handle.index].get().expect("a handle belongs to the stage that declared it")
     }
 
     /// A parameter's value at each sample of the grid.
     pub fn field(&self, param: ParamHandle) -> Field {
         match param {
-            ParamHandle::Constant(value) => Field::new(self.grid, vec![value; self.grid.len()]),
-            ParamHandle::Field(handle) => self.get(handle).view(self.grid),
+            ParamHandle::Constant(value) => Field::new(self.call.grid, vec![value; self.call.grid.len()]),
+            ParamHandle::Field(handle) => self.get(handle).view(self.call.grid),
         }
+    }
+
+    fn messages(&self) -> MutexGuard<'_, Messages> {
+        self.messages.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

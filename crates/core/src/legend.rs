@@ -104,6 +104,11 @@ impl Legend {
         self.iter().map(|entry| entry.collision).fold(0.0, f32::max)
     }
 
+    pub(crate) fn differs_only_in_colour(&self, other: &Self) -> bool {
+        let is_alike = |(own, other): (&Entry, &Entry)| *own == Entry { colour: own.colour, ..other.clone() };
+        self.len() == other.len() && self.iter().zip(other.iter()).all(is_alike)
+    }
+
     /// Refuses a number that has no entry.
     pub(crate) fn verify(&self, mut numbers: impl Iterator<Item = u16>) -> Result<()> {
         match numbers.find(|number| usize::from(*number) >= self.len()) {

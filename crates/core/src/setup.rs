@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use serde::{Deserialize, Serialize};
 
-use crate::host::{Host, Read};
+use crate::host::{Declarations, Host, Read};
 use crate::{
     Asset, Error, Field, Grid, Input, Layer, Legend, Param, Reach, Rect, Regions, Result, Seed, Stage, Wrap,
 };
@@ -63,14 +63,8 @@ impl WorldInfo {
     /// A coarse step to work at. In a wrapping world, that is the largest up to `step` that doubling
     /// the world's own gives and that divides the world; any other would leave a seam at the join.
     pub fn fit(&self, step: f64) -> f64 {
-        let divides = |step: f64| {
-            [self.wrap.x, self.wrap.y]
-                .into_iter()
-                .flatten()
-                .all(|period| (period / step - (period / step).round()).abs() < 1e-6)
-        };
         let mut fitted = self.step;
-        while self.wrap.any() && 2.0 * fitted <= step && divides(2.0 * fitted) {
+        while self.wrap.any() && 2.0 * fitted <= step && self.wrap.is_divided_by(2.0 * fitted) {
             fitted *= 2.0;
         }
         if self.wrap.any() { fitted } else { step }
@@ -104,9 +98,7 @@ pub enum ParamHandle {
 /// The pipeline around a stage that is being built.
 pub struct Setup<'a> {
     pub(crate) host: &'a dyn Host,
-    pub(crate) reads: Vec<Read>,
-    pub(crate) warnings: Vec<Error>,
-    pub(crate) crowd: Option<(f64, Error)>,
+    pub(crate) declared: Declarations,
 }
 
 impl Setup<'_> {
@@ -122,8 +114,8 @@ impl Setup<'_> {
 
     /// Declares that the stage reads `input` out to `reach`. One input may be read in several ways.
     pub fn read<L: Layer>(&mut self, input: &Input<L>, reach: Reach) -> Handle<L> {
-        self.reads.push(Read { input: input.name().to_owned(), reach });
-        Handle { index: self.reads.len() - 1, layer: PhantomData }
+        self.declared.reads.push(Read { input: input.name().to_owned(), reach });
+        Handle { index: self.declared.reads.len() - 1, layer: PhantomData }
     }
 
     /// Declares that the stage reads a number or a field on its own grid.
@@ -183,11 +175,26 @@ impl Setup<'_> {
     /// Says about how many instances or sites the stage makes on a square metre where it is densest, so that a request for too
     /// many is refused before it starts. `cause` names the setting, such as `Error::new("a spacing of 2 m").at("spacing")`.
     pub fn estimate(&mut self, per_square_metre: f64, cause: Error) {
-        self.crowd = Some((per_square_metre, cause));
+        self.declared.density = Some((per_square_metre, cause));
+    }
+
+    /// Says that colours decide more than the outputs' legends, as they do when a painted map is matched against the biomes.
+    ///
+    /// Without this, a stage that has a [version](Stage::VERSION) keeps its key when a colour changes.
+    pub fn depend_on_colours(&mut self) {
+        self.declared.depends_on_colours = true;
+    }
+
+    /// Refuses a wrapping world, for a stage that would leave a seam where its edges join.
+    pub fn refuse_wrapping(&self) -> Result<()> {
+        match self.world().wrap.any() {
+            true => Err(Error::new("it would leave a seam where the edges join, so the world cannot wrap")),
+            false => Ok(()),
+        }
     }
 
     /// Reports something that is allowed but is probably not what the user meant.
     pub fn warn(&mut self, warning: Error) {
-        self.warnings.push(warning);
+        self.declared.warnings.push(warning);
     }
 }

@@ -25,6 +25,8 @@ use crate::{Job, Layer, Result, Setup};
 ///     type Output = Field;
 ///     type Section = ();
 ///
+///     const VERSION: Option<u32> = Some(1);
+///
 ///     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
 ///         let input = setup.read(&self.input, Reach::NONE);
 ///         Ok(Job::area(move |context| Ok(context.get(input).map(|value| value.min(self.level)))))
@@ -39,6 +41,14 @@ pub trait Stage: Setting + 'static {
 
     /// What a biome file may hold under this stage's name, or `()`. See [`Setup::per_biome`].
     type Section: Setting;
+
+    /// A number that you raise whenever a change to the code moves any result.
+    ///
+    /// Cached results, world folders and a world's fingerprint go by it, so they outlast a rebuild, and different
+    /// programs agree on them. Colours are then taken to matter only to legends; see [`Setup::depend_on_colours`].
+    ///
+    /// Without a version they go by the program's own bytes, which is never stale, and right while you work on a stage.
+    const VERSION: Option<u32> = None;
 
     /// The names of a tuple's layers, as in `"stage.height"`. The stage's name alone means the first.
     const OUTPUTS: &'static [&'static str] = &[];
@@ -87,10 +97,16 @@ tuples!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4
 /// Makes stages known to every program that links their crate.
 ///
 /// Rust drops a crate that no source names, so such a program needs `use my_stages as _;`.
+///
+/// A stage shadows a built-in one of the same name, so a new built-in never changes what your pipelines mean. That is
+/// because those are registered as `register_stage!(replaceable: Noise)`, which any library of stages may do too.
 #[macro_export]
 macro_rules! register_stage {
+    (replaceable: $($stage:ty),+ $(,)?) => {
+        $($crate::register!(StageKind, $stage, env!("CARGO_PKG_NAME"), true);)+
+    };
     ($($stage:ty),+ $(,)?) => {
-        $($crate::register!(StageKind, $stage);)+
+        $($crate::register!(StageKind, $stage, env!("CARGO_PKG_NAME"), false);)+
     };
 }
 
@@ -105,8 +121,8 @@ macro_rules! register_layer {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! register {
-    ($entry:ident, $type:ty) => {
-        $crate::host::inventory::submit!($crate::host::$entry::of::<$type>());
+    ($entry:ident, $type:ty $(, $argument:expr)*) => {
+        $crate::host::inventory::submit!($crate::host::$entry::of::<$type>($($argument),*));
 
         // WebAssembly's linker leaves out an object file that nothing refers to, with its registrations, unless it
         // exports something. The attribute is unsafe only if two exports share a name, which these cannot.

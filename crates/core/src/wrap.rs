@@ -22,6 +22,12 @@ impl Wrap {
         self.x.is_some() || self.y.is_some()
     }
 
+    /// Whether a whole number of steps makes up each side that wraps.
+    pub(crate) fn is_divided_by(&self, step: f64) -> bool {
+        let mut counts = [self.x, self.y].into_iter().flatten().map(|period| period / step);
+        counts.all(|count| count >= 0.5 && (count - count.round()).abs() < 1e-6)
+    }
+
     /// Cells of `size` metres; along an axis that wraps, the nearest size that divides it.
     pub fn tiling(&self, size: f64) -> Tiling {
         self.fitted([size; 2], f64::round)

@@ -31,14 +31,13 @@ pub use ecotone_inquiry::{
     Census, Conditions, Counts, Diff, Difference, Finding, Found, Probe, Reading, Samples, Search, Status,
     Stratum,
 };
-pub use ecotone_mesh::{Mesh, MeshVertex};
+pub use ecotone_runtime::{Event, Ring, Streamer, Streaming, Tile};
+pub use ecotone_runtime::{Mesh, MeshVertex};
 pub use ecotone_store::{CacheFolder, Folder, FolderWriter, Shard, save_edits};
-pub use ecotone_stream::{Event, Ring, Streamer, Streaming, Tile};
 // Naming a crate is what links its stages.
 use {
-    ecotone_biome_pool as _, ecotone_caves as _, ecotone_climate as _, ecotone_details as _,
-    ecotone_earthworks as _, ecotone_erosion as _, ecotone_fauna as _, ecotone_fields as _,
-    ecotone_ooze as _, ecotone_painted as _, ecotone_places as _, ecotone_poisson as _, ecotone_regions as _,
-    ecotone_rivers as _, ecotone_roads as _, ecotone_rocks as _, ecotone_scatter as _, ecotone_stamping as _,
-    ecotone_textures as _, ecotone_trees as _, ecotone_voronoi as _,
+    ecotone_biome_pool as _, ecotone_biomes as _, ecotone_caves as _, ecotone_details as _,
+    ecotone_fields as _, ecotone_hydrology as _, ecotone_poisson as _, ecotone_rocks as _,
+    ecotone_scatter as _, ecotone_settlements as _, ecotone_stamping as _, ecotone_trees as _,
+    ecotone_voronoi as _,
 };

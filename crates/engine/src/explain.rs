@@ -22,7 +22,7 @@ impl World {
         let mut verdicts = if !world.extent().contains(x, y) {
             let outside = |verdict: &mut Verdict| verdict.hear(0.0, || "it is outside the world".to_owned());
             self.legend(port).names().map(|kind| Verdict::of(kind, outside)).collect()
-        } else if let Some((step, region)) = node.work.region.zip(region) {
+        } else if let Some((step, region)) = node.work.region().zip(region) {
             self.run_alone(port.stage, Block::flat(Grid::cover(region, step)), Some(region), Some(spot))?
                 .1
                 .verdicts

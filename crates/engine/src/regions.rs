@@ -29,7 +29,7 @@ impl World {
         let (mut needed, mut unmade) = (vec![false; self.nodes.len()], Vec::new());
         self.ports(outputs)?.into_iter().for_each(|port| needed[port.stage] = true);
         for (stage, node) in self.order.iter().rev().map(|stage| (*stage, &self.nodes[*stage])) {
-            let is_region = node.work.region.is_some();
+            let is_region = node.work.region().is_some();
             if needed[stage]
                 && !(is_region && (node.result.get().is_some() || self.cache.has(node.key_in(region))))
             {
@@ -49,7 +49,7 @@ impl World {
 
     /// Makes what region stages among `stages` give in one region.
     pub(crate) fn make_in(&self, stages: &[usize], region: Rect) -> Result<()> {
-        let mut stages = stages.iter().filter(|stage| self.nodes[**stage].work.region.is_some());
+        let mut stages = stages.iter().filter(|stage| self.nodes[**stage].work.region().is_some());
         stages.try_for_each(|stage| self.made(*stage, region).map(drop))
     }
 
@@ -97,7 +97,7 @@ impl World {
         let made = self.cache.fetch(
             node.key_in(region),
             node.kind.outputs().into_iter().map(|(_, layer)| layer),
-            || self.run_region(stage, Grid::cover(region, node.work.region.unwrap_or(1.0)), region),
+            || self.run_region(stage, Grid::cover(region, node.work.region().unwrap_or(1.0)), region),
             |warning| self.report(node, [warning]),
         )?;
         self.report(node, made.reports.iter().cloned());

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use ecotone_core::host::{LayerType, StageKind, Work};
+use ecotone_core::host::{AnyJob, LayerType, StageKind};
 use ecotone_core::{Grid, Instances, Legend, Reach, Simd, Verdict, Window};
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -33,7 +33,7 @@ pub(crate) struct Port {
 pub(crate) struct Node {
     pub(crate) name: String,
     pub(crate) kind: &'static StageKind,
-    pub(crate) work: Work,
+    pub(crate) work: AnyJob,
     pub(crate) reads: Vec<(Port, Reach)>,
     /// What its settings name, which it may read or only ask the legend of.
     pub(crate) links: Vec<Port>,
@@ -201,7 +201,7 @@ impl World {
             kind: node.kind,
             inputs: node.links.iter().copied().map(name).collect(),
             outputs: (0..node.kind.outputs().len()).map(|output| name(Port { stage, output })).collect(),
-            is_region: node.work.region.is_some(),
+            is_region: node.work.region().is_some(),
             time: Duration::from_nanos(node.nanoseconds.load(Ordering::Relaxed)),
         })
     }

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use ecotone_core::host::AnyLayer;
 use ecotone_core::{BiomeInstances, Grid, Instances, Layer, Paths, Slice, Volume, Window};
 use ecotone_engine::{About, Chunk, Error, Layers, Plan, Request, Result, Source};
-use ecotone_mesh::Mesh;
+use ecotone_runtime::Mesh;
 use ecotone_store::file_stem;
 
 use crate::gltf::{self, Surface};

@@ -3,7 +3,7 @@
 use ecotone_core::host::AnyLayer;
 use ecotone_core::{Colour, Entry, Field, Grid, Layer, Mix, Raster, Rect, Weights};
 use ecotone_engine::{Plan, Source};
-use ecotone_scenery::roles::{TEXTURES, colours_of, output};
+use ecotone_runtime::scenery::roles::{TEXTURES, colours_of, output};
 
 /// Which outputs make the terrain.
 pub(crate) struct Roles {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use ecotone_core::math::floor;
 use ecotone_core::{Colour, Entry, Field, Instance, Instances, Key, Look};
 use ecotone_engine::{About, Model};
-use ecotone_scenery::{Face, Shape};
+use ecotone_runtime::scenery::{Face, Shape};
 use rayon::prelude::*;
 use serde::Serialize;
 

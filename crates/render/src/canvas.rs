@@ -9,7 +9,7 @@ use ecotone_core::{
     Paths, Raster, Sites, Weights, Window,
 };
 use ecotone_engine::{Layers, Plan, Source};
-use ecotone_scenery::roles::{TEXTURES, colours_of, output};
+use ecotone_runtime::scenery::roles::{TEXTURES, colours_of, output};
 
 use crate::frame::{Frame, LEAST_VISIBLE, stand_in_of};
 use crate::labels::Labels;

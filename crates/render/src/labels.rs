@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ecotone_core::{Colour, Key};
-use ecotone_scenery::colour::{encoded, linear, mix};
+use ecotone_runtime::scenery::colour::{encoded, linear, mix};
 
 use crate::frame::Frame;
 use crate::margin::shortened;

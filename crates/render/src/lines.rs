@@ -2,7 +2,7 @@
 
 use ecotone_core::math::{length, smoothstep};
 use ecotone_core::{Colour, Path};
-use ecotone_scenery::colour::{encoded, linear, mix};
+use ecotone_runtime::scenery::colour::{encoded, linear, mix};
 
 use crate::frame::Frame;
 use crate::labels::Labels;

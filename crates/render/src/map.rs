@@ -2,9 +2,9 @@
 
 use ecotone_core::math::smoothstep;
 use ecotone_core::{Field, Grid, Layer, Legend, Raster, Simd};
+use ecotone_runtime::scenery::colour::{self, LAND, Rgb, SEA, VALUES, hex, linear, mix, ramp, weathered};
+use ecotone_runtime::scenery::roles::TEXTURES;
 use ecotone_sampling::blur_whole;
-use ecotone_scenery::colour::{self, LAND, Rgb, SEA, VALUES, hex, linear, mix, ramp, weathered};
-use ecotone_scenery::roles::TEXTURES;
 use rayon::prelude::*;
 
 use crate::canvas::{Canvas, Paint};

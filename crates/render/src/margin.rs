@@ -1,7 +1,7 @@
 //! The strip under the map: a title, a scale and a legend.
 
 use ecotone_core::{Colour, Legend};
-use ecotone_scenery::colour::{encoded, ramp};
+use ecotone_runtime::scenery::colour::{encoded, ramp};
 
 use crate::frame::{Frame, LEAST_WIDTH};
 use crate::picture::{BACKGROUND, INK, Picture};

@@ -2,7 +2,7 @@
 
 use ab_glyph::{Font, FontRef, ScaleFont, point};
 use ecotone_core::Colour;
-use ecotone_scenery::colour::{encoded, linear, mix};
+use ecotone_runtime::scenery::colour::{encoded, linear, mix};
 
 pub(crate) const BACKGROUND: [u8; 3] = [0x1b, 0x22, 0x2b];
 pub(crate) const INK: [u8; 3] = [0xf0, 0xec, 0xe2];

@@ -9,8 +9,8 @@ use ecotone_core::{
     Seasons, Weights, Window,
 };
 use ecotone_engine::{About, Error, Layers, Plan, Request, Result, Source};
+use ecotone_runtime::scenery::roles::{TEXTURES, layer, output};
 use ecotone_sampling::Noise;
-use ecotone_scenery::roles::{TEXTURES, layer, output};
 
 const SNOW: Colour = Colour([0xf2, 0xf5, 0xf8]);
 const STRAW: Colour = Colour([0xa8, 0x96, 0x62]);

@@ -3,7 +3,7 @@
 use ecotone_core::math::{floor, libm};
 use ecotone_core::{Colour, Field};
 use ecotone_engine::{Request, Result, Source};
-use ecotone_scenery::colour::{encoded, linear, mix, ramp};
+use ecotone_runtime::scenery::colour::{encoded, linear, mix, ramp};
 
 use crate::margin::shortened;
 use crate::picture::{BACKGROUND, measure};

@@ -9,7 +9,7 @@ use ecotone::{
 };
 use ecotone_core::host::LayerType;
 use ecotone_render::Seasonal;
-use ecotone_scenery::roles::{colours_of, output};
+use ecotone_runtime::scenery::roles::{colours_of, output};
 
 use crate::errand::Line;
 use crate::{Errand, Kept, Patch, Wake};

@@ -7,9 +7,9 @@ use bytemuck::{Pod, Zeroable};
 use ecotone::{Colour, Field, Grid, Instances, Layers, Look, Paths, Result, Weights};
 use ecotone_core::Key;
 use ecotone_core::math::{length, smoothstep};
-use ecotone_scenery::colour::{LAND, Rgb, encoded, hex, linear, mix, ramp, weathered};
-use ecotone_scenery::roles::{TEXTURES, layer};
-use ecotone_scenery::{Shape, V3, v3};
+use ecotone_runtime::scenery::colour::{LAND, Rgb, encoded, hex, linear, mix, ramp, weathered};
+use ecotone_runtime::scenery::roles::{TEXTURES, layer};
+use ecotone_runtime::scenery::{Shape, V3, v3};
 
 use crate::flight::Cast;
 

@@ -1,7 +1,7 @@
 //! A first look at a world, before its slow region stages have run.
 
 use ecotone::{Field, Layer, Rect, Request, Result, Source, Weights, World};
-use ecotone_scenery::roles::output;
+use ecotone_runtime::scenery::roles::output;
 
 /// The ground and the biomes as they go into the first region stage that reshapes them, if one does.
 pub(crate) fn sketch(world: &World, area: Rect) -> Result<Option<Vec<String>>> {

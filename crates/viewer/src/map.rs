@@ -3,7 +3,7 @@
 use ecotone::{Rect as Area, Request, Source};
 use ecotone_core::math::libm;
 use ecotone_render::{Key, Picture, rounded, scale_bar};
-use ecotone_scenery::colour::{encoded, ramp};
+use ecotone_runtime::scenery::colour::{encoded, ramp};
 use ecotone_studio::{Errand, Framing, Kept, Painted, Wake, mapper};
 use eframe::egui::{
     Align2, Color32, ColorImage, FontId, Painter, Pos2, Rect, Sense, Stroke, TextureHandle, TextureOptions,

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::bytes::{Reader, Writer};
-use crate::{Grid, Layer, Result, Window};
+use crate::{Field, Grid, Layer, Legend, Result, Window};
 
 /// A layer of any type. Clones share it.
 #[derive(Clone)]
@@ -19,6 +19,7 @@ trait Erased: Any + Send + Sync {
     fn patch(&mut self, window: Window, part: &AnyLayer, hole: Window);
     fn verify(&self, grid: Grid) -> Result<()>;
     fn stand_in(&self) -> Option<AnyLayer>;
+    fn recoloured(&self, legend: &Legend) -> Option<AnyLayer>;
     fn bytes(&self) -> usize;
     fn encode(&self, writer: &mut Writer);
 }
@@ -50,6 +51,18 @@ impl<L: Layer> Erased for L {
 
     fn stand_in(&self) -> Option<AnyLayer> {
         Layer::stand_in(self)
+    }
+
+    fn recoloured(&self, legend: &Legend) -> Option<AnyLayer> {
+        let mut layer = self.clone();
+        match layer.legend_mut() {
+            Some(own) if own.differs_only_in_colour(legend) => *own = legend.clone(),
+            Some(_) => return None,
+            // It may hold colours in some way of its own, unless it is a plain field.
+            None if LayerType::of::<L>().is::<Field>() => {}
+            None => return None,
+        }
+        Some(AnyLayer::new(layer))
     }
 
     fn bytes(&self) -> usize {
@@ -106,6 +119,11 @@ impl AnyLayer {
     #[must_use]
     pub fn shown(&self) -> Self {
         self.0.stand_in().unwrap_or_else(|| self.clone())
+    }
+
+    /// The layer with the colours of `legend`. `None` unless that is sure to be all that other colours would change.
+    pub fn recoloured(&self, legend: &Legend) -> Option<Self> {
+        self.0.recoloured(legend)
     }
 
     /// See [`Layer::bytes`].

@@ -119,6 +119,10 @@ impl Layer for BiomeInstances {
         self.ids.held_bytes()
     }
 
+    fn legend_mut(&mut self) -> Option<&mut Legend> {
+        Some(&mut self.legend)
+    }
+
     fn encode(&self, writer: &mut Writer) {
         let runs = self.ids.runs();
         writer.value(&(&self.legend, self.ids.grid(), runs.len(), self.present()));

@@ -237,6 +237,10 @@ impl Layer for Instances {
         self.items.capacity() * size_of::<Instance>()
     }
 
+    fn legend_mut(&mut self) -> Option<&mut Legend> {
+        Some(&mut self.legend)
+    }
+
     fn encode(&self, writer: &mut Writer) {
         writer.value(&(&self.legend, self.len(), &self.names, self.in_volume));
         let count = self.len();

@@ -62,6 +62,10 @@ impl Layer for Pool {
         parts[0].clone()
     }
 
+    fn legend_mut(&mut self) -> Option<&mut Legend> {
+        Some(&mut self.0)
+    }
+
     fn encode(&self, writer: &mut Writer) {
         writer.value(&self.0);
     }
@@ -120,6 +124,10 @@ macro_rules! anchored {
 
             fn verify(&self, _: Grid) -> Result<()> {
                 self.legend.verify(self.iter().map(|item| Self::SITE(item).class))
+            }
+
+            fn legend_mut(&mut self) -> Option<&mut Legend> {
+                Some(&mut self.legend)
             }
 
             fn encode(&self, writer: &mut Writer) {

@@ -34,7 +34,7 @@ pub use weights::Weights;
 
 use crate::bytes::{Reader, Writer};
 use crate::host::AnyLayer;
-use crate::{Grid, Rect, Result, Window};
+use crate::{Grid, Legend, Rect, Result, Window};
 
 /// A type of data that passes between stages. Register a new one with [`register_layer!`](crate::register_layer).
 ///
@@ -89,6 +89,11 @@ pub trait Layer: Clone + Send + Sync + 'static {
     /// A built-in layer of the same window, such as a [`Field`] or [`Instances`], that pictures, probes and diffs
     /// show in place of this one. Without it, they cannot look inside a type of your own.
     fn stand_in(&self) -> Option<AnyLayer> {
+        None
+    }
+
+    /// Its legend, if it has one. A cached layer gets its new colours through this when only colours have changed.
+    fn legend_mut(&mut self) -> Option<&mut Legend> {
         None
     }
 

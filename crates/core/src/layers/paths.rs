@@ -166,6 +166,10 @@ impl Layer for Paths {
         }
     }
 
+    fn legend_mut(&mut self) -> Option<&mut Legend> {
+        Some(&mut self.legend)
+    }
+
     fn encode(&self, writer: &mut Writer) {
         let headings: Vec<Heading> = self
             .iter()

@@ -72,6 +72,10 @@ impl Layer for BiomeTable {
         }
     }
 
+    fn legend_mut(&mut self) -> Option<&mut Legend> {
+        Some(&mut self.legend)
+    }
+
     fn encode(&self, writer: &mut Writer) {
         writer.value(self);
     }

@@ -147,6 +147,10 @@ impl Layer for Weights {
         self.mixes.held_bytes()
     }
 
+    fn legend_mut(&mut self) -> Option<&mut Legend> {
+        Some(&mut self.legend)
+    }
+
     fn encode(&self, writer: &mut Writer) {
         let runs = self.mixes.runs();
         let slots = runs.iter().map(|(_, mix)| mix.iter().count()).max().unwrap_or(1);

@@ -53,7 +53,7 @@ impl Roles {
     /// How many metres the declared reaches carry a change to `source` on its way to `port`. `None` if it never gets there.
     fn carry(&self, world: &World, source: Option<Port>, port: Port, step: f64) -> Option<f64> {
         let (source, node) = (source?, &world.nodes[port.stage]);
-        if port == source || self.before_ground[port.stage] || node.work.region.is_some() {
+        if port == source || self.before_ground[port.stage] || node.work.region().is_some() {
             return (port == source).then_some(0.0);
         }
         if let Some(known) = self.carried.borrow().get(&(source, port, step.to_bits())) {

@@ -15,8 +15,9 @@ pub(super) fn too_far(nodes: &[Node], order: &[usize], step: f64) -> Option<(usi
     // What each stage must make, at each step, for some stage to make one point.
     let mut needed: Vec<BTreeMap<u64, Grid>> = vec![BTreeMap::new(); nodes.len()];
     for (stage, node) in order.iter().rev().map(|stage| (*stage, &nodes[*stage])) {
-        let own = point(node.work.region.unwrap_or(step));
-        let others = std::mem::take(&mut needed[stage]).into_values().filter(|_| node.work.region.is_none());
+        let own = point(node.work.region().unwrap_or(step));
+        let others =
+            std::mem::take(&mut needed[stage]).into_values().filter(|_| node.work.region().is_none());
         for own in others.chain([own]) {
             for (port, grid) in node.reads.iter().filter_map(|(port, reach)| Some((*port, reach.grid(own)?)))
             {

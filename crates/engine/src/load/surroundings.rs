@@ -61,8 +61,8 @@ impl Surroundings<'_> {
         let (Some(kind), Some(settings)) = (self.stage.kind, &self.stage.settings) else {
             return refuse("it was not read".to_owned());
         };
-        let built = guarded(|| kind.build(&settings.value, self))?;
-        match built.work.region {
+        let (work, built) = guarded(|| kind.build(&settings.value, self))?;
+        match work.region() {
             Some(_) if self.info.wrap.any() => {
                 return refuse("it needs the whole world at once, so the world cannot wrap".to_owned());
             }
@@ -76,8 +76,8 @@ impl Surroundings<'_> {
             }
             _ => {}
         }
-        match built.work.heights {
-            Some(_) if built.work.region.is_some() => {
+        match work.heights {
+            Some(_) if work.region().is_some() => {
                 return refuse("a region stage cannot have depth".to_owned());
             }
             Some(heights) => Request::check_heights(heights).map_err(ecotone_core::Error::new)?,
@@ -94,7 +94,7 @@ impl Surroundings<'_> {
             if read.reach == Reach::WHOLE && !self.is_region(&read.input) {
                 return refuse(format!("it reads all of `{}`, which is not a region stage", read.input));
             }
-            if read.reach == Reach::WHOLE && self.info.bounds.is_none() && built.work.region.is_none() {
+            if read.reach == Reach::WHOLE && self.info.bounds.is_none() && work.region().is_none() {
                 return refuse(format!("it reads all of `{}`, which has no end", read.input));
             }
             reads.push((self.ports[&read.input], read.reach));
@@ -106,11 +106,11 @@ impl Surroundings<'_> {
         let node = Node {
             name: self.stage.name.clone(),
             kind,
-            work: built.work,
+            work,
             reads,
             links,
             files,
-            crowd: built.crowd.and_then(|(density, cause)| Some((density, self.problem(&cause)?))),
+            crowd: built.density.and_then(|(density, cause)| Some((density, self.problem(&cause)?))),
             key: self.seen.borrow().digest128(),
             result: Default::default(),
             nanoseconds: Default::default(),
@@ -133,7 +133,7 @@ impl Host for Surroundings<'_> {
     }
 
     fn is_region(&self, input: &str) -> bool {
-        self.node(input).is_some_and(|node| node.work.region.is_some())
+        self.node(input).is_some_and(|node| node.work.region().is_some())
     }
 
     fn heights(&self, input: &str) -> Option<[f64; 2]> {

@@ -10,7 +10,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use ecotone_core::host::{AnyLayer, Said};
+use ecotone_core::host::{AnyLayer, Messages};
 use ecotone_core::{Grid, Levels, Reach, Rect, Window};
 
 use crate::source::MOST_SAMPLES;
@@ -106,7 +106,7 @@ impl World {
         let mut needed = vec![false; self.nodes.len()];
         ports.for_each(|port| needed[port.stage] = true);
         for stage in self.order.iter().rev() {
-            if needed[*stage] && self.nodes[*stage].work.region.is_none() {
+            if needed[*stage] && self.nodes[*stage].work.region().is_none() {
                 self.nodes[*stage].reads.iter().for_each(|(port, _)| needed[port.stage] = true);
             }
         }
@@ -129,7 +129,7 @@ impl World {
         block: Block,
         within: Option<Rect>,
         asked: Option<[f64; 2]>,
-    ) -> Result<(Vec<AnyLayer>, Said)> {
+    ) -> Result<(Vec<AnyLayer>, Messages)> {
         let node = &self.nodes[stage];
         node.check_size(block)?;
         self.ready(node.reads.iter().map(|(port, _)| *port))?;
@@ -188,7 +188,7 @@ impl World {
     ) -> Result<Schedule<'a>> {
         let mut schedule = Schedule { within, lens, ..Schedule::default() };
         wanted.into_iter().try_for_each(|read| self.demand(read, &mut schedule))?;
-        for stage in self.order.iter().rev().filter(|stage| self.nodes[**stage].work.region.is_none()) {
+        for stage in self.order.iter().rev().filter(|stage| self.nodes[**stage].work.region().is_none()) {
             for (_, block) in schedule.runs_of(*stage) {
                 self.reads(&self.nodes[*stage], block)
                     .try_for_each(|read| self.demand(read, &mut schedule))?;
@@ -197,7 +197,7 @@ impl World {
         for stage in &self.order {
             for (run, block) in schedule.runs_of(*stage) {
                 let (node, wanted) = (&self.nodes[*stage], schedule.wanted[&run]);
-                let layers = if node.work.region.is_some() {
+                let layers = if node.work.region().is_some() {
                     let cut = |output: usize| {
                         let port = Port { stage: *stage, output };
                         (wanted >> output & 1 == 1)
@@ -268,10 +268,20 @@ impl World {
         wanted: u8,
         asked: Option<[f64; 2]>,
         inputs: &[AnyLayer],
-    ) -> Result<(Vec<AnyLayer>, Said)> {
+    ) -> Result<(Vec<AnyLayer>, Messages)> {
         let node = &self.nodes[stage];
         node.timed(|| {
-            let (layers, said) = node.work.run(block.grid, block.levels, self.simd, inputs, wanted, asked)?;
+            let (layers, said) = node.work.run(ecotone_core::host::Call {
+                grid: block.grid,
+                levels: block.levels,
+                simd: self.simd,
+                inputs,
+                wanted,
+                asked,
+                tile: None,
+                coarser: &[],
+                progress: &|_| true,
+            })?;
             for (_, layer) in layers.iter().enumerate().filter(|(output, _)| wanted >> output & 1 == 1) {
                 layer
                     .verify(block.grid)

@@ -1,6 +1,6 @@
 //! One run of a region stage, whose inputs are made on every thread.
 
-use ecotone_core::host::{AnyLayer, Said};
+use ecotone_core::host::{AnyLayer, Messages};
 use ecotone_core::{Grid, Rect};
 use rayon::prelude::*;
 
@@ -26,7 +26,7 @@ impl World {
                 && layer.raster
                 && layer.apron == 0
                 && !layer.stacked
-                && source.work.region.is_none()
+                && source.work.region().is_none()
         };
         let (banded, whole): (Vec<Read>, Vec<Read>) = self.reads(node, block).partition(is_banded);
         let (banded, whole) = rayon::join(
@@ -36,7 +36,7 @@ impl World {
         let (mut banded, mut whole) = (banded?.into_iter(), whole?.into_iter());
         let next = |read: Read| if is_banded(&read) { banded.next() } else { whole.next() };
         let inputs: Vec<AnyLayer> = self.reads(node, block).filter_map(next).collect();
-        let (layers, Said { reports, .. }) = self.run_stage(stage, block, u8::MAX, None, &inputs)?;
+        let (layers, Messages { reports, .. }) = self.run_stage(stage, block, u8::MAX, None, &inputs)?;
         Ok(Made { layers, reports })
     }
 

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use ecotone_core::Colour;
 use ecotone_engine::{About, Error, ModelFile, Result};
-use ecotone_scenery::{Face, Shape};
+use ecotone_runtime::scenery::{Face, Shape};
 use ecotone_store::file_stem;
 pub(crate) use glb::turned;
 use glb::{Glb, Primitive, linear};

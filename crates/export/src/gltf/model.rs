@@ -1,6 +1,6 @@
 //! Copies a user's GLB file into ours as one mesh, with its materials and textures.
 
-use ecotone_scenery::V3;
+use ecotone_runtime::scenery::V3;
 use gltf::accessor::DataType;
 use gltf::mesh::Mode;
 use gltf::{Accessor, Semantic};

@@ -2,8 +2,8 @@
 
 use ecotone_core::Colour;
 use ecotone_core::math::{length, smoothstep};
-use ecotone_scenery::colour::{Rgb, SEA, encoded, linear, mix, ramp, weathered};
-use ecotone_scenery::v3;
+use ecotone_runtime::scenery::colour::{Rgb, SEA, encoded, linear, mix, ramp, weathered};
+use ecotone_runtime::scenery::v3;
 use rayon::prelude::*;
 use serde_json::json;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ecotone_core::Grid;
 use ecotone_engine::{Chunk, Error, Result};
-use ecotone_mesh::{Mesh, MeshVertex};
+use ecotone_runtime::{Mesh, MeshVertex};
 use serde_json::json;
 
 use super::glb::{Glb, Primitive, TOO_LARGE, linear};

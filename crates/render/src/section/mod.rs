@@ -9,7 +9,7 @@ use ecotone_core::{
     BiomeInstances, Entry, Field, Instances, Layer, Legend, Rect, Slice, Volume, Weights, Window,
 };
 use ecotone_engine::{Error, Plan, Request, Result, Source};
-use ecotone_scenery::roles::output;
+use ecotone_runtime::scenery::roles::output;
 use rayon::prelude::*;
 use tile::{Plane, Roles, Tile};
 

@@ -8,9 +8,9 @@ use ecotone_core::{
     BiomeInstances, Colour, Entry, Field, Instances, Key, Rect, Stack, Volume, Weights, Window,
 };
 use ecotone_engine::{Result, Source};
-use ecotone_scenery::colour::{Rgb, encoded, hex, linear, mix};
-use ecotone_scenery::roles::layer;
-use ecotone_scenery::{Shape, UP, V3, v3};
+use ecotone_runtime::scenery::colour::{Rgb, encoded, hex, linear, mix};
+use ecotone_runtime::scenery::roles::layer;
+use ecotone_runtime::scenery::{Shape, UP, V3, v3};
 
 /// The steps that are seen behind the cut.
 const SIGHT: f64 = 28.0;

@@ -3,7 +3,7 @@
 use ecotone_core::math::libm;
 use ecotone_core::{Field, Grid, Instances, Layer, Paths, Rect};
 use ecotone_engine::{Error, Plan, Request, Result, Source};
-use ecotone_scenery::{V3, v3};
+use ecotone_runtime::scenery::{V3, v3};
 
 use super::scene::Roles;
 use crate::frame::{MOST_SCATTERED, legend_of};

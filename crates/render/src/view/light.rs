@@ -2,9 +2,9 @@
 
 use ecotone_core::math::{length, lerp, libm, smoothstep};
 use ecotone_core::{Field, Grid, Key, Layer, Simd};
+use ecotone_runtime::scenery::colour::{LAND, Rgb, SEA, encoded, hex, mix, ramp, weathered};
+use ecotone_runtime::scenery::{UP, V3, v3};
 use ecotone_sampling::{Fractal, Noise, blur_whole};
-use ecotone_scenery::colour::{LAND, Rgb, SEA, encoded, hex, mix, ramp, weathered};
-use ecotone_scenery::{UP, V3, v3};
 use rayon::prelude::*;
 
 use super::Camera;

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use ecotone_scenery::{UP, V3, v3};
+use ecotone_runtime::scenery::{UP, V3, v3};
 
 /// Nothing nearer to the camera than this many metres is drawn.
 const NEAREST: f32 = 0.2;

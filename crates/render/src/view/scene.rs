@@ -6,9 +6,9 @@ use std::sync::{Mutex, PoisonError};
 use ecotone_core::math::length;
 use ecotone_core::{Colour, Field, Grid, Instances, Key, Layer, Look, Path, Paths, Raster, Weights};
 use ecotone_engine::{Layers, Plan, Request, Source};
-use ecotone_scenery::colour::{encoded, hex, linear};
-use ecotone_scenery::roles::{TEXTURES, colours_of, output};
-use ecotone_scenery::{Shape, UP, V3, v3};
+use ecotone_runtime::scenery::colour::{encoded, hex, linear};
+use ecotone_runtime::scenery::roles::{TEXTURES, colours_of, output};
+use ecotone_runtime::scenery::{Shape, UP, V3, v3};
 use rayon::prelude::*;
 
 use super::raster::Film;

@@ -26,6 +26,8 @@ impl Stage for BiomePool {
     type Output = Pool;
     type Section = PoolSection;
 
+    const VERSION: Option<u32> = Some(1);
+
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Pool>> {
         let biomes = setup.biomes();
         if let Some((index, name)) =
@@ -71,4 +73,4 @@ impl Stage for BiomePool {
     }
 }
 
-register_stage!(BiomePool);
+register_stage!(replaceable: BiomePool);

@@ -70,6 +70,8 @@ struct Carver {
 impl Stage for Caves {
     type Output = (Volume, Field);
     type Section = CavesSection;
+
+    const VERSION: Option<u32> = Some(1);
     const OUTPUTS: &'static [&'static str] = &["volume", "holes"];
 
     fn build(mut self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {

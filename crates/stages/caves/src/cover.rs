@@ -28,6 +28,8 @@ impl Stage for Cover {
     type Output = Field;
     type Section = ();
 
+    const VERSION: Option<u32> = Some(1);
+
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
         let (thickness, margin) = (self.thickness, self.margin);
         let reach = Reach::metres((2.0 * margin).into()).plus_samples(1);

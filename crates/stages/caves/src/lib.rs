@@ -9,4 +9,4 @@ mod scatter;
 mod strata;
 mod tunnels;
 
-ecotone_core::register_stage!(caves::Caves, cover::Cover, scatter::CaveScatter, tunnels::Tunnels);
+ecotone_core::register_stage!(replaceable: caves::Caves, cover::Cover, scatter::CaveScatter, tunnels::Tunnels);

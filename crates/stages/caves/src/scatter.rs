@@ -165,6 +165,8 @@ impl Stage for CaveScatter {
     type Output = Instances;
     type Section = CaveScatterSection;
 
+    const VERSION: Option<u32> = Some(1);
+
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
         let (world, biomes) =
             (setup.world(), self.biomes.as_ref().map(|it| setup.legend(it)).unwrap_or_default());

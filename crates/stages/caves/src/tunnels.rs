@@ -71,6 +71,8 @@ impl Stage for Tunnels {
     type Output = Paths;
     type Section = ();
 
+    const VERSION: Option<u32> = Some(1);
+
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Paths>> {
         let world = setup.world();
         let sides = world.bounds.map(|bounds| [bounds.width(), bounds.height()]);

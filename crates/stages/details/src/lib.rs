@@ -52,6 +52,8 @@ impl Stage for Details {
     type Output = Instances;
     type Section = DetailsSection;
 
+    const VERSION: Option<u32> = Some(1);
+
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
         let terrain = Terrain::new(&self.ground, &self.avoid, &self.clear_of)
             .with_biomes(&self.biomes)
@@ -73,4 +75,4 @@ impl Stage for Details {
     }
 }
 
-register_stage!(Details);
+register_stage!(replaceable: Details);

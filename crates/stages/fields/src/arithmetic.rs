@@ -36,6 +36,8 @@ impl Stage for Remap {
     type Output = Field;
     type Section = ();
 
+    const VERSION: Option<u32> = Some(1);
+
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
         let Self { from, to, clamp, curve, .. } = self;
         if from.0 == from.1 {
@@ -92,6 +94,8 @@ impl Stage for Math {
     type Output = Field;
     type Section = ();
 
+    const VERSION: Option<u32> = Some(1);
+
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
         let (a, b) = (setup.param(&self.a), setup.param(&self.b));
         Ok(Job::area(move |context| {
@@ -125,6 +129,8 @@ impl Stage for Blend {
     type Output = Field;
     type Section = ();
 
+    const VERSION: Option<u32> = Some(1);
+
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
         let params = [&self.a, &self.b, &self.by].map(|param| setup.param(param));
         Ok(Job::area(move |context| {
@@ -149,6 +155,8 @@ pub(crate) struct PerBiome {
 impl Stage for PerBiome {
     type Output = Field;
     type Section = f32;
+
+    const VERSION: Option<u32> = Some(1);
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
         let sections = setup.sections::<Self>(&setup.legend(&self.biomes))?;

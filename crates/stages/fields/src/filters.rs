@@ -15,6 +15,8 @@ impl Stage for Slope {
     type Output = Field;
     type Section = ();
 
+    const VERSION: Option<u32> = Some(1);
+
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
         let input = setup.read(&self.input, Reach::samples(1));
         Ok(Job::area(move |context| {
@@ -48,6 +50,8 @@ impl Stage for Blur {
     type Output = Field;
     type Section = ();
 
+    const VERSION: Option<u32> = Some(1);
+
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
         let mut step = setup.world().step;
         while self.radius > 64.0 * step {
@@ -80,6 +84,8 @@ impl Stage for Warp {
     type Output = Field;
     type Section = ();
 
+    const VERSION: Option<u32> = Some(1);
+
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
         let input =
             setup.read(&self.input, Reach::metres(self.distance).plus_samples(1).coarse(setup.world().step));
@@ -111,6 +117,8 @@ pub(crate) struct Distance {
 impl Stage for Distance {
     type Output = Field;
     type Section = ();
+
+    const VERSION: Option<u32> = Some(1);
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
         let step = setup.world().fit(f64::from(self.reach) / 16.0);

@@ -30,6 +30,8 @@ impl Stage for Heightmap {
     type Output = Field;
     type Section = ();
 
+    const VERSION: Option<u32> = Some(1);
+
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
         let mut image = Image::load(setup, &self.path, self.raw.as_ref(), |error| error.at("path"))?;
         let (black, white) = image.samples().black_and_white();

@@ -10,4 +10,4 @@ use filters::{Blur, Distance, Slope, Warp};
 use heightmap::Heightmap;
 use noise::Noise;
 
-ecotone_core::register_stage!(Blend, Blur, Distance, Heightmap, Math, Noise, PerBiome, Remap, Slope, Warp);
+ecotone_core::register_stage!(replaceable: Blend, Blur, Distance, Heightmap, Math, Noise, PerBiome, Remap, Slope, Warp);

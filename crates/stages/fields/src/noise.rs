@@ -87,6 +87,8 @@ impl Stage for Noise {
     type Output = Field;
     type Section = ();
 
+    const VERSION: Option<u32> = Some(1);
+
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
         let finest = (1..self.octaves).fold(self.wavelength, |wavelength, _| wavelength / self.lacunarity);
         if finest < 1e-6 {

@@ -79,6 +79,8 @@ impl Stage for PoissonSites {
     type Output = Sites;
     type Section = SitesSection;
 
+    const VERSION: Option<u32> = Some(1);
+
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Sites>> {
         let pool = setup.legend(&self.pool);
         let sections = setup.sections::<Self>(&pool)?;
@@ -171,4 +173,4 @@ impl Stage for PoissonSites {
     }
 }
 
-register_stage!(PoissonSites);
+register_stage!(replaceable: PoissonSites);

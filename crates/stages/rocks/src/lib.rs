@@ -38,6 +38,8 @@ impl Stage for Rocks {
     type Output = Instances;
     type Section = RocksSection;
 
+    const VERSION: Option<u32> = Some(1);
+
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
         let terrain = Terrain::new(&self.ground, &self.avoid, &self.clear_of).with_biomes(&self.biomes);
         let sections = terrain.sections::<Self>(setup)?;
@@ -48,4 +50,4 @@ impl Stage for Rocks {
     }
 }
 
-register_stage!(Rocks);
+register_stage!(replaceable: Rocks);

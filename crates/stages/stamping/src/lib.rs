@@ -93,6 +93,8 @@ enum BlendMode {
 impl Stage for Stamps {
     type Output = (Field, Weights);
     type Section = StampsSection;
+
+    const VERSION: Option<u32> = Some(1);
     const OUTPUTS: &'static [&'static str] = &["height", "biomes"];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
@@ -103,4 +105,4 @@ impl Stage for Stamps {
     }
 }
 
-register_stage!(Stamps);
+register_stage!(replaceable: Stamps);

@@ -50,6 +50,8 @@ impl Stage for Trees {
     type Output = Instances;
     type Section = TreesSection;
 
+    const VERSION: Option<u32> = Some(1);
+
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
         let terrain = Terrain::new(&self.ground, &self.avoid, &self.clear_of)
             .with_biomes(&self.biomes)
@@ -62,4 +64,4 @@ impl Stage for Trees {
     }
 }
 
-register_stage!(Trees);
+register_stage!(replaceable: Trees);

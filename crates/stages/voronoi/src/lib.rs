@@ -31,6 +31,8 @@ pub(crate) struct Voronoi {
 impl Stage for Voronoi {
     type Output = (Weights, Cells);
     type Section = ();
+
+    const VERSION: Option<u32> = Some(1);
     const OUTPUTS: &'static [&'static str] = &["biomes", "cells"];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
@@ -116,7 +118,7 @@ fn mix(rivals: &[&Site], blend: f32, limit: f64, [x, y]: [f64; 2], near: &mut Ve
     )
 }
 
-register_stage!(Voronoi);
+register_stage!(replaceable: Voronoi);
 
 #[cfg(test)]
 mod tests {

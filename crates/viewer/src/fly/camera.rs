@@ -2,7 +2,7 @@
 
 use ecotone::Rect;
 use ecotone_core::math::libm;
-use ecotone_scenery::{UP, V3, v3};
+use ecotone_runtime::scenery::{UP, V3, v3};
 
 /// Half the view's height at 1 m ahead, for 45 degrees from bottom to top.
 pub(super) const HALF_HEIGHT: f32 = 0.414;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ecotone::{Field, Look, Tile};
 use ecotone_core::Key;
 use ecotone_core::math::length;
-use ecotone_scenery::{Shape, V3, v3};
+use ecotone_runtime::scenery::{Shape, V3, v3};
 use ecotone_studio::{Batch, Patch, Thing, corners};
 use eframe::egui::TextureId;
 use eframe::egui_wgpu::RenderState;

@@ -1,6 +1,6 @@
 //! What the camera and the sun can see.
 
-use ecotone_scenery::V3;
+use ecotone_runtime::scenery::V3;
 
 /// Points are offsets from the camera's eye.
 pub(super) struct Lens {

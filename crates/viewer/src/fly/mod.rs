@@ -7,7 +7,7 @@ mod pipelines;
 
 use camera::{Camera, HALF_HEIGHT};
 use ecotone::{Rect as Area, Request, Source};
-use ecotone_scenery::{UP, V3};
+use ecotone_runtime::scenery::{UP, V3};
 use ecotone_studio::{Flight, Kept, Sight, Wake};
 use eframe::egui::{Color32, Key, Response, Sense, Ui, Vec2, vec2};
 use eframe::egui_wgpu::RenderState;

@@ -1,0 +1,147 @@
+//! The quadtree that divides the ground around a focus.
+
+use std::ops::{Range, RangeInclusive};
+
+use ecotone_core::{Rect, Window};
+use ecotone_engine::{Error, Plan, Request, Result, Source};
+
+use crate::stream::Ring;
+
+const MOST_RINGS: usize = 20;
+/// The most tiles from the focus to a ring's edge.
+const MOST_ACROSS: f64 = 64.0;
+
+/// One square of a ring's lattice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub struct Tile {
+    /// Its ring's number; the nearest is 0.
+    pub ring: usize,
+    /// Its column; column 0 starts at the origin.
+    pub column: i64,
+    /// Its row.
+    pub row: i64,
+}
+
+impl Tile {
+    /// The four of the next finer ring that lie in it.
+    fn quarters(self) -> [Self; 4] {
+        [0, 1, 2, 3].map(|at| Self {
+            ring: self.ring - 1,
+            column: 2 * self.column + at % 2,
+            row: 2 * self.row + at / 2,
+        })
+    }
+
+    /// For each finer ring, the tiles from the first that lies in it to the last, and the rows of those that do.
+    pub(crate) fn finer(self) -> impl Iterator<Item = (RangeInclusive<Self>, Range<i64>)> {
+        (0..self.ring).map(move |ring| {
+            let span = |at: i64| at << (self.ring - ring)..(at + 1) << (self.ring - ring);
+            let (columns, rows) = (span(self.column), span(self.row));
+            (
+                Self { ring, column: columns.start, row: rows.start }..=Self {
+                    ring,
+                    column: columns.end - 1,
+                    row: rows.end - 1,
+                },
+                rows,
+            )
+        })
+    }
+}
+
+pub(crate) struct Rings {
+    side: f64,
+    extent: Rect,
+    /// Each ring's radius, and a plan that gives its step and outputs.
+    rings: Vec<(f64, Plan)>,
+}
+
+impl Rings {
+    pub(crate) fn new(source: &dyn Source, side: f64, asked: &[Ring]) -> Result<Self> {
+        let refuse = |message: String| Err(Error::Request(message));
+        if !(1..=MOST_RINGS).contains(&asked.len()) {
+            return refuse(format!("a streamer has from 1 to {MOST_RINGS} rings, not {}", asked.len()));
+        }
+        if !(side > 0.0 && side.is_finite()) {
+            return refuse(format!("a tile cannot be {side} m a side"));
+        }
+        let mut rings = Self { side, extent: source.extent(), rings: Vec::new() };
+        for (number, Ring { radius, step, only }) in asked.iter().enumerate() {
+            let (inner, side) = (rings.rings.last().map_or(0.0, |ring| ring.0), rings.side(number));
+            if !(*radius > inner && *radius <= MOST_ACROSS * side) {
+                return refuse(format!(
+                    "ring {number}: its radius of {radius} m must be over {inner} m, and at most {MOST_ACROSS} of its {side} m tiles"
+                ));
+            }
+            let usual = source.about().outputs.iter().filter(|name| number == 0 || source.has_rim(name));
+            let outputs = if only.is_empty() { usual.cloned().collect() } else { only.clone() };
+            if outputs.is_empty() {
+                return refuse(format!("ring {number}: there is no flat raster, so name its outputs"));
+            }
+            let request =
+                Request::area(Rect::new(0.0, 0.0, side, side)).only(outputs).step(*step).chunk(side);
+            let plan = source.plan(&request).and_then(|plan| {
+                // With no outputs this makes nothing, but a folder still refuses a step that it lacks.
+                let held = Window::new(source.about().area.unwrap_or(plan.window.area), *step);
+                source.prepare(&Plan::new(held, Vec::new(), plan.chunk)).map(|()| plan)
+            });
+            let plan = plan.map_err(|error| Error::Request(format!("ring {number}: {error}")))?;
+            rings.rings.push((*radius, plan));
+        }
+        Ok(rings)
+    }
+
+    fn side(&self, ring: usize) -> f64 {
+        self.side * f64::from(1_u32 << ring)
+    }
+
+    /// The part of a tile's square that the source holds.
+    pub(crate) fn area(&self, Tile { ring, column, row }: Tile) -> Rect {
+        let [x0, y0, x1, y1] = [column, row, column + 1, row + 1].map(|edge| edge as f64 * self.side(ring));
+        Rect::new(x0, y0, x1, y1).intersect(self.extent)
+    }
+
+    pub(crate) fn plan(&self, tile: Tile) -> Plan {
+        let usual = &self.rings[tile.ring].1;
+        Plan::new(Window::new(self.area(tile), usual.window.grid.step), usual.outputs.clone(), usual.chunk)
+    }
+
+    /// From a point to the nearest of a tile's.
+    pub(crate) fn distance(&self, tile: Tile, [x, y]: [f64; 2]) -> f64 {
+        let area = self.area(tile);
+        let [east, north] =
+            [(area.x0 - x).max(x - area.x1).max(0.0), (area.y0 - y).max(y - area.y1).max(0.0)];
+        (east * east + north * north).sqrt()
+    }
+
+    /// The outermost ring's tiles that come within its radius.
+    pub(crate) fn roots(&self, focus @ [x, y]: [f64; 2]) -> Vec<Tile> {
+        let (ring, reach) = (self.rings.len() - 1, self.rings[self.rings.len() - 1].0);
+        let span = |at: f64| {
+            ((at - reach) / self.side(ring)).floor() as i64..=((at + reach) / self.side(ring)).floor() as i64
+        };
+        let all = span(y).flat_map(|row| span(x).map(move |column| Tile { ring, column, row }));
+        all.filter(|tile| !self.area(*tile).is_empty() && self.distance(*tile, focus) < reach).collect()
+    }
+
+    /// The quarters of a tile that comes within the next finer ring; otherwise none.
+    pub(crate) fn divide(&self, tile: Tile, focus: [f64; 2]) -> Vec<Tile> {
+        if tile.ring == 0 || self.distance(tile, focus) >= self.rings[tile.ring - 1].0 {
+            return Vec::new();
+        }
+        tile.quarters().into_iter().filter(|quarter| !self.area(*quarter).is_empty()).collect()
+    }
+
+    /// The tiles that should be shown, nearest first. They cover the ground once.
+    pub(crate) fn wanted(&self, focus: [f64; 2]) -> Vec<Tile> {
+        let (mut open, mut wanted) = (self.roots(focus), Vec::new());
+        while let Some(tile) = open.pop() {
+            let quarters = self.divide(tile, focus);
+            wanted.extend(quarters.is_empty().then_some((self.distance(tile, focus), tile)));
+            open.extend(quarters);
+        }
+        wanted.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        wanted.into_iter().map(|(_, tile)| tile).collect()
+    }
+}

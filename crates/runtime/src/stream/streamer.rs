@@ -1,0 +1,192 @@
+//! Decides what is asked for, kept and shown.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+use ecotone_core::Rect;
+use ecotone_engine::{Error, Layers, Request};
+
+use crate::stream::Tile;
+use crate::stream::rings::Rings;
+use crate::stream::workers::Workers;
+
+/// A coarse tile reads this many of its samples around it, so a change that near may show in it.
+const BESIDE: f64 = 8.0;
+
+/// What a game should do to its scene.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Event {
+    /// Add a tile. Its flat fields and class weights have one more column and row than its window, so that its
+    /// mesh reaches the next tile's.
+    Show(Tile, Arc<Layers>),
+    /// Remove a tile that was shown.
+    Hide(Tile),
+    /// A tile could not be made. It is not tried again while it stays wanted.
+    Failed(Tile, Error),
+}
+
+struct Held {
+    layers: Arc<Layers>,
+    bytes: usize,
+}
+
+/// Follows a focus through a world. [`Streaming`](crate::stream::Streaming) starts one.
+///
+/// Shown tiles never overlap, and while the budget allows, one stays until all that replaces it is there.
+pub struct Streamer {
+    rings: Arc<Rings>,
+    workers: Workers,
+    budget: usize,
+    held: BTreeMap<Tile, Held>,
+    shown: BTreeMap<Tile, Arc<Layers>>,
+    /// The bytes of each wanted tile that has been made, even if it did not fit; `None` if it failed.
+    tried: BTreeMap<Tile, Option<usize>>,
+    /// Held, but made before a change.
+    outdated: BTreeSet<Tile>,
+    /// Begun before a change.
+    overtaken: BTreeSet<Tile>,
+    pending: usize,
+    unaffordable: usize,
+}
+
+impl Streamer {
+    pub(crate) fn new(rings: Arc<Rings>, workers: Workers, budget: usize) -> Self {
+        let (held, shown, tried, outdated, overtaken) = Default::default();
+        Self { rings, workers, budget, held, shown, tried, outdated, overtaken, pending: 0, unaffordable: 0 }
+    }
+
+    /// Moves the focus, and returns what has changed since the last call: first what to hide, then what to show.
+    /// Call it each frame; it never waits for a tile.
+    pub fn update(&mut self, x: f64, y: f64) -> Vec<Event> {
+        let focus =
+            [x, y].map(|at| if at.is_nan() { 0.0 } else { at.clamp(-Request::FARTHEST, Request::FARTHEST) });
+        let (wanted, failures) = (self.rings.wanted(focus), self.collect());
+        let ranks: BTreeMap<Tile, usize> = wanted.iter().copied().zip(0..).collect();
+        self.tried.retain(|tile, _| ranks.contains_key(tile));
+        self.evict(&ranks, focus);
+        self.ask(&wanted);
+
+        let roots = self.rings.roots(focus).into_iter();
+        let tiles = roots.flat_map(|root| self.cover(root, focus).0);
+        let shown: BTreeMap<_, _> = tiles.map(|tile| (tile, Arc::clone(&self.held[&tile].layers))).collect();
+        let lacks = |all: &BTreeMap<Tile, Arc<Layers>>, (tile, layers): &(&Tile, &Arc<Layers>)| {
+            all.get(tile).is_none_or(|own| !Arc::ptr_eq(own, layers))
+        };
+        let hidden = self.shown.iter().filter(|it| lacks(&shown, it)).map(|(tile, _)| Event::Hide(*tile));
+        let mut new: Vec<_> = shown.iter().filter(|it| lacks(&self.shown, it)).collect();
+        new.sort_by_key(|(tile, _)| ranks.get(tile));
+        let new = new.into_iter().map(|(tile, layers)| Event::Show(*tile, Arc::clone(layers)));
+        let events = hidden.chain(new).chain(failures).collect();
+        self.shown = shown;
+        events
+    }
+
+    /// Makes the tiles over an area again, as after [`World::apply`](ecotone_engine::World::apply). The old ones
+    /// show until then.
+    pub fn redo(&mut self, area: Rect) {
+        let touches = |tile: &Tile| {
+            let window = self.rings.plan(*tile).window;
+            !window.area.grow(BESIDE * window.grid.step).intersect(area).is_empty()
+        };
+        self.outdated.extend(self.held.keys().copied().filter(touches));
+        self.overtaken.extend(self.workers.busy().into_iter().filter(touches));
+        self.tried.retain(|tile, bytes| bytes.is_some() || !touches(tile));
+    }
+
+    /// The tiles that are shown.
+    pub fn shown(&self) -> impl Iterator<Item = (Tile, &Arc<Layers>)> {
+        self.shown.iter().map(|(tile, layers)| (*tile, layers))
+    }
+
+    /// How many tiles the last update was still waiting for. A loading screen ends at 0.
+    pub fn pending(&self) -> usize {
+        self.pending
+    }
+
+    /// How many of the furthest tiles the last update left out, because the budget has no room for them.
+    pub fn unaffordable(&self) -> usize {
+        self.unaffordable
+    }
+
+    /// The bytes of the tiles that it holds, which are never over the budget.
+    pub fn bytes(&self) -> usize {
+        self.held.values().map(|held| held.bytes).sum()
+    }
+
+    /// Takes what the workers have made, and returns their failures.
+    fn collect(&mut self) -> Vec<Event> {
+        let mut failures = Vec::new();
+        for (tile, made) in self.workers.collect() {
+            self.outdated.remove(&tile);
+            self.outdated.extend(self.overtaken.take(&tile));
+            self.tried.insert(tile, made.as_ref().ok().map(|(_, bytes)| *bytes));
+            match made {
+                Ok((layers, bytes)) => drop(self.held.insert(tile, Held { layers: Arc::new(layers), bytes })),
+                Err(error) => failures.push(Event::Failed(tile, error)),
+            }
+        }
+        failures
+    }
+
+    /// First go the tiles that are only kept in case the focus comes back, then those that stand in for wanted
+    /// ones, then the wanted; in each group, the furthest.
+    fn evict(&mut self, ranks: &BTreeMap<Tile, usize>, focus: [f64; 2]) {
+        let mut bytes = self.bytes();
+        if bytes > self.budget {
+            let mut order: Vec<Tile> = self.held.keys().copied().collect();
+            order.sort_by_cached_key(|tile| match ranks.get(tile) {
+                Some(rank) => (0, *rank as u64),
+                None => {
+                    (2 - u8::from(self.shown.contains_key(tile)), self.rings.distance(*tile, focus) as u64)
+                }
+            });
+            while let Some(tile) = order.pop().filter(|_| bytes > self.budget) {
+                bytes -= self.held.remove(&tile).map_or(0, |held| held.bytes);
+            }
+        }
+        self.outdated.retain(|tile| self.held.contains_key(tile));
+    }
+
+    /// Asks for the nearest wanted tiles that fit in the budget, as far as their sizes are known.
+    fn ask(&mut self, wanted: &[Tile]) {
+        let size = |tile: &Tile| self.held.get(tile).map(|held| held.bytes).or(*self.tried.get(tile)?);
+        let mut total = 0;
+        let fitting = wanted.iter().take_while(|tile| {
+            total += size(tile).unwrap_or(0);
+            total <= self.budget
+        });
+        let (fitting, rest) = wanted.split_at(fitting.count());
+        let is_needed = |tile: &&Tile| {
+            (!self.held.contains_key(tile) || self.outdated.contains(tile))
+                && self.tried.get(tile) != Some(&None)
+        };
+        let needed: Vec<Tile> = fitting.iter().filter(is_needed).copied().collect();
+        self.unaffordable = rest.iter().filter(|tile| !self.held.contains_key(tile)).count();
+        self.pending = needed.len();
+        self.workers.ask(needed);
+    }
+
+    /// What to show in a tile's square, and whether that fills it.
+    fn cover(&self, tile: Tile, focus: [f64; 2]) -> (Vec<Tile>, bool) {
+        let (quarters, is_held) = (self.rings.divide(tile, focus), self.held.contains_key(&tile));
+        if quarters.is_empty() && is_held {
+            return (vec![tile], true);
+        }
+        if quarters.is_empty() {
+            let within = |(span, rows): (_, Range<i64>)| {
+                self.shown.range(span).map(|(own, _)| *own).filter(move |own| rows.contains(&own.row))
+            };
+            return (
+                tile.finer().flat_map(within).filter(|own| self.held.contains_key(own)).collect(),
+                false,
+            );
+        }
+        let (parts, full): (Vec<_>, Vec<_>) = quarters.into_iter().map(|it| self.cover(it, focus)).unzip();
+        match full.contains(&false) {
+            true if is_held && self.shown.contains_key(&tile) => (vec![tile], true),
+            has_gaps => (parts.concat(), !has_gaps),
+        }
+    }
+}

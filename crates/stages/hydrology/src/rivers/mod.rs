@@ -1,0 +1,80 @@
+//! The `Rivers` stage, which lays out a region's rivers and lakes, and `Water`, which carves them.
+
+mod course;
+mod lakes;
+mod network;
+mod water;
+
+use ecotone_core::{
+    Colour, Entry, Field, Input, Job, Legend, Param, Paths, Reach, Result, Setup, Stage, register_stage,
+    settings,
+};
+use ecotone_drainage::MOST_CELLS;
+use network::Catchments;
+
+/// Finds the rivers that a ground's rain makes, and the lakes that fill its hollows.
+///
+/// A river's surface never rises downstream. It starts at a spring or a lake, and ends in a river, a
+/// lake, the sea or the world's edge. A lake is the outline of level water, and a river leaves each.
+/// The ground does not change until `Water` carves it. This needs a whole finite world, or a region
+/// of an endless one, at once.
+#[settings]
+pub(crate) struct Rivers {
+    /// The heights, best after `Erosion`. A river cuts through what is in its way.
+    ground: Input<Field>,
+    /// The rain, as a multiple of the usual. A river's discharge is the area that it drains, weighted by this.
+    #[setting(default = 1, min = 0, max = 100)]
+    rain: Param,
+    /// The km² that must drain through a spot for a river to start there.
+    #[setting(default = 0.08, min = 0.0001, max = 10000000)]
+    source: f32,
+    /// The width of a river that drains 1 km², in metres. It grows with the square root of the discharge.
+    #[setting(default = 8, min = 0.1, max = 100)]
+    width: f32,
+    /// The depth of that river, in metres. It grows with the discharge to the power of 0.4.
+    #[setting(default = 1, min = 0.05, max = 50)]
+    depth: f32,
+    /// How widely rivers swing where the valley has room; 0 is not at all.
+    #[setting(default = 1, min = 0, max = 2)]
+    meander: f32,
+    /// The smallest lake, in m². A smaller hollow stays dry.
+    #[setting(default = 1500, min = 1)]
+    least_lake: f32,
+    /// Metres between the spots at which it is worked out. `Erosion`'s own suits it best.
+    #[setting(default = 8, min = 0.5, max = 10000)]
+    resolution: f64,
+}
+
+impl Stage for Rivers {
+    type Output = (Paths, Paths);
+    type Section = ();
+
+    const VERSION: Option<u32> = Some(1);
+    const OUTPUTS: &'static [&'static str] = &["rivers", "lakes"];
+
+    fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
+        setup
+            .world()
+            .check_region(self.resolution, MOST_CELLS / 4)
+            .map_err(|error| error.at("resolution"))?;
+        let legend =
+            Legend::new(["river", "lake"].map(|name| Entry::new(name, Colour([0x37, 0x87, 0xa8]))).into())?;
+        let (ground, rain) = (setup.read(&self.ground, Reach::NONE), setup.param(&self.rain));
+        let (seed, sea, own_legend) =
+            (setup.seed(), setup.world().sea_level.unwrap_or(f32::MIN), legend.clone());
+        let job = Job::region(self.resolution, move |context| {
+            let (ground, grid) = (context.get(ground), context.grid());
+            let key = seed.key("rivers").at(grid.x0, grid.y0);
+            let catchments = Catchments::new(ground, &context.field(rain), sea, key, context.simd());
+            let lakes = lakes::find(&catchments, self.least_lake);
+            let rivers = course::lay(&self, ground, &lakes, &catchments.stems(&lakes, self.source), sea, key);
+            Ok((
+                Paths::new(own_legend.clone(), rivers),
+                Paths::new(own_legend.clone(), lakes.outlines(&catchments, key)),
+            ))
+        });
+        Ok(job.with_legend(legend))
+    }
+}
+
+register_stage!(replaceable: Rivers, water::Water);

@@ -1,0 +1,100 @@
+//! The `Water` stage.
+
+use ecotone_core::math::{lerp, smoothstep};
+use ecotone_core::{Field, Input, Job, Paths, Reach, Result, Setup, Stage, settings};
+use ecotone_sampling::{Beside, Noise, beside};
+
+/// The ground stands this many metres above the water that it holds in.
+const LIP: f32 = 0.12;
+
+/// Carves rivers into the ground, with beds and banks, and gives the depth of all water.
+///
+/// `depth` is 0 on dry ground, and includes the sea. It comes last among the stages that change the
+/// ground, so that `height` plus `depth` is the water's surface.
+#[settings]
+pub(crate) struct Water {
+    /// The heights.
+    ground: Input<Field>,
+    /// The rivers and the lakes, such as `["rivers", "rivers.lakes"]`.
+    #[setting(default = [])]
+    waters: Vec<Input<Paths>>,
+    /// How far from the water the ground may change, in metres.
+    #[setting(default = 14, min = 1, max = 100)]
+    banks: f32,
+}
+
+impl Stage for Water {
+    type Output = (Field, Field);
+    type Section = ();
+
+    const VERSION: Option<u32> = Some(1);
+    const OUTPUTS: &'static [&'static str] = &["height", "depth"];
+
+    fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
+        let ground = setup.read(&self.ground, Reach::NONE);
+        let reach = Reach::metres(self.banks.into()).plus_samples(1);
+        let waters: Vec<_> = self.waters.iter().map(|input| setup.read(input, reach)).collect();
+        let (sea, banks) = (setup.world().sea_level.unwrap_or(f32::MIN), self.banks);
+        let fray = Noise::fbm(setup.seed().key("banks"), 13.0, 2).wrapping(setup.world().wrap);
+        Ok(Job::area(move |context| {
+            let (grid, ground) = (context.grid(), context.get(ground));
+            let [rivers, lakes] = [false, true].map(|encloses| {
+                let all = waters.iter().flat_map(|paths| context.get(*paths).iter());
+                beside(all.filter(|path| path.encloses == encloses), grid, banks, context.simd())
+            });
+            let (mut heights, mut surfaces) = (ground.to_vec(), vec![sea; grid.len()]);
+            for (at, lake) in lakes.iter() {
+                heights[at] = heights[at].max(rim(lake, banks));
+                surfaces[at] = if lake.outside < 0.0 { lake.z.max(sea) } else { sea };
+            }
+            let mut flowing = vec![false; grid.len()];
+            let mut frays = None;
+            for (at, river) in rivers.iter() {
+                let fray = frays.get_or_insert_with(|| fray.field(grid, context.simd())).row(at / grid.width)
+                    [at % grid.width];
+                (heights[at], surfaces[at]) = channel(river, heights[at], surfaces[at], banks, fray);
+                flowing[at] = river.outside < 0.0;
+            }
+            // An outlet's banks must not cut the rim away.
+            for (at, lake) in lakes.iter().filter(|(at, lake)| lake.outside >= 0.0 && !flowing[*at]) {
+                heights[at] = heights[at].max(rim(lake, banks));
+            }
+            for (surface, height) in surfaces.iter_mut().zip(&heights) {
+                *surface = if *surface > *height { *surface - *height } else { 0.0 };
+            }
+            Ok((Field::new(grid, heights), Field::new(grid, surfaces)))
+        }))
+    }
+}
+
+/// 0 at 0, and without limit toward `banks`, so that what it is added to leaves no step there.
+fn flare(outside: f32, banks: f32) -> f32 {
+    outside * outside / (banks - outside).max(1e-3)
+}
+
+/// The lowest that the ground can be near a lake's shore, or fine relief would let the water out.
+fn rim(lake: Beside, banks: f32) -> f32 {
+    let away = lake.outside.abs();
+    lake.z + LIP
+        - if lake.outside < 0.0 { 0.2 * away + 4.0 * flare(away, banks) } else { 0.15 * flare(away, banks) }
+}
+
+/// The ground and the water's surface near a river. `still` is the level of the sea or lake there.
+fn channel(river: Beside, ground: f32, still: f32, banks: f32, fray: f32) -> (f32, f32) {
+    let half = (river.width / 2.0).max(0.01);
+    // The edge wanders within the width, and that fades out up the bank.
+    let outside =
+        river.outside + 0.2 * half.min(6.0) * (1.0 + fray) * smoothstep(0.5 * banks, 0.0, river.outside);
+    // No bed or bank is raised out into still water, unless the river runs above that.
+    let built = smoothstep(0.0, 0.4, (ground.max(river.z) - still).min(1.0));
+    if outside < 0.0 {
+        let across = (1.0 + outside / half).max(0.0);
+        let bed = river.z - 1.15 * river.depth * (1.0 - across * across);
+        return (lerp(ground.min(bed), bed, built), river.z.max(still));
+    }
+    let highest = river.z + (0.34 + 0.16 * fray) * outside + 1.1 * flare(outside, banks);
+    let lowest = river.z + LIP * smoothstep(0.0, 0.8, outside) - 0.3 * flare(outside, banks);
+
+    let raised = lerp(ground, ground.max(lowest), built);
+    (raised.min(highest), still)
+}

@@ -1,0 +1,5 @@
+//! What people build: places, the roads between them, and the earthworks under both.
+
+mod earthworks;
+mod places;
+mod roads;

@@ -1,0 +1,83 @@
+//! The rules that a place's spot must pass.
+
+use ecotone_core::math::{length, smoothstep};
+use ecotone_core::{Grid, Instance, Judge, Legend, Range};
+use ecotone_placement::{Habitat, degrees, wrong_slope};
+
+use crate::places::Place;
+
+/// One region's samples, by their places in the grid's list.
+pub(crate) struct Country<'a> {
+    pub(crate) grid: Grid,
+    pub(crate) heights: &'a [f32],
+    pub(crate) dry: Vec<bool>,
+    pub(crate) habitat: Habitat<'a>,
+    /// Each kind's most rise per metre.
+    pub(crate) steepest: Vec<f32>,
+    pub(crate) legend: &'a Legend,
+}
+
+impl Country<'_> {
+    /// How well a sample suits the kind with this number, if at all.
+    pub(crate) fn weight(
+        &self,
+        number: usize,
+        place: &Place,
+        at: usize,
+        radius: f32,
+        judge: &mut impl Judge,
+    ) -> Option<f32> {
+        let rise = slope(self.grid, self.heights, at, radius);
+        judge.hear(f32::from(rise.is_some()), || "it is too near the edge".to_owned());
+        let (rise, steepest) = (rise?, self.steepest[number]);
+        let level = smoothstep(steepest, 0.3 * steepest, rise);
+        judge.hear(level, || match degrees(rise * rise) {
+            slope if level > 0.0 => format!("slope {slope:.1}° across it"),
+            slope => wrong_slope(slope, Range::new(0.0, place.slope.into())) + " across it",
+        });
+        judge.pass(level > 0.0)?;
+        let [x, y] = self.grid.point(at);
+        let fit = self.habitat.weigh(number, x, y, judge);
+        Some(fit.suits * fit.keeps * level).filter(|weight| *weight > 0.0)
+    }
+
+    /// Refuses a sample that is too near another place, or to water.
+    pub(crate) fn has_room<'a>(
+        &self,
+        place: &Place,
+        at: usize,
+        radius: f32,
+        others: impl Iterator<Item = &'a Instance>,
+        judge: &mut impl Judge,
+    ) -> Option<()> {
+        let [x, y] = self.grid.point(at);
+        for other in others {
+            let needed = ((place.spacing + other.spacing) / 2.0).max(2.0 * (radius + other.collision));
+            let apart = length((other.x - x) as f32, (other.y - y) as f32);
+            judge.require(apart > needed + 0.01, || {
+                format!(
+                    "a {} is {apart:.0} m away, and it needs {needed:.0} m",
+                    self.legend[usize::from(other.kind)].name
+                )
+            })?;
+        }
+        let is_dry = self.grid.around(x, y, radius.into()).all(|(at, _)| self.dry[at]);
+        judge.require(is_dry, || {
+            "some of it would be near water, or off the land that places may use".to_owned()
+        })
+    }
+}
+
+/// The steepest rise or fall per metre from a sample to a circle around it. `None` if that leaves the grid.
+pub(crate) fn slope(grid: Grid, heights: &[f32], at: usize, radius: f32) -> Option<f32> {
+    let far = (f64::from(radius) / grid.step).ceil() as usize;
+    let (column, row, near) = (at % grid.width, at / grid.width, (7 * far).div_ceil(10));
+    (column.min(row) > far && column + far + 1 < grid.width && row + far + 1 < grid.height).then(|| {
+        let offsets = [far, far * grid.width, near * (grid.width + 1), near * (grid.width - 1)];
+        let rises = offsets
+            .into_iter()
+            .flat_map(|offset| [at + offset, at - offset])
+            .map(|other| (heights[other] - heights[at]).abs());
+        rises.fold(0.0, f32::max) / (far as f64 * grid.step) as f32
+    })
+}
