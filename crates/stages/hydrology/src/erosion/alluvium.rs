@@ -1,217 +1,379 @@
-//! What rivers do with the rock that they cut: valley floors, fans and filled hollows. And lake basins.
+//! What rivers do with the rock that they cut: valley floors, fans and filled hollows.
+//!
+//! 1. **Aggradation.** A stream drops its load until it is steep enough to carry the rest. That graded slope is
+//!    `S = S₀ + k √(L / A) √(A₀ / A)`, for the volume `L` cut from the area `A` that it drains: steeper for more
+//!    load and less water. Beds are raised toward it from the outlets upward.
+//! 2. **Lateral planation.** A gentle river swings from side to side, and planes a floor between bluffs. Each cell
+//!    of it sets a ceiling on the ground around, in the shape of a flat-bottomed bowl. The lowest ceiling holds.
+//! 3. **Fans.** What a cell dropped spreads as a cone, as far as the valley lets it. The highest cone holds.
+//! 4. **Silting.** Shallow hollows fill up to where they spill.
+//!
+//! These are shapes, not a simulation: no mass is conserved, and the constants were tuned by eye. Lengths are in
+//! metres and slopes in rise per metre, for a `deposition` of 1.
 
 use ecotone_core::math::{length, libm, smoothstep};
-use ecotone_core::{Field, Grid, Rect};
+use ecotone_core::{Field, Grid, Rect, Result};
 use ecotone_sampling::{Noise, blur_whole};
 
-use crate::erosion::land::Land;
+use crate::erosion::terrain::Terrain;
+use crate::progress::Progress;
 
-/// The square metres that a stream must drain to move its own sediment about.
-const STREAM: f32 = 12_000.0;
-/// The deepest hollow that is filled to its brim, in metres, when `deposition` is 1.
-const SILT: f32 = 12.0;
+/// `A₀`: the square metres that a stream must drain to move its own sediment about.
+const MIN_STREAM_AREA: f32 = 12_000.0;
+/// `S₀`: the graded slope of a stream with no load.
+const MIN_GRADE: f32 = 0.004;
+/// `k`: how much a load steepens the graded slope.
+const GRADE_PER_LOAD: f32 = 0.03;
+/// The steepest graded slope, about 9 degrees.
+const MAX_GRADE: f32 = 0.16;
+/// The most that a bed is raised, and the deepest hollow that is filled to its brim.
+const MAX_FILL: f32 = 12.0;
+/// A bed's slope is averaged over about this length downstream, so that one step does not pinch the floor.
+const SLOPE_WINDOW: f32 = 40.0;
+/// Floors and fans grow with the drained area to this power.
+const SIZE_EXPONENT: f32 = 0.4;
+/// The length of the bends in the edges of floors and fans.
+const EDGE_WAVELENGTH: f64 = 170.0;
+/// The radius, in cells, of the blur that rounds those edges and evens out silt.
+const BLUR_CELLS: f64 = 3.0;
+/// A change of height this large is rounded in full.
+const FULLY_ROUNDED: f32 = 0.5;
+
+/// Half the width of the floor of a level river that drains 1 km², in rock of hardness 1.
+const FLOOR_HALF_WIDTH: f32 = 34.0;
+/// The most times that a river's size widens its floor.
+const MAX_WIDENING_BY_SIZE: f32 = 3.0;
+/// The most times that soft rock widens it.
+const MAX_WIDENING_BY_SOFTNESS: f32 = 1.5;
+/// A river this steep planes no floor.
+const GORGE_SLOPE: f32 = 0.11;
+/// A river this gentle planes its whole width.
+const FLOODPLAIN_SLOPE: f32 = 0.015;
+/// The share of a floor's width by which its edge wanders.
+const FLOOR_WANDER: f32 = 0.9;
+/// A floor's height above the bed, beside the river.
+const FLOOR_HEIGHT: f32 = 0.5;
+/// A floor's slope toward its river.
+const FLOOR_SLOPE: f32 = 0.025;
+/// A bluff's slope, before it steepens to meet the hillside.
+const BLUFF_SLOPE: f32 = 0.42;
+/// The length over which a bluff's foot curves up from the floor.
+const BLUFF_FOOT: f32 = 14.0;
+/// How far a bluff may reach beyond twice the floor's half width.
+const BLUFF_REACH: f32 = 60.0;
+/// The most sediment that covers a planed floor.
+const MAX_VENEER: f32 = 1.0;
+/// Planed ground this steep is bare.
+const BARE_SLOPE: f32 = 0.12;
+/// Planed ground this gentle has its whole veneer.
+const COVERED_SLOPE: f32 = 0.04;
+
+/// A bed must be raised this much to spread a fan.
+const MIN_FAN_HEIGHT: f32 = 0.2;
+/// A fan's slope, as a multiple of its stream's graded slope. Over 1, it stays under the bed downstream.
+const FAN_STEEPNESS: f32 = 1.25;
+/// The share of that slope by which it varies from place to place.
+const FAN_WANDER: f32 = 0.5;
+/// How soon a fan curves down toward its toe.
+const FAN_TOE: f32 = 0.03;
+/// The radius of the smallest fan.
+const MIN_FAN_RADIUS: f32 = 45.0;
+/// What a river that drains 1 km² adds to that.
+const FAN_RADIUS_PER_SIZE: f32 = 150.0;
+/// The radius of the largest fan.
+const MAX_FAN_RADIUS: f32 = 220.0;
+/// Waves hardly wear a fan in water much shallower than this. In deeper, they lower it by about the depth.
+const WAVE_DEPTH: f32 = 2.0;
+
+/// The slope of silt toward where its hollow spills.
+const SILT_SLOPE: f32 = 0.003;
+/// How fast that slope eases, for each metre that the silt stands over the brim.
+const SILT_EASING: f32 = 12.0;
+
+/// Keeps a division finite at the rim of a floor or a fan.
+const MIN_TO_RIM: f32 = 0.01;
+/// The stream cells that are worked between two checks for cancellation.
+const CELLS_PER_CHECK: usize = 1024;
 
 /// Planes and buries the valley bottoms, given the metres `cut` from each cell. Returns the sediment's depth.
-pub(crate) fn lay(land: &mut Land, cut: &Field, deposition: f32) -> Field {
+pub(crate) fn deposit(
+    terrain: &mut Terrain,
+    cut: &Field,
+    deposition: f32,
+    progress: Progress<'_>,
+) -> Result<Field> {
     if deposition == 0.0 {
-        return cut.map(|_| 0.0);
+        return Ok(cut.map(|_| 0.0));
     }
-    let (grid, step) = (land.grid, land.grid.step as f32);
-    let drainage = land.drainage(1);
-    let drained = land.drained(&drainage).into_vec();
-    let load = drainage.accumulate(cut.map(|cut| cut.max(0.0) * step * step).into_vec());
-    // A stream drops its load until it is steep enough to carry it: steeper for more load and less water.
-    let grade = |cell: usize| {
-        let area = drained[cell] + STREAM;
-        (0.004 + 0.03 * deposition * (load[cell] / area).sqrt() * libm::powf(STREAM / area, 0.5)).min(0.16)
-    };
-    let (mut beds, mut falls) = (land.heights.clone(), vec![0.0; grid.len()]);
-    let mut streams = Vec::new();
-    for (cell, receiver) in drainage.downstream().rev().filter(|(cell, _)| drained[*cell] > STREAM) {
-        let (base, run) = (beds[receiver].max(land.sea), step * drainage.distance(cell, receiver));
-        // It has no more to drop than its catchment has lost, so on a plain it builds no bank.
-        let most = deposition * (load[cell] / drained[cell]).min(SILT);
-        beds[cell] = (base + grade(cell) * run).clamp(beds[cell], beds[cell] + most);
-        falls[cell] = falls[receiver] + ((beds[cell] - base) / run - falls[receiver]) * (run / 40.0).min(1.0);
-        streams.push(cell);
+    let grid = terrain.grid;
+    let before = terrain.field();
+    let streams = Streams::aggrade(terrain, cut, deposition);
+
+    let edges = Noise::fbm(terrain.seed.key("floors"), EDGE_WAVELENGTH, 3);
+    let edges = edges.field(grid, terrain.simd).into_vec();
+    // The two run side by side, so neither can tell what share is done.
+    let check = || progress.at(0.25);
+    let (floors, fans) = rayon::join(
+        || plane_floors(terrain, &streams, &edges, &check),
+        || spread_fans(terrain, &streams, &edges, &check),
+    );
+    let floors = Field::new(grid, floors?);
+    let buried = floors.zip(&Field::new(grid, fans?), f32::max);
+    terrain.heights = round_edges(terrain, &before, &buried).into_vec();
+
+    // Half is filled at a time, with the water routed afresh.
+    for (round, done) in [(2, 0.5), (3, 0.75)] {
+        progress.at(done)?;
+        fill_hollows(terrain, MAX_FILL * deposition / 2.0, round);
+    }
+    progress.at(0.95)?;
+    Ok(sediment_depth(terrain, &before, &floors))
+}
+
+/// The streams after aggradation. All lists but `cells` have a value for each cell of the grid.
+struct Streams {
+    deposition: f32,
+    /// The cells that hold a stream, from the outlets upward.
+    cells: Vec<usize>,
+    /// `A`, in square metres.
+    drained: Vec<f32>,
+    /// `L`, in cubic metres.
+    load: Vec<f32>,
+    /// The height of the bed, with what was dropped on it.
+    beds: Vec<f32>,
+    /// The bed's slope, averaged over [`SLOPE_WINDOW`].
+    slopes: Vec<f32>,
+}
+
+impl Streams {
+    /// Raises each bed toward the graded slope above the next one downstream.
+    fn aggrade(terrain: &Terrain, cut: &Field, deposition: f32) -> Self {
+        let step = terrain.grid.step as f32;
+        let drainage = terrain.drainage(1);
+        let mut streams = Self {
+            deposition,
+            cells: Vec::new(),
+            drained: terrain.drained(&drainage).into_vec(),
+            load: drainage.accumulate(cut.map(|cut| cut.max(0.0) * step * step).into_vec()),
+            beds: terrain.heights.clone(),
+            slopes: vec![0.0; terrain.grid.len()],
+        };
+        for (cell, receiver) in drainage.downstream().rev() {
+            if streams.drained[cell] > MIN_STREAM_AREA {
+                let base = streams.beds[receiver].max(terrain.sea);
+                let run = step * drainage.distance(cell, receiver);
+                // It has no more to drop than its catchment has lost, so on a plain it builds no bank.
+                let max_fill = deposition * (streams.load[cell] / streams.drained[cell]).min(MAX_FILL);
+                let rock = streams.beds[cell];
+                let bed = (base + streams.grade(cell) * run).clamp(rock, rock + max_fill);
+
+                let below = streams.slopes[receiver];
+                streams.slopes[cell] = below + ((bed - base) / run - below) * (run / SLOPE_WINDOW).min(1.0);
+                streams.beds[cell] = bed;
+                streams.cells.push(cell);
+            }
+        }
+        streams
     }
 
-    let sway = Noise::fbm(land.seed.key("floors"), 170.0, 3).field(grid, land.simd).into_vec();
-    let softness = land.softness.to_vec();
-    let size = |cell: usize| libm::powf(drained[cell] / 1e6, 0.4);
-    let (heights, sea) = (&land.heights[..], land.sea);
-    // A gentle river swings from side to side, and planes a floor between bluffs.
-    let plane = || {
-        let mut ceilings = heights.to_vec();
-        for cell in streams.iter().copied() {
-            let (bed, fall) = (beds[cell], smoothstep(0.11, 0.015, falls[cell]));
-            let half = 34.0 * deposition * size(cell).min(3.0) * softness[cell].sqrt().min(1.5) * fall;
-            let reach = 2.0 * half + 60.0;
-            if half > 0.5 * step {
-                spread(
-                    land,
-                    &mut ceilings,
-                    &sway,
+    /// `S`: the slope at which a cell's stream just carries its load.
+    fn grade(&self, cell: usize) -> f32 {
+        let area = self.drained[cell] + MIN_STREAM_AREA;
+        let for_load = GRADE_PER_LOAD * self.deposition * (self.load[cell] / area).sqrt();
+        (MIN_GRADE + for_load * libm::powf(MIN_STREAM_AREA / area, 0.5)).min(MAX_GRADE)
+    }
+
+    /// The size of a cell's landforms, beside those of a river that drains 1 km².
+    fn size(&self, cell: usize) -> f32 {
+        libm::powf(self.drained[cell] / 1e6, SIZE_EXPONENT)
+    }
+}
+
+/// The heights with every valley floor planed.
+fn plane_floors(
+    terrain: &Terrain,
+    streams: &Streams,
+    edges: &[f32],
+    check: &dyn Fn() -> Result<()>,
+) -> Result<Vec<f32>> {
+    let softness = terrain.softness.to_vec();
+    let mut heights = terrain.heights.clone();
+    for cells in streams.cells.chunks(CELLS_PER_CHECK) {
+        check()?;
+        for &cell in cells {
+            let half_width = FLOOR_HALF_WIDTH
+                * streams.deposition
+                * streams.size(cell).min(MAX_WIDENING_BY_SIZE)
+                * softness[cell].sqrt().min(MAX_WIDENING_BY_SOFTNESS)
+                * smoothstep(GORGE_SLOPE, FLOODPLAIN_SLOPE, streams.slopes[cell]);
+            // A floor under one cell wide would not show.
+            if half_width > 0.5 * terrain.grid.step as f32 {
+                let radius = 2.0 * half_width + BLUFF_REACH;
+                apply(
+                    Floor { bed: streams.beds[cell], half_width, radius },
                     cell,
-                    reach,
-                    #[inline(always)]
-                    |ceiling, away, sway, _| {
-                        let beyond = (away - half * (1.0 + 0.9 * sway)).max(0.0);
-                        let bluff =
-                            0.42 * beyond * beyond / (beyond + 14.0) * reach / (reach - away).max(0.01);
-                        ceiling.min(bed + 0.5 + 0.025 * away + bluff)
-                    },
+                    terrain,
+                    edges,
+                    &mut heights,
                 );
             }
         }
-        ceilings
-    };
-    // What it dropped spreads as a cone, as far as the valley lets it.
-    let heap = || {
-        let mut cones = vec![f32::MIN; grid.len()];
-        for cell in streams.iter().copied().filter(|cell| beds[*cell] - heights[*cell] > 0.2) {
-            let (bed, slope) = (beds[cell], 1.25 * grade(cell));
-            let reach = (45.0 + 150.0 * size(cell)).min(220.0) * deposition.sqrt();
-            spread(
-                land,
-                &mut cones,
-                &sway,
-                cell,
-                reach,
-                #[inline(always)]
-                |held, away, sway, height| {
-                    let cone = bed
-                        - slope * away * (1.0 + 0.5 * sway)
-                        - 0.03 * away * away / (reach - away).max(0.01);
-                    // Waves spread what reaches the sea.
-                    let under = (sea - height).max(0.0);
-                    held.max(cone - under * under / (under + 2.0))
-                },
-            );
-        }
-        cones
-    };
-    let (ceilings, cones) = rayon::join(plane, heap);
-    let planed =
-        Field::new(grid, land.heights.iter().zip(&ceilings).map(|(height, low)| height - low).collect());
-    let before = land.field();
-    let buried = Field::new(grid, ceilings.iter().zip(&cones).map(|(low, cone)| low.max(*cone)).collect());
-    // Blurring the change rounds the edges of floors and fans, and leaves the rest sharp.
-    let change = buried.zip(&before, |after, before| after - before);
-    let touched =
-        blur_whole(&change.map(|change| smoothstep(0.0, 0.5, change.abs())), 3.0 * grid.step, land.simd);
-    let rounded = blur_whole(&buried, 3.0 * grid.step, land.simd).zip(&buried, |mean, own| mean - own);
-    land.heights =
-        buried.zip(&rounded.zip(&touched, |change, share| change * share), |a, b| a + b).into_vec();
-
-    for round in 2..4 {
-        fill_hollows(land, SILT * deposition / 2.0, round);
     }
-    // A planed floor has a thin cover too.
-    let cover =
-        planed.zip(&land.slopes(), |planed, slope| planed + planed.min(1.0) * smoothstep(0.12, 0.04, slope));
-    let gained = land.field().zip(&before, |after, before| after - before);
-    gained.zip(&cover.zip(&planed, |cover, planed| cover - planed), |gained, cover| gained.max(0.0) + cover)
+    Ok(heights)
 }
 
-/// Changes the values within `reach` metres of a cell, given each one's distance, its `sway` and the land's height there.
+/// The height of the highest fan at each cell, or `f32::MIN`.
+fn spread_fans(
+    terrain: &Terrain,
+    streams: &Streams,
+    edges: &[f32],
+    check: &dyn Fn() -> Result<()>,
+) -> Result<Vec<f32>> {
+    let mut heights = vec![f32::MIN; terrain.grid.len()];
+    for cells in streams.cells.chunks(CELLS_PER_CHECK) {
+        check()?;
+        for &cell in cells {
+            if streams.beds[cell] - terrain.heights[cell] > MIN_FAN_HEIGHT {
+                let radius = (MIN_FAN_RADIUS + FAN_RADIUS_PER_SIZE * streams.size(cell)).min(MAX_FAN_RADIUS);
+                let fan = Fan {
+                    apex: streams.beds[cell],
+                    slope: FAN_STEEPNESS * streams.grade(cell),
+                    radius: radius * streams.deposition.sqrt(),
+                    sea: terrain.sea,
+                };
+                apply(fan, cell, terrain, edges, &mut heights);
+            }
+        }
+    }
+    Ok(heights)
+}
+
+/// A round shape about one cell of a stream. It leaves the ground before its radius, so it makes no step there.
+trait Landform: Copy {
+    fn radius(self) -> f32;
+
+    /// What becomes of the height `held` at `distance` from the middle, given the edge noise and the ground there.
+    fn shape(self, held: f32, distance: f32, noise: f32, ground: f32) -> f32;
+}
+
+/// A flat floor inside a bluff.
+#[derive(Clone, Copy)]
+struct Floor {
+    bed: f32,
+    half_width: f32,
+    radius: f32,
+}
+
+impl Landform for Floor {
+    fn radius(self) -> f32 {
+        self.radius
+    }
+
+    #[inline(always)]
+    fn shape(self, held: f32, distance: f32, noise: f32, _ground: f32) -> f32 {
+        let beyond = (distance - self.half_width * (1.0 + FLOOR_WANDER * noise)).max(0.0);
+        // A parabola at its foot, then a straight slope, which rises without limit toward the rim.
+        let slope = BLUFF_SLOPE * beyond * beyond / (beyond + BLUFF_FOOT);
+        let bluff = slope * self.radius / (self.radius - distance).max(MIN_TO_RIM);
+        held.min(self.bed + FLOOR_HEIGHT + FLOOR_SLOPE * distance + bluff)
+    }
+}
+
+/// A cone of sediment.
+#[derive(Clone, Copy)]
+struct Fan {
+    apex: f32,
+    slope: f32,
+    radius: f32,
+    sea: f32,
+}
+
+impl Landform for Fan {
+    fn radius(self) -> f32 {
+        self.radius
+    }
+
+    #[inline(always)]
+    fn shape(self, held: f32, distance: f32, noise: f32, ground: f32) -> f32 {
+        let cone = self.apex - self.slope * distance * (1.0 + FAN_WANDER * noise);
+        let toe = FAN_TOE * distance * distance / (self.radius - distance).max(MIN_TO_RIM);
+        // Waves spread what reaches the sea.
+        let depth = (self.sea - ground).max(0.0);
+        held.max(cone - toe - depth * depth / (depth + WAVE_DEPTH))
+    }
+}
+
+/// Shapes the `heights` around a cell.
 #[inline(always)]
-fn spread(
-    land: &Land,
-    values: &mut [f32],
-    sway: &[f32],
-    cell: usize,
-    reach: f32,
-    change: impl Fn(f32, f32, f32, f32) -> f32,
-) {
-    let (grid, [x, y]) = (land.grid, land.grid.point(cell));
-    let part = Grid::cover(Rect::new(x, y, x, y).grow(reach.into()), grid.step).intersect(grid);
+fn apply(landform: impl Landform, cell: usize, terrain: &Terrain, edges: &[f32], heights: &mut [f32]) {
+    let grid = terrain.grid;
+    let radius = landform.radius();
+    let [x, y] = grid.point(cell);
+    let part = Grid::cover(Rect::new(x, y, x, y).grow(radius.into()), grid.step).intersect(grid);
     let offsets: Vec<f32> = (0..part.width).map(|column| (part.x(column) - x) as f32).collect();
-    land.simd.run(
+    terrain.simd.run(
         #[inline(always)]
         || {
             for row in 0..part.height {
-                let (first, north, count) =
-                    (grid.index(part.x0, part.y0 + row as i64), (part.y(row) - y) as f32, offsets.len());
-                let (values, sway, heights) =
-                    (&mut values[first..][..count], &sway[first..][..count], &land.heights[first..][..count]);
+                let first = grid.index(part.x0, part.y0 + row as i64);
+                let north = (part.y(row) - y) as f32;
+                // Slices of one length need no bounds checks, so the loop is vectorised.
+                let count = offsets.len();
+                let heights = &mut heights[first..][..count];
+                let edges = &edges[first..][..count];
+                let ground = &terrain.heights[first..][..count];
                 for at in 0..count {
-                    let (held, away) = (values[at], length(offsets[at], north));
-                    let changed = change(held, away, sway[at], heights[at]);
-                    values[at] = if away < reach { changed } else { held };
+                    let held = heights[at];
+                    let distance = length(offsets[at], north);
+                    let shaped = landform.shape(held, distance, edges[at], ground[at]);
+                    heights[at] = if distance < radius { shaped } else { held };
                 }
             }
         },
     );
 }
 
-/// Fills hollows with ground that slopes gently to where they spill, `most` metres deep at most.
-fn fill_hollows(land: &mut Land, most: f32, round: u64) {
-    let (drainage, mut filled) = (land.drainage(round), land.heights.clone());
-    let rise = 0.003 * land.grid.step as f32;
-    let mut brims = filled.clone();
+/// Blurs `after` only where it differs from `before`. That rounds floors and fans, and leaves the rest sharp.
+fn round_edges(terrain: &Terrain, before: &Field, after: &Field) -> Field {
+    let radius = BLUR_CELLS * terrain.grid.step;
+    let changed = after.zip(before, |after, before| smoothstep(0.0, FULLY_ROUNDED, (after - before).abs()));
+    let shares = blur_whole(&changed, radius, terrain.simd);
+    let to_mean = blur_whole(after, radius, terrain.simd).zip(after, |mean, own| mean - own);
+    after.zip(&to_mean.zip(&shares, |to_mean, share| to_mean * share), |height, rounding| height + rounding)
+}
+
+/// Fills hollows with ground that slopes gently to where they spill, `max_depth` metres deep at most.
+fn fill_hollows(terrain: &mut Terrain, max_depth: f32, round: u64) {
+    let drainage = terrain.drainage(round);
+    let rise_per_cell = SILT_SLOPE * terrain.grid.step as f32;
+    let mut filled = terrain.heights.clone();
+    let mut brims = terrain.heights.clone();
     for (cell, receiver) in drainage.downstream().rev() {
         brims[cell] = brims[cell].max(brims[receiver]);
         // The slope eases as it climbs over the brim, or a long way out would build a plateau.
-        let eased = rise / (1.0 + 12.0 * (filled[receiver] - brims[receiver]));
+        let eased = rise_per_cell / (1.0 + SILT_EASING * (filled[receiver] - brims[receiver]));
         filled[cell] = filled[cell].max(filled[receiver] + eased * drainage.distance(cell, receiver));
     }
-    let filled = Field::new(land.grid, filled);
-    let depths = filled.zip(&land.field(), |filled, height| filled - height);
+    let filled = Field::new(terrain.grid, filled);
+    let depths = filled.zip(&terrain.field(), |filled, height| filled - height);
+
     // Neighbours whose ways out differ in length would otherwise stand a step apart.
-    let even = blur_whole(&filled, 3.0 * land.grid.step, land.simd).zip(&filled, |mean, own| mean - own);
-    let change = depths.zip(&even, |depth, even| (depth + even.clamp(-depth, depth)).min(most));
-    land.heights.iter_mut().zip(change.into_vec()).for_each(|(height, change)| *height += change);
+    let mean = blur_whole(&filled, BLUR_CELLS * terrain.grid.step, terrain.simd);
+    let to_mean = mean.zip(&filled, |mean, own| mean - own);
+    let silt = depths.zip(&to_mean, |depth, to_mean| (depth + to_mean.clamp(-depth, depth)).min(max_depth));
+    for (height, silt) in terrain.heights.iter_mut().zip(silt.into_vec()) {
+        *height += silt;
+    }
 }
 
-/// Lowers some stretches of valley, `density` in each km² of land. The water that stands there then
-/// has the valley's own contours for a shore.
-pub(crate) fn scoop_basins(land: &mut Land, density: f32) {
-    let (grid, key) = (land.grid, land.seed.key("basins").at(land.grid.x0, land.grid.y0));
-    let cells = land.heights.iter().filter(|height| **height >= land.sea).count();
-    let count = (density * (cells as f64 * grid.step * grid.step / 1e6) as f32 + key.unit()) as usize;
-    let drainage = land.drainage(4);
-    let drained = land.drained(&drainage).into_vec();
-    let slopes = blur_whole(&land.slopes(), (24.0 * grid.step).min(90.0), land.simd).into_vec();
-    let mut spots: Vec<usize> = (0..grid.len())
-        .filter(|at| drained[*at] > 8e4 && slopes[*at] < 0.3 && land.heights[*at] > land.sea + 7.0)
-        .collect();
-    spots.sort_by_key(|at| key.with(*at as u64));
-    let outline = Noise::fbm(land.seed.key("basin outlines"), 110.0, 3).field(grid, land.simd).into_vec();
-    let (mut taken, mut scoops) = (Vec::<[f64; 2]>::new(), vec![0.0_f32; grid.len()]);
-    for at in spots {
-        let ([x, y], size) = (grid.point(at), key.with(at as u64).with(0).unit());
-        if taken.len() == count || taken.iter().any(|[a, b]| length((a - x) as f32, (b - y) as f32) < 750.0) {
-            continue;
-        }
-        // It follows the river, as a trough left by ice does.
-        let downstream = std::iter::successors(Some(at), |at| Some(drainage.receiver(*at)));
-        let trough: Vec<usize> =
-            downstream.take(((120.0 + 260.0 * f64::from(size)) / grid.step) as usize + 1).collect();
-        let (radius, last) = (150.0 + 90.0 * size, trough[trough.len() - 1]);
-        let [end_x, end_y] = grid.point(last);
-        let inland = grid.area().grow(-f64::from(radius)).contains(end_x, end_y);
-        if inland && grid.around(end_x, end_y, radius.into()).all(|(at, _)| land.heights[at] > land.sea) {
-            taken.push([x, y]);
-            for (number, cell) in trough.iter().enumerate().step_by(trough.len().div_ceil(12)) {
-                // Its floor falls less than the valley's, so that the water reaches up it.
-                let along = number as f32 / trough.len() as f32;
-                let depth = 7.0
-                    + 7.0 * size
-                    + (0.7 * (1.0 - along) * (land.heights[at] - land.heights[last])).min(12.0);
-                let [x, y] = grid.point(*cell);
-                for (at, [east, north]) in grid.around(x, y, radius.into()) {
-                    let away = length(east, north) / radius * (1.8 + 0.8 * outline[at]);
-                    scoops[at] = scoops[at].max(depth * smoothstep(1.0, 0.0, away));
-                }
-            }
-        }
-    }
-    // A trough is a row of bowls, with ribs between them until it is blurred.
-    let (sea, scoops) = (land.sea, blur_whole(&Field::new(grid, scoops), 45.0, land.simd));
-    // Ground that sank under the sea would make a bay.
-    land.heights
-        .iter_mut()
-        .zip(scoops.into_vec())
-        .for_each(|(height, scoop)| *height = (*height - scoop).max(height.min(sea + 0.5)));
+/// The metres of sediment: what the ground has gained since `before`, and a thin cover on the planed `floors`.
+fn sediment_depth(terrain: &Terrain, before: &Field, floors: &Field) -> Field {
+    let planed = before.zip(floors, |before, floor| before - floor);
+    let veneer = planed.zip(&terrain.slopes(), |planed, slope| {
+        let veneer = planed.min(MAX_VENEER) * smoothstep(BARE_SLOPE, COVERED_SLOPE, slope);
+        // This rounds the last bits, so simplifying it would change worlds.
+        (planed + veneer) - planed
+    });
+    let gained = terrain.field().zip(before, |after, before| after - before);
+    gained.zip(&veneer, |gained, veneer| gained.max(0.0) + veneer)
 }

@@ -9,11 +9,13 @@
 //! It runs from a coarse grid to the finest, so trunk valleys settle cheaply and each doubling adds side valleys.
 
 use ecotone_core::math::smoothstep;
-use ecotone_core::{Field, Layer};
+use ecotone_core::{Field, Grid, Layer, Raster, Result, Seed};
+use ecotone_drainage::Drainage;
 use ecotone_sampling::{Fractal, Noise, Warp, blur_whole};
 use rayon::prelude::*;
 
-use crate::erosion::land::Land;
+use crate::erosion::terrain::Terrain;
+use crate::progress::Progress;
 
 /// The rounds of routing and cutting on each grid, from the finest.
 const ROUNDS: [u64; 4] = [5, 10, 16, 24];
@@ -27,100 +29,163 @@ const PACE: f32 = 0.45;
 /// The metres of unevenness that all land is given.
 const SWELL: f32 = 1.5;
 
-/// Erodes the land, and returns the metres that each cell lost.
-pub(crate) fn erode(land: &mut Land, strength: f32) -> Field {
+/// It fades in over this many metres above the sea.
+const SWELL_FADE: f32 = 4.0;
+/// A grid with fewer cells than this along a side has no coarser one.
+const MIN_SIDE_TO_HALVE: usize = 32;
+/// About the share of a grid's time that the coarser ones take: they have a quarter of the cells and twice the rounds.
+const COARSER_SHARE: f32 = 0.4;
+
+/// Erodes the terrain, and returns the metres that each cell lost.
+pub(crate) fn erode(terrain: &mut Terrain, strength: f32, progress: Progress<'_>) -> Result<Field> {
     if strength == 0.0 {
-        return land.rain.map(|_| 0.0);
+        return Ok(terrain.rain.map(|_| 0.0));
     }
     // On ground that is quite level, water would follow the order of the cells.
-    let (swell, sea) = (Noise::fbm(land.seed.key("swell"), 500.0, 6).field(land.grid, land.simd), land.sea);
-    land.heights = land
+    let swell = Noise::fbm(terrain.seed.key("swell"), 500.0, 6).field(terrain.grid, terrain.simd);
+    let sea = terrain.sea;
+    terrain.heights = terrain
         .field()
-        .zip(&swell, |height, swell| height + SWELL * swell * smoothstep(0.0, 4.0, height - sea))
+        .zip(&swell, |height, swell| height + SWELL * swell * smoothstep(0.0, SWELL_FADE, height - sea))
         .into_vec();
-    level(land, strength, 0)
+    erode_level(terrain, strength, 0, progress)
 }
 
-fn level(land: &mut Land, strength: f32, depth: usize) -> Field {
-    let (grid, simd, uneroded) = (land.grid, land.simd, land.field());
-    let seed = land.seed.child(&depth.to_string());
-    let coarser = || {
-        let has_coarser = depth + 1 < ROUNDS.len() && grid.width.min(grid.height) >= 32;
-        has_coarser.then(|| level(&mut land.halved(), strength, depth + 1).cut(grid.into()))
-    };
-    let rock = || {
-        // Rock that varies makes streams wander and join, where on even rock they would run side by side.
-        let grain = Noise::new(seed.key("grain"), 14.0 * grid.step, 3, 2.03, 0.75, Fractal::Fbm);
-        let (grain, step) = (grain.field(grid, simd).map(|grain| 1.0 + 0.75 * grain), grid.step as f32);
-        let erodibility =
-            |grain: f32, softness: f32| strength * ERODIBILITY * softness * grain * grain / (step * step);
-        (
-            grain.zip(&land.softness, erodibility).into_vec(),
-            grain.zip(&land.repose, |grain, repose| repose * (0.55 + 0.45 * grain) / step).into_vec(),
+/// As [`erode`], on the grid that has been halved `level` times. It starts from what the next coarser grid lost.
+fn erode_level(terrain: &mut Terrain, strength: f32, level: usize, progress: Progress<'_>) -> Result<Field> {
+    progress.at(0.0)?;
+    let grid = terrain.grid;
+    let uneroded = terrain.field();
+    let seed = terrain.seed.child(&level.to_string());
+    let has_coarser = level + 1 < ROUNDS.len() && grid.width.min(grid.height) >= MIN_SIDE_TO_HALVE;
+    let (coarse_cut, (rock, warped)) = rayon::join(
+        || {
+            has_coarser.then(|| {
+                erode_level(&mut terrain.halved(), strength, level + 1, progress.part(0.0, COARSER_SHARE))
+                    .map(|cut| cut.cut(grid.into()))
+            })
+        },
+        || {
             // The warp bends the coarser grid's straight runs.
-            Warp::new(seed, 9.0 * grid.step, 2.2 * step, Default::default()).points(grid, simd),
-        )
-    };
-    let (coarse, (erodibility, repose, points)) = rayon::join(coarser, rock);
-    if let Some(coarse) = coarse {
-        let sea = land.sea;
-        land.heights.par_chunks_mut(grid.width).enumerate().for_each(|(number, row)| {
-            for (height, [x, y]) in
-                row.iter_mut().zip(points.row(number)).filter(|(height, _)| **height > sea)
-            {
-                let (x, y) = coarse.clamp(*x, *y);
-                *height = (*height - coarse.sample(x, y).max(0.0)).max(sea);
-            }
+            let warp = Warp::new(seed, 9.0 * grid.step, 2.2 * grid.step as f32, Default::default());
+            (Rock::new(terrain, strength, seed), warp.points(grid, terrain.simd))
+        },
+    );
+    let progress = progress.part(COARSER_SHARE, 1.0);
+    if let Some(coarse_cut) = coarse_cut.transpose()? {
+        progress.at(0.0)?;
+        inherit(terrain, &coarse_cut, &warped);
+    }
+    drop(warped);
+
+    let uneroded_heights = uneroded.to_vec();
+    let uneroded_mean = blur_whole(&uneroded, 2.0 * grid.step, terrain.simd);
+    let rim = rim(grid);
+    let rounds = ROUNDS[level];
+    for round in 0..rounds {
+        progress.at(round as f32 / rounds as f32)?;
+        let drainage = terrain.drainage(round + 100 * level as u64);
+        progress.at((round as f32 + 0.5) / rounds as f32)?;
+        let balanced = balance(terrain, &drainage, &uneroded_heights, &rock, &rim);
+        for (height, balanced) in terrain.heights.iter_mut().zip(balanced) {
+            *height += PACE * (balanced - *height);
+        }
+        diffuse(terrain, &uneroded, &uneroded_mean);
+    }
+    Ok(uneroded.zip(&terrain.field(), |before, after| before - after))
+}
+
+/// The rock of each cell, with lengths along the ground counted in cells.
+struct Rock {
+    /// `k`.
+    erodibility: Vec<f32>,
+    /// The cells of run for each metre of rise on the steepest hillside.
+    repose: Vec<f32>,
+}
+
+impl Rock {
+    fn new(terrain: &Terrain, strength: f32, seed: Seed) -> Self {
+        let step = terrain.grid.step as f32;
+        // Rock that varies makes streams wander and join, where on even rock they would run side by side.
+        let grain = Noise::new(seed.key("grain"), 14.0 * terrain.grid.step, 3, 2.03, 0.75, Fractal::Fbm);
+        let grain = grain.field(terrain.grid, terrain.simd).map(|grain| 1.0 + 0.75 * grain);
+        let erodibility = grain.zip(&terrain.softness, |grain, softness| {
+            strength * ERODIBILITY * softness * grain * grain / (step * step)
         });
+        let repose = grain.zip(&terrain.repose, |grain, repose| repose * (0.55 + 0.45 * grain) / step);
+        Self { erodibility: erodibility.into_vec(), repose: repose.into_vec() }
     }
-    drop(points);
-    let (given, uneroded_mean) = (uneroded.to_vec(), blur_whole(&uneroded, 2.0 * grid.step, simd));
-    // Each cell of the rim, with the nearest that is not.
-    let inward = |index: usize, count: usize| index.max(1).min(count.saturating_sub(2));
-    let rim = (0..grid.height).flat_map(|row| {
-        let is_whole = row == 0 || row + 1 == grid.height;
-        let cell = move |column: usize| {
-            (row * grid.width + column, inward(row, grid.height) * grid.width + inward(column, grid.width))
-        };
-        (0..grid.width).step_by(if is_whole { 1 } else { grid.width.max(2) - 1 }).map(cell)
+}
+
+/// Lowers the land by what a coarser grid lost, read at each cell's `warped` position.
+fn inherit(terrain: &mut Terrain, coarse_cut: &Field, warped: &Raster<[f64; 2]>) {
+    let sea = terrain.sea;
+    terrain.heights.par_chunks_mut(terrain.grid.width).enumerate().for_each(|(number, row)| {
+        for (height, [x, y]) in row.iter_mut().zip(warped.row(number)).filter(|(height, _)| **height > sea) {
+            let (x, y) = coarse_cut.clamp(*x, *y);
+            *height = (*height - coarse_cut.sample(x, y).max(0.0)).max(sea);
+        }
     });
-    let rim: Vec<(usize, usize)> = rim.filter(|(cell, inner)| cell != inner).collect();
-    let lowest = rim.iter().map(|(cell, _)| given[*cell]).fold(f32::MAX, f32::min).max(land.sea);
-    for round in 0..ROUNDS[depth] {
-        let drainage = land.drainage(round + 100 * depth as u64);
-        let drained = land.drained(&drainage).into_vec();
-        let mut balanced = given.clone();
-        rim.iter().for_each(|(cell, _)| balanced[*cell] = land.heights[*cell]);
-        for (cell, receiver) in drainage.downstream().rev() {
-            let base = balanced[receiver].max(land.sea);
-            let (above, run) = (given[cell] - base, drainage.distance(cell, receiver));
-            if above > 0.0 {
-                let rate = erodibility[cell] * (drained[cell] + HILLSLOPE) / (run * run);
-                let rise = 2.0 * above / (1.0 + (1.0 + 4.0 * rate * above).sqrt());
-                // A hard limit would leave planes that face the eight directions. This one is never quite reached.
-                let excess = rise * repose[cell] / run;
-                balanced[cell] = base + rise / (1.0 + excess * excess * excess * excess).sqrt().sqrt();
+}
+
+/// Each cell of a grid's rim, with the nearest that is not on it.
+fn rim(grid: Grid) -> Vec<(usize, usize)> {
+    let inward = |index: usize, count: usize| index.max(1).min(count.saturating_sub(2));
+    let mut rim = Vec::new();
+    for row in 0..grid.height {
+        let is_all_rim = row == 0 || row + 1 == grid.height;
+        for column in (0..grid.width).step_by(if is_all_rim { 1 } else { grid.width.max(2) - 1 }) {
+            let cell = row * grid.width + column;
+            let inner = inward(row, grid.height) * grid.width + inward(column, grid.width);
+            if cell != inner {
+                rim.push((cell, inner));
             }
         }
-        // The land is taken to go on beyond the rim, so that is cut as deep as its neighbour, or it would stand as a wall.
-        for (cell, inner) in rim.iter().copied() {
-            balanced[cell] = (given[cell] - (given[inner] - balanced[inner])).max(lowest.min(given[cell]));
-        }
-        land.heights
-            .iter_mut()
-            .zip(balanced)
-            .for_each(|(height, balanced)| *height += PACE * (balanced - *height));
-        diffuse(land, &uneroded, &uneroded_mean);
     }
-    uneroded.zip(&land.field(), |before, after| before - after)
+    rim
+}
+
+/// The heights at which uplift and cutting balance, if the water keeps to `drainage`.
+fn balance(
+    terrain: &Terrain,
+    drainage: &Drainage,
+    uneroded: &[f32],
+    rock: &Rock,
+    rim: &[(usize, usize)],
+) -> Vec<f32> {
+    let drained = terrain.drained(drainage).into_vec();
+    let mut balanced = uneroded.to_vec();
+    for &(cell, _) in rim {
+        balanced[cell] = terrain.heights[cell];
+    }
+    for (cell, receiver) in drainage.downstream().rev() {
+        let base = balanced[receiver].max(terrain.sea);
+        let above = uneroded[cell] - base;
+        if above > 0.0 {
+            // The depth is `above - rise`, so this is the positive root of `above - rise = rate * rise²`.
+            let run = drainage.distance(cell, receiver);
+            let rate = rock.erodibility[cell] * (drained[cell] + HILLSLOPE) / (run * run);
+            let rise = 2.0 * above / (1.0 + (1.0 + 4.0 * rate * above).sqrt());
+            // A hard limit would leave planes that face the eight directions. This one is never quite reached.
+            let excess = rise * rock.repose[cell] / run;
+            balanced[cell] = base + rise / (1.0 + excess * excess * excess * excess).sqrt().sqrt();
+        }
+    }
+    // The land is taken to go on beyond the rim, so that is cut as deep as its neighbour, or it would stand as a wall.
+    let lowest = rim.iter().map(|(cell, _)| uneroded[*cell]).fold(f32::MAX, f32::min).max(terrain.sea);
+    for &(cell, inner) in rim {
+        let depth = uneroded[inner] - balanced[inner];
+        balanced[cell] = (uneroded[cell] - depth).max(lowest.min(uneroded[cell]));
+    }
+    balanced
 }
 
 /// Evens out what was cut, which widens valleys, and lets the soil creep.
-fn diffuse(land: &mut Land, uneroded: &Field, uneroded_mean: &Field) {
-    let (grid, simd, sea) = (land.grid, land.simd, land.sea);
-    let heights = Field::new(grid, std::mem::take(&mut land.heights));
+fn diffuse(terrain: &mut Terrain, uneroded: &Field, uneroded_mean: &Field) {
+    let Terrain { grid, simd, sea, .. } = *terrain;
+    let heights = Field::new(grid, std::mem::take(&mut terrain.heights));
     let mean = blur_whole(&heights, 2.0 * grid.step, simd);
-    let fields = [&heights, &mean, uneroded, uneroded_mean, &land.creep];
+    let fields = [&heights, &mean, uneroded, uneroded_mean, &terrain.creep];
     let diffused = Field::combine(
         fields,
         simd,
@@ -131,5 +196,5 @@ fn diffuse(land: &mut Land, uneroded: &Field, uneroded_mean: &Field) {
             height + change * smoothstep(sea - 2.0, sea, height)
         },
     );
-    land.heights = diffused.into_vec();
+    terrain.heights = diffused.into_vec();
 }

@@ -1,18 +1,37 @@
-//! The `Erosion` stage, which shapes a whole region at once, and `Gullies`, which adds what is finer.
+//! The `Erosion` stage, which shapes a whole region at once.
+//!
+//! It works on a [`Terrain`] in three steps: [`bedrock`] cuts the valleys, [`alluvium`] lays what was cut in their
+//! bottoms, and [`basins`] scoops out hollows for lakes.
 
 mod alluvium;
+mod basins;
 mod bedrock;
-mod gullies;
-mod land;
+mod terrain;
 
 use ecotone_core::math::{libm, smoothstep};
 use ecotone_core::{
     Colour, Entry, Error, Field, Input, Job, Legend, Mix, Param, Range, Raster, Reach, Result, Setup, Stage,
-    Weights, register_stage, settings,
+    Weights, settings,
 };
 use ecotone_drainage::MOST_CELLS;
 use ecotone_sampling::blur_whole;
-use land::Land;
+use terrain::Terrain;
+
+use crate::progress::Progress;
+
+/// The summit is lifted this many times too high before erosion, which takes about the excess away.
+const SUMMIT_OVERSHOOT: f32 = 1.2;
+/// `flow` is logarithmic from about this many square metres on.
+const FLOW_UNIT: f32 = 100.0;
+/// The natural logarithms from there to 10 km², where `flow` is 1.
+const FLOW_SPAN: f32 = 11.5;
+/// Added to each slope, so that level ground has a finite wetness index.
+const MIN_SLOPE: f32 = 0.02;
+/// The wetness index of the wettest ground. That of the driest is 0.
+const SATURATED_INDEX: f32 = 8.0;
+/// The `wetness` of the driest ground, and what the wettest adds.
+const MIN_WETNESS: f32 = 0.02;
+const WETNESS_SPAN: f32 = 0.96;
 
 /// Cuts valleys by stream power, rounds slopes by creep, and lays sediment in valley floors, fans and hollows.
 ///
@@ -78,16 +97,9 @@ impl Stage for Erosion {
             Some(biomes) => setup.legend(biomes),
             None => Legend::new(vec![Entry::new("land", Colour([0x9b, 0xad, 0x68]))])?,
         };
-        let rock = |section: Option<ErosionSection>| {
-            let (hardness, creep, steepest) =
-                section.map_or((1.0, None, None), |it| (it.hardness, it.creep, it.steepest));
-            [
-                1.0 / hardness,
-                creep.unwrap_or(self.creep),
-                1.0 / libm::tanf(steepest.unwrap_or(self.steepest).to_radians()),
-            ]
-        };
-        let rocks: Vec<[f32; 3]> = setup.sections::<Self>(&legend)?.into_iter().map(rock).collect();
+        let sections = setup.sections::<Self>(&legend)?;
+        let materials: Vec<Material> =
+            sections.iter().map(|section| self.material(section.as_ref())).collect();
         setup
             .world()
             .check_region(self.resolution, MOST_CELLS / 4)
@@ -95,53 +107,97 @@ impl Stage for Erosion {
         if self.summit.zip(setup.world().sea_level).is_some_and(|(summit, sea)| summit.min <= sea.into()) {
             return Err(Error::new("expected a height above the sea").at("summit"));
         }
-        let (ground, rain) = (setup.read(&self.ground, Reach::NONE), setup.param(&self.rain));
+        let ground = setup.read(&self.ground, Reach::NONE);
+        let rain = setup.param(&self.rain);
         let biomes = self.biomes.as_ref().map(|biomes| setup.read(biomes, Reach::NONE));
-        let (seed, sea, own_legend) = (setup.seed(), setup.world().sea_level, legend.clone());
+        let seed = setup.seed();
+        let sea = setup.world().sea_level.unwrap_or(f32::MIN);
+        let own_legend = legend.clone();
 
         let job = Job::region(self.resolution, move |context| {
-            let (grid, simd) = (context.grid(), context.simd());
-            let biomes = biomes.map_or_else(
-                || Weights::new(own_legend.clone(), Raster::new(grid, vec![Mix::default(); grid.len()])),
-                |biomes| context.get(biomes).clone(),
-            );
-            let [softness, creep, repose] =
-                [0, 1, 2].map(|part| biomes.mean(|class| rocks[usize::from(class)][part]));
-            let mut land = Land {
+            let report = |share| context.progress(share);
+            let progress = Progress::new(&report);
+            let grid = context.grid();
+            let biomes = match biomes {
+                Some(biomes) => context.get(biomes).clone(),
+                None => Weights::new(own_legend.clone(), Raster::new(grid, vec![Mix::default(); grid.len()])),
+            };
+            let mut terrain = Terrain {
                 grid,
                 heights: context.get(ground).to_vec(),
-                sea: sea.unwrap_or(f32::MIN),
+                sea,
                 rain: context.field(rain).map(|rain| rain.clamp(0.0, 100.0)),
-                softness,
-                creep,
-                repose,
+                softness: biomes.mean(|class| materials[usize::from(class)].softness),
+                creep: biomes.mean(|class| materials[usize::from(class)].creep),
+                repose: biomes.mean(|class| materials[usize::from(class)].repose),
                 seed,
-                simd,
+                simd: context.simd(),
             };
-            let summit =
-                self.summit.map(|range| range.at(seed.key("summit").at(grid.x0, grid.y0).unit()) as f32);
-            // Most of the lifting comes first, so that the new slopes are eroded too.
-            summit.inspect(|summit| land.raise_to(*summit, 1.2));
-            let cut = bedrock::erode(&mut land, self.strength);
-            summit.inspect(|summit| land.raise_to(*summit, 1.0));
-            let sediment = alluvium::lay(&mut land, &cut, self.deposition);
-            alluvium::scoop_basins(&mut land, self.basins);
-
-            let soft = |field: &Field, cells: f64| blur_whole(field, cells * grid.step, simd);
-            // 100 m² to 10 km² are 11.5 natural logarithms.
-            let flow = || land.drained(&land.drainage(0)).map(|area| libm::logf(1.0 + area / 100.0) / 11.5);
-            let rest = || (land.slopes().map(|slope| libm::logf(slope + 0.02)), soft(&sediment, 2.0));
-            let (flow, (slopes, sediment)) = rayon::join(flow, rest);
-            // The topographic wetness index: the logarithm of the area drained over the slope.
-            let wetness = flow.zip(&slopes, |flow, slope| 11.5 * flow - slope);
-            let (wetness, flow) = rayon::join(
-                || soft(&wetness, 4.0).map(|index| 0.02 + 0.96 * smoothstep(0.0, 8.0, index)),
-                || soft(&flow, 2.0).map(|flow| flow.min(1.0)),
-            );
-            Ok((Field::new(grid, land.heights), flow, sediment, wetness, biomes))
+            let sediment = self.erode(&mut terrain, progress.part(0.0, 0.93))?;
+            let (flow, sediment, wetness) = soil_maps(&terrain, &sediment, progress.part(0.93, 1.0))?;
+            Ok((Field::new(grid, terrain.heights), flow, sediment, wetness, biomes))
         });
         Ok(job.with_legend(legend))
     }
 }
 
-register_stage!(replaceable: Erosion, gullies::Gullies);
+/// One biome's values for the fields of a [`Terrain`] with these names.
+struct Material {
+    softness: f32,
+    creep: f32,
+    repose: f32,
+}
+
+impl Erosion {
+    fn material(&self, section: Option<&ErosionSection>) -> Material {
+        let steepest = section.and_then(|section| section.steepest).unwrap_or(self.steepest);
+        Material {
+            softness: 1.0 / section.map_or(1.0, |section| section.hardness),
+            creep: section.and_then(|section| section.creep).unwrap_or(self.creep),
+            repose: 1.0 / libm::tanf(steepest.to_radians()),
+        }
+    }
+
+    /// Runs every step that changes the heights, and returns the sediment's depth.
+    fn erode(&self, terrain: &mut Terrain, progress: Progress<'_>) -> Result<Field> {
+        progress.at(0.0)?;
+        let draw = terrain.seed.key("summit").at(terrain.grid.x0, terrain.grid.y0).unit();
+        let summit = self.summit.map(|range| range.at(draw) as f32);
+        // Most of the lifting comes first, so that the new slopes are eroded too.
+        if let Some(summit) = summit {
+            terrain.raise_to(summit, SUMMIT_OVERSHOOT);
+        }
+        progress.at(0.02)?;
+        let cut = bedrock::erode(terrain, self.strength, progress.part(0.02, 0.62))?;
+        progress.at(0.62)?;
+        if let Some(summit) = summit {
+            terrain.raise_to(summit, 1.0);
+        }
+        progress.at(0.64)?;
+        let sediment = alluvium::deposit(terrain, &cut, self.deposition, progress.part(0.64, 0.9))?;
+        progress.at(0.9)?;
+        basins::scoop(terrain, self.basins, progress.part(0.9, 1.0))?;
+        Ok(sediment)
+    }
+}
+
+/// The outputs `flow`, `sediment` and `wetness`. Each is blurred over a few cells, so that no single cell shows.
+fn soil_maps(terrain: &Terrain, sediment: &Field, progress: Progress<'_>) -> Result<(Field, Field, Field)> {
+    let blur = |field: &Field, cells: f64| blur_whole(field, cells * terrain.grid.step, terrain.simd);
+    progress.at(0.0)?;
+    let (flow, (log_slopes, sediment)) = rayon::join(
+        || terrain.drained(&terrain.drainage(0)).map(|area| libm::logf(1.0 + area / FLOW_UNIT) / FLOW_SPAN),
+        || (terrain.slopes().map(|slope| libm::logf(slope + MIN_SLOPE)), blur(sediment, 2.0)),
+    );
+    progress.at(0.75)?;
+    // The topographic wetness index: the logarithm of the area drained over the slope.
+    let index = flow.zip(&log_slopes, |flow, log_slope| FLOW_SPAN * flow - log_slope);
+    let (wetness, flow) = rayon::join(
+        || {
+            blur(&index, 4.0)
+                .map(|index| MIN_WETNESS + WETNESS_SPAN * smoothstep(0.0, SATURATED_INDEX, index))
+        },
+        || blur(&flow, 2.0).map(|flow| flow.min(1.0)),
+    );
+    Ok((flow, sediment, wetness))
+}

@@ -3,12 +3,12 @@
 use ecotone_core::{Key, Path, Vertex};
 use ecotone_sampling::{resampled, smoothed};
 
-use crate::rivers::network::Catchments;
+use crate::rivers::catchments::Catchments;
 
 /// Water stands this many metres under where its hollow would spill, as its outlet has cut down that far.
 const FREEBOARD: f32 = 0.3;
 /// A hollow must hold this many metres of water at its deepest.
-const SHALLOWEST: f32 = 0.5;
+const MIN_DEPTH: f32 = 0.5;
 const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
@@ -26,24 +26,26 @@ pub(crate) struct Lakes {
     numbers: Vec<u32>,
 }
 
-pub(crate) fn find(catchments: &Catchments, least_area: f32) -> Lakes {
+/// The hollows that are deep enough to hold a lake of `min_area` square metres.
+pub(crate) fn find(catchments: &Catchments, min_area: f32) -> Lakes {
     let Catchments { grid, heights, ground, drainage, discharge, sea } = catchments;
     let filled = drainage.fill(heights.clone());
     // A river soon cuts through a rim that barely stands above the sea, and leaves a lagoon.
     let level =
         |cell: usize| Some(filled[cell] - FREEBOARD).filter(|level| *level > sea + 1.0).unwrap_or(*sea);
     let is_wet = |cell: usize| ground[cell] < level(cell) && heights[cell] >= *sea;
-    let (mut lakes, mut reached) =
-        (Lakes { all: Vec::new(), numbers: vec![NONE; grid.len()] }, vec![false; grid.len()]);
+    let mut lakes = Lakes { all: Vec::new(), numbers: vec![NONE; grid.len()] };
+    let mut reached = vec![false; grid.len()];
     for first in 0..grid.len() {
         if reached[first] || !is_wet(first) {
             continue;
         }
         // Wet neighbours spill at one height.
-        let (cells, level) = (grid.flood(first, &mut reached, is_wet), level(first));
-        let deep = cells.iter().any(|cell| ground[*cell] <= level - SHALLOWEST);
+        let cells = grid.flood(first, &mut reached, is_wet);
+        let level = level(first);
+        let deep = cells.iter().any(|cell| ground[*cell] <= level - MIN_DEPTH);
 
-        if deep && cells.len() as f64 * grid.step * grid.step >= f64::from(least_area) {
+        if deep && cells.len() as f64 * grid.step * grid.step >= f64::from(min_area) {
             cells.iter().for_each(|cell| lakes.numbers[*cell] = lakes.all.len() as u32);
             let leaving = cells.iter().copied().filter(|cell| !returns(catchments, &lakes, *cell, &filled));
             let outlet = leaving.max_by(|a, b| discharge[*a].total_cmp(&discharge[*b])).unwrap_or(first);

@@ -1,16 +1,25 @@
-//! The `Rivers` stage, which lays out a region's rivers and lakes, and `Water`, which carves them.
+//! The `Rivers` stage, which lays out a region's rivers and lakes.
+//!
+//! [`catchments`] routes the rain, and [`lakes`] finds the hollows that hold it. [`network`] chains the cells that carry
+//! enough water into rivers. [`course`] and [`meander`] shape those from above, and [`profile`] gives them their heights.
 
+mod catchments;
 mod course;
 mod lakes;
+mod meander;
 mod network;
-mod water;
+mod polyline;
+mod profile;
 
+use catchments::Catchments;
+use course::{Channel, Course};
 use ecotone_core::{
-    Colour, Entry, Field, Input, Job, Legend, Param, Paths, Reach, Result, Setup, Stage, register_stage,
-    settings,
+    Colour, Entry, Field, Input, Job, Key, Legend, Param, Path, Paths, Reach, Result, Setup, Stage, settings,
 };
 use ecotone_drainage::MOST_CELLS;
-use network::Catchments;
+use network::{Mouth, Stem};
+
+use crate::progress::Progress;
 
 /// Finds the rivers that a ground's rain makes, and the lakes that fill its hollows.
 ///
@@ -59,17 +68,34 @@ impl Stage for Rivers {
             .map_err(|error| error.at("resolution"))?;
         let legend =
             Legend::new(["river", "lake"].map(|name| Entry::new(name, Colour([0x37, 0x87, 0xa8]))).into())?;
-        let (ground, rain) = (setup.read(&self.ground, Reach::NONE), setup.param(&self.rain));
-        let (seed, sea, own_legend) =
-            (setup.seed(), setup.world().sea_level.unwrap_or(f32::MIN), legend.clone());
+        let ground = setup.read(&self.ground, Reach::NONE);
+        let rain = setup.param(&self.rain);
+        let seed = setup.seed();
+        let sea = setup.world().sea_level.unwrap_or(f32::MIN);
+        let channel =
+            Channel { source: self.source, width: self.width, depth: self.depth, meander: self.meander };
+        let own_legend = legend.clone();
+
         let job = Job::region(self.resolution, move |context| {
-            let (ground, grid) = (context.get(ground), context.grid());
-            let key = seed.key("rivers").at(grid.x0, grid.y0);
-            let catchments = Catchments::new(ground, &context.field(rain), sea, key, context.simd());
+            let report = |share| context.progress(share);
+            let progress = Progress::new(&report);
+            let ground = context.get(ground);
+            let key = seed.key("rivers").at(context.grid().x0, context.grid().y0);
+
+            let rain = context.field(rain);
+            let catchments =
+                Catchments::new(ground, &rain, sea, key, context.simd(), progress.part(0.0, 0.5))?;
+            progress.at(0.5)?;
             let lakes = lakes::find(&catchments, self.least_lake);
-            let rivers = course::lay(&self, ground, &lakes, &catchments.stems(&lakes, self.source), sea, key);
+            progress.at(0.6)?;
+            let stems = network::stems(&catchments, &lakes, self.source);
+            let mut courses = course::trace(&stems, &channel, ground, key, progress.part(0.7, 0.95))?;
+            progress.at(0.95)?;
+            profile::level(&mut courses, &stems, &lakes, ground, sea);
+
+            let rivers = stems.iter().zip(courses).map(|(stem, course)| river_path(stem, course, key));
             Ok((
-                Paths::new(own_legend.clone(), rivers),
+                Paths::new(own_legend.clone(), rivers.collect()),
                 Paths::new(own_legend.clone(), lakes.outlines(&catchments, key)),
             ))
         });
@@ -77,4 +103,18 @@ impl Stage for Rivers {
     }
 }
 
-register_stage!(replaceable: Rivers, water::Water);
+/// A finished river. Its id comes from where it starts.
+fn river_path(stem: &Stem, course: Course, key: Key) -> Path {
+    let (head, _) = stem.cells[0];
+    let [x, y] = head.map(f64::to_bits);
+    let from = if stem.source.is_some() { "lake" } else { "spring" };
+    let to = match stem.mouth {
+        Mouth::River(_) => "river",
+        Mouth::Lake(_) => "lake",
+        Mouth::Sea => "sea",
+        Mouth::Edge => "edge",
+    };
+    let mut path = Path::new(key.with(x).with(y).bits() >> 1, 0, course.line);
+    path.ends = [from, to].map(str::to_owned);
+    path
+}

@@ -1,27 +1,16 @@
 //! Which cells rivers run through.
+//!
+//! The cells that carry enough water form a tree. At each confluence the larger branch carries on as the same river,
+//! so the tree falls into main stems, each from a spring or a lake to its mouth.
 
 use std::collections::BTreeMap;
 
-use ecotone_core::{Field, Grid, Key, Simd};
-use ecotone_drainage::{Drainage, Surface};
-
+use crate::rivers::catchments::Catchments;
 use crate::rivers::lakes::Lakes;
 
-/// A side stream shorter than this, in metres or in cells, would look like a stub.
-const SHORTEST: (f64, usize) = (70.0, 4);
-
-/// Where a region's rain goes.
-pub(crate) struct Catchments {
-    pub(crate) grid: Grid,
-    /// Hollows under sea level that the sea does not reach stand at its level here, so rivers run on through them.
-    pub(crate) heights: Vec<f32>,
-    /// The heights as they were given.
-    pub(crate) ground: Vec<f32>,
-    pub(crate) sea: f32,
-    pub(crate) drainage: Drainage,
-    /// The km² that drain through each cell.
-    pub(crate) discharge: Vec<f32>,
-}
+/// A side stream shorter than this many metres, or this many cells, would look like a stub.
+const MIN_LENGTH: f64 = 70.0;
+const MIN_CELLS: usize = 4;
 
 /// What a river runs into.
 #[derive(Clone, Copy)]
@@ -42,76 +31,89 @@ pub(crate) struct Stem {
     pub(crate) mouth: Mouth,
 }
 
-impl Catchments {
-    pub(crate) fn new(ground: &Field, rain: &Field, sea: f32, key: Key, simd: Simd) -> Self {
-        let (grid, mut heights) = (ground.grid(), ground.to_vec());
-        let mut reached = vec![false; grid.len()];
-        for first in 0..grid.len() {
-            if heights[first] < sea && !reached[first] {
-                let cells = grid.flood(first, &mut reached, |cell| heights[cell] < sea);
-                if cells.iter().all(|cell| grid.neighbours(*cell).count() == 8) {
-                    // A thousandth of its relief is kept, to lead water along its floor.
-                    cells
-                        .into_iter()
-                        .for_each(|cell| heights[cell] = sea + 0.001 / (1.0 + sea - heights[cell]));
+/// The tree of the cells that carry a river.
+struct Channels {
+    /// Each of them, after all that drain to it.
+    cells: Vec<usize>,
+    /// For each cell of the grid, the one upstream whose river it carries on; or else itself.
+    main_donors: Vec<usize>,
+    /// For each cell of the grid, whether a lake drains through it.
+    drains_lake: Vec<bool>,
+    /// The lake of each cell that is an outlet.
+    outlets: BTreeMap<usize, usize>,
+}
+
+impl Channels {
+    /// A river starts where `source` km² drain through a cell, and at each lake's outlet. It ends in a lake.
+    fn new(catchments: &Catchments, lakes: &Lakes, source: f32) -> Self {
+        let Catchments { grid, drainage, discharge, .. } = catchments;
+        let mut flows: Vec<bool> = discharge.iter().map(|discharge| *discharge >= source).collect();
+        let mut drains_lake = vec![false; grid.len()];
+        let mut outlets = BTreeMap::new();
+        for (number, lake) in lakes.all.iter().enumerate() {
+            flows[lake.outlet] = true;
+            drains_lake[lake.outlet] = true;
+            outlets.insert(lake.outlet, number);
+        }
+        let mut main_donors: Vec<usize> = (0..grid.len()).collect();
+        let mut cells = Vec::new();
+        for (cell, receiver) in drainage.downstream() {
+            if flows[cell] && (lakes.at(cell).is_none() || outlets.contains_key(&cell)) {
+                flows[receiver] = true;
+                drains_lake[receiver] |= drains_lake[cell];
+                cells.push(cell);
+                if main_donors[receiver] == receiver || discharge[cell] > discharge[main_donors[receiver]] {
+                    main_donors[receiver] = cell;
                 }
             }
         }
-        let drainage = Drainage::new(Surface { heights: &heights, width: grid.width, sea }, Some(key), simd);
-        let area = (grid.step * grid.step / 1e6) as f32;
-        let discharge = drainage.accumulate(rain.map(|rain| rain.clamp(0.0, 100.0) * area).to_vec());
-        Self { grid, heights, ground: ground.to_vec(), sea, drainage, discharge }
+        Self { cells, main_donors, drains_lake, outlets }
     }
 
-    /// The rivers, each after the one that it joins.
-    pub(crate) fn stems(&self, lakes: &Lakes, source: f32) -> Vec<Stem> {
-        let (grid, drainage) = (self.grid, &self.drainage);
-        let mut flows: Vec<bool> = self.discharge.iter().map(|discharge| *discharge >= source).collect();
-        let (mut leaves, mut below_lakes) = (BTreeMap::new(), vec![false; grid.len()]);
-        for (number, lake) in lakes.all.iter().enumerate() {
-            (flows[lake.outlet], below_lakes[lake.outlet]) = (true, true);
-            leaves.insert(lake.outlet, number);
-        }
-        // For each cell, the one upstream whose river it carries on.
-        let mut mains: Vec<usize> = (0..grid.len()).collect();
-        let mut feeders = Vec::new();
-        for (cell, receiver) in drainage.downstream() {
-            if flows[cell] && (lakes.at(cell).is_none() || leaves.contains_key(&cell)) {
-                flows[receiver] = true;
-                below_lakes[receiver] |= below_lakes[cell];
-                feeders.push(cell);
-                if mains[receiver] == receiver || self.discharge[cell] > self.discharge[mains[receiver]] {
-                    mains[receiver] = cell;
-                }
-            }
-        }
-        let (mut stems, mut stem_of) = (Vec::new(), BTreeMap::new());
-        for last in feeders.into_iter().rev() {
-            let end = drainage.receiver(last);
-            let mouth = match lakes.at(end) {
-                Some(lake) => Mouth::Lake(lake),
-                None if self.heights[end] < self.sea => Mouth::Sea,
-                None if drainage.receiver(end) == end => Mouth::Edge,
-                None if mains[end] == last => continue,
-                None => match stem_of.get(&end) {
-                    Some(stem) => Mouth::River(*stem),
-                    None => continue,
-                },
-            };
-            let upstream =
-                |cell: &usize| Some(mains[*cell]).filter(|main| main != cell && !leaves.contains_key(cell));
-            let mut cells: Vec<usize> = std::iter::successors(Some(last), upstream).collect();
-            cells.reverse();
-            let from_lake = leaves.get(&cells[0]).copied();
-            let long = cells.len() >= SHORTEST.1 && cells.len() as f64 * grid.step >= SHORTEST.0;
-            // A stub stays if a lake drains through it, or if it is where larger waters meet.
-            if long || below_lakes[last] || self.discharge[last] >= 2.0 * source {
-                stem_of.extend(cells.iter().map(|cell| (*cell, stems.len())));
-                let own = cells.iter().map(|cell| (grid.point(*cell), self.discharge[*cell]));
-                let cells = own.chain([(grid.point(end), self.discharge[last])]).collect();
-                stems.push(Stem { cells, source: from_lake, mouth });
-            }
-        }
-        stems
+    /// The cells of the main stem that ends at `last`, downstream.
+    fn main_stem(&self, last: usize) -> Vec<usize> {
+        let upstream = std::iter::successors(Some(last), |cell| {
+            let donor = self.main_donors[*cell];
+            (donor != *cell && !self.outlets.contains_key(cell)).then_some(donor)
+        });
+        let mut cells: Vec<usize> = upstream.collect();
+        cells.reverse();
+        cells
     }
+}
+
+/// The rivers, each after the one that it joins. `source` is the km² that drain through a spring.
+pub(crate) fn stems(catchments: &Catchments, lakes: &Lakes, source: f32) -> Vec<Stem> {
+    let Catchments { grid, heights, sea, drainage, discharge, .. } = catchments;
+    let channels = Channels::new(catchments, lakes, source);
+    let mut stems = Vec::new();
+    let mut stem_of_cell = BTreeMap::new();
+    for &last in channels.cells.iter().rev() {
+        let end = drainage.receiver(last);
+        let mouth = match lakes.at(end) {
+            Some(lake) => Mouth::Lake(lake),
+            None if heights[end] < *sea => Mouth::Sea,
+            None if drainage.receiver(end) == end => Mouth::Edge,
+            // The same river goes on, so no stem ends here.
+            None if channels.main_donors[end] == last => continue,
+            None => match stem_of_cell.get(&end) {
+                Some(stem) => Mouth::River(*stem),
+                // What it joins was left out as a stub.
+                None => continue,
+            },
+        };
+        let cells = channels.main_stem(last);
+        let is_long = cells.len() >= MIN_CELLS && cells.len() as f64 * grid.step >= MIN_LENGTH;
+        // A stub stays if a lake drains through it, or if it is where larger waters meet.
+        if is_long || channels.drains_lake[last] || discharge[last] >= 2.0 * source {
+            stem_of_cell.extend(cells.iter().map(|cell| (*cell, stems.len())));
+            let own = cells.iter().map(|cell| (grid.point(*cell), discharge[*cell]));
+            stems.push(Stem {
+                cells: own.chain([(grid.point(end), discharge[last])]).collect(),
+                source: channels.outlets.get(&cells[0]).copied(),
+                mouth,
+            });
+        }
+    }
+    stems
 }

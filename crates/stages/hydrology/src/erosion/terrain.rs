@@ -5,7 +5,15 @@ use ecotone_core::{Field, Grid, Layer, Seed, Simd};
 use ecotone_drainage::{Drainage, Surface};
 use ecotone_sampling::blur_whole;
 
-pub(crate) struct Land {
+/// The most that a summit's lift is spread, in cells of a grid four times as coarse.
+const MAX_LIFT_RADIUS: f64 = 64.0;
+/// How much a cell's own height counts toward its lift, beside that of the land around it. Tuned by eye.
+const OWN_HEIGHT_WEIGHT: f32 = 0.4;
+/// Lift fades out under about this share of the summit's height, so that shores stay put. Tuned by eye.
+const LOWLAND_SHARE: f32 = 0.12;
+
+/// Heights, and what decides how they erode, on one grid.
+pub(crate) struct Terrain {
     pub(crate) grid: Grid,
     pub(crate) heights: Vec<f32>,
     pub(crate) sea: f32,
@@ -19,7 +27,7 @@ pub(crate) struct Land {
     pub(crate) simd: Simd,
 }
 
-impl Land {
+impl Terrain {
     pub(crate) fn field(&self) -> Field {
         Field::new(self.grid, self.heights.clone())
     }
@@ -53,7 +61,8 @@ impl Land {
 
     /// The rise per metre at each cell.
     pub(crate) fn slopes(&self) -> Field {
-        let (wider, run) = (self.field().cut(self.grid.grow(1).into()), 2.0 * self.grid.step as f32);
+        let wider = self.field().cut(self.grid.grow(1).into());
+        let run = 2.0 * self.grid.step as f32;
         Field::from_rows(self.grid, |number, row| {
             let [south, middle, north] = [0, 1, 2].map(|offset| wider.row(number + offset));
             for (at, slope) in row.iter_mut().enumerate() {
@@ -68,19 +77,23 @@ impl Land {
         let highest = |field: &Field| field.values().fold(f32::MIN, f32::max);
         let floor = self.heights.iter().fold(f32::MAX, |least, it| it.min(least)).max(self.sea);
         let above = self.field().map(|height| (height - floor).max(0.0));
-        let (own, wanted) = (highest(&above), times * (summit - floor));
-        if own < 1e-3 || wanted <= 0.0 {
+        let top = highest(&above);
+        let wanted = times * (summit - floor);
+        if top < 1e-3 || wanted <= 0.0 {
             return;
         }
         let coarse = Grid::cover(self.grid.area(), 4.0 * self.grid.step);
-        let radius = (2.0 * f64::from(wanted)).min(64.0 * coarse.step);
+        let radius = (2.0 * f64::from(wanted)).min(MAX_LIFT_RADIUS * coarse.step);
         let broad = blur_whole(&above.cut(coarse.into()), radius, self.simd).cut(self.grid.into());
         // Lowering goes by height alone, or it could sink the land beside a peak.
-        let shares = broad.zip(&above, |broad, above| match wanted > own {
-            true => (broad.max(0.0) + 0.4 * above) * broad.max(0.0) * above / (above + 0.12 * own),
+        let shares = broad.zip(&above, |broad, above| match wanted > top {
+            true => {
+                let broad = broad.max(0.0);
+                (broad + OWN_HEIGHT_WEIGHT * above) * broad * above / (above + LOWLAND_SHARE * top)
+            }
             false => above,
         });
-        // The first spot to reach the summit decides.
+        // The first cell to reach the summit decides.
         let needs =
             above.zip(&shares, |above, share| if share > 0.0 { (above - wanted) / share } else { f32::MIN });
         let lift = -highest(&needs);
