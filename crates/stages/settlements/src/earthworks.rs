@@ -2,12 +2,25 @@
 
 use ecotone_core::math::{length, lerp, smoothstep};
 use ecotone_core::{
-    Field, Input, Instances, Job, Paths, Reach, Result, Setup, Stage, register_stage, settings,
+    Field, Grid, Input, Instance, Instances, Job, Paths, Reach, Result, Setup, Stage, settings,
 };
-use ecotone_sampling::{Noise, beside};
+use ecotone_sampling::{Beside, Noise, beside};
 
 /// The ground is level this many metres beyond a road's edge.
 const SHOULDER: f32 = 0.7;
+/// The rise per metre of cuttings and embankments, before they steepen to meet the ground.
+const SIDE_SLOPE: f32 = 0.55;
+/// The paving fades in from the shoulder's edge to this many metres inside the road's.
+const PAVING_INSET: f32 = 0.5;
+/// The share of a place's skirt that is used on average, and how much noise varies that.
+const MEAN_SKIRT: f32 = 0.72;
+const SKIRT_NOISE: f32 = 0.28;
+/// Trodden ground fades out between these shares of a place's radius, which noise shifts by up to the third.
+const TRODDEN_INNER: f32 = 0.3;
+const TRODDEN_OUTER: f32 = 0.8;
+const TRODDEN_NOISE: f32 = 0.55;
+/// No road changes the ground within this share of a place's radius.
+const CORE: f32 = 0.8;
 
 /// Grades the ground under roads, with cuttings and embankments, and levels it under places.
 ///
@@ -40,7 +53,8 @@ impl Stage for Earthworks {
     const OUTPUTS: &'static [&'static str] = &["height", "roads", "places"];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
-        let (slopes, skirt, ground) = (self.slopes, self.skirt, setup.read(&self.ground, Reach::NONE));
+        let Self { slopes, skirt, .. } = self;
+        let ground = setup.read(&self.ground, Reach::NONE);
         let reach = Reach::metres(slopes.into()).plus_samples(1);
         let roads: Vec<_> = self.roads.iter().map(|input| setup.read(input, reach)).collect();
         let places: Vec<_> = (self.places.iter())
@@ -51,48 +65,73 @@ impl Stage for Earthworks {
             .collect();
         let fray = Noise::fbm(setup.seed().key("places"), 45.0, 4).wrapping(setup.world().wrap);
         Ok(Job::area(move |context| {
-            let (grid, mut heights) = (context.grid(), context.get(ground).to_vec());
-            let (mut paved, mut trodden) = (vec![0.0; grid.len()], vec![0.0; grid.len()]);
+            let grid = context.grid();
+            let mut works = Works {
+                grid,
+                heights: context.get(ground).to_vec(),
+                paved: vec![0.0; grid.len()],
+                trodden: vec![0.0; grid.len()],
+            };
             let places = || places.iter().flat_map(|places| context.get(*places).iter());
-            for place in places() {
-                let (radius, outer) = (place.collision, place.collision * (1.0 + skirt));
-                for (at, [east, north]) in grid.around(place.x, place.y, outer.into()) {
-                    let ([x, y], away) = (grid.point(at), length(east, north));
-                    // Both edges wander, so that no circle shows.
-                    let fray = fray.at(x, y);
-                    let eased = smoothstep(radius, lerp(radius, outer, 0.72 + 0.28 * fray), away);
-                    heights[at] = lerp(place.z, heights[at], eased);
-                    trodden[at] = smoothstep(0.8, 0.3, away / radius + 0.55 * fray).max(trodden[at]);
-                }
-            }
-            for spans in [true, false] {
+            places().for_each(|place| works.level_place(place, skirt, &fray));
+            // Bridges come first, so that the embankments that lead to them are not cut away.
+            for is_bridge in [true, false] {
                 let all = roads.iter().flat_map(|paths| context.get(*paths).iter());
-                for (at, road) in
-                    beside(all.filter(|path| path.spans == spans), grid, slopes, context.simd()).iter()
-                {
-                    let beyond = (road.outside - SHOULDER).max(0.0);
-                    // The room to differ from the road grows without limit, so the works end without a step.
-                    let room =
-                        0.55 * beyond * beyond / (beyond + 1.0) * slopes / (slopes - road.outside).max(1e-3);
-                    heights[at] = heights[at].min(road.z + room);
-                    if !spans {
-                        (heights[at], paved[at]) =
-                            (heights[at].max(road.z - room), smoothstep(0.7, -0.5, road.outside));
-                    }
-                }
+                let near = beside(all.filter(|path| path.spans == is_bridge), grid, slopes, context.simd());
+                near.iter().for_each(|(at, road)| works.grade_road(at, road, is_bridge, slopes));
             }
-            for place in places() {
-                for (at, [east, north]) in grid.around(place.x, place.y, place.collision.into()) {
-                    heights[at] = lerp(
-                        place.z,
-                        heights[at],
-                        smoothstep(0.8, 1.0, length(east, north) / place.collision),
-                    );
-                }
-            }
-            Ok((Field::new(grid, heights), Field::new(grid, paved), Field::new(grid, trodden)))
+            places().for_each(|place| works.restore_core(place));
+            Ok((
+                Field::new(grid, works.heights),
+                Field::new(grid, works.paved),
+                Field::new(grid, works.trodden),
+            ))
         }))
     }
 }
 
-register_stage!(replaceable: Earthworks);
+/// The three outputs, while they are made.
+struct Works {
+    grid: Grid,
+    heights: Vec<f32>,
+    paved: Vec<f32>,
+    trodden: Vec<f32>,
+}
+
+impl Works {
+    /// Levels the ground under a place, and eases it back over the skirt. Both edges wander, so that no circle shows.
+    fn level_place(&mut self, place: &Instance, skirt: f32, fray: &Noise) {
+        let radius = place.collision;
+        let outer = radius * (1.0 + skirt);
+        for (at, [east, north]) in self.grid.around(place.x, place.y, outer.into()) {
+            let [x, y] = self.grid.point(at);
+            let distance = length(east, north);
+            let fray = fray.at(x, y);
+            let eased = smoothstep(radius, lerp(radius, outer, MEAN_SKIRT + SKIRT_NOISE * fray), distance);
+            self.heights[at] = lerp(place.z, self.heights[at], eased);
+            let trodden = smoothstep(TRODDEN_OUTER, TRODDEN_INNER, distance / radius + TRODDEN_NOISE * fray);
+            self.trodden[at] = trodden.max(self.trodden[at]);
+        }
+    }
+
+    /// Cuts one sample down toward a road within `reach` metres and, unless that is a bridge, fills it up.
+    #[inline]
+    fn grade_road(&mut self, at: usize, road: Beside, is_bridge: bool, reach: f32) {
+        let beyond = (road.outside - SHOULDER).max(0.0);
+        // The room to differ from the road grows without limit, so the works end without a step.
+        let room = SIDE_SLOPE * beyond * beyond / (beyond + 1.0) * reach / (reach - road.outside).max(1e-3);
+        self.heights[at] = self.heights[at].min(road.z + room);
+        if !is_bridge {
+            self.heights[at] = self.heights[at].max(road.z - room);
+            self.paved[at] = smoothstep(SHOULDER, -PAVING_INSET, road.outside);
+        }
+    }
+
+    /// Levels the middle of a place again, after the roads.
+    fn restore_core(&mut self, place: &Instance) {
+        for (at, [east, north]) in self.grid.around(place.x, place.y, place.collision.into()) {
+            let kept = smoothstep(CORE, 1.0, length(east, north) / place.collision);
+            self.heights[at] = lerp(place.z, self.heights[at], kept);
+        }
+    }
+}

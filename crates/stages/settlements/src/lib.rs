@@ -1,5 +1,15 @@
-//! What people build: places, the roads between them, and the earthworks under both.
+//! What people build. A pipeline uses the three stages in this order:
+//!
+//! | Module | Stage | Works on | Does |
+//! | --- | --- | --- | --- |
+//! | `places` | `Places` | a region | chooses the sites of settlements, ruins and dens |
+//! | `roads` | `Roads` | a region | joins them with roads, as paths |
+//! | `earthworks` | `Earthworks` | any area | grades the ground under both |
+//!
+//! A constant that gives no source or reason was tuned by eye.
 
 mod earthworks;
 mod places;
 mod roads;
+
+ecotone_core::register_stage!(replaceable: earthworks::Earthworks, places::Places, roads::Roads);

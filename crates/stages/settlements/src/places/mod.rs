@@ -1,25 +1,32 @@
 //! The `Places` stage.
+//!
+//! Each kind in turn takes a weighted sample of the grid, without replacement. Every sample that suits it waits an
+//! exponentially distributed time, shorter the better it suits, and they are tried in that order until enough have room.
 
-mod country;
+mod place;
+mod suitability;
 
 use std::collections::BTreeMap;
 
-use country::{Country, slope};
-
 use ecotone_core::math::libm;
 use ecotone_core::{
-    Colour, Context, Entry, Error, Field, Handle, Input, Instance, Instances, Job, Key, Legend, Look, Paths,
-    Placing, Range, Reach, Rect, Result, Setup, Stage, Verdict, register_stage, settings,
+    Context, Entry, Error, Field, Grid, Handle, Input, Instance, Instances, Job, Key, Legend, Look, Paths,
+    Placing, Reach, Rect, Result, Setup, Stage, Verdict, settings,
 };
-use ecotone_placement::{Habitats, Need, invent_name};
+use ecotone_placement::{Habitats, Need};
 use ecotone_sampling::beside;
+use place::Place;
+use suitability::{Suitability, slope};
 
-const MOST_SAMPLES: usize = 1 << 24;
+const MAX_SAMPLES: usize = 1 << 24;
 /// Metres of dry ground around a place, which leave room for a river's banks.
 const DRY_MARGIN: f32 = 16.0;
-
+/// Ground must be this many metres above the sea to count as land.
+const MIN_ALTITUDE: f32 = 0.5;
 /// The rise per metre that no road is expected to get across.
 const CLIFF: f32 = 0.8;
+/// The samples that are weighed, or tried, between two reports of progress.
+const SAMPLES_PER_REPORT: usize = 1 << 15;
 
 /// Chooses the spots of settlements, ruins, dens and the like, by count, and names them.
 ///
@@ -43,34 +50,7 @@ pub(crate) struct Places {
     resolution: f64,
 }
 
-/// One kind of place.
-#[settings]
-struct Place {
-    /// Its name in the output.
-    kind: String,
-    /// How many there are in the world, or in each region.
-    #[setting(min = 0, max = 2000)]
-    count: Range,
-    /// Its radius, in metres.
-    #[setting(min = 1, max = 2000)]
-    radius: Range,
-    /// Two places stand at least the mean of their spacings apart, in metres.
-    #[setting(default = 300, min = 0, max = 1000000)]
-    spacing: f32,
-    /// The steepest that its ground may be before it is levelled, in degrees. Flatter spots are likelier.
-    #[setting(default = 8, min = 0.1, max = 60)]
-    slope: f32,
-    /// Its habitat. Spots that suit it better are likelier.
-    #[setting(default = [])]
-    needs: Vec<Need>,
-    /// Patterns for names, in which `{}` stands for an invented word, such as `"Ruins of {}"`.
-    #[setting(default = [])]
-    names: Vec<String>,
-    /// Its colour in pictures.
-    #[setting(default = r##""#f0e6c8""##)]
-    colour: Colour,
-}
-
+/// The stage, ready to run.
 struct Chooser {
     settings: Places,
     legend: Legend,
@@ -90,7 +70,7 @@ impl Stage for Places {
     const VERSION: Option<u32> = Some(1);
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
-        setup.world().check_region(self.resolution, MOST_SAMPLES).map_err(|error| error.at("resolution"))?;
+        setup.world().check_region(self.resolution, MAX_SAMPLES).map_err(|error| error.at("resolution"))?;
         for (index, place) in self.kinds.iter().enumerate() {
             let blame = |error: Error| error.at(format!("kinds[{index}]"));
             Need::check_all(&place.needs, setup).map_err(blame)?;
@@ -102,8 +82,9 @@ impl Stage for Places {
         }
         let entry = |place: &Place| {
             let mut entry = Entry::new(&place.kind, place.colour);
-            (entry.collision, entry.width, entry.look) =
-                (place.radius.max as f32, 2.0 * place.radius.max as f32, Look::Label);
+            entry.collision = place.radius.max as f32;
+            entry.width = 2.0 * place.radius.max as f32;
+            entry.look = Look::Label;
             entry
         };
         let legend = Legend::new(self.kinds.iter().map(entry).collect())?;
@@ -118,85 +99,96 @@ impl Stage for Places {
             legend: legend.clone(),
             settings: self,
         };
-        Ok(Job::region(chooser.settings.resolution, move |context| Ok(chooser.choose(context)))
+        Ok(Job::region(chooser.settings.resolution, move |context| chooser.choose(context))
             .with_legend(legend))
     }
 }
 
-impl Place {
-    /// Its radius if it stands at a sample.
-    fn radius_at(&self, key: Key, at: usize) -> f32 {
-        self.radius.at(key.with(at as u64).with(1).unit()) as f32
-    }
+/// A sample that suits a kind of place.
+struct Candidate {
+    /// Its turn: the lowest is tried first.
+    wait: f32,
+    at: usize,
+    radius: f32,
 }
 
 impl Chooser {
-    fn choose(&self, context: &Context<'_>) -> Instances {
-        let (grid, heights) = (context.grid(), context.get(self.ground).to_vec());
-        let (dry, habitat) = (self.dry_land(context, &heights), self.habitats.over(context, grid.area()));
-        let steepest = self.settings.kinds.iter().map(|place| libm::tanf(place.slope.to_radians())).collect();
-        let country = Country { grid, heights: &heights, dry, habitat, steepest, legend: &self.legend };
-        let (mut places, mut names) = (Vec::<Instance>::new(), BTreeMap::new());
-        for (number, (place, key)) in self.settings.kinds.iter().zip(&self.keys).enumerate() {
+    fn choose(&self, context: &Context<'_>) -> Result<Instances> {
+        context.progress(0.0)?;
+        let grid = context.grid();
+        let kinds = &self.settings.kinds;
+        let heights = context.get(self.ground).to_vec();
+        let suitability = Suitability {
+            grid,
+            heights: &heights,
+            dry: self.dry_land(context, &heights),
+            habitat: self.habitats.over(context, grid.area()),
+            steepest: kinds.iter().map(|place| libm::tanf(place.slope.to_radians())).collect(),
+            legend: &self.legend,
+        };
+
+        let mut places = Vec::<Instance>::new();
+        let mut names = BTreeMap::new();
+        for (number, (place, key)) in kinds.iter().zip(&self.keys).enumerate() {
+            let progress = |share: f32| context.progress((number as f32 + share) / kinds.len() as f32);
             let key = key.at(grid.x0, grid.y0);
-            let (least, most) = (place.count.min.round() as usize, place.count.max.round() as usize);
-            let wanted = least + (key.bits() % (most - least + 1) as u64) as usize;
-            // Each spot waits a random time, shorter the better it suits, and they are tried in that order.
-            let waiting = |at: usize| {
-                let (key, radius) = (key.with(at as u64), place.radius_at(key, at));
-                let weight = country.weight(number, place, at, radius, &mut Placing)?;
-                Some((-libm::logf(1.0 - key.unit()) / (weight * weight), at, radius))
-            };
-            let mut spots: Vec<_> =
-                (0..grid.len()).filter(|at| country.dry[*at]).filter_map(waiting).collect();
-            spots.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let before = places.len();
-            for (_, at, radius) in spots {
-                if places.len() - before == wanted {
+            let wanted = place.draw_count(key);
+            let candidates = candidates(&suitability, number, place, key, &progress)?;
+            let mut found = 0;
+            for (tried, Candidate { at, radius, .. }) in candidates.into_iter().enumerate() {
+                if found == wanted {
                     break;
                 }
-                let ([x, y], key) = (grid.point(at), key.with(at as u64));
-                if country.has_room(place, at, radius, places.iter(), &mut Placing).is_some() {
-                    let (sum, count) = (grid.around(x, y, radius.into()))
-                        .fold((0.0, 0.0), |(sum, count), (at, _)| {
-                            (sum + f64::from(heights[at]), count + 1.0)
-                        });
-                    let mut instance =
-                        Instance::new(key.bits() >> 1, number as u16, x, y, (sum / count) as f32);
-                    (instance.spacing, instance.collision) = (place.spacing, radius);
+                if tried % SAMPLES_PER_REPORT == 0 {
+                    progress(1.0)?;
+                }
+                if suitability.has_room(place, at, radius, places.iter(), &mut Placing).is_some() {
+                    let key = key.with(at as u64);
+                    let [x, y] = grid.point(at);
+                    let z = suitability.mean_height(at, radius);
+                    let mut instance = Instance::new(key.bits() >> 1, number as u16, x, y, z);
+                    instance.spacing = place.spacing;
+                    instance.collision = radius;
                     instance.yaw = 360.0 * key.with(2).unit();
-                    let mut tries =
-                        (0..20).map(|attempt| invent_name(key.with(3).with(attempt), &place.names));
-                    let fresh = tries.clone().find(|name| names.values().all(|taken| taken != name));
-                    names.extend(fresh.or(tries.next()).map(|name| (instance.id, name)));
+                    names.insert(instance.id, place.draw_name(key.with(3), &names));
                     places.push(instance);
+                    found += 1;
                 }
             }
-            if places.len() - before < least {
+            if found < place.min_count() {
                 context.report(format!(
-                    "only {} spots in {} suit `{}`, of the {least} asked for",
-                    places.len() - before,
+                    "only {found} spots in {} suit `{}`, of the {} asked for",
                     grid.area().intersect(self.extent),
-                    place.kind
+                    place.kind,
+                    place.min_count()
                 ));
             }
         }
+
         let places = Instances::new(self.legend.clone(), places).with_names(names);
-        context.asked().inspect(|spot| self.explain(*spot, &country, &places, context));
-        places
+        if let Some(point) = context.asked() {
+            self.explain(point, &suitability, &places, context);
+        }
+        Ok(places)
     }
 
     /// Answers for the sample nearest to a spot, as no other is tried.
-    fn explain(&self, [x, y]: [f64; 2], country: &Country<'_>, places: &Instances, context: &Context<'_>) {
-        let grid = country.grid;
+    fn explain(
+        &self,
+        [x, y]: [f64; 2],
+        suitability: &Suitability<'_>,
+        places: &Instances,
+        context: &Context<'_>,
+    ) {
+        let grid = suitability.grid;
         let at = grid.index((x / grid.step).round() as i64, (y / grid.step).round() as i64);
         for (number, (place, key)) in self.settings.kinds.iter().zip(&self.keys).enumerate() {
             let radius = place.radius_at(key.at(grid.x0, grid.y0), at);
             let others =
                 places.iter().filter(|it| [it.x, it.y] != grid.point(at) || usize::from(it.kind) != number);
             context.answer(Verdict::of(&place.kind, |verdict| {
-                country.has_room(place, at, radius, others, verdict);
-                country.weight(number, place, at, radius, verdict);
+                suitability.has_room(place, at, radius, others, verdict);
+                suitability.weight(number, place, at, radius, verdict);
                 let count = places.iter().filter(|it| usize::from(it.kind) == number).count();
                 verdict.notes.push(format!("{count} are chosen among all such spots"));
             }));
@@ -205,24 +197,14 @@ impl Chooser {
 
     /// Whether each sample is on land that places may use, and well clear of water.
     fn dry_land(&self, context: &Context<'_>, heights: &[f32]) -> Vec<bool> {
-        let (grid, margin) = (context.grid(), DRY_MARGIN + context.grid().step as f32);
-        let mut land: Vec<bool> = heights.iter().map(|height| *height > self.sea + 0.5).collect();
+        let grid = context.grid();
+        let margin = DRY_MARGIN + grid.step as f32;
+        let mut land: Vec<bool> = heights.iter().map(|height| *height > self.sea + MIN_ALTITUDE).collect();
         if self.settings.mainland {
             for (at, is_land) in land.iter_mut().enumerate() {
                 *is_land &= slope(grid, heights, at, grid.step as f32).is_some_and(|slope| slope < CLIFF);
             }
-            let (mut reached, mut largest) = (vec![false; grid.len()], Vec::new());
-            for first in 0..grid.len() {
-                if land[first] && !reached[first] {
-                    largest = std::cmp::max_by_key(
-                        grid.flood(first, &mut reached, |at| land[at]),
-                        largest,
-                        Vec::len,
-                    );
-                }
-            }
-            land.fill(false);
-            largest.into_iter().for_each(|at| land[at] = true);
+            keep_largest_component(grid, &mut land);
         }
         let waters = beside(
             self.waters.iter().flat_map(|paths| context.get(*paths).iter()),
@@ -237,4 +219,46 @@ impl Chooser {
     }
 }
 
-register_stage!(replaceable: Places);
+/// The samples that suit the kind with this number, in the order in which they are tried.
+fn candidates(
+    suitability: &Suitability<'_>,
+    number: usize,
+    place: &Place,
+    key: Key,
+    progress: &dyn Fn(f32) -> Result<()>,
+) -> Result<Vec<Candidate>> {
+    let mut candidates = Vec::new();
+    for (at, is_dry) in suitability.dry.iter().enumerate() {
+        if at % SAMPLES_PER_REPORT == 0 {
+            progress(at as f32 / suitability.dry.len() as f32)?;
+        }
+        if *is_dry {
+            let radius = place.radius_at(key, at);
+            if let Some(weight) = suitability.weight(number, place, at, radius, &mut Placing) {
+                // The rate is the weight squared, so that a few good samples can outweigh many poor ones.
+                let wait = -libm::logf(1.0 - key.with(at as u64).unit()) / (weight * weight);
+                candidates.push(Candidate { wait, at, radius });
+            }
+        }
+    }
+    candidates.sort_by(|a, b| a.wait.total_cmp(&b.wait));
+    Ok(candidates)
+}
+
+/// Clears all of a mask but its largest connected part.
+fn keep_largest_component(grid: Grid, mask: &mut [bool]) {
+    let mut reached = vec![false; grid.len()];
+    let mut largest = Vec::new();
+    for first in 0..grid.len() {
+        if mask[first] && !reached[first] {
+            let component = grid.flood(first, &mut reached, |at| mask[at]);
+            if component.len() > largest.len() {
+                largest = component;
+            }
+        }
+    }
+    mask.fill(false);
+    for at in largest {
+        mask[at] = true;
+    }
+}

@@ -1,19 +1,25 @@
 //! The `Roads` stage.
+//!
+//! [`cost_surface`] prices each cell, and [`planner`] decides what to join. For each road, [`search`] finds a route,
+//! steered by [`heuristic`], and [`profile`] smooths and grades it. [`network`] holds the roads that are laid.
 
-mod country;
+mod cost_surface;
+mod heuristic;
 mod network;
-mod outlook;
+mod planner;
 mod profile;
 mod search;
+mod way;
 
-use country::Country;
+use cost_surface::CostSurface;
 use ecotone_core::{
-    Colour, Entry, Error, Field, Input, Instances, Job, Legend, Paths, Reach, Result, Setup, Stage,
-    register_stage, settings,
+    Colour, Context, Entry, Error, Field, Input, Instance, Instances, Job, Legend, Paths, Reach, Result,
+    Setup, Stage, settings,
 };
-use network::Network;
+use planner::Planner;
+use way::Way;
 
-const MOST_SAMPLES: usize = 1 << 22;
+const MAX_SAMPLES: usize = 1 << 22;
 /// The kinds that come after the ways in the legend.
 const CROSSINGS: [(&str, Colour); 2] =
     [("bridge", Colour([0x7a, 0x5c, 0x40])), ("ford", Colour([0xa8, 0xa0, 0x88]))];
@@ -41,34 +47,6 @@ pub(crate) struct Roads {
     resolution: f64,
 }
 
-/// One kind of road.
-#[settings]
-struct Way {
-    /// Its name in the output.
-    kind: String,
-    /// The kinds of place that it joins. Without any, all that no earlier way has.
-    #[setting(default = [])]
-    joins: Vec<String>,
-    /// Its width, in metres.
-    #[setting(default = 5, min = 0.2, max = 100)]
-    width: f32,
-    /// The most that it rises per metre.
-    #[setting(default = 0.15, min = 0.01, max = 1)]
-    grade: f32,
-    /// The deepest cutting and the highest embankment that a route may count on, in metres.
-    #[setting(default = 4, min = 0.5, max = 100)]
-    earthworks: f32,
-    /// The most short cuts that are added, where two neighbours would otherwise have a long way round.
-    #[setting(default = 2, max = 100)]
-    loops: u32,
-    /// The deepest water that it fords, in metres. It bridges the rest.
-    #[setting(default = 0.4, min = 0, max = 100)]
-    ford: f32,
-    /// Its colour in pictures.
-    #[setting(default = r##""#c9b58c""##)]
-    colour: Colour,
-}
-
 impl Stage for Roads {
     type Output = (Paths, Instances);
     type Section = ();
@@ -77,7 +55,7 @@ impl Stage for Roads {
     const OUTPUTS: &'static [&'static str] = &["roads", "unreached"];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
-        setup.world().check_region(self.resolution, MOST_SAMPLES).map_err(|error| error.at("resolution"))?;
+        setup.world().check_region(self.resolution, MAX_SAMPLES).map_err(|error| error.at("resolution"))?;
         let kinds = setup.legend(&self.places);
         for (index, way) in self.ways.iter().enumerate() {
             let blame = |error: Error, field: &str| Err(error.at(format!("ways[{index}].{field}")));
@@ -90,36 +68,41 @@ impl Stage for Roads {
         }
         let entries = self.ways.iter().map(|way| (way.kind.as_str(), way.colour)).chain(CROSSINGS);
         let legend = Legend::new(entries.map(|(name, colour)| Entry::new(name, colour)).collect())?;
-        let (ground, places) = (setup.read(&self.ground, Reach::NONE), setup.read(&self.places, Reach::NONE));
+        let ground = setup.read(&self.ground, Reach::NONE);
+        let places = setup.read(&self.places, Reach::NONE);
         let waters: Vec<_> = self.waters.iter().map(|input| setup.read(input, Reach::NONE)).collect();
-        let (seed, sea, own_legend) =
-            (setup.seed(), setup.world().sea_level.unwrap_or(f32::MIN), legend.clone());
+        let seed = setup.seed();
+        let sea = setup.world().sea_level.unwrap_or(f32::MIN);
+        let own_legend = legend.clone();
 
         let job = Job::region(self.resolution, move |context| {
-            let (grid, places) = (context.grid(), context.get(places));
+            let progress = |share| context.progress(share);
+            progress(0.0)?;
+            let places = context.get(places);
             let waters: Vec<_> = waters.iter().flat_map(|paths| context.get(*paths).iter()).collect();
-            let country = Country::new(context.get(ground), places, &waters, sea, seed, context.simd())?;
-            let mut network = Network::new(&country)?;
-            for (number, way) in self.ways.iter().enumerate() {
-                network.lay(number as u16, way)?;
-            }
-            let (unreached, key) = (network.unreached(), seed.key("roads").at(grid.x0, grid.y0));
-            for place in &unreached {
-                context.report(format!(
-                    "no road within its grade can reach the {}{} at {:.0},{:.0}",
-                    places.kind(place).name,
-                    places.name(place).map(|name| format!(" `{name}`")).unwrap_or_default(),
-                    place.x,
-                    place.y
-                ));
-            }
-            let names =
-                unreached.iter().filter_map(|it| Some((it.id, places.name(it)?.to_owned()))).collect();
-            let unreached = Instances::new(places.legend().clone(), unreached).with_names(names);
-            Ok((Paths::new(own_legend.clone(), network.paths(self.ways.len() as u16, key)), unreached))
+            let surface = CostSurface::new(context.get(ground), places, &waters, sea, seed, context.simd())?;
+            let planner = Planner::run(&surface, &self.ways, &progress)?;
+
+            let key = seed.key("roads").at(context.grid().x0, context.grid().y0);
+            let roads = Paths::new(own_legend.clone(), planner.paths(self.ways.len() as u16, key));
+            Ok((roads, report_unreached(planner.unreached(), places, context)))
         });
         Ok(job.with_legends([legend, kinds]))
     }
 }
 
-register_stage!(replaceable: Roads);
+/// Tells the user of each of the `places` that no road reaches, and makes a layer of them.
+fn report_unreached(unreached: Vec<Instance>, places: &Instances, context: &Context<'_>) -> Instances {
+    for place in &unreached {
+        context.report(format!(
+            "no road within its grade can reach the {}{} at {:.0},{:.0}",
+            places.kind(place).name,
+            places.name(place).map(|name| format!(" `{name}`")).unwrap_or_default(),
+            place.x,
+            place.y
+        ));
+    }
+    let names =
+        unreached.iter().filter_map(|place| Some((place.id, places.name(place)?.to_owned()))).collect();
+    Instances::new(places.legend().clone(), unreached).with_names(names)
+}

@@ -1,13 +1,16 @@
-//! The rules that a place's spot must pass.
+//! How well each sample suits a place, and the rules that it must pass.
 
 use ecotone_core::math::{length, smoothstep};
 use ecotone_core::{Grid, Instance, Judge, Legend, Range};
 use ecotone_placement::{Habitat, degrees, wrong_slope};
 
-use crate::places::Place;
+use crate::places::place::Place;
+
+/// Ground with no more than this share of a kind's steepest slope suits it fully.
+const IDEAL_SLOPE_SHARE: f32 = 0.3;
 
 /// One region's samples, by their places in the grid's list.
-pub(crate) struct Country<'a> {
+pub(crate) struct Suitability<'a> {
     pub(crate) grid: Grid,
     pub(crate) heights: &'a [f32],
     pub(crate) dry: Vec<bool>,
@@ -17,7 +20,7 @@ pub(crate) struct Country<'a> {
     pub(crate) legend: &'a Legend,
 }
 
-impl Country<'_> {
+impl Suitability<'_> {
     /// How well a sample suits the kind with this number, if at all.
     pub(crate) fn weight(
         &self,
@@ -29,8 +32,9 @@ impl Country<'_> {
     ) -> Option<f32> {
         let rise = slope(self.grid, self.heights, at, radius);
         judge.hear(f32::from(rise.is_some()), || "it is too near the edge".to_owned());
-        let (rise, steepest) = (rise?, self.steepest[number]);
-        let level = smoothstep(steepest, 0.3 * steepest, rise);
+        let rise = rise?;
+        let steepest = self.steepest[number];
+        let level = smoothstep(steepest, IDEAL_SLOPE_SHARE * steepest, rise);
         judge.hear(level, || match degrees(rise * rise) {
             slope if level > 0.0 => format!("slope {slope:.1}° across it"),
             slope => wrong_slope(slope, Range::new(0.0, place.slope.into())) + " across it",
@@ -39,6 +43,18 @@ impl Country<'_> {
         let [x, y] = self.grid.point(at);
         let fit = self.habitat.weigh(number, x, y, judge);
         Some(fit.suits * fit.keeps * level).filter(|weight| *weight > 0.0)
+    }
+
+    /// The mean height within `radius` metres of a sample, to which a place there is levelled.
+    pub(crate) fn mean_height(&self, at: usize, radius: f32) -> f32 {
+        let [x, y] = self.grid.point(at);
+        let mut sum = 0.0;
+        let mut count = 0.0;
+        for (at, _) in self.grid.around(x, y, radius.into()) {
+            sum += f64::from(self.heights[at]);
+            count += 1.0;
+        }
+        (sum / count) as f32
     }
 
     /// Refuses a sample that is too near another place, or to water.
@@ -71,7 +87,9 @@ impl Country<'_> {
 /// The steepest rise or fall per metre from a sample to a circle around it. `None` if that leaves the grid.
 pub(crate) fn slope(grid: Grid, heights: &[f32], at: usize, radius: f32) -> Option<f32> {
     let far = (f64::from(radius) / grid.step).ceil() as usize;
-    let (column, row, near) = (at % grid.width, at / grid.width, (7 * far).div_ceil(10));
+    // The columns and rows to the circle along a diagonal: 7/10 stands for 1/√2.
+    let near = (7 * far).div_ceil(10);
+    let [column, row] = [at % grid.width, at / grid.width];
     (column.min(row) > far && column + far + 1 < grid.width && row + far + 1 < grid.height).then(|| {
         let offsets = [far, far * grid.width, near * (grid.width + 1), near * (grid.width - 1)];
         let rises = offsets

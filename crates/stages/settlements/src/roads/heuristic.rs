@@ -1,4 +1,6 @@
-//! About what the rest of a route will cost from each cell, which steers the search toward its goals.
+//! The search's heuristic: about what the rest of a route will cost from each cell.
+//!
+//! It is Dijkstra's algorithm from the goals, on a coarser grid. Unlike a straight line, that knows of lakes and hills.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -6,14 +8,14 @@ use std::collections::BinaryHeap;
 use ecotone_core::Grid;
 use ecotone_core::math::lerp;
 
-use crate::roads::country::Country;
+use crate::roads::cost_surface::{CLIMB_COST, CostSurface};
 
 /// The cells along the side of a block.
 const BLOCK: usize = 3;
 /// The share of a block's climb that is counted. Cuttings and embankments may spare a road the rest.
-const CLIMB: f32 = 0.7;
+const CLIMB_SHARE: f32 = 0.7;
 
-/// The country in blocks of cells, each with the least toll among them, and their mean height.
+/// The cost surface in blocks of cells, each with the least toll among them, and their mean height.
 pub(crate) struct Blocks {
     cells: Grid,
     grid: Grid,
@@ -22,29 +24,29 @@ pub(crate) struct Blocks {
 }
 
 impl Blocks {
-    pub(crate) fn new(country: &Country<'_>) -> Self {
-        let cells = country.grid;
+    pub(crate) fn new(surface: &CostSurface<'_>) -> Self {
+        let cells = surface.grid;
         let [width, height] = [cells.width, cells.height].map(|count| count.div_ceil(BLOCK));
         let grid = Grid { step: cells.step * BLOCK as f64, x0: 0, y0: 0, width, height };
         let mut blocks =
             Self { cells, grid, tolls: vec![f32::INFINITY; grid.len()], heights: vec![0.0; grid.len()] };
-        for (cell, (toll, height)) in country.tolls.iter().zip(&country.heights).enumerate() {
-            let block = blocks.of(cell);
+        for (cell, (toll, height)) in surface.tolls.iter().zip(&surface.heights).enumerate() {
+            let block = blocks.block_of(cell);
             blocks.tolls[block] = toll.min(blocks.tolls[block]);
             blocks.heights[block] += height / (BLOCK * BLOCK) as f32;
         }
         blocks
     }
 
-    fn of(&self, cell: usize) -> usize {
+    fn block_of(&self, cell: usize) -> usize {
         cell / self.cells.width / BLOCK * self.grid.width + cell % self.cells.width / BLOCK
     }
 
-    /// The outlook for routes of some grade that end in one of some cells.
-    pub(crate) fn toward(&self, goals: impl Iterator<Item = usize>, grade: f32) -> Outlook {
-        let (width, mut costs) = (self.grid.width, vec![f32::INFINITY; self.grid.len()]);
+    /// The heuristic for routes of some grade that end in one of some cells.
+    pub(crate) fn toward(&self, goals: impl Iterator<Item = usize>, grade: f32) -> Heuristic {
+        let mut costs = vec![f32::INFINITY; self.grid.len()];
         // Costs are never negative, so their bits sort as they do.
-        let mut front: BinaryHeap<_> = goals.map(|cell| Reverse((0, self.of(cell) as u32))).collect();
+        let mut front: BinaryHeap<_> = goals.map(|cell| Reverse((0, self.block_of(cell) as u32))).collect();
         front.iter().for_each(|Reverse((_, block))| costs[*block as usize] = 0.0);
         while let Some(Reverse((cost, block))) = front.pop() {
             let (cost, block) = (f32::from_bits(cost), block as usize);
@@ -52,39 +54,41 @@ impl Blocks {
                 continue;
             }
             for other in self.grid.neighbours(block) {
-                let is_straight = [1, width].contains(&block.abs_diff(other));
+                let is_straight = [1, self.grid.width].contains(&block.abs_diff(other));
                 let metres = self.grid.step as f32 * if is_straight { 1.0 } else { std::f32::consts::SQRT_2 };
                 // The metres that its climb takes at the grade, and what the search charges for them.
-                let climb = CLIMB * (self.heights[block] - self.heights[other]).abs() / grade;
-                let cost =
-                    cost + metres.max(climb) * self.tolls[other] + 0.7 * climb * climb / metres.max(climb);
+                let climb = CLIMB_SHARE * (self.heights[block] - self.heights[other]).abs() / grade;
+                let cost = cost
+                    + metres.max(climb) * self.tolls[other]
+                    + CLIMB_COST * climb * climb / metres.max(climb);
                 if cost < costs[other] {
                     costs[other] = cost;
                     front.push(Reverse((cost.to_bits(), other as u32)));
                 }
             }
         }
-        Outlook { grid: self.grid, costs }
+        Heuristic { grid: self.grid, costs }
     }
 }
 
-pub(crate) struct Outlook {
+/// The cost from each block to the nearest goal.
+pub(crate) struct Heuristic {
     grid: Grid,
     costs: Vec<f32>,
 }
 
-impl Outlook {
+impl Heuristic {
     /// The cost from a cell, which is infinite if water parts it from every goal.
     #[inline]
-    pub(crate) fn from(&self, column: usize, row: usize) -> f32 {
+    pub(crate) fn cost_from(&self, column: usize, row: usize) -> f32 {
         let own = self.costs[row / BLOCK * self.grid.width + column / BLOCK];
         // Steps from block to block would draw routes along their edges.
         let between = |cell: usize, count: usize| {
             let past = cell.saturating_sub(BLOCK / 2);
             (past / BLOCK, (past / BLOCK + 1).min(count - 1), (past % BLOCK) as f32 / BLOCK as f32)
         };
-        let ((west, east, u), (south, north, v)) =
-            (between(column, self.grid.width), between(row, self.grid.height));
+        let (west, east, u) = between(column, self.grid.width);
+        let (south, north, v) = between(row, self.grid.height);
         let along = |row: usize| {
             lerp(self.costs[row * self.grid.width + west], self.costs[row * self.grid.width + east], u)
         };
