@@ -10,6 +10,16 @@ use ecotone_images::Image;
 
 /// The side of each grid, and the steps run on it.
 const LEVELS: [(usize, usize); 4] = [(32, 24), (64, 20), (128, 12), (256, 7)];
+/// The share of the uplift that the first grid starts with.
+const INITIAL_HEIGHT: f32 = 0.3;
+/// The share of the uplift that each step adds.
+const UPLIFT_RATE: f32 = 0.045;
+/// `K` in the stream-power law `K √A S`, for one step.
+const ERODIBILITY: f32 = 0.45;
+/// An area added to `A`. It stands for slopes too small to hold a stream, and keeps their steepness finite.
+const HILLSLOPE: f32 = 0.0016;
+/// The share of the way to its neighbours' mean that a height creeps in each step, with no `creep` at all.
+const MIN_CREEP: f32 = 0.04;
 
 /// The land on a square grid. Cells with no uplift are the outlets.
 struct Ground {
@@ -33,40 +43,14 @@ pub(crate) fn erode(key: Key, weathering: &Weathering, uplift: impl Fn(f32, f32)
     let mut coarser: Option<Image> = None;
     for (side, steps) in LEVELS.into_iter().filter(|(side, _)| *side <= weathering.side) {
         let key = key.with(side as u64);
-        let share = |at: usize| [at % side, at / side].map(|index| index as f32 / (side - 1) as f32);
-        let rim = |at: usize| [at % side, at / side].iter().any(|index| *index == 0 || *index == side - 1);
-        let uplift: Vec<f32> = (0..side * side)
-            .map(|at| if rim(at) { 0.0 } else { uplift(2.0 * share(at)[0] - 1.0, 2.0 * share(at)[1] - 1.0) })
-            .collect();
-        let start = |at: usize| {
-            let inherited = coarser.as_ref().map_or(0.3 * uplift[at], |image| {
-                let [x, y] = share(at).map(|share| f64::from(share) * (image.size().0 - 1) as f64);
-                image.sample(x, y).max(0.0)
-            });
-            // The grain seeds the next generation of valleys.
-            if uplift[at] > 0.0 {
-                inherited + uplift[at] * key.with(at as u64).unit() * 2.0 / side as f32
-            } else {
-                0.0
-            }
-        };
-        let mut ground = Ground { side, heights: (0..side * side).map(start).collect(), uplift };
+        let mut ground = Ground::new(side, &uplift, coarser.as_ref(), key);
         for _ in 0..steps {
             ground.step(key.with(u64::MAX));
-            ground.creep(0.04 + 0.5 * weathering.creep);
+            ground.creep(MIN_CREEP + 0.5 * weathering.creep);
         }
         ground.creep(0.5);
         if side == weathering.side {
-            let highest = |values: &[f32]| values.iter().fold(1e-9, |most, value| value.max(most));
-            let (eroded, whole) = (
-                (1.0 - weathering.body) / highest(&ground.heights),
-                weathering.body / highest(&ground.uplift),
-            );
-            ground
-                .heights
-                .iter_mut()
-                .zip(&ground.uplift)
-                .for_each(|(height, uplift)| *height = *height * eroded + uplift * whole);
+            ground.restore_body(weathering.body);
         }
         coarser = Some(Image::new(side, ground.heights));
     }
@@ -74,22 +58,59 @@ pub(crate) fn erode(key: Key, weathering: &Weathering, uplift: impl Fn(f32, f32)
 }
 
 impl Ground {
+    /// It starts from the `coarser` grid's result, if there is one.
+    fn new(side: usize, uplift: impl Fn(f32, f32) -> f32, coarser: Option<&Image>, key: Key) -> Self {
+        let mut ground = Self { side, heights: vec![0.0; side * side], uplift: vec![0.0; side * side] };
+        // The rim is left at 0.
+        for row in 1..side - 1 {
+            for column in 1..side - 1 {
+                let at = row * side + column;
+                let shares = [column, row].map(|index| index as f32 / (side - 1) as f32);
+                let uplift = uplift(2.0 * shares[0] - 1.0, 2.0 * shares[1] - 1.0);
+                ground.uplift[at] = uplift;
+                if uplift > 0.0 {
+                    let inherited = coarser.map_or(INITIAL_HEIGHT * uplift, |image| {
+                        let [x, y] = shares.map(|share| f64::from(share) * (image.size().0 - 1) as f64);
+                        image.sample(x, y).max(0.0)
+                    });
+                    // The grain seeds the next generation of valleys.
+                    let grain = uplift * key.with(at as u64).unit() * 2.0 / side as f32;
+                    ground.heights[at] = inherited + grain;
+                }
+            }
+        }
+        ground
+    }
+
+    /// Mixes a share of the uplift's own form into the heights, after scaling each to a top of 1.
+    fn restore_body(&mut self, body: f32) {
+        let highest = |values: &[f32]| values.iter().fold(1e-9, |highest, value| value.max(highest));
+        let eroded_scale = (1.0 - body) / highest(&self.heights);
+        let uplift_scale = body / highest(&self.uplift);
+        for (height, uplift) in self.heights.iter_mut().zip(&self.uplift) {
+            *height = *height * eroded_scale + uplift * uplift_scale;
+        }
+    }
+
     fn step(&mut self, key: Key) {
         // Land that rises is above 0, and the rest is at 0.
         let surface = Surface { heights: &self.heights, width: self.side, sea: f32::MIN_POSITIVE };
-        let (drainage, cell) = (Drainage::new(surface, Some(key), Simd::best()), 2.0 / self.side as f32);
+        let drainage = Drainage::new(surface, Some(key), Simd::best());
+        let cell = 2.0 / self.side as f32;
         let drained = drainage.accumulate(vec![cell * cell; self.heights.len()]);
         for (at, receiver) in drainage.downstream().rev() {
-            // The constant area stands for slopes too small to hold a stream, and keeps their steepness finite.
-            let cut = 0.45 * (drained[at] + 0.0016).sqrt() / (cell * drainage.distance(at, receiver));
+            let cut =
+                ERODIBILITY * (drained[at] + HILLSLOPE).sqrt() / (cell * drainage.distance(at, receiver));
             self.heights[at] =
-                (self.heights[at] + 0.045 * self.uplift[at] + cut * self.heights[receiver]) / (1.0 + cut);
+                (self.heights[at] + UPLIFT_RATE * self.uplift[at] + cut * self.heights[receiver])
+                    / (1.0 + cut);
         }
     }
 
     /// Moves each height a share of the way to its neighbours' mean.
     fn creep(&mut self, share: f32) {
-        let (before, side) = (self.heights.clone(), self.side);
+        let before = self.heights.clone();
+        let side = self.side;
         for at in (0..before.len()).filter(|at| self.uplift[*at] > 0.0) {
             let mean = (before[at - 1] + before[at + 1] + before[at - side] + before[at + side]) / 4.0;
             self.heights[at] += share * (mean - before[at]);

@@ -1,30 +1,30 @@
 //! One biome's stamps: where they fall, and the heights that they add up to.
+//!
+//! The stamps are a Poisson-disc pattern over the whole plane, of which those count whose centres lie in the biome.
+//! Each is a heightmap that is scaled, turned, perhaps mirrored, and bent by a warp that all share.
 
 use ecotone_core::math::{lerp, libm, smoothstep};
 use ecotone_core::{Field, Grid, Key, Range, Rect, Simd, Weights, Wrap};
 use ecotone_sampling::{Disc, Mixture, portions};
+use glam::Vec2;
 
-use crate::picture::BATCH;
+use crate::picture::{BATCH, Picture};
+use crate::section::{BlendMode, StampsSection};
 use crate::shapes::Images;
-use crate::{BlendMode, StampsSection};
+use crate::smooth_max::{fourth_power, fourth_root};
 
 /// The most that the warp moves a stamp's pixels, as a share of its radius.
 const WARP: f32 = 0.07;
 /// A stamp lies within this share of its size from its centre.
 const EXTENT: f64 = 0.5 * (1.0 + WARP as f64);
-
-/// The fourth root of a sum of fourth powers is a maximum with rounded joins. Unlike other smooth
-/// maxima it is unchanged by a 0, so a stamp leaves no step at its rim.
-#[inline(always)]
-pub(crate) fn fourth_power(value: f32) -> f32 {
-    // Far under a millimetre, the power would be subnormal, which is slow.
-    if value.abs() < 1e-6 { 0.0 } else { (value * value) * (value * value) }
-}
-
-#[inline(always)]
-pub(crate) fn fourth_root(sum: f32) -> f32 {
-    sum.sqrt().sqrt()
-}
+/// How much of a stamp's height is left to chance. The rest goes by its width.
+const HEIGHT_CHANCE: f32 = 0.4;
+/// A stamp fades out from this squared share of its radius, because pixels are too coarse to meet the rim at exactly 0.
+const RIM_FADE: f32 = 0.9;
+/// Within this squared share of its radius, a stamp that replaces leaves nothing of what is beneath.
+const REPLACED_CORE: f32 = 0.3;
+/// An offset, in radii, that is well outside any stamp.
+const OUTSIDE: f32 = 9.0;
 
 pub(crate) struct Relief {
     section: StampsSection,
@@ -56,76 +56,63 @@ impl Relief {
         simd: Simd,
     ) -> Option<Field> {
         let grid = warps[0].grid();
-        let mut discs = self.centres.discs(grid.area().grow(self.reach()), simd);
-        discs.retain(|disc| {
-            !self.footprint(disc, grid).is_empty()
-                && areas.mixes().nearest(disc.x, disc.y).dominant() == class
-        });
+        let discs = self.discs(class, areas, grid, simd);
         if discs.is_empty() {
             return None;
         }
-        let blend = |disc: &Disc| self.section.stamps[disc.tag as usize].blend;
-        // A fixed order, because float sums depend on it.
-        discs.sort_by_key(|disc| (blend(disc), disc.key, disc.y as i64, disc.x as i64));
-        let (joined, layered) = discs.split_at(discs.partition_point(|disc| blend(disc) == BlendMode::Max));
+        let (joined, layered) =
+            discs.split_at(discs.partition_point(|disc| self.blend(disc) == BlendMode::Max));
 
         // A batch may run past the end of a row, and adds nothing there.
-        let [mut raised, mut lowered] = [(); 2].map(|()| vec![0.0; grid.len() + BATCH]);
+        let mut heights = vec![0.0; grid.len() + BATCH];
+        let mut hollows = vec![0.0; grid.len() + BATCH];
         let warps = warps.each_ref().map(|warp| [&warp.to_vec()[..], &[0.0; BATCH]].concat());
         simd.run(
             #[inline(always)]
             || {
                 for disc in joined {
-                    self.press(
-                        disc,
-                        images,
+                    self.place(disc, images, grid).rasterise(
                         grid,
                         &warps,
                         #[inline(always)]
-                        |first, heights, _| {
-                            let (raised, lowered) =
-                                (&mut raised[first..][..BATCH], &mut lowered[first..][..BATCH]);
-                            for at in 0..BATCH {
-                                let power = fourth_power(heights[at]);
-                                raised[at] += if heights[at] < 0.0 { 0.0 } else { power };
-                                lowered[at] += if heights[at] < 0.0 { power } else { 0.0 };
-                            }
-                        },
+                        |batch| batch.add_powers(&mut heights, &mut hollows),
                     );
                 }
-                for (height, lowered) in raised.iter_mut().zip(&lowered) {
-                    *height = fourth_root(*height) - fourth_root(*lowered);
+                for (height, hollow) in heights.iter_mut().zip(&hollows) {
+                    *height = fourth_root(*height) - fourth_root(*hollow);
                 }
                 for disc in layered {
-                    self.press(
-                        disc,
-                        images,
+                    let blend = self.blend(disc);
+                    self.place(disc, images, grid).rasterise(
                         grid,
                         &warps,
                         #[inline(always)]
-                        |first, heights, from_centre| {
-                            for (at, held) in raised[first..][..BATCH]
-                                .iter_mut()
-                                .enumerate()
-                                .filter(|(at, _)| from_centre[*at] < 1.0)
-                            {
-                                *held = match blend(disc) {
-                                    BlendMode::Max | BlendMode::Add => *held + heights[at],
-                                    BlendMode::Subtract => *held - heights[at],
-                                    BlendMode::Replace => {
-                                        lerp(*held, 0.0, smoothstep(1.0, 0.3, from_centre[at])) + heights[at]
-                                    }
-                                };
-                            }
-                        },
+                        |batch| batch.layer(blend, &mut heights),
                     );
                 }
             },
         );
-        raised.truncate(grid.len());
-        Some(Field::new(grid, raised))
+        heights.truncate(grid.len());
+        Some(Field::new(grid, heights))
     }
 
+    /// The stamps that touch a grid and whose centres lie in the biome, in the order in which they apply.
+    fn discs(&self, class: u16, areas: &Weights, grid: Grid, simd: Simd) -> Vec<Disc> {
+        let mut discs = self.centres.discs(grid.area().grow(self.reach()), simd);
+        discs.retain(|disc| {
+            !self.footprint(disc, grid).is_empty()
+                && areas.mixes().nearest(disc.x, disc.y).dominant() == class
+        });
+        // A fixed order, because float sums depend on it.
+        discs.sort_by_key(|disc| (self.blend(disc), disc.key, disc.y as i64, disc.x as i64));
+        discs
+    }
+
+    fn blend(&self, disc: &Disc) -> BlendMode {
+        self.section.stamps[disc.tag as usize].blend
+    }
+
+    /// A stamp's width, in metres.
     fn size(&self, disc: &Disc) -> f64 {
         f64::from(disc.spacing) / self.section.spacing
     }
@@ -135,56 +122,118 @@ impl Relief {
             .intersect(grid)
     }
 
-    /// Calls `apply` for each batch of samples under a stamp, with the index of the first, the stamp's heights there, and
-    /// the squares of their distances from the centre as a share of the radius.
+    /// Draws a stamp's picture, height and turn.
     #[inline(always)]
-    fn press(
-        &self,
-        disc: &Disc,
-        images: &Images,
-        grid: Grid,
-        warps: &[Vec<f32>; 2],
-        mut apply: impl FnMut(usize, &[f32; BATCH], &[f32; BATCH]),
-    ) {
-        let (stamp, size) = (&self.section.stamps[disc.tag as usize], self.size(disc));
-        let [variant, turn, mirror, luck] = [0, 1, 2, 3].map(|draw| disc.key.with(draw));
-        let (picture, mirrors) = images.pick(self.shapes[disc.tag as usize], variant);
-        let spread = stamp.size.max - stamp.size.min;
-        let rank = if spread > 0.0 {
-            lerp(((size - stamp.size.min) / spread) as f32, luck.unit(), 0.4)
+    fn place<'a>(&self, disc: &Disc, images: &'a Images, grid: Grid) -> PlacedStamp<'a> {
+        let stamp = &self.section.stamps[disc.tag as usize];
+        let size = self.size(disc);
+        let [variant, turn, mirror, chance] = [0, 1, 2, 3].map(|draw| disc.key.with(draw));
+        let (picture, may_mirror) = images.pick(self.shapes[disc.tag as usize], variant);
+        let size_range = stamp.size.max - stamp.size.min;
+        let tallness = if size_range > 0.0 {
+            lerp(((size - stamp.size.min) / size_range) as f32, chance.unit(), HEIGHT_CHANCE)
         } else {
-            luck.unit()
+            chance.unit()
         };
-        let height = stamp.height.at(rank) as f32;
         let (sin, cos) = libm::sincosf(stamp.turn.at(turn.unit()).to_radians() as f32);
-        let flip = if mirrors && mirror.unit() < 0.5 { -1.0 } else { 1.0 };
+        PlacedStamp {
+            picture,
+            centre: [disc.x, disc.y],
+            size,
+            height: stamp.height.at(tallness) as f32,
+            axis: Vec2::new(cos, sin),
+            flip: if may_mirror && mirror.unit() < 0.5 { -1.0 } else { 1.0 },
+            footprint: self.footprint(disc, grid),
+        }
+    }
+}
 
-        let footprint = self.footprint(disc, grid);
-        let offset = |position: f64, centre: f64| ((position - centre) * 2.0 / size) as f32;
-        let mut offsets: Vec<f32> =
-            (0..footprint.width).map(|column| offset(footprint.x(column), disc.x)).collect();
-        offsets.resize(footprint.width.next_multiple_of(BATCH), 9.0);
+/// One stamp in the world. Lengths are in metres.
+struct PlacedStamp<'a> {
+    picture: &'a Picture,
+    centre: [f64; 2],
+    size: f64,
+    height: f32,
+    /// The unit vector along the picture's rows.
+    axis: Vec2,
+    /// -1 if it is mirrored, or else 1.
+    flip: f32,
+    /// The samples that it may touch.
+    footprint: Grid,
+}
+
+impl PlacedStamp<'_> {
+    /// Calls `apply` for each batch of a grid's samples under it. `warps` are the shifts east and north at each.
+    #[inline(always)]
+    fn rasterise(self, grid: Grid, warps: &[Vec<f32>; 2], mut apply: impl FnMut(Batch<'_>)) {
+        let Self { picture, centre: [x, y], size, height, axis, flip, footprint } = self;
+        let in_radii = |metres: f64| (metres * 2.0 / size) as f32;
+        let mut easts: Vec<f32> =
+            (0..footprint.width).map(|column| in_radii(footprint.x(column) - x)).collect();
+        easts.resize(footprint.width.next_multiple_of(BATCH), OUTSIDE);
         for row in 0..footprint.height {
-            let (start, dy) =
-                (grid.index(footprint.x0, footprint.y0 + row as i64), offset(footprint.y(row), disc.y));
-            for (first, offsets) in (start..).step_by(BATCH).zip(offsets.as_chunks::<BATCH>().0) {
-                let (east, north) = (&warps[0][first..][..BATCH], &warps[1][first..][..BATCH]);
-                let (mut u, mut v, mut from_centre, mut inside) =
-                    ([0.0; BATCH], [0.0; BATCH], [0.0; BATCH], false);
+            let start = grid.index(footprint.x0, footprint.y0 + row as i64);
+            let north = in_radii(footprint.y(row) - y);
+            for (first, easts) in (start..).step_by(BATCH).zip(easts.as_chunks::<BATCH>().0) {
+                let warp_east = &warps[0][first..][..BATCH];
+                let warp_north = &warps[1][first..][..BATCH];
+                let [mut u, mut v, mut radii_squared] = [[0.0; BATCH]; 3];
+                let mut any_inside = false;
                 for at in 0..BATCH {
-                    let (dx, dy) = (offsets[at] + WARP * east[at], dy + WARP * north[at]);
-                    (u[at], v[at]) = (cos * dx + sin * dy, (cos * dy - sin * dx) * flip);
-                    from_centre[at] = dx * dx + dy * dy;
-                    inside |= from_centre[at] < 1.0;
+                    let offset = Vec2::new(easts[at] + WARP * warp_east[at], north + WARP * warp_north[at]);
+                    u[at] = axis.dot(offset);
+                    v[at] = axis.perp_dot(offset) * flip;
+                    radii_squared[at] = offset.length_squared();
+                    any_inside |= radii_squared[at] < 1.0;
                 }
-                if inside {
+                if any_inside {
                     let mut heights = picture.sample(&u, &v);
                     for at in 0..BATCH {
-                        // Pixels are too coarse to meet the rim at exactly 0.
-                        heights[at] *= height * smoothstep(1.0, 0.9, from_centre[at]);
+                        heights[at] *= height * smoothstep(1.0, RIM_FADE, radii_squared[at]);
                     }
-                    apply(first, &heights, &from_centre);
+                    apply(Batch { first, heights: &heights, radii_squared: &radii_squared });
                 }
+            }
+        }
+    }
+}
+
+/// A stamp at some samples in a row.
+struct Batch<'a> {
+    /// The index of the first sample.
+    first: usize,
+    heights: &'a [f32; BATCH],
+    /// The square of each one's distance from the centre, in radii.
+    radii_squared: &'a [f32; BATCH],
+}
+
+impl Batch<'_> {
+    /// Adds to the sums of a smooth maximum: one of what stands above 0, and one of what lies below.
+    #[inline(always)]
+    fn add_powers(self, raised: &mut [f32], lowered: &mut [f32]) {
+        let raised = &mut raised[self.first..][..BATCH];
+        let lowered = &mut lowered[self.first..][..BATCH];
+        for at in 0..BATCH {
+            let height = self.heights[at];
+            let power = fourth_power(height);
+            raised[at] += if height < 0.0 { 0.0 } else { power };
+            lowered[at] += if height < 0.0 { power } else { 0.0 };
+        }
+    }
+
+    /// Lays it over the finished `ground`.
+    #[inline(always)]
+    fn layer(self, blend: BlendMode, ground: &mut [f32]) {
+        for (at, ground) in ground[self.first..][..BATCH].iter_mut().enumerate() {
+            if self.radii_squared[at] < 1.0 {
+                let height = self.heights[at];
+                *ground = match blend {
+                    BlendMode::Max | BlendMode::Add => *ground + height,
+                    BlendMode::Subtract => *ground - height,
+                    BlendMode::Replace => {
+                        lerp(*ground, 0.0, smoothstep(1.0, REPLACED_CORE, self.radii_squared[at])) + height
+                    }
+                };
             }
         }
     }
