@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 
 use ecotone_core::math::{floor, smoothstep};
-use ecotone_core::{
-    Asset, Colour, Error, Job, Legend, Mix, Result, Setup, Stage, Weights, register_stage, settings,
-};
+use ecotone_core::{Asset, Colour, Error, Job, Legend, Mix, Result, Setup, Stage, Weights, settings};
 use ecotone_images::{Colours, Tile};
 use ecotone_sampling::Warp;
 
@@ -111,5 +109,3 @@ fn classify(image: &Colours, biomes: &Legend, setup: &mut Setup<'_>) -> Result<V
     }
     Ok(image.pixels.rchunks(image.width).flatten().map(class).collect())
 }
-
-register_stage!(replaceable: Painted);

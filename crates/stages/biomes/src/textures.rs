@@ -3,7 +3,7 @@
 use ecotone_core::math::{libm, smoothstep};
 use ecotone_core::{
     Colour, Entry, Error, Field, Input, Job, Legend, Mix, Raster, Reach, Result, Setup, Stage, Weights,
-    register_stage, settings,
+    settings,
 };
 use ecotone_placement::{Habitats, Need};
 use ecotone_sampling::Noise;
@@ -220,5 +220,3 @@ fn score(weight: f32, noise: f32) -> f32 {
     let waiting = libm::log1pf(libm::expf(-4.3 * noise));
     libm::logf(weight / waiting)
 }
-
-register_stage!(replaceable: Textures);

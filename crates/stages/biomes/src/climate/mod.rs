@@ -1,17 +1,8 @@
 //! Climate as fields, biomes from bands of those, and ground from the biomes.
 
-mod bands;
-mod moisture;
-mod profiles;
-mod seasons;
-mod temperature;
-mod wind;
-
-use bands::{Bands, Whittaker};
-use moisture::Moisture;
-use profiles::Profiles;
-use seasons::Seasons;
-use temperature::Temperature;
-use wind::Wind;
-
-ecotone_core::register_stage!(replaceable: Bands, Moisture, Profiles, Seasons, Temperature, Whittaker, Wind);
+pub(crate) mod bands;
+pub(crate) mod moisture;
+pub(crate) mod profiles;
+pub(crate) mod seasons;
+pub(crate) mod temperature;
+pub(crate) mod wind;

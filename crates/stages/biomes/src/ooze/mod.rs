@@ -5,13 +5,11 @@ mod cells;
 
 use brush::Brush;
 use cells::{CellShape, Lattice};
-use ecotone_core::{
-    Error, Field, Grid, Job, Key, Range, Raster, Result, Setup, Stage, register_stage, settings,
-};
+use ecotone_core::{Error, Field, Grid, Job, Key, Range, Raster, Result, Setup, Stage, settings};
 use ecotone_sampling::blur;
 
 /// The most cells that one request may paint.
-const MOST_CELLS: usize = 1 << 24;
+const MAX_CELLS: usize = 1 << 24;
 /// Samples of the subgrid across a cell.
 const SUBGRID: f64 = 6.0;
 
@@ -92,9 +90,9 @@ impl Stage for Ooze {
 impl Ooze {
     /// The three sums of each cell. Blobs are added from the south-west, so sums round alike in any area.
     fn paint(&self, lattice: &Lattice, key: Key, cells: Grid) -> Result<Raster<[f32; 3]>> {
-        if cells.len() > MOST_CELLS {
+        if cells.len() > MAX_CELLS {
             return Err(Error::new(format!(
-                "one chunk spans over {MOST_CELLS} cells; every cell is painted at any step, so use larger cells or a smaller area"
+                "one chunk spans over {MAX_CELLS} cells; every cell is painted at any step, so use larger cells or a smaller area"
             )));
         }
         let mut sums = vec![[0.0; 3]; cells.len()];
@@ -119,5 +117,3 @@ impl Ooze {
         Ok(Raster::new(cells, sums))
     }
 }
-
-register_stage!(replaceable: Ooze);

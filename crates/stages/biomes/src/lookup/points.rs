@@ -4,7 +4,7 @@ use ecotone_core::{
     BiomeTable, Error, Field, Grid, Input, Job, Legend, Reach, Result, Setup, Site, Sites, Stage, settings,
 };
 
-const MOST_POINTS: usize = 1 << 22;
+const MAX_POINTS: usize = 1 << 22;
 
 /// Points on a jittered grid, each with the biome that a lookup table gives for the climate there.
 ///
@@ -46,9 +46,9 @@ impl Stage for RegionPoints {
             legend.clone(),
         );
         let job = Job::area(move |context| {
-            if Grid::cover(context.area(), size).len() > MOST_POINTS {
+            if Grid::cover(context.area(), size).len() > MAX_POINTS {
                 return Err(Error::new(format!(
-                    "one chunk holds over {MOST_POINTS} points; use a wider `spacing` or a smaller chunk"
+                    "one chunk holds over {MAX_POINTS} points; use a wider `spacing` or a smaller chunk"
                 )));
             }
             let points = tiling

@@ -6,7 +6,7 @@ use ecotone_core::{BiomeInstance, Error, Range, Result, settings};
 use ecotone_placement::invent_name;
 
 /// The most combinations of options that a biome may have.
-const MOST_COMBINATIONS: usize = 100_000;
+const MAX_COMBINATIONS: usize = 100_000;
 
 /// How a biome's instances differ from one another.
 #[settings]
@@ -50,8 +50,8 @@ impl Identity {
         {
             return Err(Error::unknown("option", stranger, known()).at("never"));
         }
-        if options.values().fold(1, |count, group| group.len().saturating_mul(count)) > MOST_COMBINATIONS {
-            return Err(Error::new(format!("they make over {MOST_COMBINATIONS} combinations")).at("options"));
+        if options.values().fold(1, |count, group| group.len().saturating_mul(count)) > MAX_COMBINATIONS {
+            return Err(Error::new(format!("they make over {MAX_COMBINATIONS} combinations")).at("options"));
         }
         let mut combinations = vec![(BTreeMap::new(), 1.0)];
         for (group, weights) in &options {
