@@ -8,7 +8,7 @@ use ecotone_sampling::{Extent, cells};
 use crate::Patches;
 use crate::rules::Rules;
 
-const MOST_SITES: f64 = 500_000.0;
+const MAX_SITES: f64 = 500_000.0;
 /// The search gives up after about this many sites, summed over its fresh starts.
 const PATIENCE: usize = 4000;
 /// Changes of biome that one start may make, for each site.
@@ -23,9 +23,9 @@ pub(crate) fn lay_out(
     inner: Rect,
 ) -> Result<Vec<Site>> {
     let smallest = patches.sizes.iter().map(|(size, _)| size.min).fold(f64::MAX, f64::min);
-    if 0.6 * inner.width() * inner.height() / (smallest * smallest) > MOST_SITES {
+    if 0.6 * inner.width() * inner.height() / (smallest * smallest) > MAX_SITES {
         return Err(Error::new(format!(
-            "patches {smallest} m wide could need over {MOST_SITES} sites; make them wider, or the world endless"
+            "patches {smallest} m wide could need over {MAX_SITES} sites; make them wider, or the world endless"
         )));
     }
     let (mut spent, mut start) = (0, 0);

@@ -54,7 +54,7 @@ pub(crate) struct SitesSection {
     never_beside: Vec<String>,
 }
 
-const MOST_RATIO: f64 = 200.0;
+const MAX_RATIO: f64 = 200.0;
 const USUAL_SIZE: Range = Range::new(600.0, 900.0);
 
 /// Each biome's patch size and weight, and the discs that follow from them.
@@ -137,9 +137,9 @@ impl Stage for PoissonSites {
         if let Some((name, (size, _))) = used().min_by(|a, b| a.1.0.min.total_cmp(&b.1.0.min)) {
             let blame = |message: String| Error::new(message).at("size").in_biome(name);
             // Every size is scattered as far out as the largest site's cell reaches.
-            if largest > MOST_RATIO * size.min {
+            if largest > MAX_RATIO * size.min {
                 return Err(blame(format!(
-                    "this is under 1/{MOST_RATIO} of the largest size, {largest} m, which only a finite world allows"
+                    "this is under 1/{MAX_RATIO} of the largest size, {largest} m, which only a finite world allows"
                 )));
             }
             let weights: f64 = used().map(|(_, (_, weight))| f64::from(*weight)).sum();

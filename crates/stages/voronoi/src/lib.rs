@@ -36,7 +36,8 @@ impl Stage for Voronoi {
     const OUTPUTS: &'static [&'static str] = &["biomes", "cells"];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
-        let (legend, world) = (setup.legend(&self.sites), setup.world());
+        let legend = setup.legend(&self.sites);
+        let world = setup.world();
         let (sites, extent) = Extent::read(
             setup,
             &self.sites,
@@ -54,7 +55,9 @@ impl Stage for Voronoi {
             }
             let nearby = Nearby::new(sites.to_vec())?;
             let points = warp.points(context.grid().undersampled(world.fit(self.resolution)), context.simd());
-            let mixes = mixes(&nearby, self.blend, extent.radius(), &points.map(|point| extent.clamp(point)));
+            let points = points.map(|point| extent.clamp(point));
+            let mixes =
+                mixes(&nearby, self.blend, extent.radius(), &points, &|share| context.progress(share))?;
             Ok((Weights::new(sites.legend().clone(), mixes).resample(context.grid()), cells))
         });
         Ok(job.with_legend(legend))
@@ -63,23 +66,44 @@ impl Stage for Voronoi {
 
 /// The samples along the side of a block that shares one search for sites.
 const BLOCK: usize = 8;
+/// The rows of samples between two reports of progress.
+const ROWS_PER_REPORT: usize = 8 * BLOCK;
 
 /// The mix at each of some points. One that has no site within `limit` metres gets the first biome.
-fn mixes(nearby: &Nearby, blend: f32, limit: f64, points: &Raster<[f64; 2]>) -> Raster<Mix> {
-    let (grid, mut blocks, mut near) = (points.grid(), Vec::new(), Vec::new());
-    Raster::from_rows(grid, |number, row| {
-        if number % BLOCK == 0 {
-            let block = |column: usize| {
-                let (x0, y0) = (grid.x0 + column as i64, grid.y0 + number as i64);
-                points.view(Grid { x0, y0, width: BLOCK, height: BLOCK, ..grid }.intersect(grid))
-            };
-            blocks =
-                (0..grid.width).step_by(BLOCK).map(|column| rivals(nearby, blend, &block(column))).collect();
+fn mixes(
+    nearby: &Nearby,
+    blend: f32,
+    limit: f64,
+    points: &Raster<[f64; 2]>,
+    progress: &dyn Fn(f32) -> Result<()>,
+) -> Result<Raster<Mix>> {
+    let grid = points.grid();
+    let mut mixes = Vec::with_capacity(grid.len());
+    let mut blocks = Vec::new();
+    let mut near = Vec::new();
+    for row in 0..grid.height {
+        if row % ROWS_PER_REPORT == 0 {
+            progress(row as f32 / grid.height as f32)?;
         }
-        for (column, (own, point)) in row.iter_mut().zip(points.row(number)).enumerate() {
-            *own = mix(&blocks[column / BLOCK], blend, limit, *point, &mut near);
+        if row % BLOCK == 0 {
+            blocks.clear();
+            for column in (0..grid.width).step_by(BLOCK) {
+                let block = Grid {
+                    x0: grid.x0 + column as i64,
+                    y0: grid.y0 + row as i64,
+                    width: BLOCK,
+                    height: BLOCK,
+                    ..grid
+                };
+                blocks.push(rivals(nearby, blend, &points.view(block.intersect(grid))));
+            }
         }
-    })
+        let points = points.row(row).iter().enumerate();
+        mixes.extend(
+            points.map(|(column, point)| mix(&blocks[column / BLOCK], blend, limit, *point, &mut near)),
+        );
+    }
+    Ok(Raster::new(grid, mixes))
 }
 
 /// Every site that can have a share of one of some points.
@@ -139,7 +163,8 @@ mod tests {
             [x + 5.0 * east, y + 5.0 * north]
         });
         for blend in [0.0, 25.0] {
-            let found = mixes(&Nearby::new(sites.clone()).unwrap(), blend, 30.0, &points);
+            let found =
+                mixes(&Nearby::new(sites.clone()).unwrap(), blend, 30.0, &points, &|_| Ok(())).unwrap();
             let all: Vec<&Site> = sites.iter().collect();
             assert_eq!(
                 found.to_vec(),
