@@ -1,4 +1,8 @@
 //! What paths are like beside each sample of a grid: what rivers and roads are carved by.
+//!
+//! Each segment visits the samples within its reach, and adds its height, width and depth at the nearest point to a
+//! weighted mean there. This is inverse-distance weighting: at a distance `d`, the weight is `1 / (d² + ½)³`, times the
+//! metres left to the end of the reach, so that a segment's say fades to nothing before it is cut off.
 
 use ecotone_core::math::{length, lerp};
 use ecotone_core::{Field, Grid, Path, Rect, Simd, Vertex};
@@ -24,6 +28,41 @@ pub struct Beside {
 /// The samples of a row that are worked on together.
 const LANES: usize = 8;
 
+/// Square metres added to a squared distance, which keep the weight finite on a path.
+const SOFTENING: f32 = 0.5;
+/// An offset in metres that is beyond any reach, and whose square is still finite.
+const OUT_OF_REACH: f32 = 1e15;
+/// The least that a segment's squared length is taken to be, in square metres, so that it can be divided by.
+const MIN_SQUARE: f32 = 1e-12;
+
+/// A straight stretch of a path.
+#[derive(Clone, Copy)]
+struct Segment {
+    a: Vertex,
+    b: Vertex,
+    /// Metres from `a` to `b`.
+    east: f32,
+    north: f32,
+    /// One over its squared length.
+    per_square: f32,
+}
+
+impl Segment {
+    #[inline(always)]
+    fn new(a: Vertex, b: Vertex) -> Self {
+        let east = (b.x - a.x) as f32;
+        let north = (b.y - a.y) as f32;
+        Self { a, b, east, north, per_square: 1.0 / (east * east + north * north).max(MIN_SQUARE) }
+    }
+
+    /// For an offset from `a`: the share of the way along at which the segment is nearest, and the metres to there.
+    #[inline(always)]
+    fn nearest(&self, dx: f32, dy: f32) -> (f32, f32) {
+        let t = ((dx * self.east + dy * self.north) * self.per_square).clamp(0.0, 1.0);
+        (t, length(dx - t * self.east, dy - t * self.north))
+    }
+}
+
 /// What some samples of a row see, as in [`Beside`].
 #[derive(Clone, Debug)]
 struct Run {
@@ -35,6 +74,40 @@ struct Run {
     depth: [f32; LANES],
     /// The sum of the weights so far.
     total: [f32; LANES],
+}
+
+impl Run {
+    /// Samples that have seen no path.
+    #[inline(always)]
+    fn new(first: usize, reach: f32) -> Self {
+        let none = [0.0; LANES];
+        Self { first, outside: [reach; LANES], z: none, width: none, depth: none, total: none }
+    }
+
+    /// Adds a segment to each sample's means, given their offsets east and north from its start.
+    ///
+    /// It chooses between values and never branches, so that the loop is one vector's work.
+    #[inline(always)]
+    fn add(&mut self, segment: &Segment, east: [f32; LANES], north: f32, reach: f32) {
+        let Segment { a, b, .. } = segment;
+        for (at, east) in east.into_iter().enumerate() {
+            let (t, away) = segment.nearest(east, north);
+            let width = lerp(a.width, b.width, t);
+            let outside = away - width / 2.0;
+            let nearness = 1.0 / (away * away + SOFTENING);
+            let (nearness, room) = if outside < reach { (nearness, reach - outside) } else { (0.0, 0.0) };
+            let weight = nearness * nearness * nearness * room;
+
+            // A running mean is exact where all agree, so a lake's level stays its own.
+            self.total[at] += weight;
+            let share =
+                weight / if self.total[at] > f32::MIN_POSITIVE { self.total[at] } else { f32::MIN_POSITIVE };
+            self.z[at] = lerp(self.z[at], lerp(a.z, b.z, t), share);
+            self.width[at] = lerp(self.width[at], width, share);
+            self.depth[at] = lerp(self.depth[at], lerp(a.depth, b.depth, t), share);
+            self.outside[at] = if outside < self.outside[at] { outside } else { self.outside[at] };
+        }
+    }
 }
 
 /// The samples of a grid that are near paths.
@@ -64,19 +137,12 @@ impl Corridor {
         Field::new(self.grid, distances)
     }
 
+    /// A row's numbered run, which is made when it is first asked for.
     #[inline(always)]
     fn run(&mut self, number: usize, row: usize) -> &mut Run {
         let slot = &mut self.slots[row * self.grid.width.div_ceil(LANES) + number];
         if *slot == 0 {
-            let (first, none) = (row * self.grid.width + number * LANES, [0.0; LANES]);
-            self.runs.push(Run {
-                first,
-                outside: [self.reach; LANES],
-                z: none,
-                width: none,
-                depth: none,
-                total: none,
-            });
+            self.runs.push(Run::new(row * self.grid.width + number * LANES, self.reach));
             *slot = self.runs.len() as u32;
         }
         &mut self.runs[*slot as usize - 1]
@@ -85,54 +151,51 @@ impl Corridor {
     /// Adds one straight stretch of a path. `offsets` is work space.
     #[inline(always)]
     fn add(&mut self, a: Vertex, b: Vertex, offsets: &mut Vec<f32>) {
-        let (grid, reach) = (self.grid, self.reach);
+        let Self { grid, reach, .. } = *self;
         let around =
             Rect::between([a.x, a.y], [b.x, b.y]).grow(f64::from(reach + a.width.max(b.width) / 2.0));
         let part = Grid::cover(around, grid.step).intersect(grid);
         if part.is_empty() {
             return;
         }
-        let (west, south) = ((part.x0 - grid.x0) as usize, (part.y0 - grid.y0) as usize);
+        let west = (part.x0 - grid.x0) as usize;
+        let south = (part.y0 - grid.y0) as usize;
+        // Every row has the same offsets east. They fill whole runs, which may end beyond the grid's last column.
         let columns = west / LANES * LANES..(west + part.width).next_multiple_of(LANES);
-        // Columns beyond the grid's last are put out of reach.
         offsets.clear();
-        offsets.extend(
-            columns.map(|column| if column < grid.width { (grid.x(column) - a.x) as f32 } else { 1e15 }),
-        );
-        let (run_x, run_y) = ((b.x - a.x) as f32, (b.y - a.y) as f32);
-        let per_square = 1.0 / (run_x * run_x + run_y * run_y).max(1e-12);
+        offsets
+            .extend(columns.map(|column| {
+                if column < grid.width { (grid.x(column) - a.x) as f32 } else { OUT_OF_REACH }
+            }));
+        let segment = Segment::new(a, b);
         for row in south..south + part.height {
-            let dy = (grid.y(row) - a.y) as f32;
-            for (number, offsets) in (west / LANES..).zip(offsets.as_chunks::<LANES>().0) {
-                // Copies, which the compiler knows not to overlap.
+            let north = (grid.y(row) - a.y) as f32;
+            for (number, east) in (west / LANES..).zip(offsets.as_chunks::<LANES>().0) {
+                // It works on copies, which the compiler knows not to overlap.
                 let held = self.run(number, row);
-                let (mut run, offsets) = (held.clone(), *offsets);
-                for (at, dx) in offsets.into_iter().enumerate() {
-                    let t = ((dx * run_x + dy * run_y) * per_square).clamp(0.0, 1.0);
-                    let (away, width) = (length(dx - t * run_x, dy - t * run_y), lerp(a.width, b.width, t));
-                    let (outside, nearness) = (away - width / 2.0, 1.0 / (away * away + 0.5));
-                    let (nearness, room) =
-                        if outside < reach { (nearness, reach - outside) } else { (0.0, 0.0) };
-                    let weight = nearness * nearness * nearness * room;
-                    run.total[at] += weight;
-                    // A running mean is exact where all agree, so a lake's level stays its own.
-                    let share = weight
-                        / if run.total[at] > f32::MIN_POSITIVE { run.total[at] } else { f32::MIN_POSITIVE };
-                    run.z[at] = lerp(run.z[at], lerp(a.z, b.z, t), share);
-                    run.width[at] = lerp(run.width[at], width, share);
-                    run.depth[at] = lerp(run.depth[at], lerp(a.depth, b.depth, t), share);
-                    run.outside[at] = if outside < run.outside[at] { outside } else { run.outside[at] };
-                }
+                let mut run = held.clone();
+                run.add(&segment, *east, north, reach);
                 *held = run;
             }
         }
+    }
+
+    /// Puts the samples inside an outline within its edge, and at its level.
+    fn fill(&mut self, outline: &[Vertex]) {
+        each_within(outline, self.grid, |column, row| {
+            let run = self.run(column / LANES, row);
+            let at = column % LANES;
+            run.outside[at] = -run.outside[at].abs();
+            run.z[at] = outline[0].z;
+        });
     }
 }
 
 /// The paths, in a fixed order, as seen from each sample that is within `reach` metres of their edges.
 pub fn beside<'a>(paths: impl IntoIterator<Item = &'a Path>, grid: Grid, reach: f32, simd: Simd) -> Corridor {
     let slots = vec![0; grid.width.div_ceil(LANES) * grid.height];
-    let (mut corridor, mut offsets) = (Corridor { grid, reach, slots, runs: Vec::new() }, Vec::new());
+    let mut corridor = Corridor { grid, reach, slots, runs: Vec::new() };
+    let mut offsets = Vec::new();
     let mut outlines = Vec::new();
     for path in paths {
         outlines.extend(path.encloses.then_some(path));
@@ -145,11 +208,9 @@ pub fn beside<'a>(paths: impl IntoIterator<Item = &'a Path>, grid: Grid, reach: 
             },
         );
     }
+    // Last, since these need the distance to the nearest edge of all.
     for path in outlines {
-        each_within(&path.vertices, grid, |column, row| {
-            let (run, at) = (corridor.run(column / LANES, row), column % LANES);
-            (run.outside[at], run.z[at]) = (-run.outside[at].abs(), path.vertices[0].z);
-        });
+        corridor.fill(&path.vertices);
     }
     corridor
 }
@@ -160,7 +221,7 @@ fn each_within(outline: &[Vertex], grid: Grid, mut visit: impl FnMut(usize, usiz
     for row in (0..grid.height).filter(|row| (south..=north).contains(&grid.y(*row))) {
         let y = grid.y(row);
         let crossing = |pair: &[Vertex]| {
-            let (a, b) = (pair[0], pair[1]);
+            let [a, b] = [pair[0], pair[1]];
             ((a.y <= y) != (b.y <= y)).then(|| a.x + (b.x - a.x) * (y - a.y) / (b.y - a.y))
         };
         let mut crossings: Vec<f64> = outline.windows(2).filter_map(crossing).collect();

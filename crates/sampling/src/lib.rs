@@ -1,6 +1,11 @@
 //! The kernels that stages share: a Poisson-disc sampler, fractal noise, blur, Voronoi cells and paths.
 //!
 //! Each depends on a bounded neighbourhood, so any area is a crop of the same endless result.
+//!
+//! - **Points.** `poisson` places discs of mixed sizes. `diagram` makes Voronoi cells, and `nearby` finds the sites
+//!   near a sample.
+//! - **Fields.** `noise` and `noise3` make them in two and three dimensions, and `blur` smooths them.
+//! - **Paths.** `curves` smooths and resamples them, and `beside` measures them from each sample of a grid.
 
 mod beside;
 mod blur;

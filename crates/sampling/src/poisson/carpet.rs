@@ -8,7 +8,10 @@ use std::sync::OnceLock;
 use ecotone_core::math::floor;
 use ecotone_core::{Key, Range, Rect, Simd, Tiling, Wrap};
 
-use super::{Disc, Sampler, SizeClass, portions};
+use super::class::SizeClass;
+use super::disc::Disc;
+use super::portions::portions;
+use super::sampler::Sampler;
 
 const TILES: usize = 16;
 /// A tile's side, in spacings.
@@ -18,7 +21,7 @@ const UNITS: f64 = 65_536.0;
 /// The spacing that tiles are made with, in sides of 64. It allows for rounding their positions.
 const MADE_WITH: f64 = 1.0015;
 /// The most that a wrapping world may thin a carpet by stretching its tiles.
-const MOST_STRETCH: f64 = 1.02;
+const MAX_STRETCH: f64 = 1.02;
 
 /// A tile's discs, as units east and north, from the south.
 fn tile(number: usize) -> &'static [[u16; 2]] {
@@ -74,7 +77,7 @@ impl Carpet {
         let tiling = wrap.tiling_of_at_least([side; 2]);
         let shift = [1, 2].map(|axis| f64::from(key.with(axis).bits() as u16));
         let fits = tiling.width.min(tiling.height) >= side
-            && tiling.width * tiling.height <= MOST_STRETCH * side * side;
+            && tiling.width * tiling.height <= MAX_STRETCH * side * side;
         fits.then(|| Self { key: key.with(0), spacing: spacing as f32, tiling, shift })
     }
 

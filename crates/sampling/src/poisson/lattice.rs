@@ -1,13 +1,35 @@
 //! The cells of one size class: what they are offered, what larger discs bar, and what they end up with.
+//!
+//! Most cells of a sparse class are offered nothing. So each row is split into **runs** of 32 cells, and only a run with
+//! an offer gets a [`Block`]. A class goes through three steps: [`Lattice::lay`] takes the offers, [`Lattice::bar`]
+//! takes away the darts that would touch larger discs, and [`Lattice::settle`] runs the rounds.
 
 use std::ops::Range;
 
 use ecotone_core::{Grid, Key, Rect, Simd, Tiling, Wrap};
 
-use super::rounds::{Block, DARTS, LANES, Planes, REACH, UNITS, bits_where, each_bit};
-use super::{Disc, Portion, SizeClass};
+use super::class::SizeClass;
+use super::disc::Disc;
+use super::hashes::{cell_hash, draws, line_hash};
+use super::portions::Portion;
+use super::rounds::{Block, DARTS, LANES, Planes, REACH, ROUND_REACH, UNITS, bits_where, each_bit};
 
+/// The slot of a run that was offered nothing.
 const NO_BLOCK: u32 = u32::MAX;
+/// How many values a cell's hash can have, and how many its top 24 bits can, which an `f32` holds exactly.
+const HASHES: f64 = 4_294_967_296.0;
+const SHORT_HASHES: f32 = 16_777_216.0;
+/// A factor on a sum of chances that outweighs its rounding.
+const CHANCE_ROUNDING: f64 = 1.001;
+/// The steps that a block goes through: a round for each dart, one that settles the last, and its collection.
+const STEPS: usize = DARTS + 2;
+/// The bars that are listed before they are applied.
+const BAR_BATCH: usize = 256;
+/// In cells, more than the radius of any disc of the class being placed.
+const MAX_RADIUS: f64 = 1.01;
+/// A factor on a larger disc's radius, and cells added to it, that outweigh the rounding of `f32`.
+const RADIUS_ROUNDING: f32 = 1.000_001;
+const RADIUS_SLACK: f32 = 0.001;
 
 /// One row of a class's cells, to be offered discs.
 pub struct Row<'a> {
@@ -15,26 +37,6 @@ pub struct Row<'a> {
     number: usize,
     key: Key,
     simd: Simd,
-}
-
-/// The random bits of a column, or of a row.
-pub(super) fn line_hash(key: Key) -> u32 {
-    (key.bits() >> 32) as u32
-}
-
-/// What decides whether a cell is offered anything. Most cells of a sparse class need no more than this multiplication.
-#[inline(always)]
-pub(super) fn cell_hash(column: u32, row: u32) -> u32 {
-    (column ^ row).wrapping_mul(0x846c_a68b)
-}
-
-/// A cell's other draws: two for its darts, one for its spacing and one for the caller.
-#[inline(always)]
-pub(super) fn draws(hash: u32) -> [u16; 4] {
-    let bits = u64::from(hash).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let bits = (bits ^ (bits >> 29)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    let bits = bits ^ (bits >> 32);
-    [bits as u16, (bits >> 16) as u16, (bits >> 32) as u16, (bits >> 48) as u16]
 }
 
 impl Row<'_> {
@@ -72,7 +74,10 @@ impl Row<'_> {
     /// the portion's member. `list` is given 16 random bits, and the chances in what it gives sum to `most` or less.
     #[inline(always)]
     pub fn offer_among<'p>(&mut self, columns: Range<i64>, most: f32, list: impl Fn(u16) -> &'p [Portion]) {
-        let (row, limit) = (line_hash(self.key), (f64::from(most) * 1.001 * 4_294_967_296.0) as u32);
+        // A cell's hash, as a share of all hashes, is its draw. One over `most` can pick nothing, so a whole run is
+        // first sifted by one comparison of vectors.
+        let limit = (f64::from(most) * CHANCE_ROUNDING * HASHES) as u32;
+        let row = line_hash(self.key);
         let offsets =
             (columns.start - self.lattice.cells.x0) as usize..(columns.end - self.lattice.cells.x0) as usize;
         self.simd.run(
@@ -87,7 +92,7 @@ impl Row<'_> {
                     }
                     let block = self.lattice.block(run, self.number);
                     for lane in each_bit(hits) {
-                        let mut left = (hashes[lane] >> 8) as i32 as f32 / 16_777_216.0;
+                        let mut left = (hashes[lane] >> 8) as i32 as f32 / SHORT_HASHES;
                         let [east, north, size, own] = draws(hashes[lane]);
                         for portion in list(own) {
                             left -= portion.chance;
@@ -107,7 +112,8 @@ impl Row<'_> {
     pub fn offer(&mut self, column: i64, spacing: f32, tag: u32) {
         debug_assert!(f64::from(spacing) <= self.class().spacings().max);
         let offset = (column - self.lattice.cells.x0) as usize;
-        let (run, lane) = (offset / LANES, offset % LANES);
+        let run = offset / LANES;
+        let lane = offset % LANES;
         let [east, north, ..] = draws(cell_hash(self.lattice.hashes[run][lane], line_hash(self.key)));
         self.lattice.block(run, self.number).put(lane, [east, north], spacing, tag);
     }
@@ -125,10 +131,31 @@ fn runs_over(columns: Range<usize>) -> impl Iterator<Item = (usize, u32)> {
 /// Some cells of one run that a larger disc may touch.
 #[derive(Clone, Copy, Default)]
 struct Bar {
+    /// The larger disc's number.
     disc: u32,
     run: u32,
     row: u32,
+    /// A bit for each of the cells.
     lanes: u32,
+}
+
+/// Turns a disc's metres into a lattice's cells.
+#[derive(Clone, Copy)]
+struct ToCells([f64; 3]);
+
+impl ToCells {
+    /// A disc's x, y and radius, in cells.
+    #[inline(always)]
+    fn of(self, disc: &Disc) -> [f64; 3] {
+        [disc.x * self.0[0], disc.y * self.0[1], f64::from(disc.spacing) * self.0[2]]
+    }
+}
+
+/// Which of `count` cells along one axis can hold a disc that touches a larger one. All lengths are in cells.
+#[inline(always)]
+fn cells_near(centre: f64, radius: f64, count: usize) -> Range<usize> {
+    let [start, end] = [centre - radius - MAX_RADIUS, centre + radius + MAX_RADIUS + 1.0];
+    (start as i32).clamp(0, count as i32) as usize..(end as i32).clamp(0, count as i32) as usize
 }
 
 /// The cells of one class over one area.
@@ -187,7 +214,10 @@ impl Lattice {
             height: rows.count(),
         };
         let cells = cells.grow(REACH);
-        (self.class, self.key, self.tiling, self.cells) = (class, key, tiling, cells);
+        self.class = class;
+        self.key = key;
+        self.tiling = tiling;
+        self.cells = cells;
         self.runs = cells.width.div_ceil(LANES);
         let hash = |column: i64| line_hash(key.with(0).with(tiling.column(column) as u64));
         self.hashes = (cells.x0..)
@@ -201,7 +231,8 @@ impl Lattice {
         self.open.clear();
         self.open.resize(self.slots.len(), 0);
         for number in 0..cells.height {
-            let (key, first) = (self.row_key(number), self.blocks.len());
+            let key = self.row_key(number);
+            let first = self.blocks.len();
             offer(&mut Row { lattice: self, number, key, simd });
             for block in &self.blocks[first..] {
                 self.open[block.column / LANES * cells.height + number] = block.open;
@@ -214,6 +245,7 @@ impl Lattice {
         self.key.with(1).with(self.tiling.row(self.cells.y0 + number as i64) as u64)
     }
 
+    /// A run's block, which is made when it is first asked for.
     #[inline(always)]
     fn block(&mut self, run: usize, row: usize) -> &mut Block {
         let slot = &mut self.slots[row * self.runs + run];
@@ -227,8 +259,9 @@ impl Lattice {
     /// Runs the rounds, keeping clear of `discs`, and adds to those the new ones that lie in `area`.
     pub(super) fn settle(&mut self, simd: Simd, area: Rect, discs: &mut Vec<Disc>) {
         let (Some(first), Some(last)) = (self.blocks.first(), self.blocks.last()) else { return };
-        let (fronts, per_metre) =
-            (first.row..=last.row + 2 * (DARTS + 1), (f64::from(UNITS / 2) / self.cells.step) as f32);
+        let fronts = first.row..=last.row + ROUND_REACH * (STEPS - 1);
+        // Turns a spacing in metres into a radius in units.
+        let per_metre = (f64::from(UNITS / 2) / self.cells.step) as f32;
         self.planes.fit([self.cells.x0, self.cells.y0], self.runs);
         simd.run(
             #[inline(always)]
@@ -238,8 +271,9 @@ impl Lattice {
                 // The rounds move north together, each two rows behind the one before it, which is as far
                 // as a round looks. So the rows in use stay in the cache from the first round to the last.
                 for front in fronts {
-                    for round in 0..DARTS + 2 {
-                        let Some(&[from, to, ..]) = starts.get(front.wrapping_sub(2 * round)..) else {
+                    for round in 0..STEPS {
+                        let Some(&[from, to, ..]) = starts.get(front.wrapping_sub(ROUND_REACH * round)..)
+                        else {
                             continue;
                         };
                         for number in live[from..to].iter().map(|number| *number as usize) {
@@ -258,7 +292,10 @@ impl Lattice {
     /// The numbers of the blocks that have a dart to throw, and where each row's start among those.
     #[inline(always)]
     fn live(&self) -> (Vec<u32>, Vec<usize>) {
-        let (mut live, mut starts, mut count) = (vec![0; self.blocks.len() + 1], vec![0], 0);
+        // Every slot is written, and the count moves on only past a live one. That needs no branch, and one spare place.
+        let mut live = vec![0; self.blocks.len() + 1];
+        let mut starts = vec![0];
+        let mut count = 0;
         for (row, slots) in self.slots.chunks(self.runs).enumerate() {
             for (run, slot) in slots.iter().enumerate() {
                 live[count] = *slot;
@@ -274,44 +311,43 @@ impl Lattice {
     fn bar(&mut self, discs: &[Disc]) {
         // Which cells are near a disc is hard to predict, and their blocks are seldom in the cache. So they are listed
         // without a branch, and then fetched many at once.
-        const BATCH: usize = 256;
-        /// In cells, more than the radius of any disc of this class.
-        const WIDEST: f64 = 1.01;
-        let (cells, mut bars, mut count) = (self.cells, vec![Bar::default(); BATCH + self.cells.height], 0);
-        let scale = [1.0 / self.tiling.width, 1.0 / self.tiling.height, 0.5 / cells.step];
-        let place = |disc: &Disc| [disc.x * scale[0], disc.y * scale[1], f64::from(disc.spacing) * scale[2]];
+        let cells = self.cells;
+        let to_cells = ToCells([1.0 / self.tiling.width, 1.0 / self.tiling.height, 0.5 / cells.step]);
+        // A batch can overflow by one column of runs.
+        let mut bars = vec![Bar::default(); BAR_BATCH + cells.height];
+        let mut count = 0;
         for (disc, number) in discs.iter().zip(0..) {
-            let [x, y, radius] = place(disc);
-            let around = |centre: f64, count: usize| {
-                let clamp = |cell: f64| (cell as i32).clamp(0, count as i32) as usize;
-                clamp(centre - radius - WIDEST)..clamp(centre + radius + WIDEST + 1.0)
-            };
-            let (columns, rows) =
-                (around(x - cells.x0 as f64, cells.width), around(y - cells.y0 as f64, cells.height));
+            let [x, y, radius] = to_cells.of(disc);
+            let columns = cells_near(x - cells.x0 as f64, radius, cells.width);
+            let rows = cells_near(y - cells.y0 as f64, radius, cells.height);
             for (run, near) in runs_over(columns) {
                 let open = &self.open[run * cells.height..][rows.clone()];
                 for (open, row) in open.iter().zip(rows.start as u32..) {
                     bars[count] = Bar { disc: number, run: run as u32, row, lanes: open & near };
                     count += usize::from(open & near != 0);
                 }
-                if count >= BATCH {
-                    self.apply(&bars[..std::mem::take(&mut count)], |number| place(&discs[number]));
+                if count >= BAR_BATCH {
+                    self.apply(&bars[..count], discs, to_cells);
+                    count = 0;
                 }
             }
         }
-        self.apply(&bars[..count], |number| place(&discs[number]));
+        self.apply(&bars[..count], discs, to_cells);
     }
 
-    /// `place` gives a numbered disc's x, y and radius, in cells.
+    /// Tests each dart of the cells in some bars against the bar's disc.
     #[inline(always)]
-    fn apply(&mut self, bars: &[Bar], place: impl Fn(usize) -> [f64; 3]) {
-        let (cells, per_metre) = (self.cells, (0.5 / self.cells.step) as f32);
+    fn apply(&mut self, bars: &[Bar], discs: &[Disc], to_cells: ToCells) {
+        let cells = self.cells;
+        // Turns a spacing in metres into a radius in cells.
+        let per_metre = (0.5 / cells.step) as f32;
         for Bar { disc, run, row, lanes } in bars {
-            let (run, row, [x, y, radius]) = (*run as usize, *row as usize, place(*disc as usize));
+            let run = *run as usize;
+            let row = *row as usize;
+            let [x, y, radius] = to_cells.of(&discs[*disc as usize]);
+            let radius = radius as f32 * RADIUS_ROUNDING + RADIUS_SLACK;
+            let south = ((cells.y0 + row as i64) as f64 - y) as f32;
             let block = &mut self.blocks[self.slots[row * self.runs + run] as usize];
-            // The thousandth of a cell outweighs the rounding of f32.
-            let (radius, south) =
-                (radius as f32 * 1.000_001 + 0.001, ((cells.y0 + row as i64) as f64 - y) as f32);
             for lane in each_bit(*lanes) {
                 // Rounded for each cell, since where a run starts depends on the area.
                 let west = ((cells.x0 + (run * LANES + lane) as i64) as f64 - x) as f32;
@@ -324,8 +360,10 @@ impl Lattice {
     /// Adds the discs of a numbered block that lie in `area`.
     #[inline(always)]
     fn collect(&mut self, number: usize, area: Rect, discs: &mut Vec<Disc>) {
-        let (block, tiling, cells) = (&self.blocks[number], self.tiling, self.cells);
-        let (row, row_key) = (cells.y0 + block.row as i64, self.row_key(block.row).with(u64::MAX));
+        let Self { tiling, cells, .. } = *self;
+        let block = &self.blocks[number];
+        let row = cells.y0 + block.row as i64;
+        let row_key = self.row_key(block.row).with(u64::MAX);
         self.planes.finish(
             block,
             #[inline(always)]

@@ -4,10 +4,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use ecotone_core::{Key, Rect, Simd, Wrap};
 
-use super::{Disc, Portion, Sampler};
+use super::disc::Disc;
+use super::portions::Portion;
+use super::sampler::Sampler;
 
 /// An area up to this many of the smallest cells wide is remembered, with [`SLACK`] more on each side.
-const WIDEST: f64 = 160.0;
+const MAX_CELLS: f64 = 160.0;
 const SLACK: f64 = 16.0;
 
 /// An area and its discs.
@@ -34,7 +36,7 @@ impl Mixture {
     pub fn discs(&self, area: Rect, simd: Simd) -> Vec<Disc> {
         let sample = |area: Rect| Sampler::new(simd, self.wrap).mix(self.key, &self.portions, area);
         let cell = self.portions.iter().map(|portion| portion.class.cell()).reduce(f64::min).unwrap_or(0.0);
-        if area.width().max(area.height()) > WIDEST * cell {
+        if area.width().max(area.height()) > MAX_CELLS * cell {
             return sample(area);
         }
         let last = || self.last.lock().unwrap_or_else(PoisonError::into_inner);

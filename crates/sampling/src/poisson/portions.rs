@@ -5,7 +5,7 @@ use std::f64::consts::FRAC_PI_4;
 use ecotone_core::Range;
 use ecotone_core::math::libm;
 
-use super::SizeClass;
+use super::class::SizeClass;
 
 /// The share of the ground that discs of one size cover when every cell is offered one.
 const FULL: f64 = 0.48;

@@ -1,5 +1,16 @@
 //! The rounds of one size class, on blocks of 32 cells.
 //!
+//! This is dart throwing made parallel. All cells take each round at once, and read only what the last round left, so
+//! no order among them matters. A cell's whole state is one number, its **priority**:
+//!
+//! | Priority | The cell | In the next round |
+//! | --- | --- | --- |
+//! | 0 | is empty | throws a dart, which becomes a claim if it touches no claim or disc |
+//! | a dart's rank | holds a claim | is accepted if it outranks all that it touches, and is emptied otherwise |
+//! | [`ACCEPTED`] | holds a disc | stays, since nothing outranks it |
+//!
+//! Either way, a cell needs only the highest priority that it touches. So one kernel with no branch serves all three.
+//!
 //! Positions are 16-bit numbers in 1/8192 of a cell that wrap every eight cells. Neighbours are
 //! under three cells apart, so their wrapped difference is their true one, anywhere in the world.
 
@@ -7,29 +18,43 @@ use std::hint::black_box;
 
 /// The rounds in which darts are thrown. One more settles the last of them.
 pub(super) const DARTS: usize = 7;
-/// Cells that a result depends on: two for each round but the first, which tests nothing.
-pub(super) const REACH: usize = 2 * DARTS;
+/// The cells that a round looks away on each side. A class's spacings are under this many.
+pub(super) const ROUND_REACH: usize = 2;
+/// Cells that a result depends on: those of each round but the first, which tests nothing.
+pub(super) const REACH: usize = ROUND_REACH * DARTS;
+/// The units of position in a cell's side.
 pub(super) const UNITS: i32 = 8192;
+/// The cells in a block. Their 16-bit numbers fill the widest vector.
 pub(super) const LANES: usize = 32;
-/// A block's cells and two more on each side.
-const WINDOW: usize = LANES + 4;
+/// The side of the square of cells that a round reads, which has the cell itself in the middle.
+const SIDE: usize = 2 * ROUND_REACH + 1;
+/// A block's cells, and those that a round reads on each side.
+const WINDOW: usize = LANES + 2 * ROUND_REACH;
 /// The rows that the planes hold, which outnumber those between the first round and the last.
 const RING: usize = 32;
 /// Up to this many cells of a block are quicker one by one than all together.
-const FEW: u32 = 3;
+const MAX_OPEN_ONE_BY_ONE: u32 = 3;
+/// The same for cells that have only to be carried into the next round, which costs less.
+const MAX_CHANGED_ONE_BY_ONE: u32 = 12;
 /// The priority of an accepted disc. An empty cell's is 0, and a claim's is between.
 const ACCEPTED: i16 = i16::MAX;
 /// From one dart of a cell to the next, in 1/65536 of it. This is Roberts' R2 sequence, which spreads them
 /// evenly, so they find gaps sooner than random ones would.
 const STRIDES: [u16; 2] = [49_471, 37_345];
+/// Adding 2²³ to an `f32` leaves the nearest whole number in its low bits, in any vector set. This adds one more, so
+/// that a radius is never rounded down.
+const ROUND_UP: f32 = 8_388_609.0;
 
 type Lanes = [i16; LANES];
 
-/// A round's dart in a cell with this luck: its offsets east and north in units, and its priority.
+/// A round's dart in a cell with these random bits: its offsets east and north in units, and its priority.
 #[inline(always)]
 pub(super) fn dart([east, north]: [u16; 2], round: usize) -> (i16, i16, i16) {
     let round = round as u16;
-    let offset = |luck: u16, stride: u16| (luck.wrapping_add(round.wrapping_mul(stride)) >> 5 << 2) as i16;
+    // The top 11 bits of the sequence, as units.
+    let offset =
+        |random: u16, stride: u16| (random.wrapping_add(round.wrapping_mul(stride)) >> 5 << 2) as i16;
+    // A hash of the cell and the round. Its top 14 bits, raised a little, lie between 0 and `ACCEPTED`.
     let rank =
         (east.wrapping_mul(0x6a09) ^ north).wrapping_mul(round.wrapping_mul(0x3c6e).wrapping_add(0x9e37));
     (offset(east, STRIDES[0]), offset(north, STRIDES[1]), (rank >> 2) as i16 + 2)
@@ -45,7 +70,8 @@ pub(super) struct Block {
     pub(super) open: u32,
     /// A bit for each cell that the last round may have changed.
     changed: u32,
-    pub(super) luck: [[u16; LANES]; 2],
+    /// Each cell's random bits for its darts, east and north.
+    pub(super) random: [[u16; LANES]; 2],
     /// A bit for each dart that the cell may throw.
     pub(super) darts: Lanes,
     pub(super) spacing: [f32; LANES],
@@ -60,9 +86,11 @@ impl Block {
 
     /// Offers a cell a disc.
     #[inline(always)]
-    pub(super) fn put(&mut self, lane: usize, luck: [u16; 2], spacing: f32, tag: u32) {
-        [self.luck[0][lane], self.luck[1][lane]] = luck;
-        (self.spacing[lane], self.tag[lane], self.darts[lane]) = (spacing, tag, (1 << DARTS) - 1);
+    pub(super) fn put(&mut self, lane: usize, random: [u16; 2], spacing: f32, tag: u32) {
+        [self.random[0][lane], self.random[1][lane]] = random;
+        self.spacing[lane] = spacing;
+        self.tag[lane] = tag;
+        self.darts[lane] = (1 << DARTS) - 1;
         self.open |= 1 << lane;
     }
 
@@ -71,12 +99,15 @@ impl Block {
     pub(super) fn bar(&mut self, lane: usize, [dx, dy]: [f32; 2], needed: f32) {
         // The offsets that `dart` gives. Eight fill a vector, if the compiler cannot treat each as its own constant.
         let rounds: &[i32; 8] = black_box(&[0, 1, 2, 3, 4, 5, 6, 7]);
-        let (east, north, mut clear) =
-            (i32::from(self.luck[0][lane]), i32::from(self.luck[1][lane]), [0_u8; 8]);
+        let east = i32::from(self.random[0][lane]);
+        let north = i32::from(self.random[1][lane]);
+        let mut clear = [0_u8; 8];
         for at in 0..8 {
-            let offset =
-                |luck: i32, stride: u16| ((luck + rounds[at] * i32::from(stride)) & 0xffe0) as f32 / 65_536.0;
-            let (dx, dy) = (dx + offset(east, STRIDES[0]), dy + offset(north, STRIDES[1]));
+            let offset = |random: i32, stride: u16| {
+                ((random + rounds[at] * i32::from(stride)) & 0xffe0) as f32 / 65_536.0
+            };
+            let dx = dx + offset(east, STRIDES[0]);
+            let dy = dy + offset(north, STRIDES[1]);
             clear[at] = u8::from(dx * dx + dy * dy > needed * needed);
         }
         self.darts[lane] &= i16::from(gather(*black_box(&clear)));
@@ -87,6 +118,7 @@ impl Block {
 /// The claim or accepted disc of each cell in the rows being worked on, with a border of empty cells.
 #[derive(Default)]
 pub(super) struct Planes {
+    /// The cells in a row, with a block of border at each end. Rows are reused in a ring.
     stride: usize,
     /// The lattice's first column and row, in units.
     origin: [i16; 2],
@@ -97,6 +129,7 @@ pub(super) struct Planes {
     priority: [Vec<i16>; 2],
 }
 
+/// Some cells of a plane as an array, whose length the compiler knows.
 #[inline(always)]
 fn lanes<const N: usize>(plane: &[i16], at: usize) -> &[i16; N] {
     plane[at..].first_chunk().expect("the planes have a border")
@@ -117,6 +150,7 @@ pub(super) fn bits_where(test: impl Fn(usize) -> bool) -> u32 {
 /// Eight bytes that are 0 or 1, as bits.
 #[inline(always)]
 fn gather(flags: [u8; 8]) -> u8 {
+    // The product has each byte's bit at a place of its own in the top byte.
     (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
 }
 
@@ -167,7 +201,7 @@ impl Planes {
     /// Where a cell's dart lands, and its priority, which is 0 if the cell may not throw it.
     #[inline(always)]
     fn thrown(&self, block: &Block, lane: usize, round: usize) -> (i16, i16, i16) {
-        let (east, north, rank) = dart([block.luck[0][lane], block.luck[1][lane]], round);
+        let (east, north, rank) = dart([block.random[0][lane], block.random[1][lane]], round);
         let edge = |origin: i16, cell: i16| origin.wrapping_add(cell.wrapping_mul(UNITS as i16));
         // A block starts at a whole number of wraps.
         (
@@ -181,11 +215,10 @@ impl Planes {
     #[inline(always)]
     pub(super) fn start(&mut self, block: &mut Block, per_metre: f32) {
         let at = self.at(block, 0);
-        let (mut x, mut y, mut priority, mut radius) = ([0; LANES], [0; LANES], [0; LANES], [0; LANES]);
+        let [mut x, mut y, mut priority, mut radius] = [[0; LANES]; 4];
         for lane in 0..LANES {
             (x[lane], y[lane], priority[lane]) = self.thrown(block, lane, 0);
-            // Adding 2^23 leaves the nearest whole number in the low bits, in any vector set.
-            radius[lane] = (block.spacing[lane] * per_metre + 8_388_609.0).to_bits() as i16;
+            radius[lane] = (block.spacing[lane] * per_metre + ROUND_UP).to_bits() as i16;
         }
         self.radius[at..][..LANES].copy_from_slice(&radius);
         self.put(at, 0, [x, y, priority]);
@@ -204,7 +237,7 @@ impl Planes {
     #[inline(always)]
     pub(super) fn advance(&mut self, block: &mut Block, round: usize) {
         let open = block.open;
-        if open.count_ones() > FEW || block.changed.count_ones() > 4 * FEW {
+        if open.count_ones() > MAX_OPEN_ONE_BY_ONE || block.changed.count_ones() > MAX_CHANGED_ONE_BY_ONE {
             self.advance_all(block, round);
         } else {
             for lane in each_bit(block.changed) {
@@ -214,37 +247,48 @@ impl Planes {
         block.changed = open;
     }
 
+    /// A round for all of a block's cells at once.
     #[inline(always)]
     fn advance_all(&mut self, block: &mut Block, round: usize) {
-        let (at, before) = (self.at(block, 0), &self.priority[1 - round % 2]);
-        let (held, radius): (&Lanes, &Lanes) = (lanes(before, at), lanes(&self.radius, at));
-        let (mut x, mut y, mut priority): (Lanes, Lanes, Lanes) =
-            (*lanes(&self.x, at), *lanes(&self.y, at), [0; LANES]);
+        let at = self.at(block, 0);
+        let before = &self.priority[1 - round % 2];
+        let held: &Lanes = lanes(before, at);
+        let radius: &Lanes = lanes(&self.radius, at);
+
+        // Where each cell is tested: at its claim or disc, or if it is empty, at its new dart.
+        let mut x: Lanes = *lanes(&self.x, at);
+        let mut y: Lanes = *lanes(&self.y, at);
+        let mut priority: Lanes = [0; LANES];
         for lane in 0..LANES {
-            let ((east, north, rank), empty) =
-                (self.thrown(block, lane, round), i16::from(held[lane] == 0).wrapping_neg());
+            let (east, north, rank) = self.thrown(block, lane, round);
+            let empty = i16::from(held[lane] == 0).wrapping_neg();
             x[lane] = (x[lane] & !empty) | (east & empty);
             y[lane] = (y[lane] & !empty) | (north & empty);
             priority[lane] = rank;
         }
+
+        // The highest priority that each touches. Each of the 24 neighbours is the same lanes, shifted.
         let mut rivals = [0; LANES];
-        for north in -2..=2 {
-            let start = self.at(block, north) - 2;
-            let (xs, ys) = (lanes::<WINDOW>(&self.x, start), lanes::<WINDOW>(&self.y, start));
-            let (radii, priorities) = (lanes::<WINDOW>(&self.radius, start), lanes::<WINDOW>(before, start));
-            for east in 0..5 {
+        for north in -(ROUND_REACH as isize)..=ROUND_REACH as isize {
+            let start = self.at(block, north) - ROUND_REACH;
+            let xs = lanes::<WINDOW>(&self.x, start);
+            let ys = lanes::<WINDOW>(&self.y, start);
+            let radii = lanes::<WINDOW>(&self.radius, start);
+            let priorities = lanes::<WINDOW>(before, start);
+            for east in 0..SIDE {
                 // A disc is not its own rival.
-                if (east, north) == (2, 0) {
+                if (east, north) == (ROUND_REACH, 0) {
                     continue;
                 }
                 for lane in 0..LANES {
-                    let (dx, dy) =
-                        (x[lane].wrapping_sub(xs[lane + east]), y[lane].wrapping_sub(ys[lane + east]));
+                    let dx = x[lane].wrapping_sub(xs[lane + east]);
+                    let dy = y[lane].wrapping_sub(ys[lane + east]);
                     let touched = touch(dx, dy, radius[lane].wrapping_add(radii[lane + east]));
                     rivals[lane] = rivals[lane].max(priorities[lane + east] & touched);
                 }
             }
         }
+
         for lane in 0..LANES {
             priority[lane] = outcome(held[lane], priority[lane], rivals[lane]);
         }
@@ -252,32 +296,41 @@ impl Planes {
         self.put(at, round, [x, y, priority]);
     }
 
+    /// As [`Planes::advance_all`], for one cell.
     #[inline(always)]
     fn advance_one(&mut self, block: &mut Block, lane: usize, round: usize) {
-        let (at, before) = (self.at(block, 0) + lane, &self.priority[1 - round % 2]);
-        let (held, (mut x, mut y, rank)) = (before[at], self.thrown(block, lane, round));
+        let at = self.at(block, 0) + lane;
+        let before = &self.priority[1 - round % 2];
+        let held = before[at];
+        let (mut x, mut y, rank) = self.thrown(block, lane, round);
         if held != 0 {
-            (x, y) = (self.x[at], self.y[at]);
+            x = self.x[at];
+            y = self.y[at];
         }
         let mut rival = 0;
+        // A disc needs no test, and nor does an empty cell with no dart.
         if held != ACCEPTED && (held | rank) != 0 {
-            for north in -2..=2 {
-                let start = self.at(block, north) + lane - 2;
-                let mut priorities: [i16; 5] = *lanes(before, start);
-                priorities[2] &= if north == 0 { 0 } else { -1 };
-                if priorities != [0; 5] {
-                    let [xs, ys, radii]: [&[i16; 5]; 3] =
+            for north in -(ROUND_REACH as isize)..=ROUND_REACH as isize {
+                let start = self.at(block, north) + lane - ROUND_REACH;
+                let mut priorities: [i16; SIDE] = *lanes(before, start);
+                // A claim is not its own rival.
+                priorities[ROUND_REACH] &= if north == 0 { 0 } else { -1 };
+                if priorities != [0; SIDE] {
+                    let [xs, ys, radii]: [&[i16; SIDE]; 3] =
                         [lanes(&self.x, start), lanes(&self.y, start), lanes(&self.radius, start)];
-                    for east in 0..5 {
-                        let (dx, dy) = (x.wrapping_sub(xs[east]), y.wrapping_sub(ys[east]));
-                        rival = rival
-                            .max(priorities[east] & touch(dx, dy, self.radius[at].wrapping_add(radii[east])));
+                    for east in 0..SIDE {
+                        let dx = x.wrapping_sub(xs[east]);
+                        let dy = y.wrapping_sub(ys[east]);
+                        let touched = touch(dx, dy, self.radius[at].wrapping_add(radii[east]));
+                        rival = rival.max(priorities[east] & touched);
                     }
                 }
             }
         }
         let priority = outcome(held, rank, rival);
-        (self.x[at], self.y[at], self.priority[round % 2][at]) = (x, y, priority);
+        self.x[at] = x;
+        self.y[at] = y;
+        self.priority[round % 2][at] = priority;
         block.open &= !(u32::from(!is_open(priority, block.darts[lane], round)) << lane);
     }
 

@@ -1,8 +1,8 @@
 use std::f64::consts::FRAC_PI_4;
 
-use ecotone_core::Seed;
+use ecotone_core::{Key, Range, Rect, Seed, Simd, Wrap};
 
-use super::lattice::{cell_hash, draws, line_hash};
+use super::hashes::{cell_hash, draws, line_hash};
 use super::rounds::{DARTS, REACH, UNITS, dart};
 use super::*;
 
