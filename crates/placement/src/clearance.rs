@@ -2,10 +2,11 @@
 
 use ecotone_core::math::libm;
 use ecotone_core::{
-    Context, Field, Handle, Input, Instances, Judge, Legend, Location, Paths, Reach, Rect, Setup, settings,
+    Context, Field, Handle, Input, Instances, Judge, Legend, Location, Paths, Reach, Rect, Setup, Vertex,
+    settings,
 };
 
-use crate::obstacles::Obstacles;
+use crate::obstacles::{Circle, Obstacles};
 
 /// The water, the holes and the paths that a stage's things keep clear of.
 #[settings]
@@ -37,6 +38,7 @@ pub struct Clearances {
     water: Option<Handle<Field>>,
     holes: Option<Handle<Field>>,
     verge: f64,
+    /// The largest collision radius that will be asked about, in metres.
     radius: f64,
     sea: f32,
 }
@@ -73,20 +75,11 @@ impl Clearances {
 
     /// Readies them for questions about points in `area`.
     pub fn over<'a>(&self, context: &'a Context<'_>, area: Rect) -> Clearance<'a> {
-        let mut circles: Vec<[f64; 3]> = Vec::new();
-        for pair in self
-            .paths
-            .iter()
-            .flat_map(|paths| context.get(*paths).iter())
-            .flat_map(|path| path.vertices.windows(2))
-        {
-            // Circles a metre apart, this much wider, cover the strip between them.
-            let (a, b, half) =
-                (pair[0], pair[1], f64::from(pair[0].width.max(pair[1].width)) / 2.0 + self.verge);
-            let (radius, parts) = ((half * half + 0.25).sqrt(), a.distance(&b).ceil().max(1.0));
-            let along = (0..=parts as u32).map(|part| f64::from(part) / parts);
-            let along = along.map(|t| [a.x + (b.x - a.x) * t, a.y + (b.y - a.y) * t, radius]);
-            circles.extend(along.filter(|[x, y, _]| area.grow(radius + self.radius).contains(*x, *y)));
+        let mut circles = Vec::new();
+        for path in self.paths.iter().flat_map(|paths| context.get(*paths).iter()) {
+            for pair in path.vertices.windows(2) {
+                self.cover_segment(pair[0], pair[1], area, &mut circles);
+            }
         }
         let avoided = self.avoid.iter().flat_map(|layer| context.get(*layer).iter());
         let all = avoided.map(|it| [it.x, it.y, f64::from(it.collision)]).chain(circles.iter().copied());
@@ -97,6 +90,24 @@ impl Clearances {
             water: self.water.map(|water| context.get(water)),
             holes: self.holes.map(|holes| context.get(holes)),
             sea: self.sea,
+        }
+    }
+
+    /// Adds a chain of circles that covers one segment of a path and its verges, as far as they bear on `area`.
+    /// Paths can then be looked up as instances are.
+    fn cover_segment(&self, a: Vertex, b: Vertex, area: Rect, circles: &mut Vec<Circle>) {
+        let half_width = f64::from(a.width.max(b.width)) / 2.0 + self.verge;
+        // Circles are at most a metre apart, so each must reach the strip's edge half a metre along.
+        let radius = (half_width * half_width + 0.5 * 0.5).sqrt();
+        let parts = a.distance(&b).ceil().max(1.0);
+        let near = area.grow(radius + self.radius);
+        for part in 0..=parts as u32 {
+            let t = f64::from(part) / parts;
+            let x = a.x + (b.x - a.x) * t;
+            let y = a.y + (b.y - a.y) * t;
+            if near.contains(x, y) {
+                circles.push([x, y, radius]);
+            }
         }
     }
 }

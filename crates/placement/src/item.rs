@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use ecotone_core::math::smoothstep;
 use ecotone_core::{Colour, Error, Look, Range, settings};
 
-use crate::{Need, Patch};
+use crate::need::Need;
+use crate::patch::Patch;
 
 /// One kind of thing to scatter.
 #[settings]
@@ -120,13 +121,13 @@ pub struct Mask {
     full: f32,
     inverted: bool,
     strays: f32,
-    least_scale: f32,
+    min_scale: f32,
 }
 
 impl Mask {
     /// Absent where the field is at `none` or beyond, and whole where it is at `full` or beyond.
     pub fn between(none: f64, full: f64) -> Self {
-        Self { none: none as f32, full: full as f32, inverted: false, strays: 0.0, least_scale: 1.0 }
+        Self { none: none as f32, full: full as f32, inverted: false, strays: 0.0, min_scale: 1.0 }
     }
 
     /// Whole where this mask is absent, and absent where it is whole.
@@ -144,7 +145,7 @@ impl Mask {
     /// Also shrinks instances as they thin, down to this multiple of their scale.
     #[must_use]
     pub fn shrinking_to(self, least_scale: f32) -> Self {
-        Self { least_scale, ..self }
+        Self { min_scale: least_scale, ..self }
     }
 
     /// The field's values at which it is at least half on.
@@ -159,7 +160,7 @@ impl Mask {
     pub(crate) fn weigh(&self, value: f32) -> (f32, f32) {
         let strength = smoothstep(self.none, self.full, value);
         let strength = if self.inverted { 1.0 - strength } else { strength };
-        (strength.max(self.strays), self.least_scale + (1.0 - self.least_scale) * strength)
+        (strength.max(self.strays), self.min_scale + (1.0 - self.min_scale) * strength)
     }
 
     /// Whether an instance that drew this number stands in the open, where it grows to full size.
@@ -197,6 +198,13 @@ impl Member {
         items.into_iter().enumerate().map(member).collect()
     }
 
+    /// Whether it belongs to a numbered biome, or to all.
+    #[inline]
+    pub(crate) fn grows_in(&self, biome: usize) -> bool {
+        self.biome.is_none_or(|own| usize::from(own) == biome)
+    }
+
+    /// Points an error at where the item was written.
     pub(crate) fn blame(&self, error: Error, biomes: &ecotone_core::Legend) -> Error {
         let error = error.at(&self.field);
         match self.biome {

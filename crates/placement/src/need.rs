@@ -2,6 +2,8 @@
 
 use ecotone_core::{BiomeInstances, Error, Field, Input, Instances, Range, Result, Setup, settings};
 
+use crate::kinds::check_kind_in;
+
 /// One condition on a spot. Unless its needs say otherwise, a thing lives above the sea.
 #[settings]
 #[non_exhaustive]
@@ -101,9 +103,6 @@ impl Need {
     }
 
     fn check(&self, setup: &Setup<'_>) -> Result<()> {
-        let among = |what: &str, name: &str, known: Vec<&str>| {
-            if known.contains(&name) { Ok(()) } else { Err(Error::unknown(what, name, known)) }
-        };
         match self {
             Self::Undersea if setup.world().sea_level.is_none() => {
                 Err(Error::new("there is no sea; give `world` a `sea_level`"))
@@ -120,15 +119,17 @@ impl Need {
             Self::Near { layer, kind, or, .. } => {
                 let named = kind.iter().map(|kind| (kind, "kind")).chain(or.iter().map(|kind| (kind, "or")));
                 named.into_iter().try_for_each(|(kind, field)| {
-                    among("kind", kind, setup.legend(layer).names().collect())
-                        .map_err(|error| error.at(field))
+                    check_kind_in(setup, layer, kind).map_err(|error| error.at(field))
                 })
             }
             Self::Instance { of, chose: Some(option) } => {
                 let legend = setup.legend(of);
-                let options =
-                    legend.iter().map(|entry| entry.variant.as_str()).filter(|option| !option.is_empty());
-                among("option", option, options.collect()).map_err(|error| error.at("chose"))
+                let variants = legend.iter().map(|entry| entry.variant.as_str());
+                let options: Vec<&str> = variants.filter(|option| !option.is_empty()).collect();
+                match options.contains(&option.as_str()) {
+                    true => Ok(()),
+                    false => Err(Error::unknown("option", option, options).at("chose")),
+                }
             }
             _ => Ok(()),
         }

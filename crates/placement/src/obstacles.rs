@@ -2,25 +2,29 @@
 
 use ecotone_core::Rect;
 
+/// An obstacle's x, y and collision radius, in metres.
+pub(crate) type Circle = [f64; 3];
+
 /// Each obstacle is listed in every bucket from which it could be hit, so a query reads one bucket.
 pub(crate) struct Obstacles {
     area: Rect,
     per_metre: f64,
     columns: usize,
+    /// Where each bucket's list starts in `circles`, and then where the last one ends.
     starts: Vec<u32>,
-    /// An obstacle's x, y and collision radius.
-    circles: Vec<[f64; 3]>,
+    circles: Vec<Circle>,
 }
 
 impl Obstacles {
     /// For queries in `area`, with a radius up to `radius`.
-    pub(crate) fn new(circles: impl Iterator<Item = [f64; 3]> + Clone, area: Rect, radius: f64) -> Self {
+    pub(crate) fn new(circles: impl Iterator<Item = Circle> + Clone, area: Rect, radius: f64) -> Self {
         let count = circles.clone().count();
+        // About one obstacle to a bucket, unless each would then be listed in many.
         let side = (area.width() * area.height() / (count + 1) as f64).sqrt().max(2.0 * radius).max(1.0);
         let [columns, rows] = [area.width(), area.height()].map(|length| (length / side) as usize + 2);
         let mut obstacles =
             Self { area, per_metre: 1.0 / side, columns, starts: Vec::new(), circles: Vec::new() };
-        let each = |visit: &mut dyn FnMut(usize, [f64; 3])| {
+        let each = |visit: &mut dyn FnMut(usize, Circle)| {
             for circle @ [x, y, own] in circles.clone() {
                 let (west, south) = obstacles.bucket(x - own - radius, y - own - radius);
                 let (east, north) = obstacles.bucket(x + own + radius, y + own + radius);
@@ -29,6 +33,7 @@ impl Obstacles {
                 }
             }
         };
+        // A counting sort: count each bucket, sum the counts to their ends, and fill each from its end back.
         let mut starts = vec![0_u32; columns * rows + 1];
         each(&mut |bucket, _| starts[bucket] += 1);
         let mut total = 0;
@@ -54,7 +59,7 @@ impl Obstacles {
     }
 
     #[inline]
-    fn around(&self, x: f64, y: f64) -> &[[f64; 3]] {
+    fn around(&self, x: f64, y: f64) -> &[Circle] {
         let (column, row) = self.bucket(x, y);
         let bucket = row * self.columns + column;
         &self.circles[self.starts[bucket] as usize..self.starts[bucket + 1] as usize]

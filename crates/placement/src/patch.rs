@@ -21,14 +21,14 @@ pub struct Patch {
 }
 
 /// A member's [`Patch`], on its world.
-pub(crate) struct Squares {
+pub(crate) struct PatchGrid {
     tiling: Tiling,
     key: Key,
     chance: f32,
     pub(crate) single: bool,
 }
 
-impl Squares {
+impl PatchGrid {
     /// `key` is the kind's, so that biomes that share a kind share its squares.
     pub(crate) fn new(patch: &Patch, wrap: Wrap, key: Key) -> Self {
         Self { tiling: wrap.tiling(patch.size), key, chance: patch.chance, single: patch.single }
@@ -39,6 +39,7 @@ impl Squares {
         self.tiling.width.max(self.tiling.height)
     }
 
+    /// Whether the kind appears in the square that holds a point.
     pub(crate) fn allows(&self, x: f64, y: f64) -> bool {
         let (column, row) = self.tiling.cell(x, y);
         self.tiling.key(self.key, column, row).unit() < self.chance
@@ -50,10 +51,11 @@ impl Squares {
 pub(crate) struct Singles(BTreeMap<(Key, i64, i64), Instance>);
 
 impl Singles {
-    pub(crate) fn add(&mut self, squares: &Squares, instance: Instance) {
-        let (column, row) = squares.tiling.cell(instance.x, instance.y);
-        let held =
-            self.0.entry((squares.key.with(squares.side().to_bits()), column, row)).or_insert(instance);
+    pub(crate) fn add(&mut self, grid: &PatchGrid, instance: Instance) {
+        let (column, row) = grid.tiling.cell(instance.x, instance.y);
+        // Members of one kind compete only if their squares are of one size.
+        let lattice = grid.key.with(grid.side().to_bits());
+        let held = self.0.entry((lattice, column, row)).or_insert(instance);
         if instance.id < held.id {
             *held = instance;
         }

@@ -1,100 +1,48 @@
-//! From a stage's members to its job.
-
-use std::collections::BTreeMap;
+//! From a stage's members to its job, and from an area to its instances.
 
 use ecotone_core::{
-    Context, Error, Field, Handle, Input, Instance, Instances, Job, Key, Legend, Placing, Reach, Rect,
-    Result, Setup, Stage, Weights, WorldInfo,
+    Context, Error, Field, Handle, Instance, Instances, Job, Legend, Placing, Reach, Rect, Result, Setup,
+    Weights, WorldInfo,
 };
-use ecotone_sampling::{Disc, Sampler, SizeClass};
+use ecotone_sampling::{Disc, Sampler};
 
-use crate::cover::{Cover, Laying};
-use crate::members::{check, densest, legend, needs};
-use crate::offers::{Pass, UNSUITED};
-use crate::patch::{Singles, Squares};
-use crate::rules::{Rules, Surroundings};
-use crate::survey::{Survey, Surveyor};
-use crate::{ClearOf, Clearances, Habit, Habitats, Member, Need};
+use crate::clearance::Clearances;
+use crate::coarse::{CoarseInputs, CoarseMaps};
+use crate::cover::CoverPass;
+use crate::explain::Probe;
+use crate::habitat::Habitats;
+use crate::item::{Habit, Member};
+use crate::kinds::warn_of_no_items;
+use crate::members::{MemberNeeds, check, densest, legend};
+use crate::need::Need;
+use crate::patch::{PatchGrid, Singles};
+use crate::plan::{Plan, groups};
+use crate::rules::{Environment, Population, member_of};
+use crate::terrain::{Spacing, Terrain};
 
 /// Discs are laid in tiles of about this many of the smallest cells a side, which bounds the work space.
 const TILE_CELLS: f64 = 2048.0;
-
-/// The layers that a placing stage reads.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Terrain<'a> {
-    /// The heights to stand on.
-    pub ground: &'a Input<Field>,
-    /// What members' biome numbers refer to.
-    pub biomes: Option<&'a Input<Weights>>,
-    /// What members' masks read.
-    pub mask: Option<&'a Input<Field>>,
-    /// The instances to keep clear of.
-    pub avoid: &'a [Input<Instances>],
-    /// The water and the paths to keep clear of.
-    pub clear_of: &'a ClearOf,
-}
-
-impl<'a> Terrain<'a> {
-    /// Ground with no biomes and no mask.
-    pub fn new(ground: &'a Input<Field>, avoid: &'a [Input<Instances>], clear_of: &'a ClearOf) -> Self {
-        Self { ground, biomes: None, mask: None, avoid, clear_of }
-    }
-
-    /// Gives it [biomes](Terrain::biomes).
-    #[must_use]
-    pub fn with_biomes(self, biomes: impl Into<Option<&'a Input<Weights>>>) -> Self {
-        Self { biomes: biomes.into(), ..self }
-    }
-
-    /// Gives it a [mask](Terrain::mask).
-    #[must_use]
-    pub fn with_mask(self, mask: impl Into<Option<&'a Input<Field>>>) -> Self {
-        Self { mask: mask.into(), ..self }
-    }
-
-    /// The stage's section from each of the terrain's biomes that has one, with the biome's number.
-    pub fn sections<S: Stage>(&self, setup: &Setup<'_>) -> Result<Vec<(u16, S::Section)>> {
-        let biomes = self.biomes.map(|biomes| setup.legend(biomes)).unwrap_or_default();
-        Ok((0..)
-            .zip(setup.sections::<S>(&biomes)?)
-            .filter_map(|(biome, section)| Some((biome, section?)))
-            .collect())
-    }
-}
-
-/// Between which instances of a layer the spacing holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Spacing {
-    /// Between any two, so that kinds share the ground by weight.
-    Shared,
-    /// Between two of one kind, so that each kind has a distribution of its own.
-    WithinKind,
-}
+/// The strips of ground cover between two reports of progress. One strip is too little work to be worth a lock.
+const STRIPS_PER_REPORT: usize = 32;
+/// Room is reserved for this multiple of the cover that the rest of an area is expected to hold. Pages that stay
+/// untouched cost nothing, and moving a list does.
+const SPARE_CAPACITY: f64 = 1.5;
 
 /// A placing stage's work.
 pub struct Placer {
-    pub(crate) members: Vec<Member>,
-    pub(crate) rules: Vec<Rules>,
-    pub(crate) passes: Vec<Pass>,
-    pub(crate) covers: Vec<Cover>,
-    pub(crate) spacing: Spacing,
+    population: Population,
+    plan: Plan,
+    spacing: Spacing,
     legend: Legend,
     world: WorldInfo,
     /// Metres beyond the area in which instances are also made.
     margin: f64,
-    habitats: Option<Habitats>,
-
-    ground: Handle<Field>,
-    biomes: Option<Handle<Weights>>,
-    /// With its name.
-    mask: Option<(Handle<Field>, String)>,
-    clearances: Clearances,
-    surveyors: Vec<Surveyor>,
-    /// Which surveyor each class goes by, if any.
-    surveyor_of: BTreeMap<SizeClass, usize>,
-    smallest_cell: f64,
+    /// The most metres along a tile's side.
+    tile_side: f64,
+    /// What candidates are chosen by.
+    coarse: CoarseInputs,
+    /// What they are judged by.
+    exact: ExactInputs,
 }
 
 impl Placer {
@@ -106,211 +54,238 @@ impl Placer {
         spacing: Spacing,
         habit: Habit,
     ) -> Result<Job<Instances>> {
-        let (world, seed) = (setup.world(), setup.seed());
+        let world = setup.world();
         let biomes = terrain.biomes.map(|biomes| setup.legend(biomes)).unwrap_or_default();
         if members.is_empty() {
-            setup.warn(Error::new(
-                "it has nothing to place: neither it nor a biome's section under its name lists an item",
-            ));
+            warn_of_no_items(setup);
         }
         for member in &members {
-            check(member, setup).map_err(|error| member.blame(error, &biomes))?;
+            check(&member.item, setup).map_err(|error| member.blame(error, &biomes))?;
         }
         let (legend, variants) = legend(&members, &habit)?;
-        let rules = members
-            .iter()
-            .zip(variants)
-            .map(|(member, variants)| Rules::new(member, &habit, world, seed, variants));
-        let rules: Vec<Rules> = rules.collect();
-        // Which instance is a square's only one depends on all of that square.
-        let margin = rules
-            .iter()
-            .filter_map(|rules| rules.squares.as_ref())
-            .filter(|squares| squares.single)
-            .map(Squares::side)
-            .fold(0.0, f64::max);
-        let needs: Vec<Vec<Need>> =
-            members.iter().map(|member| needs(member, &members, terrain, spacing)).collect();
-        let needy: Vec<bool> = members
-            .iter()
-            .zip(&needs)
-            .map(|(member, needs)| needs.len() > usize::from(member.item.height.is_some()))
-            .collect();
-        let needs = needy.contains(&true).then_some(needs);
-
-        let mut groups: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-        for (number, member) in members.iter().enumerate() {
-            groups
-                .entry(if spacing == Spacing::Shared { "" } else { &member.item.kind })
-                .or_default()
-                .push(number);
-        }
-        if let Some((density, member)) = densest(&members, groups.values(), terrain) {
+        if let Some((density, member)) = densest(&members, groups(&members, spacing).values(), terrain) {
             let cause = Error::new(format!("a spacing of {} m", member.item.spacing.min)).at("spacing");
             setup.estimate(density, member.blame(cause, &biomes));
         }
-        // A kind's clusters are the same in every biome that gives them the same size, so they cross borders.
-        let keys: Vec<Key> =
-            members.iter().map(|member| seed.child("clusters").key(&member.item.kind)).collect();
-        let (mut passes, mut covers) = (Vec::new(), Vec::new());
-        for (name, chosen) in &groups {
-            let (key, needy) = (seed.child("discs").key(name), chosen.iter().any(|at| needy[*at]));
-            match Cover::all(key, &members, &keys, chosen, biomes.len(), world.wrap)
-                .filter(|_| spacing == Spacing::WithinKind)
-            {
-                Some(kind) => covers.extend(kind),
-                None => passes.push(Pass::new(
-                    key,
-                    &members,
-                    &keys,
-                    chosen,
-                    needy,
-                    biomes.len().max(1),
-                    world.wrap,
-                )),
-            }
-        }
 
-        // Covers go by the close survey, which is the first, as the smallest classes do.
-        let mut reaches =
-            BTreeMap::from_iter(covers.first().map(|_| (Surveyor::close_class(world), 0.0_f64)));
-        for pass in &passes {
-            for (class, reach) in pass.classes(&members, |_, _| true).reaches(world.wrap) {
-                reaches.entry(class).and_modify(|most| *most = most.max(reach)).or_insert(reach);
-            }
-        }
-        let reaches: Vec<(SizeClass, f64)> = reaches.into_iter().collect();
-        let (mut surveyors, mut surveyor_of) = (Vec::new(), BTreeMap::new());
-        for group in reaches.chunk_by(|a, b| Surveyor::step(a.0, world) == Surveyor::step(b.0, world)) {
-            let reach = group.iter().map(|(_, reach)| *reach).fold(0.0, f64::max);
-            if let Some(surveyor) =
-                Surveyor::new(setup, terrain, needs.as_deref(), group[0].0, reach + margin)
-            {
-                surveyor_of.extend(group.iter().map(|(class, _)| (*class, surveyors.len())));
-                surveyors.push(surveyor);
-            }
-        }
+        let population = Population::new(members, variants, &habit, world, setup.seed());
+        let members = &population.members;
+        let needs = MemberNeeds::new(members, terrain, spacing);
+        let plan = Plan::new(members, &needs, spacing, biomes.len(), world, setup.seed());
 
-        let exact = |reach: Reach| reach.plus_metres(margin).at_step(world.step);
-        let widest = members.iter().map(|member| member.item.spacing.max).fold(0.0, f64::max);
+        // Which instance is a square's only one depends on all of that square.
+        let patches = population.rules.iter().filter_map(|rules| rules.patches.as_ref());
+        let margin = patches.filter(|patches| patches.single).map(PatchGrid::side).fold(0.0, f64::max);
+        let needs = needs.lists(members);
+        let coarse = CoarseInputs::new(setup, terrain, needs, plan.reaches(members, world), margin);
+        let exact = ExactInputs::new(setup, terrain, needs, &legend, margin);
+
+        let max_spacing = members.iter().map(|member| member.item.spacing.max).fold(0.0, f64::max);
+        let tile_side = TILE_CELLS * plan.min_cell(members);
         let placer = Self {
-            clearances: Clearances::new(setup, terrain.avoid, terrain.clear_of, &legend, exact(Reach::NONE)),
-            ground: setup.read(terrain.ground, exact(Reach::samples(1))),
-            biomes: terrain.biomes.map(|input| setup.read(input, exact(Reach::NONE))),
-            mask: terrain.mask.map(|input| (setup.read(input, exact(Reach::NONE)), input.name().to_owned())),
-            habitats: needs.map(|needs| {
-                Habitats::new(
-                    setup,
-                    terrain.ground,
-                    terrain.clear_of.water(),
-                    &needs,
-                    exact(Reach::NONE),
-                    true,
-                )
-            }),
-            rules,
-            margin,
-
-            smallest_cell: (passes
-                .iter()
-                .flat_map(|pass| pass.classes(&members, |_, _| true).reaches(world.wrap).last()))
-            .fold(f64::MAX, |least, (class, _)| least.min(class.cell())),
+            population,
+            plan,
+            spacing,
             legend: legend.clone(),
             world,
-            members,
-            passes,
-            covers,
-            spacing,
-            surveyors,
-            surveyor_of,
+            margin,
+            tile_side,
+            coarse,
+            exact,
         };
-        Ok(Job::area(move |context| placer.place(context)).with_legend(legend).with_sight(widest))
+        Ok(Job::area(move |context| placer.place(context)).with_legend(legend).with_sight(max_spacing))
     }
 
     fn place(&self, context: &Context<'_>) -> Result<Instances> {
         let area = self.world.extent().intersect(context.area().grow(self.margin));
-        let mut instances = Vec::new();
-        if area.is_empty() || self.members.is_empty() {
-            return Ok(Instances::new(self.legend.clone(), instances));
+        if area.is_empty() || self.population.members.is_empty() {
+            return Ok(Instances::new(self.legend.clone(), Vec::new()));
         }
-        let around = Surroundings {
-            ground: context.get(self.ground),
-            biomes: self.biomes.map(|handle| context.get(handle)),
-            mask: self.mask.as_ref().map(|(handle, name)| (context.get(*handle), name.as_str())),
-            sea: self.world.sea_level.map(f64::from),
-            clearance: self.clearances.over(context, area),
-            habitat: self.habitats.as_ref().map(|habitats| habitats.over(context, area)),
+        let around = self.exact.over(context, area);
+        let mut run = Run {
+            placer: self,
+            context,
+            area,
+            around: &around,
+            maps: &self.coarse.maps(context),
+            sampler: Sampler::new(context.simd(), self.world.wrap),
+            singles: Singles::default(),
         };
-        let surveys: Vec<Survey<'_>> =
-            self.surveyors.iter().map(|surveyor| surveyor.survey(context)).collect();
-        let (mut sampler, mut singles) = (Sampler::new(context.simd(), self.world.wrap), Singles::default());
-        let own = context.area();
-        let mut judge = |discs: &[Disc], instances: &mut Vec<Instance>| {
-            for disc in discs {
-                let number = (disc.tag & !UNSUITED) as usize;
-                let rules = &self.rules[number];
-                match (rules.judge(&self.members[number], disc, &around, &mut Placing), &rules.squares) {
-                    (Some(instance), Some(squares)) if squares.single => singles.add(squares, instance),
-                    (Some(instance), _) if own.contains(disc.x, disc.y) => instances.push(instance),
-                    _ => {}
-                }
-            }
-        };
-        for (tile, pass) in tiles(area, TILE_CELLS * self.smallest_cell)
-            .flat_map(|tile| self.passes.iter().map(move |pass| (tile, pass)))
-        {
-            let survey = |class: SizeClass| self.surveyor_of.get(&class).map(|at| &surveys[*at]);
-            judge(&pass.sample(&self.members, &self.rules, tile, &mut sampler, survey), &mut instances);
+
+        let mut instances = run.sample_passes()?;
+        if !self.plan.covers.is_empty() {
+            instances = run.add_covers(instances)?;
         }
-        if !self.covers.is_empty() {
-            let laying = Laying {
-                covers: &self.covers,
-                members: &self.members,
-                rules: &self.rules,
-                survey: &surveys[0],
-                area,
-            };
-            judge(&laying.clustered(&mut sampler), &mut instances);
-            // Covers are most of a world, so each strip is judged and sorted while it is in the cache.
-            let (mut others, mut strip) = (Vec::new(), Vec::new());
-            Instance::extend_sorted(&mut others, &std::mem::take(&mut instances));
-            let mut others = &others[..];
-            laying.spread(|bounds, discs| {
-                around.fetch(bounds, discs);
-                strip.clear();
-                judge(discs, &mut strip);
-                let (within, beyond) = others.split_at(others.partition_point(|it| it.y < bounds.y1));
-                strip.extend_from_slice(within);
-                if instances.len() + strip.len() > instances.capacity() {
-                    // Room for the rest of the area at this rate. Pages that stay untouched cost nothing, and moving does.
-                    let strips = (area.y1 - bounds.y0) / surveys[0].spots.grid().step;
-                    instances.reserve((1.5 * strips * strip.len() as f64) as usize);
-                }
-                Instance::extend_sorted(&mut instances, &strip);
-                others = beyond;
-            });
-            instances.extend_from_slice(others);
+        instances.extend(run.singles.winners());
+        let placed = Instances::new(self.legend.clone(), instances);
+
+        if let Some(point) = context.asked() {
+            let Self { population, plan, spacing, .. } = self;
+            let probe =
+                Probe { point, population, plan, spacing: *spacing, around: &around, placed: &placed };
+            probe.verdicts(&mut run.sampler).into_iter().for_each(|verdict| context.answer(verdict));
         }
-        instances.extend(singles.winners());
-        let instances = Instances::new(self.legend.clone(), instances);
-        if let Some(spot) = context.asked() {
-            self.explain(spot, &around, &instances, &mut sampler)
-                .into_iter()
-                .for_each(|it| context.answer(it));
-        }
-        Ok(instances)
+        Ok(placed)
     }
 }
 
-/// An area in equal parts, none wider than `side`.
-fn tiles(area: Rect, side: f64) -> impl Iterator<Item = Rect> {
-    let [columns, rows] = [area.width(), area.height()].map(|length| (length / side) as u64 + 1);
-    let edge = |from: f64, to: f64, part: u64, parts: u64| {
-        if part == parts { to } else { from + (to - from) * part as f64 / parts as f64 }
-    };
-    let (x, y) =
-        (move |column| edge(area.x0, area.x1, column, columns), move |row| edge(area.y0, area.y1, row, rows));
-    (0..rows).flat_map(move |row| {
-        (0..columns).map(move |column| Rect::new(x(column), y(row), x(column + 1), y(row + 1)))
-    })
+/// The declared inputs that rules read, at the world's step.
+struct ExactInputs {
+    clearances: Clearances,
+    ground: Handle<Field>,
+    biomes: Option<Handle<Weights>>,
+    /// With its name.
+    mask: Option<(Handle<Field>, String)>,
+    habitats: Option<Habitats>,
+    sea: Option<f64>,
+}
+
+impl ExactInputs {
+    /// For things of the kinds in `legend`, up to `margin` metres beyond an area.
+    fn new(
+        setup: &mut Setup<'_>,
+        terrain: Terrain<'_>,
+        needs: Option<&[Vec<Need>]>,
+        legend: &Legend,
+        margin: f64,
+    ) -> Self {
+        let world = setup.world();
+        let reach = Reach::metres(margin).at_step(world.step);
+        Self {
+            clearances: Clearances::new(setup, terrain.avoid, terrain.clear_of, legend, reach),
+            // A slope reads the next sample.
+            ground: setup.read(terrain.ground, reach.plus_samples(1)),
+            biomes: terrain.biomes.map(|input| setup.read(input, reach)),
+            mask: terrain.mask.map(|input| (setup.read(input, reach), input.name().to_owned())),
+            habitats: needs.map(|needs| {
+                Habitats::new(setup, terrain.ground, terrain.clear_of.water(), needs, reach, true)
+            }),
+            sea: world.sea_level.map(f64::from),
+        }
+    }
+
+    fn over<'a>(&'a self, context: &'a Context<'_>, area: Rect) -> Environment<'a> {
+        Environment {
+            ground: context.get(self.ground),
+            biomes: self.biomes.map(|handle| context.get(handle)),
+            mask: self.mask.as_ref().map(|(handle, name)| (context.get(*handle), name.as_str())),
+            sea: self.sea,
+            clearance: self.clearances.over(context, area),
+            habitat: self.habitats.as_ref().map(|habitats| habitats.over(context, area)),
+        }
+    }
+}
+
+/// A placer at work on one area.
+struct Run<'a> {
+    placer: &'a Placer,
+    context: &'a Context<'a>,
+    /// What was asked for and its margin, within the world.
+    area: Rect,
+    around: &'a Environment<'a>,
+    maps: &'a CoarseMaps<'a>,
+    sampler: Sampler,
+    /// The instances that are held back until all of their squares are known.
+    singles: Singles,
+}
+
+impl Run<'_> {
+    /// The share of the progress that the passes stand for. Covers, if there are any, are taken to cost as much.
+    fn share_of_passes(&self) -> f32 {
+        match (self.placer.plan.passes.is_empty(), self.placer.plan.covers.is_empty()) {
+            (true, _) => 0.0,
+            (false, false) => 0.5,
+            (false, true) => 1.0,
+        }
+    }
+
+    /// The instances of the members that are sampled.
+    fn sample_passes(&mut self) -> Result<Vec<Instance>> {
+        let Placer { population, plan, tile_side, .. } = self.placer;
+        let tiles = tiles(self.area, *tile_side);
+        let samplings = tiles.iter().flat_map(|tile| plan.passes.iter().map(move |pass| (*tile, pass)));
+        let count = tiles.len() * plan.passes.len();
+        let mut instances = Vec::new();
+        for (done, (tile, pass)) in samplings.enumerate() {
+            self.context.progress(self.share_of_passes() * done as f32 / count as f32)?;
+            let discs = pass.sample(population, self.maps, tile, &mut self.sampler);
+            self.judge(&discs, &mut instances);
+        }
+        Ok(instances)
+    }
+
+    /// The instances of the covers, merged with `others` in a layer's order.
+    ///
+    /// Covers are most of a world's instances, and sorting them all at the end would be slow. So each strip is judged
+    /// and sorted while it is in the cache, together with the others that lie in it.
+    fn add_covers(&mut self, mut others: Vec<Instance>) -> Result<Vec<Instance>> {
+        let Placer { population, plan, .. } = self.placer;
+        let area = self.area;
+        let pass = CoverPass { covers: &plan.covers, population, map: self.maps.finest(), area };
+        let clustered = pass.clustered(&mut self.sampler);
+        self.judge(&clustered, &mut others);
+        let mut sorted_others = Vec::new();
+        Instance::extend_sorted(&mut sorted_others, &others);
+        drop((clustered, others));
+
+        let mut others_ahead = &sorted_others[..];
+        let mut instances = Vec::new();
+        let mut in_strip = Vec::new();
+        let mut strips_done = 0;
+        pass.each_strip(|strip, discs| {
+            let metres_left = area.y1 - strip.y0;
+            if strips_done % STRIPS_PER_REPORT == 0 {
+                let share_left = (metres_left / area.height()).clamp(0.0, 1.0) as f32;
+                self.context.progress(1.0 - (1.0 - self.share_of_passes()) * share_left)?;
+            }
+            strips_done += 1;
+
+            self.around.prefetch(strip, discs);
+            in_strip.clear();
+            self.judge(discs, &mut in_strip);
+            let (within, beyond) = others_ahead.split_at(others_ahead.partition_point(|it| it.y < strip.y1));
+            in_strip.extend_from_slice(within);
+            others_ahead = beyond;
+
+            if instances.len() + in_strip.len() > instances.capacity() {
+                let strips_left = metres_left / pass.strip_height();
+                instances.reserve((SPARE_CAPACITY * strips_left * in_strip.len() as f64) as usize);
+            }
+            Instance::extend_sorted(&mut instances, &in_strip);
+            Ok(())
+        })?;
+        instances.extend_from_slice(others_ahead);
+        Ok(instances)
+    }
+
+    /// Adds to `instances` what becomes of some discs. Those of the margin count only as rivals for a square.
+    fn judge(&mut self, discs: &[Disc], instances: &mut Vec<Instance>) {
+        let population = &self.placer.population;
+        let around = self.around;
+        let asked_for = self.context.area();
+        for disc in discs {
+            let Some(instance) = population.judge(disc, around, &mut Placing) else { continue };
+            match &population.rules[member_of(disc)].patches {
+                Some(patches) if patches.single => self.singles.add(patches, instance),
+                _ if asked_for.contains(disc.x, disc.y) => instances.push(instance),
+                _ => {}
+            }
+        }
+    }
+}
+
+/// An area in equal parts, none wider than `max_side`, a row at a time from the south.
+fn tiles(area: Rect, max_side: f64) -> Vec<Rect> {
+    let columns = edges(area.x0, area.x1, max_side);
+    let mut tiles = Vec::new();
+    for y in edges(area.y0, area.y1, max_side).windows(2) {
+        tiles.extend(columns.windows(2).map(|x| Rect::new(x[0], y[0], x[1], y[1])));
+    }
+    tiles
+}
+
+/// The ends of the equal parts of a span, none longer than `max_length`. The last is exactly `to`.
+fn edges(from: f64, to: f64, max_length: f64) -> Vec<f64> {
+    let parts = ((to - from) / max_length) as u64 + 1;
+    (0..parts).map(|part| from + (to - from) * part as f64 / parts as f64).chain([to]).collect()
 }
