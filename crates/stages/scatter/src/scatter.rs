@@ -1,8 +1,7 @@
 //! The `Scatter` stage.
 
 use ecotone_core::{
-    Colour, Field, Input, Instances, Job, Look, Range, Result, Setup, Stage, Weights, register_stage,
-    settings,
+    Colour, Field, Input, Instances, Job, Look, Range, Result, Setup, Stage, Weights, settings,
 };
 use ecotone_placement::{ClearOf, Habit, Item, Mask, Member, Placer, Spacing, Terrain};
 
@@ -57,5 +56,3 @@ impl Stage for Scatter {
         Placer::job(setup, terrain, members, Spacing::Shared, HABIT)
     }
 }
-
-register_stage!(replaceable: Scatter);
