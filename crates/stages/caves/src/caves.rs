@@ -1,19 +1,22 @@
 //! The `Caves` stage.
+//!
+//! The volume's density is a signed distance, positive in rock: the depth under the ground, cut by the openings of
+//! natural caves and of tunnels. It is made in four sweeps: the natural caves, then all openings, then the densities,
+//! then the materials. Levels that lie wholly in the sky are skipped.
 
-use ecotone_core::math::{length, smoothstep};
 use ecotone_core::{
-    Colour, Context, Entry, Field, Grid, Handle, Input, Job, Key, Legend, Levels, Mix, Param, ParamHandle,
-    Paths, Range, Raster, Reach, Result, Setup, Simd, Stack, Stage, Volume, Weights, Wrap, settings,
+    Colour, Context, Entry, Field, Handle, Input, Job, Key, Legend, Levels, Param, ParamHandle, Paths, Range,
+    Raster, Reach, Result, Setup, Stack, Stage, Volume, Weights, settings,
 };
-use ecotone_sampling::{Noise, Noise3};
 
-use crate::bore::{Bore, MARGIN, bores};
-use crate::forms::{Form, SOLID, Site};
+use crate::bore::{MARGIN, bores};
+use crate::columns::Columns;
+use crate::forms::Form;
+use crate::natural::NaturalCaves;
+use crate::noises::RockNoise;
 use crate::rock::{CavesSection, Geology, Material, geologies};
-use crate::strata::{Beds, Borders, FOLD};
-
-/// The metres of soil on level ground, and of what lies on a cave's floor.
-const SOIL: f32 = 1.6;
+use crate::slices::Slicer;
+use crate::strata::Borders;
 
 /// Makes the ground a volume, with each biome's caves and rock, tunnels, and overhangs on its cliffs.
 ///
@@ -53,14 +56,14 @@ pub(crate) struct Caves {
     resolution: f64,
 }
 
+/// The stage's work.
 struct Carver {
     settings: Caves,
     legend: Legend,
     geologies: Vec<Geology>,
     /// Each biome's own, so that adding one moves no other's caves.
     keys: Vec<Key>,
-    key: Key,
-    wrap: Wrap,
+    noise: RockNoise,
     ground: Handle<Field>,
     biomes: Option<Handle<Stack<Weights>>>,
     tunnels: Vec<Handle<Paths>>,
@@ -88,8 +91,7 @@ impl Stage for Caves {
         let near = Reach::metres(MARGIN.into()).plus_samples(1);
         let carver = Carver {
             keys: biomes.iter().map(|biome| setup.seed().child("forms").key(&biome.name)).collect(),
-            key: setup.seed().key("rock"),
-            wrap: setup.world().wrap,
+            noise: RockNoise { key: setup.seed().key("rock"), wrap: setup.world().wrap },
             ground: setup.read(&self.ground, Reach::samples(2)),
             biomes: self
                 .biomes
@@ -101,254 +103,150 @@ impl Stage for Caves {
             settings: self,
             geologies,
         };
-        Ok(Job::area(move |context| Ok(carver.make(context))).with_legend(legend).with_heights(heights))
+        Ok(Job::area(move |context| carver.make(context)).with_legend(legend).with_heights(heights))
     }
 }
 
-/// What is the same at every height, for each sample of the grid in turn.
-struct Columns {
-    ground: Vec<f32>,
-    /// The cosine of the slope, which turns depth into distance.
-    level: Vec<f32>,
-    cover: Vec<f32>,
-    /// The metres that soft beds are cut back.
-    notch: Vec<f32>,
-    /// The metres that the beds are lifted.
-    fold: Vec<f32>,
-}
-
 impl Carver {
-    fn make(&self, context: &Context<'_>) -> (Volume, Field) {
-        let (grid, columns) = (context.grid(), self.columns(context));
-        let bores = bores(self.tunnels.iter().flat_map(|paths| context.get(*paths).iter()), grid);
-        let mut holes = vec![SOLID; grid.len()];
-        bores.iter().for_each(|bore| bore.open(grid, &mut holes, |at| columns.ground[at]));
-        for (hole, notch) in holes.iter_mut().zip(&columns.notch) {
-            // A wall that comes within two metres moves the surface a little.
-            *hole = f32::from(*hole > -2.0 - self.settings.roughness || *notch > 0.0);
-        }
-        if context.wants(0)
-            && columns.ground.iter().any(|ground| f64::from(*ground) >= self.settings.heights.max)
-        {
+    fn make(&self, context: &Context<'_>) -> Result<(Volume, Field)> {
+        let Caves { heights, roof, overhang, roughness, .. } = self.settings;
+        let grid = context.grid();
+        let cover = context.field(self.cover);
+        let columns =
+            Columns::new(grid, context.get(self.ground), &cover, overhang, self.noise, context.simd());
+        if context.wants(0) && columns.ground.iter().any(|ground| f64::from(*ground) >= heights.max) {
             context.report(
                 "the ground rises above `heights`, so the volume lacks its top unless a request names others",
             );
         }
-        (self.volume(context, &columns, &bores), Field::new(grid, holes))
-    }
-
-    fn columns(&self, context: &Context<'_>) -> Columns {
-        let (grid, ground, cover) = (context.grid(), context.get(self.ground), context.field(self.cover));
-        let patches = Noise::fbm(self.key.with(0), 45.0, 3).wrapping(self.wrap).field(grid, context.simd());
-        let slopes = Field::from_rows(grid, |row, slopes| {
-            for (column, slope) in slopes.iter_mut().enumerate() {
-                let at = |east: i64, north: i64| {
-                    ground.at(grid.x0 + column as i64 + east, grid.y0 + row as i64 + north)
-                };
-                *slope = length(at(2, 0) - at(-2, 0), at(0, 2) - at(0, -2)) / (4.0 * grid.step as f32);
-            }
-        });
-        let soft = slopes.zip(&patches, |slope, patch| {
-            self.settings.overhang * smoothstep(0.84, 1.25, slope) * smoothstep(-0.45, -0.05, patch)
-        });
-        Columns {
-            ground: ground.view(grid).to_vec(),
-            level: slopes.map(|slope| 1.0 / (1.0 + slope * slope).sqrt()).to_vec(),
-            notch: soft.zip(&cover, |notch, cover| if cover > 0.0 { 0.0 } else { notch }).to_vec(),
-            cover: cover.to_vec(),
-            fold: self.fold(grid, context.simd()).to_vec(),
-        }
-    }
-
-    /// The natural caves' openings.
-    fn natural(&self, context: &Context<'_>, levels: Levels) -> Stack<Field> {
-        let (simd, step) = (context.simd(), self.settings.resolution.max(levels.step));
-        let grid = context.grid().undersampled(step);
-        let sparse = levels.undersampled(step);
-        let lumps = Noise3::new(self.key.with(2), 17.0, 13.0, 1, self.wrap).stack(grid, sparse, simd);
-        let lumps = lumps.map(sparse, |lumps| lumps.map(|lump| 2.6 * lump));
-        let site = Site { grid, levels: sparse, simd, wrap: self.wrap, lumps: &lumps };
-        let mixes: Vec<Mix> = match self.biomes.map(|biomes| context.get(biomes)) {
-            Some(biomes) => {
-                let slices = biomes.map(sparse, |slice| slice.mixes().view(grid).to_vec());
-                slices.slices().concat()
-            }
-            None => vec![Mix::pure(0); grid.len() * sparse.count],
+        let bores = bores(self.tunnels.iter().flat_map(|paths| context.get(*paths).iter()), grid);
+        let slicer = Slicer {
+            columns: &columns,
+            bores: &bores,
+            geologies: &self.geologies,
+            noise: self.noise,
+            roof,
+            roughness,
         };
-        // The levels at which each biome is present.
-        let mut spans = vec![(usize::MAX, 0); self.geologies.len()];
-        for (level, mixes) in mixes.chunks(grid.len()).enumerate() {
-            for (class, _) in mixes.chunk_by(|a, b| a == b).flat_map(|run| run[0].iter()) {
-                let span = &mut spans[usize::from(class)];
-                *span = (span.0.min(level), level + 1);
-            }
-        }
-        let mut widest = vec![SOLID; mixes.len()];
-        for (class, (geology, (first, end))) in self.geologies.iter().zip(spans).enumerate() {
-            if first >= end || geology.forms.is_empty() {
-                continue;
-            }
-            let levels = Levels { first: sparse.first + first as i64, count: end - first, ..sparse };
-            let (lumps, mut own) = (lumps.map(levels, Field::clone), vec![SOLID; levels.count * grid.len()]);
-            for (number, form) in (0..).zip(&geology.forms) {
-                form.open(self.keys[class].with(number), &Site { levels, lumps: &lumps, ..site }, &mut own);
-            }
-            let part = first * grid.len()..end * grid.len();
-            for ((widest, mix), own) in widest[part.clone()].iter_mut().zip(&mixes[part]).zip(own) {
-                if own > *widest {
-                    // A biome's caves are whole where it is the heaviest, and run on a little into the next.
-                    let strength = mix.share(class as u16) / mix.share(mix.dominant());
-                    *widest = widest.max(SOLID + (own - SOLID) * strength * (2.0 - strength));
-                }
-            }
-        }
-        let coarse = Stack::from_fn(Legend::default(), sparse, |level| {
-            let above_bottom = (sparse.z(level) - self.settings.heights.min) as f32;
-            let opening = |widest: &f32| widest.min(above_bottom - 4.0).max(SOLID);
-            Field::new(grid, widest[level * grid.len()..][..grid.len()].iter().map(opening).collect())
-        });
-        coarse.resample(context.grid(), levels, simd)
+
+        let levels = context.levels();
+        let under_sky =
+            levels.intersect(Levels::within([levels.z(0), columns.sky_height().into()], grid.step));
+        let openings = self.openings(context, &slicer, under_sky)?;
+        let density = densities(context, &slicer, under_sky, &openings)?;
+        let materials = self.materials(context, &slicer, under_sky, &openings, &density)?;
+        Ok((Volume::new(grid, density, materials), columns.holes(&bores, roughness)))
     }
 
-    fn volume(&self, context: &Context<'_>, columns: &Columns, bores: &[Bore]) -> Volume {
-        let (grid, levels, simd) = (context.grid(), context.levels(), context.simd());
-        // Three steps above the ground, every density is the same.
-        let air_above = |at: usize| columns.ground[at] + 3.1 * grid.step as f32 / columns.level[at];
-        let top = (0..grid.len()).map(air_above).fold(f32::MIN, f32::max);
-        let low = levels.intersect(Levels::within([levels.z(0), f64::from(top)], grid.step));
-        let with_next = Levels { count: low.count + usize::from(!low.is_empty()), ..low };
-        let natural = self.natural(context, with_next);
-        let rough = Noise3::new(self.key.with(3), 6.0, 5.0, 2, self.wrap).stack(grid, with_next, simd);
-        let openings = Stack::from_fn(Legend::default(), with_next, |level| {
-            let [natural, rough] = [&natural, &rough].map(|stack| stack.slices()[level].to_vec());
-            simd.run(
+    /// The openings at the levels under the sky, and at one more, by which floors are told from ceilings.
+    fn openings(
+        &self,
+        context: &Context<'_>,
+        slicer: &Slicer<'_>,
+        under_sky: Levels,
+    ) -> Result<Stack<Vec<f32>>> {
+        let levels = Levels { count: under_sky.count + usize::from(!under_sky.is_empty()), ..under_sky };
+        let natural = NaturalCaves {
+            biomes: self.biomes.map(|biomes| context.get(biomes)),
+            geologies: &self.geologies,
+            keys: &self.keys,
+            noise: self.noise,
+            resolution: self.settings.resolution,
+            bottom: self.settings.heights.min,
+        };
+        let natural = natural.openings(context, levels, |share| Sweep::Natural.progress(context, share))?;
+        let roughness = self.noise.roughness(context.grid(), levels, context.simd());
+        Sweep::Openings.stack(context, Legend::default(), levels, |level| {
+            let [natural, roughness] = [&natural, &roughness].map(|stack| stack.slices()[level].to_vec());
+            context.simd().run(
                 #[inline(always)]
-                || self.openings(grid, with_next.z(level) as f32, columns, bores, natural, &rough),
+                || slicer.openings(levels.z(level) as f32, natural, &roughness),
             )
-        });
-        let biomes = self.biomes.map(|biomes| context.get(biomes));
+        })
+    }
 
-        let sky = Field::new(grid, vec![Volume::quantise(f32::MIN, grid.step as f32); grid.len()]);
-        let density = Stack::from_fn(Legend::default(), levels, |level| match level < low.count {
-            true => simd.run(
-                #[inline(always)]
-                || self.density(grid, low.z(level) as f32, columns, &openings.slices()[level]),
-            ),
-            false => sky.clone(),
+    fn materials(
+        &self,
+        context: &Context<'_>,
+        slicer: &Slicer<'_>,
+        under_sky: Levels,
+        openings: &Stack<Vec<f32>>,
+        density: &Stack<Field>,
+    ) -> Result<Stack<Raster<u16>>> {
+        let grid = context.grid();
+        let simd = context.simd();
+        let borders = self.biomes.filter(|_| !under_sky.is_empty()).map(|biomes| {
+            Borders::new(context.get(biomes), &self.keys, grid, |coarse| self.noise.fold(coarse, simd))
         });
-        let air = Raster::new(grid, vec![Volume::AIR; grid.len()]);
-        let fold = |grid: Grid| self.fold(grid, simd);
-        let borders =
-            biomes.filter(|_| !low.is_empty()).map(|biomes| Borders::new(biomes, &self.keys, grid, fold));
+        let sky = Raster::new(grid, vec![Volume::AIR; grid.len()]);
         let mut biomes = vec![0; grid.len()];
-        let materials = Stack::from_fn(self.legend.clone(), levels, |level| {
-            if level >= low.count {
-                return air.clone();
+        Sweep::Materials.stack(context, self.legend.clone(), context.levels(), |level| {
+            if level >= under_sky.count {
+                return sky.clone();
             }
-            borders.iter().for_each(|borders| borders.fill(low.z(level), &mut biomes));
+            let z = under_sky.z(level);
+            if let Some(borders) = &borders {
+                borders.fill(z, &mut biomes);
+            }
             let openings = [level, level + 1].map(|level| &openings.slices()[level][..]);
             simd.run(
                 #[inline(always)]
-                || self.materials(low.z(level) as f32, columns, &biomes, openings, &density.slices()[level]),
+                || slicer.materials(z as f32, &biomes, openings, &density.slices()[level]),
             )
-        });
-        Volume::new(grid, density, materials)
+        })
     }
+}
 
-    fn fold(&self, grid: Grid, simd: Simd) -> Field {
-        Noise::fbm(self.key.with(1), 260.0, 3).wrapping(self.wrap).field(grid, simd).map(|fold| FOLD * fold)
-    }
-
-    /// The materials at one height, given the openings there and a level higher.
-    #[inline(always)]
-    fn materials(
-        &self,
-        z: f32,
-        columns: &Columns,
-        biomes: &[u16],
-        openings: [&[f32]; 2],
-        density: &Field,
-    ) -> Raster<u16> {
-        let (grid, beds) = (density.grid(), Beds::new(self.key, z));
-        let (step, mut parts) = (grid.step as f32, vec![0_u32; grid.width]);
-        Raster::from_rows(
-            grid,
+fn densities(
+    context: &Context<'_>,
+    slicer: &Slicer<'_>,
+    under_sky: Levels,
+    openings: &Stack<Vec<f32>>,
+) -> Result<Stack<Field>> {
+    let grid = context.grid();
+    let sky = Field::new(grid, vec![Volume::quantise(f32::MIN, grid.step as f32); grid.len()]);
+    Sweep::Densities.stack(context, Legend::default(), context.levels(), |level| {
+        if level >= under_sky.count {
+            return sky.clone();
+        }
+        context.simd().run(
             #[inline(always)]
-            |row, materials| {
-                let [ground, level, fold, here, above] =
-                    [&columns.ground, &columns.level, &columns.fold, openings[0], openings[1]]
-                        .map(|all| &all[row * grid.width..][..grid.width]);
-                let (parts, density) = (&mut parts[..grid.width], &density.row(row)[..grid.width]);
-                for at in 0..grid.width {
-                    let is_floor = (here[at] > -SOIL) & (above[at] - here[at] > 0.6 * step);
-                    let is_soil = ((ground[at] - z) * level[at] < SOIL.max(step)) & (level[at] > 0.77);
-                    let rock = if is_soil {
-                        Geology::SOIL
-                    } else {
-                        Geology::ROCK + u32::from(beds.softness(fold[at]) < 1.0)
-                    };
-                    parts[at] = if density[at] > 0.0 {
-                        rock + Geology::FLOOR * u32::from(is_floor)
-                    } else {
-                        Geology::AIR
-                    };
-                }
-                for ((material, biome), part) in
-                    materials.iter_mut().zip(&biomes[row * grid.width..]).zip(parts)
-                {
-                    *material = self.geologies[usize::from(*biome)].materials[*part as usize & 7];
-                }
-            },
+            || slicer.density(under_sky.z(level) as f32, &openings.slices()[level]),
         )
+    })
+}
+
+/// The sweeps through the volume, in order. Each stands for an equal share of a run's progress.
+#[derive(Clone, Copy)]
+enum Sweep {
+    Natural,
+    Openings,
+    Densities,
+    Materials,
+}
+
+impl Sweep {
+    const COUNT: f32 = 4.0;
+
+    /// Reports the share of this sweep that is done, and fails if the run is cancelled.
+    fn progress(self, context: &Context<'_>, share: f32) -> Result<()> {
+        context.progress((f32::from(self as u8) + share) / Self::COUNT)
     }
 
-    /// The openings of caves and tunnels together, at one height.
-    #[inline(always)]
-    fn openings(
-        &self,
-        grid: Grid,
-        z: f32,
-        columns: &Columns,
-        bores: &[Bore],
-        mut all: Vec<f32>,
-        rough: &[f32],
-    ) -> Vec<f32> {
-        let count = all.len();
-        let (ground, level, cover) =
-            (&columns.ground[..count], &columns.level[..count], &columns.cover[..count]);
-        let (rough, roughness, roof) = (&rough[..count], self.settings.roughness, self.settings.roof);
-        for at in 0..count {
-            // Caves dwindle toward the roof, which would otherwise cut them flat.
-            let room = (ground[at] - z - cover[at]) * level[at] - roof;
-            all[at] = (all[at] - (3.0 - 0.3 * room).clamp(0.0, 3.0)).min(room - roughness);
+    /// As [`Stack::from_fn`], reporting progress at each level.
+    fn stack<S>(
+        self,
+        context: &Context<'_>,
+        legend: Legend,
+        levels: Levels,
+        mut slice: impl FnMut(usize) -> S,
+    ) -> Result<Stack<S>> {
+        let mut slices = Vec::with_capacity(levels.count);
+        for level in 0..levels.count {
+            self.progress(context, level as f32 / levels.count as f32)?;
+            slices.push(slice(level));
         }
-        for bore in bores.iter().filter(|bore| bore.reaches(z)) {
-            bore.open(grid, &mut all, |_| z);
-        }
-        for at in 0..count {
-            let most = if cover[at] > 0.0 { ground[at] - z - cover[at] } else { f32::MAX };
-            all[at] = (all[at] + roughness * rough[at].clamp(-1.0, 1.0)).min(most);
-        }
-        all
-    }
-
-    #[inline(always)]
-    fn density(&self, grid: Grid, z: f32, columns: &Columns, openings: &[f32]) -> Field {
-        let count = openings.len();
-        let (ground, level) = (&columns.ground[..count], &columns.level[..count]);
-        let mut depths: Vec<f32> =
-            ground.iter().zip(level).map(|(ground, level)| (ground - z) * level).collect();
-        let beds = Beds::new(self.key, z);
-        for (at, notch) in columns.notch.iter().enumerate().filter(|(_, notch)| **notch > 0.0) {
-            // A notch deepens toward the hard bed over it.
-            let up = beds.softness(columns.fold[at]).min(1.0);
-            depths[at] -= notch * 1.87 * up * (1.0 - up * up * up * up);
-        }
-        for (depth, opening) in depths.iter_mut().zip(openings) {
-            // Far walls count for nothing, or at a coarse step they would move the ground's surface.
-            let wall = -opening + 100.0 * (-opening - 3.0).max(0.0);
-            *depth = Volume::quantise(depth.min(wall), grid.step as f32);
-        }
-        Field::new(grid, depths)
+        let mut slices = slices.into_iter();
+        Ok(Stack::from_fn(legend, levels, |_| slices.next().expect("each level has been made")))
     }
 }

@@ -34,7 +34,7 @@ pub(crate) struct CavesSection {
 pub(crate) struct Geology {
     pub(crate) forms: Vec<Form>,
     /// The number of the material of each part of the ground.
-    pub(crate) materials: [u16; 8],
+    pub(crate) materials: [u16; Self::PARTS],
 }
 
 impl Geology {
@@ -44,6 +44,8 @@ impl Geology {
     pub(crate) const ROCK: u32 = 2;
     /// Added to another part, where that is a cave's floor.
     pub(crate) const FLOOR: u32 = 4;
+    /// Air, soil, rock and beds, each as it is and as a floor.
+    pub(crate) const PARTS: usize = 8;
 }
 
 /// The materials, with air first, and each biome's geology.

@@ -1,13 +1,39 @@
 //! The `CaveScatter` stage.
-
-use std::collections::BTreeMap;
+//!
+//! Plumb lines on a jittered grid find the candidates: each floor and ceiling that they cross. Each candidate draws a
+//! biome, and then by weight one of the items that suit its side and slope. That item must pass its chance, its patches
+//! and its need for air. Last, of two that are too close, the more widely spaced stays.
 
 use ecotone_core::math::{libm, smoothstep};
 use ecotone_core::{
     Colour, Context, Entry, Error, Field, Handle, Input, Instance, Instances, Job, Judge, Key, Legend, Look,
-    Mix, Placing, Range, Reach, Result, Setup, Stack, Stage, Verdict, Volume, Weights, WorldInfo, settings,
+    Placing, Range, Reach, Result, Setup, Stack, Stage, Verdict, Volume, Weights, WorldInfo, settings,
+};
+use ecotone_placement::{
+    LegendBuilder, Metric, biome_sections, foreign_verdict, hear_chance, hear_weight, instance_id, thin,
+    warn_of_no_items, wrong_slope,
 };
 use ecotone_sampling::Noise;
+
+use crate::surfaces::{Surface, Underground};
+
+/// The share of the way to its cell's edge that a plumb line may stray, which hides the grid.
+const JITTER: f64 = 0.9;
+/// Metres between the samples at which biomes are read, unless the world's step is wider.
+const BIOME_STEP: f64 = 4.0;
+/// The wavelength of the noise that makes patches, as a multiple of their size.
+const PATCH_WAVELENGTH: f64 = 1.5;
+/// The value of that noise at which a patch is whole. Its rim is at 0.
+const PATCH_CORE: f32 = 0.3;
+
+/// What is mixed into a surface's key for each of its draws.
+mod purpose {
+    pub(super) const BIOME: u64 = 0;
+    pub(super) const ITEM: u64 = 1;
+    pub(super) const SIZE: [u64; 2] = [2, 3];
+    pub(super) const CHANCE: u64 = 4;
+    pub(super) const YAW: u64 = 5;
+}
 
 /// Scatters things on the floors and ceilings of a volume's caves: stalactites, crystals, mushrooms.
 ///
@@ -91,76 +117,6 @@ pub(crate) struct CaveItem {
     look: Look,
 }
 
-struct Member {
-    item: CaveItem,
-    /// Its biome's number; `None` for every biome.
-    biome: Option<u16>,
-    kind: u16,
-    patches: Option<Noise>,
-    /// The least share of a surface's normal that is plumb.
-    flatness: f32,
-}
-
-/// Where a plumb line crosses a floor or a ceiling.
-#[derive(Clone, Copy)]
-struct Surface {
-    key: Key,
-    at: [f64; 3],
-    hangs: bool,
-    /// Away from the rock, and the length of that.
-    out: [f32; 3],
-    size: f32,
-    mix: Option<Mix>,
-}
-
-impl Member {
-    fn is_at_home(&self, surface: &Surface) -> bool {
-        self.biome.zip(surface.mix).is_none_or(|(own, mix)| mix.share(own) > 0.0)
-    }
-
-    fn is_on(&self, surface: &Surface) -> bool {
-        self.item.on != if surface.hangs { Side::Floor } else { Side::Ceiling }
-    }
-
-    /// The rules by which it takes part in the draw.
-    fn suits(&self, surface: &Surface, judge: &mut impl Judge) -> Option<()> {
-        judge.pass(self.is_on(surface))?;
-        let plumb = surface.out[2].abs() / surface.size;
-        judge.require(plumb >= self.flatness, || {
-            let slope = libm::acosf(plumb.min(1.0)).to_degrees().into();
-            format!("slope {}", Range::new(0.0, self.item.slope.into()).missed_by(slope, "°"))
-        })
-    }
-
-    /// The rules for one that was drawn, and has `grown` from 0 to 1.
-    fn thrives(&self, surface: &Surface, volume: &Volume, grown: f32, judge: &mut impl Judge) -> Option<()> {
-        let (item, [x, y, z]) = (&self.item, surface.at);
-        let share = self.patches.as_ref().map_or(1.0, |patches| smoothstep(0.0, 0.3, patches.at(x, y)));
-        judge.hear(item.chance, || format!("its chance is {}", item.chance));
-        judge.hear(share, || {
-            if share > 0.0 { "at the rim of its patches" } else { "outside its patches" }.to_owned()
-        });
-        judge.pass(surface.key.with(4).unit() < item.chance * share)?;
-        let room = f64::from(item.room) * item.scale.at(grown) * if surface.hangs { -1.0 } else { 1.0 };
-        let has_room =
-            [0.5, 1.0].into_iter().all(|part| room == 0.0 || volume.sample(x, y, z + part * room) < 0.0);
-        judge.require(has_room, || format!("it needs {:.1} m of air", room.abs()))
-    }
-}
-
-struct Grower {
-    members: Vec<Member>,
-    legend: Legend,
-    world: WorldInfo,
-    key: Key,
-    lines: f64,
-    /// The largest spacing.
-    widest: f64,
-    volume: Handle<Volume>,
-    ground: Handle<Field>,
-    biomes: Option<Handle<Stack<Weights>>>,
-}
-
 impl Stage for CaveScatter {
     type Output = Instances;
     type Section = CaveScatterSection;
@@ -168,187 +124,231 @@ impl Stage for CaveScatter {
     const VERSION: Option<u32> = Some(1);
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
-        let (world, biomes) =
-            (setup.world(), self.biomes.as_ref().map(|it| setup.legend(it)).unwrap_or_default());
-        let sections = (0..).zip(setup.sections::<Self>(&biomes)?);
-        let own = sections.flat_map(|(biome, section)| section.map(|section| (Some(biome), section.items)));
-        let items: Vec<(Option<u16>, CaveItem)> = own
-            .chain([(None, self.items)])
-            .flat_map(|(biome, items)| items.into_iter().map(move |item| (biome, item)))
-            .collect();
-        if items.is_empty() {
-            setup.warn(Error::new(
-                "it has nothing to place: neither it nor a biome's section under its name lists an item",
-            ));
+        let biomes = self.biomes.as_ref().map(|it| setup.legend(it)).unwrap_or_default();
+        let mut items: Vec<(Option<u16>, CaveItem)> = Vec::new();
+        for (biome, section) in biome_sections::<Self>(setup, &biomes)? {
+            items.extend(section.items.into_iter().map(|item| (Some(biome), item)));
         }
-        let mut entries = BTreeMap::new();
+        items.extend(self.items.into_iter().map(|item| (None, item)));
+        if items.is_empty() {
+            warn_of_no_items(setup);
+        }
+
+        let mut kinds = LegendBuilder::default();
         for (_, item) in &items {
             let mut entry = Entry::new(&item.kind, item.colour);
-            (entry.width, entry.look) = (item.width, item.look);
-            entries.entry(&item.kind).or_insert(entry);
+            entry.width = item.width;
+            entry.look = item.look;
+            kinds.add(entry, 0.0);
         }
-        let legend = Legend::new(entries.into_values().collect())?;
-        let most =
-            |measure: fn(&CaveItem) -> f64| items.iter().map(|(_, item)| measure(item)).fold(0.0, f64::max);
-        let (widest, tallest) =
-            (most(|item| item.spacing.max), most(|item| f64::from(item.room) * item.scale.max));
-        let member = |(biome, item): (Option<u16>, CaveItem)| Member {
-            kind: legend.find(&item.kind).unwrap_or(0),
-            patches: (item.patches).map(|size| {
-                Noise::fbm(setup.seed().child("patches").key(&item.kind), 1.5 * size, 2).wrapping(world.wrap)
-            }),
-            flatness: libm::cosf(item.slope.to_radians()),
-            item,
-            biome,
-        };
-        let reach = Reach::metres(widest).plus_samples(2).at_step(world.step);
-        let grower = Grower {
-            members: items.into_iter().map(member).collect(),
-            volume: setup.read(&self.volume, reach.plus_metres(tallest)),
+        let legend = kinds.build()?;
+        let members: Vec<Member> =
+            items.into_iter().map(|(biome, item)| Member::new(item, biome, &legend, setup)).collect();
+
+        let world = setup.world();
+        let max_spacing = members.iter().map(|it| it.item.spacing.max).fold(0.0, f64::max);
+        let max_room =
+            members.iter().map(|it| f64::from(it.item.room) * it.item.scale.max).fold(0.0, f64::max);
+        let reach = Reach::metres(max_spacing).plus_samples(2).at_step(world.step);
+        let biome_reach = reach.at_step(world.fit(BIOME_STEP).max(world.step));
+        let placer = CavePlacer {
+            members,
+            volume: setup.read(&self.volume, reach.plus_metres(max_room)),
             ground: setup.read(&self.ground, reach),
-            biomes: self.biomes.map(|it| setup.read(&it, reach.at_step(world.fit(4.0).max(world.step)))),
+            biomes: self.biomes.map(|it| setup.read(&it, biome_reach)),
             key: setup.seed().key("lines"),
             legend: legend.clone(),
-            lines: self.lines,
+            line_spacing: self.lines,
             world,
-            widest,
+            max_spacing,
         };
         let heights =
             setup.heights(&self.volume).ok_or_else(|| Error::new("it has no heights").at("volume"))?;
-        Ok(Job::area(move |context| Ok(grower.grow(context))).with_legend(legend).with_heights(heights))
+        Ok(Job::area(move |context| placer.place(context)).with_legend(legend).with_heights(heights))
     }
 }
 
-impl Grower {
-    fn grow(&self, context: &Context<'_>) -> Instances {
-        let (area, mut found) = (context.area().grow(self.widest).intersect(self.world.extent()), Vec::new());
-        if !area.is_empty() {
-            let lines = self.world.wrap.tiling(self.lines).points(self.key, area, 0.9);
-            let lines: Vec<_> = lines.filter(|(_, x, y)| area.contains(*x, *y)).collect();
-            self.plumb(context, &lines, |surface| found.extend(self.candidate(context, &surface)));
-        }
-        context.asked().inspect(|spot| self.explain(context, *spot));
-        Instances::new(self.legend.clone(), self.thinned(found)).in_volume(true)
-    }
+/// An item, with where it grows.
+struct Member {
+    item: CaveItem,
+    /// Its biome's number; `None` for every biome.
+    biome: Option<u16>,
+    /// Its number in the legend.
+    kind: u16,
+    patches: Option<Noise>,
+    /// The cosine of its steepest slope.
+    min_flatness: f32,
+}
 
-    /// Visits each floor and ceiling that some plumb lines cross.
-    fn plumb(&self, context: &Context<'_>, lines: &[(Key, f64, f64)], mut visit: impl FnMut(Surface)) {
-        let (volume, levels) =
-            (context.get(self.volume), context.levels().around(self.widest, self.world.step));
-        let mut under = vec![0.0; lines.len()];
-        for (number, level) in (levels.first..).take(levels.count).enumerate() {
-            let slice = volume.density().at(level);
-            for ((key, x, y), under) in lines.iter().copied().zip(&mut under) {
-                let (below, above) = (*under, slice.sample(x, y));
-                *under = above;
-                if number == 0 || (below > 0.0) == (above > 0.0) {
-                    continue;
-                }
-                let z = (level as f64 - 1.0 + f64::from(below / (below - above))) * levels.step;
-                if z as f32 > context.get(self.ground).sample(x, y) - 2.0 {
-                    continue;
-                }
-                let half = self.world.step / 2.0;
-                let fall = |[dx, dy, dz]: [f64; 3]| {
-                    volume.sample(x - dx, y - dy, z - dz) - volume.sample(x + dx, y + dy, z + dz)
-                };
-                let out @ [east, north, up] =
-                    [[half, 0.0, 0.0], [0.0, half, 0.0], [0.0, 0.0, half]].map(fall);
-                let size = (east * east + north * north + up * up).sqrt().max(1e-6);
-                let mix = self.biomes.map(|biomes| context.get(biomes).nearest(z).sample(x, y));
-                visit(Surface {
-                    key: key.with(level as u64),
-                    at: [x, y, z],
-                    hangs: above > 0.0,
-                    out,
-                    size,
-                    mix,
-                });
-            }
-        }
-    }
-
-    fn candidate(&self, context: &Context<'_>, surface: &Surface) -> Option<Instance> {
-        let Surface { key, at: [x, y, z], out: [east, north, _], size, hangs, mix } = *surface;
-        let biome = mix.map(|mix| mix.draw(key.with(0).bits() as u16));
-        let weights = self.members.iter().map(|member| {
-            let fits = member.biome.is_none_or(|own| Some(own) == biome)
-                && member.suits(surface, &mut Placing).is_some();
-            if fits { member.item.weight } else { 0.0 }
+impl Member {
+    fn new(item: CaveItem, biome: Option<u16>, legend: &Legend, setup: &Setup<'_>) -> Self {
+        let patches = item.patches.map(|size| {
+            let key = setup.seed().child("patches").key(&item.kind);
+            Noise::fbm(key, PATCH_WAVELENGTH * size, 2).wrapping(setup.world().wrap)
         });
-        let member @ Member { item, kind, .. } = &self.members[key.with(1).pick(weights)?];
-        // Most are small.
-        let grown = key.with(2).unit() * key.with(3).unit();
-        member.thrives(surface, context.get(self.volume), grown, &mut Placing)?;
-        let mut instance = Instance::new(key.bits() >> 1, *kind, x, y, z as f32);
-        (instance.spacing, instance.scale) = (item.spacing.at(grown) as f32, item.scale.at(grown) as f32);
-        (instance.yaw, instance.hangs) = (360.0 * key.with(5).unit(), hangs);
-        instance.tilt = [east, north].map(|part| item.align * part / size);
-        Some(instance)
+        let kind = legend.find(&item.kind).unwrap_or(0);
+        Self { min_flatness: libm::cosf(item.slope.to_radians()), item, biome, kind, patches }
     }
 
-    /// Answers for each floor and ceiling under a spot, and the smallest of each member.
-    fn explain(&self, context: &Context<'_>, [x, y]: [f64; 2]) {
+    /// Whether its biome has a share of a surface.
+    fn is_at_home(&self, surface: &Surface) -> bool {
+        self.biome.zip(surface.mix).is_none_or(|(own, mix)| mix.share(own) > 0.0)
+    }
+
+    /// Whether a surface is the floor or the ceiling that it grows on.
+    fn takes_side(&self, surface: &Surface) -> bool {
+        self.item.on != if surface.is_ceiling { Side::Floor } else { Side::Ceiling }
+    }
+
+    /// The rules by which it takes part in the draw.
+    fn judge_surface(&self, surface: &Surface, judge: &mut impl Judge) -> Option<()> {
+        judge.pass(self.takes_side(surface))?;
+        let flatness = surface.normal.z.abs() / surface.normal_length;
+        judge.require(flatness >= self.min_flatness, || {
+            wrong_slope(libm::acosf(flatness.min(1.0)).to_degrees(), Range::new(0.0, self.item.slope.into()))
+        })
+    }
+
+    /// The rules for one that was drawn, with a `size` from 0 to 1.
+    fn judge_drawn(
+        &self,
+        surface: &Surface,
+        volume: &Volume,
+        size: f32,
+        judge: &mut impl Judge,
+    ) -> Option<()> {
+        let item = &self.item;
+        let [x, y, z] = surface.at.to_array();
+        let in_patch = self.patches.as_ref().map_or(1.0, |noise| smoothstep(0.0, PATCH_CORE, noise.at(x, y)));
+        hear_chance(item.chance, judge);
+        judge.hear(in_patch, || {
+            if in_patch > 0.0 { "at the rim of its patches" } else { "outside its patches" }.to_owned()
+        });
+        judge.pass(surface.key.with(purpose::CHANCE).unit() < item.chance * in_patch)?;
+
+        // It needs air halfway to its tip, and at the tip.
+        let tip = f64::from(item.room) * item.scale.at(size) * if surface.is_ceiling { -1.0 } else { 1.0 };
+        let has_room =
+            tip == 0.0 || [0.5, 1.0].into_iter().all(|part| volume.sample(x, y, z + part * tip) < 0.0);
+        judge.require(has_room, || format!("it needs {:.1} m of air", tip.abs()))
+    }
+
+    fn instance(&self, surface: &Surface, size: f32) -> Instance {
+        let Surface { key, at, .. } = *surface;
+        let mut instance = Instance::new(instance_id(key), self.kind, at.x, at.y, at.z as f32);
+        instance.spacing = self.item.spacing.at(size) as f32;
+        instance.scale = self.item.scale.at(size) as f32;
+        instance.yaw = 360.0 * key.with(purpose::YAW).unit();
+        instance.hangs = surface.is_ceiling;
+        instance.tilt = (self.item.align * surface.normal.truncate() / surface.normal_length).to_array();
+        instance
+    }
+
+    /// What its rules say of its smallest instance on a surface.
+    fn verdict(&self, surface: &Surface, volume: &Volume) -> Verdict {
+        let mut verdict = Verdict::of(&self.item.kind, |verdict| {
+            hear_weight(self.item.weight, verdict);
+            self.judge_surface(surface, verdict);
+            self.judge_drawn(surface, volume, 0.0, verdict);
+        });
+        // A line may cross many surfaces, so the verdict starts by saying which one it is about.
+        let side = if surface.is_ceiling { "ceiling" } else { "floor" };
+        let place = format!("on the {side} at {:.1} m", surface.at.z);
+        if let Some(first) = verdict.refusals.first_mut() {
+            *first = format!("{place}, {first}");
+        }
+        verdict.notes.insert(0, place);
+        verdict
+    }
+}
+
+/// The stage's work.
+struct CavePlacer {
+    members: Vec<Member>,
+    legend: Legend,
+    world: WorldInfo,
+    key: Key,
+    /// Metres between plumb lines.
+    line_spacing: f64,
+    /// Candidates are found this many metres around the request, as they may crowd those in it.
+    max_spacing: f64,
+    volume: Handle<Volume>,
+    ground: Handle<Field>,
+    biomes: Option<Handle<Stack<Weights>>>,
+}
+
+impl CavePlacer {
+    fn place(&self, context: &Context<'_>) -> Result<Instances> {
+        let underground = Underground {
+            volume: context.get(self.volume),
+            ground: context.get(self.ground),
+            biomes: self.biomes.map(|biomes| context.get(biomes)),
+            levels: context.levels().around(self.max_spacing, self.world.step),
+        };
+        let area = context.area().grow(self.max_spacing).intersect(self.world.extent());
+        let mut candidates = Vec::new();
+        if !area.is_empty() {
+            let lines = self.world.wrap.tiling(self.line_spacing).points(self.key, area, JITTER);
+            let lines: Vec<_> = lines.filter(|(_, x, y)| area.contains(*x, *y)).collect();
+            underground.each_surface(
+                &lines,
+                |share| context.progress(share),
+                |surface| candidates.extend(self.candidate(&surface, underground.volume)),
+            )?;
+        }
+        if let Some(spot) = context.asked() {
+            self.explain(spot, &underground, context)?;
+        }
+        let kept =
+            thin(&candidates, self.max_spacing, Metric::Space, |a, b| (a.spacing, a.id) > (b.spacing, b.id));
+        Ok(Instances::new(self.legend.clone(), kept).in_volume(true))
+    }
+
+    /// What would grow on a surface if nothing else were near.
+    fn candidate(&self, surface: &Surface, volume: &Volume) -> Option<Instance> {
+        let key = surface.key;
+        let biome = surface.mix.map(|mix| mix.draw(key.with(purpose::BIOME).bits() as u16));
+        let weights = self.members.iter().map(|member| {
+            let takes_part = member.biome.is_none_or(|own| Some(own) == biome)
+                && member.judge_surface(surface, &mut Placing).is_some();
+            if takes_part { member.item.weight } else { 0.0 }
+        });
+        let member = &self.members[key.with(purpose::ITEM).pick(weights)?];
+        // The product of two draws, so that most are small.
+        let size = key.with(purpose::SIZE[0]).unit() * key.with(purpose::SIZE[1]).unit();
+        member.judge_drawn(surface, volume, size, &mut Placing)?;
+        Some(member.instance(surface, size))
+    }
+
+    /// Answers for each member on each floor or ceiling under a spot, and then for the kinds that had none.
+    fn explain(&self, [x, y]: [f64; 2], underground: &Underground<'_>, context: &Context<'_>) -> Result<()> {
         let mut surfaces = Vec::new();
-        self.plumb(context, &[(self.key, x, y)], |surface| surfaces.push(surface));
-        let is_found =
-            |member: &Member, surface: &Surface| member.is_at_home(surface) && member.is_on(surface);
-        for member @ Member { item, .. } in &self.members {
-            for surface in surfaces.iter().filter(|it| is_found(member, it)) {
-                let place = format!(
-                    "on the {} at {:.1} m",
-                    if surface.hangs { "ceiling" } else { "floor" },
-                    surface.at[2]
-                );
-                context.answer(Verdict::of(&item.kind, |verdict| {
-                    verdict.hear(f32::from(item.weight > 0.0), || "its weight is 0".to_owned());
-                    member.suits(surface, verdict);
-                    member.thrives(surface, context.get(self.volume), 0.0, verdict);
-                    verdict
-                        .refusals
-                        .iter_mut()
-                        .take(1)
-                        .for_each(|first| *first = format!("{place}, {first}"));
-                    verdict.notes.insert(0, place);
-                }));
+        underground.each_surface(&[(self.key, x, y)], |_| Ok(()), |surface| surfaces.push(surface))?;
+
+        let mut is_at_home = vec![false; self.legend.len()];
+        let mut is_answered = vec![false; self.legend.len()];
+        for member in &self.members {
+            for surface in surfaces.iter().filter(|surface| member.is_at_home(surface)) {
+                is_at_home[usize::from(member.kind)] = true;
+                if member.takes_side(surface) {
+                    is_answered[usize::from(member.kind)] = true;
+                    context.answer(member.verdict(surface, underground.volume));
+                }
             }
         }
-        for (number, kind) in (0..).zip(self.legend.names()) {
-            let any = |test: &dyn Fn(&Member, &Surface) -> bool| {
-                self.members.iter().any(|own| own.kind == number && surfaces.iter().any(|it| test(own, it)))
-            };
-            let (why, is_foreign) = match surfaces.is_empty() {
-                _ if any(&is_found) => continue,
-                true => ("no cave's floor or ceiling is here", false),
-                false if any(&Member::is_at_home) => {
-                    ("its biome has only the other of floor and ceiling here", false)
-                }
-                false => ("its biome is not in the cave here", true),
-            };
-            let mut verdict = Verdict::of(kind, |verdict| verdict.hear(0.0, || why.to_owned()));
-            verdict.is_foreign = is_foreign;
-            context.answer(verdict);
+        for (number, kind) in self.legend.names().enumerate().filter(|(number, _)| !is_answered[*number]) {
+            context.answer(if surfaces.is_empty() {
+                refusal(kind, "no cave's floor or ceiling is here")
+            } else if is_at_home[number] {
+                refusal(kind, "its biome has only the other of floor and ceiling here")
+            } else {
+                foreign_verdict(kind, "its biome is not in the cave here")
+            });
         }
+        Ok(())
     }
+}
 
-    /// Those that no wider one is too close to, with ties going by id.
-    fn thinned(&self, found: Vec<Instance>) -> Vec<Instance> {
-        let cell =
-            |it: &Instance| [it.x, it.y, it.z.into()].map(|at| ecotone_core::math::floor(at / self.widest));
-        let mut cells: BTreeMap<[i64; 3], Vec<&Instance>> = BTreeMap::new();
-        found.iter().for_each(|it| cells.entry(cell(it)).or_default().push(it));
-        let mut kept = Vec::new();
-        for ([column, row, level], own) in &cells {
-            let shafts = (0..9).map(|at| [column + at % 3 - 1, row + at / 3 - 1]);
-            let near = shafts.flat_map(|[x, y]| cells.range([x, y, level - 1]..=[x, y, level + 1]));
-            let near: Vec<&Instance> = near.flat_map(|(_, all)| all.iter().copied()).collect();
-            let yields = |it: &Instance, other: &Instance| {
-                let (dx, dy, dz) = (it.x - other.x, it.y - other.y, f64::from(it.z - other.z));
-                let least = f64::from(it.spacing + other.spacing) / 2.0;
-                dx * dx + dy * dy + dz * dz < least * least && (it.spacing, it.id) < (other.spacing, other.id)
-            };
-            kept.extend(own.iter().copied().filter(|it| !near.iter().any(|other| yields(it, other))));
-        }
-        kept
-    }
+fn refusal(kind: &str, why: &str) -> Verdict {
+    Verdict::of(kind, |verdict| verdict.hear(0.0, || why.to_owned()))
 }
