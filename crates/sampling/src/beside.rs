@@ -163,10 +163,10 @@ impl Corridor {
         // Every row has the same offsets east. They fill whole runs, which may end beyond the grid's last column.
         let columns = west / LANES * LANES..(west + part.width).next_multiple_of(LANES);
         offsets.clear();
-        offsets
-            .extend(columns.map(|column| {
-                if column < grid.width { (grid.x(column) - a.x) as f32 } else { OUT_OF_REACH }
-            }));
+        offsets.extend(columns.map(|column| match column < grid.width {
+            true => (grid.x(column) - a.x) as f32,
+            false => OUT_OF_REACH,
+        }));
         let segment = Segment::new(a, b);
         for row in south..south + part.height {
             let north = (grid.y(row) - a.y) as f32;
