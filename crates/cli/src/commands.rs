@@ -1,11 +1,11 @@
 //! What each command does.
 
-use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use clap::CommandFactory;
-use ecotone::{FolderWriter, Plan, Shard, Source, World};
+use clap::error::ErrorKind;
+use ecotone::{FolderWriter, Shard, Source, World};
 use ecotone_core::host::StageKind;
 use ecotone_engine::reference;
 use ecotone_export::{Export, NpyExport, Options};
@@ -13,10 +13,12 @@ use ecotone_render::Canvas;
 use indicatif::DecimalBytes;
 
 use crate::arguments::{Arguments, Command};
+use crate::console::{print, say, wrote};
 use crate::flags::{Choices, GraphFormat};
 use crate::opened::{Opened, load, report_stale};
 use crate::progress::Progress;
-use crate::{preview, questions, say, start};
+use crate::setup::{begin, start_threads};
+use crate::{preview, questions, start};
 
 pub(crate) fn run(command: Command) -> Result<()> {
     match command {
@@ -26,7 +28,9 @@ pub(crate) fn run(command: Command) -> Result<()> {
             generate(&load(pipeline.as_deref(), &choices.variation)?, &out, shard, &choices)
         }
         Command::Export { source, to, out, fit, choices } => {
-            let options = fit.options(to);
+            let options = fit.options(to).unwrap_or_else(|conflict| {
+                Arguments::command().error(ErrorKind::ArgumentConflict, conflict).exit()
+            });
             export(&Opened::new(Some(&source), &choices.variation)?, options, &out, &choices)
         }
         Command::Preview { source, out, seeds: Some(seeds), view, choices } => {
@@ -83,34 +87,6 @@ pub(crate) fn run(command: Command) -> Result<()> {
     }
 }
 
-/// Writes to standard output. A reader that stops early, such as `head`, is no error.
-pub(crate) fn print(text: &str) -> Result<()> {
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(error).context("cannot write to standard output")
-        }
-        _ => Ok(()),
-    }
-}
-
-pub(crate) fn start_threads(threads: Option<u16>) -> Result<()> {
-    Ok(rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).build_global()?)
-}
-
-/// Starts the threads, and plans what was chosen.
-pub(crate) fn begin(source: &dyn Source, choices: &Choices) -> Result<Plan> {
-    start_threads(choices.threads)?;
-    let plan = source.plan(&choices.request())?;
-    let area = plan.window.area;
-    if let Some(bounds) = source.about().world.bounds.filter(|_| !source.about().world.extent().covers(area))
-    {
-        say(format!(
-            "warning: the area {area} reaches outside the world, {bounds}; rasters continue there, but nothing is placed"
-        ));
-    }
-    Ok(plan)
-}
-
 fn generate(world: &World, out: &Path, shard: Option<Shard>, choices: &Choices) -> Result<()> {
     let plan = begin(world, choices)?;
     preview::check_out(Some(world), &out.join(ecotone_store::PREVIEW))?;
@@ -153,10 +129,6 @@ fn generate(world: &World, out: &Path, shard: Option<Shard>, choices: &Choices) 
     said.extend([format!("Wrote {} ({size} of chunks)", out.display()), wrote(&picture)]);
     progress.summarise(Some(world), &plan, &said);
     Ok(())
-}
-
-pub(crate) fn wrote(file: &Path) -> String {
-    format!("Wrote {}", file.display())
 }
 
 fn export(opened: &Opened, options: Option<Options>, out: &Path, choices: &Choices) -> Result<()> {

@@ -2,13 +2,11 @@
 
 use std::path::PathBuf;
 
-use clap::error::ErrorKind;
-use clap::{Args, CommandFactory, ValueEnum};
+use clap::{Args, ValueEnum};
 use ecotone::{Rect, Request};
 use ecotone_export::{Instancing, Options, Target};
 use ecotone_render::{Camera, Cut};
 
-use crate::arguments::Arguments;
 use crate::values::{
     Seeds, area, assignment, height, heights, length, line, name, number, pair, seeds, shares, size, spot,
     sun, time,
@@ -51,8 +49,8 @@ pub(crate) struct Fit {
 }
 
 impl Fit {
-    /// `None` for npy. A flag that the format does not take ends the program as bad usage.
-    pub(crate) fn options(&self, format: Format) -> Option<Options> {
+    /// `None` for npy. The error names a flag that the format does not take.
+    pub(crate) fn options(&self, format: Format) -> Result<Option<Options>, &'static str> {
         let target = match format {
             Format::Npy => None,
             Format::Gltf => Some(Target::Gltf),
@@ -60,20 +58,20 @@ impl Fit {
             Format::Unreal => Some(Target::Unreal),
             Format::Godot => Some(Target::Godot),
         };
-        let refuse = |message: &str| Arguments::command().error(ErrorKind::ArgumentConflict, message).exit();
         if self.tile.is_some() && target.is_none_or(|target| target == Target::Gltf) {
-            refuse("--tile is for unity, unreal and godot");
+            return Err("--tile is for unity, unreal and godot");
         }
         if (self.tolerance.is_some() || self.instances.is_some()) && target != Some(Target::Gltf) {
-            refuse("--tolerance and --instances are for gltf");
+            return Err("--tolerance and --instances are for gltf");
         }
-        let mut options = Options::new(target?);
+        let Some(target) = target else { return Ok(None) };
+        let mut options = Options::new(target);
         (options.tile, options.tolerance) = (self.tile, self.tolerance);
         options.instancing = self.instances.map(|how| match how {
             Instances::Instanced => Instancing::Instanced,
             Instances::Nodes => Instancing::Nodes,
         });
-        Some(options)
+        Ok(Some(options))
     }
 }
 

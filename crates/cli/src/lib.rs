@@ -2,17 +2,21 @@
 
 mod arguments;
 mod commands;
+mod console;
 mod flags;
 mod opened;
 mod preview;
 mod progress;
 mod questions;
+mod setup;
 mod start;
 mod values;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+
+use crate::console::say;
 
 /// The system's allocator hands each chunk's large buffers back to the kernel, which then has to clear them again.
 #[global_allocator]
@@ -33,9 +37,4 @@ pub fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
-}
-
-/// Writes a line to standard error. Unlike `eprintln!`, it does not panic if that is closed.
-fn say(message: impl std::fmt::Display) {
-    std::io::Write::write_all(&mut std::io::stderr(), format!("{message}\n").as_bytes()).ok();
 }

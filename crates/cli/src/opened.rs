@@ -8,8 +8,8 @@ use ecotone::{Cache, Disk, Embedded, Files, Folder, Loader, Rect, Source, World}
 use ecotone_store::with_usual_folder;
 use rayon::prelude::*;
 
+use crate::console::say;
 use crate::flags::Variation;
-use crate::say;
 
 pub(crate) fn load(pipeline: Option<&Path>, variation: &Variation) -> Result<World> {
     let world = load_quietly(pipeline, variation)?;

@@ -7,11 +7,11 @@ use anyhow::{Result, bail};
 use ecotone::{Request, Source, World};
 use ecotone_render::{Canvas, Cut, Picture, Scene, Seasonal, Section, preview_plan, sheet, thumbnail};
 
-use crate::commands::{begin, start_threads, wrote};
+use crate::console::{say, wrote};
 use crate::flags::{Choices, View};
 use crate::opened::{Opened, each_seed, report_stale};
 use crate::progress::Progress;
-use crate::say;
+use crate::setup::{begin, start_threads};
 
 const MOST_SEEDS: usize = 256;
 /// The most pixels of all the views in a contact sheet.

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use ecotone::{Chunk, Instances, Layers, Plan, Result, Source, World};
 use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::say;
+use crate::console::say;
 
 /// Watches one run. The bar shows only on a terminal.
 pub(crate) struct Progress {

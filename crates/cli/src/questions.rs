@@ -7,12 +7,13 @@ use anyhow::{Result, bail, ensure};
 use ecotone::{Census, Conditions, Diff, Finding, Probe, Rect, Request, Search, Source, Status, World};
 use ecotone_render::{Picture, sheet, thumbnail};
 
-use crate::commands::{print, start_threads, wrote};
+use crate::console::{print, say, wrote};
 use crate::flags::{Choices, Nearest, Question, Trial, Variation};
 use crate::opened::{Opened, each_seed, load};
+use crate::preview;
 use crate::progress::Progress;
+use crate::setup::start_threads;
 use crate::values::Point;
-use crate::{preview, say};
 
 /// Pixels along the longer side of each of a diff's maps.
 const PANEL: usize = 640;

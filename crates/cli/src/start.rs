@@ -10,8 +10,7 @@ use ecotone::{Embedded, Files, Loader};
 use ecotone_core::host::StageKind;
 use ecotone_store::{make_folder, write_whole};
 
-use crate::commands::wrote;
-use crate::say;
+use crate::console::{say, wrote};
 
 /// A stage crate's files: where each goes, and its text for a crate called `my-stage`.
 const CRATE: [(&str, &str); 8] = [

@@ -1,0 +1,25 @@
+//! What comes before generating: the threads and the plan.
+
+use anyhow::Result;
+use ecotone::{Plan, Source};
+
+use crate::console::say;
+use crate::flags::Choices;
+
+pub(crate) fn start_threads(threads: Option<u16>) -> Result<()> {
+    Ok(rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).build_global()?)
+}
+
+/// Starts the threads, and plans what was chosen.
+pub(crate) fn begin(source: &dyn Source, choices: &Choices) -> Result<Plan> {
+    start_threads(choices.threads)?;
+    let plan = source.plan(&choices.request())?;
+    let area = plan.window.area;
+    if let Some(bounds) = source.about().world.bounds.filter(|_| !source.about().world.extent().covers(area))
+    {
+        say(format!(
+            "warning: the area {area} reaches outside the world, {bounds}; rasters continue there, but nothing is placed"
+        ));
+    }
+    Ok(plan)
+}
