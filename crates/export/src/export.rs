@@ -5,67 +5,24 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use ecotone_core::host::AnyLayer;
-use ecotone_core::{BiomeInstances, Grid, Instances, Layer, Paths, Slice, Volume, Window};
-use ecotone_engine::{About, Chunk, Error, Layers, Plan, Request, Result, Source};
+use ecotone_core::{BiomeInstances, Grid, Instances, Layer, Paths, Slice, Volume};
+use ecotone_engine::{Chunk, Error, Layers, Plan, Request, Result, Source};
 use ecotone_runtime::Mesh;
 use ecotone_store::file_stem;
 
-use crate::gltf::{self, Surface};
 use crate::ground::{Ground, Roles};
 use crate::note::{self, Note};
 use crate::npy::slices;
+use crate::options::{Options, Target};
 use crate::out::{INDEX, Out, strays, warning};
 use crate::records::{Named, is_record, places, record};
+use crate::scene::Scene;
+use crate::surface::Surface;
 use crate::things::{Identifiers, Things};
-use crate::{godot, unity, unreal};
+use crate::{gltf, godot, unity, unreal};
 
 /// The most squares of 1024 samples a side that the ground may touch, since all of it is held: 16,384 samples a side.
 const MOST_SQUARES: usize = 256;
-
-/// What reads an export.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Target {
-    /// Any reader of GLB files.
-    Gltf,
-    /// Unity's terrains.
-    Unity,
-    /// Unreal's landscapes and PCG.
-    Unreal,
-    /// Godot 4 with Terrain3D.
-    Godot,
-}
-
-/// How a GLB file holds instances.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Instancing {
-    /// With `EXT_mesh_gpu_instancing`, which not every reader knows.
-    Instanced,
-    /// As a node each.
-    Nodes,
-}
-
-/// The choices of an [`Export`]. Those that are `None` go by the world's size.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Options {
-    /// What reads it.
-    pub target: Target,
-    /// The steps along the side of a Unity terrain or a Terrain3D region, or the most along an Unreal landscape's.
-    pub tile: Option<usize>,
-    /// How many metres glTF's ground may lie above or below a sample.
-    pub tolerance: Option<f64>,
-    /// How glTF holds instances.
-    pub instancing: Option<Instancing>,
-}
-
-impl Options {
-    /// The usual choices for a target.
-    pub fn new(target: Target) -> Self {
-        Self { target, tile: None, tolerance: None, instancing: None }
-    }
-}
 
 /// What an export wrote.
 #[derive(Clone, Debug)]
@@ -77,25 +34,6 @@ pub struct Exported {
     pub note: PathBuf,
     /// What the target cannot take as it is. The note says these too, but for one of stray files.
     pub warnings: Vec<String>,
-}
-
-/// What a target makes its files from.
-pub(crate) struct Scene {
-    pub(crate) about: About,
-    pub(crate) options: Options,
-    pub(crate) window: Window,
-    /// Whether the user chose the outputs.
-    pub(crate) chosen: bool,
-    pub(crate) ground: Option<Ground>,
-    pub(crate) things: Vec<Things>,
-    pub(crate) paths: Vec<Paths>,
-    pub(crate) volumes: BTreeMap<String, Surface>,
-}
-
-impl Scene {
-    pub(crate) fn ground(&self) -> &Ground {
-        self.ground.as_ref().expect("an export for an engine is refused without ground")
-    }
 }
 
 #[derive(Default)]

@@ -9,12 +9,12 @@ use exr::prelude::{Blocks, Compression, Encoding, Image, LineOrder, SpecificChan
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::export::Scene;
 use crate::gltf::{self, turned};
 use crate::ground::{Ground, Spot, is_far};
 use crate::note::{Note, code, list, numbers, tidy};
 use crate::out::{INDEX, Out, cells};
 use crate::records::line;
+use crate::scene::Scene;
 use crate::things::{Kind, Part, foot};
 
 const SCRIPT: &str = "ecotone_import.gd";

@@ -8,11 +8,15 @@ mod ground;
 mod instances;
 mod note;
 mod npy;
+mod options;
 mod out;
 mod records;
+mod scene;
+mod surface;
 mod things;
 mod unity;
 mod unreal;
 
-pub use export::{Export, Exported, Instancing, Options, Target};
+pub use export::{Export, Exported};
 pub use npy::NpyExport;
+pub use options::{Instancing, Options, Target};

@@ -4,8 +4,8 @@ use std::fmt::Display;
 
 use ecotone_core::Rect;
 
-use crate::Target;
-use crate::export::Scene;
+use crate::options::Target;
+use crate::scene::Scene;
 use crate::things::{Kind, Things};
 
 pub(crate) const FILE: &str = "IMPORT.md";

@@ -13,6 +13,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// The numbers of an export, for scripts.
 pub(crate) const INDEX: &str = "ecotone.json";
+/// The error for a scene that one GLB file cannot hold.
+pub(crate) const GLB_TOO_LARGE: &str = "a GLB file holds at most 4 GB; use --area, --heights or --step";
 /// The [`signature`] and the name of each file that exports have put in a folder, one to a line. No other is ever
 /// replaced. Engines skip a name with a dot first.
 const LEDGER: &str = ".ecotone-files";

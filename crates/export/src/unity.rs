@@ -8,12 +8,12 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::export::Scene;
 use crate::gltf;
 use crate::ground::{Ground, Steps, corners, is_far, share_of};
 use crate::note::{Note, code, list, numbers, tidy};
 use crate::out::{INDEX, Out, cells, png};
 use crate::records::line;
+use crate::scene::Scene;
 use crate::things::{Batches, Identifiers, Kind, Part, Things, foot};
 
 const SCRIPT: &str = "EcotoneImport.cs";

@@ -5,13 +5,13 @@ use ecotone_engine::{Error, Result};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use crate::export::Scene;
 use crate::gltf;
 use crate::ground::{Ground, Steps, share_of};
 use crate::instances::as_text;
 use crate::note::{Note, code, list, numbers, tidy};
 use crate::out::{INDEX, Out, cells, png};
 use crate::records::line;
+use crate::scene::Scene;
 use crate::things::{Identifiers, Kind, Things, foot};
 
 /// The quads along a component of 2 x 2 sections, in the sizes that Epic recommends. Being even, they put the

@@ -8,7 +8,7 @@ use ecotone_core::{Colour, Instance};
 use ecotone_engine::{Error, Result};
 use serde_json::{Value, json};
 
-use crate::out::Out;
+use crate::out::{GLB_TOO_LARGE, Out};
 use crate::things::foot;
 
 // The numbers that the specification gives these.
@@ -213,7 +213,7 @@ impl Glb {
         let parts =
             [(b"JSON", &text), (b"BIN\0", &self.binary)].into_iter().filter(|(_, part)| !part.is_empty());
         let length = u32::try_from(12 + parts.clone().map(|(_, part)| 8 + part.len()).sum::<usize>());
-        let length = length.map_err(|_| Error::Request(TOO_LARGE.to_owned()))?;
+        let length = length.map_err(|_| Error::Request(GLB_TOO_LARGE.to_owned()))?;
         out.write_with(name, |file| {
             file.write_all(&[*b"glTF", 2_u32.to_le_bytes(), length.to_le_bytes()].concat())?;
             parts.clone().try_for_each(|(kind, part)| {
@@ -223,5 +223,3 @@ impl Glb {
         })
     }
 }
-
-pub(crate) const TOO_LARGE: &str = "a GLB file holds at most 4 GB; use --area, --heights or --step";

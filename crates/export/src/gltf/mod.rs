@@ -15,13 +15,12 @@ use ecotone_store::file_stem;
 pub(crate) use glb::turned;
 use glb::{Glb, Primitive, linear};
 use serde_json::json;
-pub(crate) use volume::Surface;
 
-use crate::export::Scene;
 use crate::note::{Note, code, list, tidy};
+use crate::options::{Instancing, Options};
 use crate::out::Out;
+use crate::scene::Scene;
 use crate::things::{Kind, Things};
-use crate::{Instancing, Options};
 
 const SCENE: &str = "world.glb";
 /// Up to this many instances are plain nodes, which every reader shows, unless the user says otherwise.
@@ -63,7 +62,7 @@ pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
             note.say(format!("Its ground has {triangles} triangles, within {} m of every sample; `--tolerance` changes that.", tidy(tolerance)));
         }
         for (name, surface) in &scene.volumes {
-            let nodes = surface.put(&mut glb, name, scene.ground.as_ref(), [0.0; 2]);
+            let nodes = volume::put(&mut glb, surface, name, scene.ground.as_ref(), [0.0; 2]);
             glb.group(name, nodes);
         }
         put_bridges(&mut glb, scene, [0.0; 2]);
@@ -72,7 +71,7 @@ pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
     }
     for (name, surface) in &scene.volumes {
         let (mut glb, file) = (Glb::default(), file_stem(name) + ".glb");
-        surface.put(&mut glb, name, None, [0.0; 2]);
+        volume::put(&mut glb, surface, name, None, [0.0; 2]);
         glb.write(out, &file)?;
         note.say(format!("{} is the whole surface of that volume, alone.", code(file)));
     }
@@ -98,7 +97,7 @@ pub(crate) fn write_beside(
     write(bridges, "bridges.glb".to_owned())?;
     for (name, surface) in &scene.volumes {
         let mut glb = Glb::default();
-        surface.put(&mut glb, name, Some(scene.ground()), origin);
+        volume::put(&mut glb, surface, name, Some(scene.ground()), origin);
         write(glb, file_stem(name) + ".glb")?;
     }
     if !files.is_empty() {

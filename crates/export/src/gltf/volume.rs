@@ -1,79 +1,44 @@
-//! A volume's surface.
+//! A volume's surface as glTF nodes.
 
 use std::collections::BTreeMap;
 
-use ecotone_core::Grid;
-use ecotone_engine::{Chunk, Error, Result};
 use ecotone_runtime::{Mesh, MeshVertex};
 use serde_json::json;
 
-use super::glb::{Glb, Primitive, TOO_LARGE, linear};
+use super::glb::{Glb, Primitive, linear};
 use crate::ground::Ground;
 use crate::out::cells;
+use crate::surface::Surface;
 
-/// Nodes lie at multiples of this many steps, so that f32 holds their vertices exactly. Most lie at the origin.
-const ANCHORS: f64 = 8192.0;
-/// The most samples of plan that one file is tried for: its open ground alone would fill it.
-const MOST_COLUMNS: usize = 76_000_000;
 /// A vertex within this share of a step of the ground is on it.
 const ON_GROUND: f64 = 0.4;
 
-#[derive(Default)]
-pub(crate) struct Surface {
-    /// By row and column: each tile's anchor, and its mesh.
-    tiles: BTreeMap<[i64; 2], ([f64; 2], Mesh)>,
-    bytes: u64,
-}
-
-impl Surface {
-    /// The samples along a side of one node. It is fixed, so that the chunk size does not change the file.
-    pub(crate) const TILE: f64 = 128.0;
-
-    pub(crate) fn check(grid: Grid) -> Result<()> {
-        if grid.len() > MOST_COLUMNS { Err(Error::Request(TOO_LARGE.to_owned())) } else { Ok(()) }
-    }
-
-    /// Takes the mesh of a chunk that is one tile.
-    pub(crate) fn add(&mut self, chunk: Chunk, mesh: Mesh) -> Result<()> {
-        self.bytes += (32 * mesh.vertices.len() + 12 * mesh.triangles.len()) as u64;
-        if self.bytes > u32::MAX.into() {
-            return Err(Error::Request(TOO_LARGE.to_owned()));
+/// Adds a surface's nodes, without the triangles that `ground` already shows. `origin` is the world's point that is the file's.
+pub(super) fn put(
+    glb: &mut Glb,
+    surface: &Surface,
+    name: &str,
+    ground: Option<&Ground>,
+    origin: [f64; 2],
+) -> Vec<usize> {
+    let (mut materials, mut nodes) = (BTreeMap::new(), Vec::new());
+    for ([row, column], ([x, y], mesh)) in &surface.tiles {
+        let shown: Vec<bool> =
+            mesh.vertices.iter().map(|it| ground.is_some_and(|ground| shows(ground, it))).collect();
+        let own =
+            mesh.triangles.iter().filter(|corners| !corners.iter().all(|corner| shown[*corner as usize]));
+        let mut primitives = by_material(mesh, own, [*x, *y, 0.0]);
+        for Primitive { material, .. } in &mut primitives {
+            let entry = &mesh.legend[*material];
+            *material = *materials.entry(*material).or_insert_with(|| glb.material(&entry.name, json!({})));
         }
-        let anchor = |index: i64| {
-            (index as f64 * Self::TILE / ANCHORS).round() * ANCHORS * chunk.window.grid.step + 0.0
-        };
-        self.tiles.insert([chunk.row, chunk.column], ([chunk.column, chunk.row].map(anchor), mesh));
-        Ok(())
-    }
-
-    /// Adds its nodes, without the triangles that `ground` already shows. `origin` is the world's point that is the file's.
-    pub(crate) fn put(
-        &self,
-        glb: &mut Glb,
-        name: &str,
-        ground: Option<&Ground>,
-        origin: [f64; 2],
-    ) -> Vec<usize> {
-        let (mut materials, mut nodes) = (BTreeMap::new(), Vec::new());
-        for ([row, column], ([x, y], mesh)) in &self.tiles {
-            let shown: Vec<bool> =
-                mesh.vertices.iter().map(|it| ground.is_some_and(|ground| shows(ground, it))).collect();
-            let own =
-                mesh.triangles.iter().filter(|corners| !corners.iter().all(|corner| shown[*corner as usize]));
-            let mut primitives = by_material(mesh, own, [*x, *y, 0.0]);
-            for Primitive { material, .. } in &mut primitives {
-                let entry = &mesh.legend[*material];
-                *material =
-                    *materials.entry(*material).or_insert_with(|| glb.material(&entry.name, json!({})));
-            }
-            if !primitives.is_empty() {
-                let name = format!("{name} {column}_{row}");
-                let mesh = glb.mesh(&name, &primitives);
-                nodes.push(glb.node(&name, mesh, [x - origin[0], y - origin[1], 0.0]));
-            }
+        if !primitives.is_empty() {
+            let name = format!("{name} {column}_{row}");
+            let mesh = glb.mesh(&name, &primitives);
+            nodes.push(glb.node(&name, mesh, [x - origin[0], y - origin[1], 0.0]));
         }
-        nodes
     }
+    nodes
 }
 
 /// Whether a vertex is on the ground, and clear of the cells that are cut out of that.
