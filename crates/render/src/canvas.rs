@@ -14,7 +14,9 @@ use ecotone_runtime::scenery::roles::{TEXTURES, colours_of, output};
 use crate::frame::{Frame, LEAST_VISIBLE, stand_in_of};
 use crate::labels::Labels;
 use crate::lines::Place;
-use crate::{Map, labels, lines, map, margin, slices};
+use crate::map::BaseLayers;
+use crate::margin::Map;
+use crate::{labels, lines, map, margin, slices};
 
 /// Copies every `stride`th sample of a chunk's raster into those that are `kept` on `grid`.
 pub(crate) fn keep<T: Copy + Default>(raster: &Raster<T>, stride: i64, grid: Grid, kept: &mut [T]) {
@@ -28,19 +30,11 @@ pub(crate) fn keep<T: Copy + Default>(raster: &Raster<T>, stride: i64, grid: Gri
 
 /// What the chunks have added up to.
 #[derive(Default)]
-pub(crate) struct Paint {
-    pub(crate) values: Vec<f32>,
-    pub(crate) depths: Vec<f32>,
-    pub(crate) mixes: Vec<Mix>,
-    pub(crate) classes: Legend,
-    /// The kinds of a layer that is drawn alone.
-    pub(crate) kinds: Legend,
-    /// For each pixel, the height above the ground of the tallest thing there, then its colour.
-    /// Keeping the greatest makes the order of chunks irrelevant.
-    pub(crate) things: Vec<u64>,
+struct Paint {
+    base: BaseLayers,
     /// The biome instance at each kept sample, and the names and colours of those.
-    pub(crate) ids: Vec<u64>,
-    pub(crate) names: BTreeMap<u64, (String, Colour)>,
+    ids: Vec<u64>,
+    names: BTreeMap<u64, (String, Colour)>,
     table: Option<BiomeTable>,
     /// By output and id.
     paths: BTreeMap<(String, u64), (Path, Colour)>,
@@ -49,20 +43,20 @@ pub(crate) struct Paint {
 
 /// A picture in the making.
 pub struct Canvas {
-    pub(crate) frame: Frame,
+    frame: Frame,
     /// The samples that are kept of each raster.
-    pub(crate) grid: Grid,
+    grid: Grid,
     stride: i64,
     /// The outputs that give the ground's values, the water's depth and the colours.
-    pub(crate) field: Option<String>,
+    field: Option<String>,
     water: Option<String>,
-    pub(crate) weights: Option<String>,
+    weights: Option<String>,
     named: Option<String>,
     /// The output, if there is only one.
-    pub(crate) alone: Option<String>,
-    pub(crate) seed: String,
-    pub(crate) sea_level: Option<f32>,
-    pub(crate) span: Option<[f32; 2]>,
+    alone: Option<String>,
+    seed: String,
+    sea_level: Option<f32>,
+    span: Option<[f32; 2]>,
     paint: Mutex<Paint>,
 }
 
@@ -94,7 +88,8 @@ impl Canvas {
     pub fn of_field(source: &dyn Source, name: &str, window: Window, field: Field, pixel: f64) -> Map {
         let mut canvas = Self::sized(source, &Plan::new(window, vec![name.to_owned()], 1), pixel);
         canvas.field = canvas.alone.clone();
-        canvas.paint.get_mut().unwrap_or_else(PoisonError::into_inner).values = vec![0.0; canvas.grid.len()];
+        canvas.paint.get_mut().unwrap_or_else(PoisonError::into_inner).base.values =
+            vec![0.0; canvas.grid.len()];
         canvas.add(&Layers::new(window, [(name.to_owned(), AnyLayer::new(field))]));
         canvas.finish()
     }
@@ -110,12 +105,12 @@ impl Canvas {
         let water =
             output(source, plan, Field::NAME, "water", false).filter(|water| Some(water) != field.as_ref());
         let grid = thinned(samples, stride);
-        let paint = Paint {
+        let base = BaseLayers {
             values: vec![0.0; if field.is_some() { grid.len() } else { 0 }],
             depths: vec![0.0; if water.is_some() { grid.len() } else { 0 }],
             mixes: vec![Mix::default(); if weights.is_some() { grid.len() } else { 0 }],
             things: vec![0; frame.width * frame.height],
-            ..Paint::default()
+            ..BaseLayers::default()
         };
         let about = source.about();
         Self {
@@ -130,7 +125,7 @@ impl Canvas {
             seed: about.seed.clone(),
             sea_level: about.world.sea_level,
             span: None,
-            paint: Mutex::new(paint),
+            paint: Mutex::new(Paint { base, ..Paint::default() }),
         }
     }
 
@@ -140,20 +135,21 @@ impl Canvas {
         for (name, layer) in layers.iter() {
             let layer = &layer.shown();
             if let Some(field) = layer.get::<Field>().filter(|_| self.field.as_deref() == Some(name)) {
-                keep(field, self.stride, self.grid, &mut paint.values);
+                keep(field, self.stride, self.grid, &mut paint.base.values);
             } else if let Some(depths) = layer.get::<Field>().filter(|_| self.water.as_deref() == Some(name))
             {
-                keep(depths, self.stride, self.grid, &mut paint.depths);
+                keep(depths, self.stride, self.grid, &mut paint.base.depths);
             } else if let Some(paths) = layer.get::<Paths>() {
                 paint.paths.extend(
                     paths.iter().map(|it| ((name.to_owned(), it.id), (it.clone(), paths.kind(it).colour))),
                 );
-                paint.kinds = if self.alone.is_some() { paths.legend().clone() } else { paint.kinds.clone() };
+                paint.base.kinds =
+                    if self.alone.is_some() { paths.legend().clone() } else { paint.base.kinds.clone() };
             } else if let Some(weights) =
                 layer.get::<Weights>().filter(|_| self.weights.as_deref() == Some(name))
             {
-                keep(weights.mixes(), self.stride, self.grid, &mut paint.mixes);
-                paint.classes = weights.legend().clone();
+                keep(weights.mixes(), self.stride, self.grid, &mut paint.base.mixes);
+                paint.base.classes = weights.legend().clone();
             } else if let Some(named) =
                 layer.get::<BiomeInstances>().filter(|_| self.named.as_deref() == Some(name))
             {
@@ -168,7 +164,7 @@ impl Canvas {
             } else if let Some(table) = layer.get::<BiomeTable>().filter(|_| self.alone.is_some()) {
                 paint.table = Some(table.clone());
             } else if let Some(legend) = self.mark(layer, paint).filter(|_| self.alone.is_some()) {
-                paint.kinds = legend.clone();
+                paint.base.kinds = legend.clone();
             }
         }
     }
@@ -182,11 +178,21 @@ impl Canvas {
         let (mut ids, names) = (std::mem::take(&mut paint.ids), std::mem::take(&mut paint.names));
         // Biomes go on under the sea, but a map names only the land.
         ids.iter_mut()
-            .zip(&paint.values)
+            .zip(&paint.base.values)
             .filter(|(_, height)| self.sea_level.is_some_and(|sea| **height < sea))
             .for_each(|(id, _)| *id = 0);
         let (paths, places) = (std::mem::take(&mut paint.paths), std::mem::take(&mut paint.places));
-        let ((mut map, key), mut labels) = (map::draw(&self, paint), Labels::new(self.frame));
+        let settings = map::Settings {
+            frame: self.frame,
+            grid: self.grid,
+            field: self.field.as_deref(),
+            weights: self.weights.as_deref(),
+            is_alone: self.alone.is_some(),
+            sea_level: self.sea_level,
+            span: self.span,
+        };
+        let (mut map, key) = map::draw(&settings, paint.base);
+        let mut labels = Labels::new(self.frame);
         let shown = |path: &Path| {
             if path.is_water() { self.water.is_some() } else { self.weights.as_deref() == Some(TEXTURES) }
         };
@@ -210,7 +216,11 @@ impl Canvas {
     }
 
     /// Draws a layer of points, and returns its legend.
-    fn mark<'a>(&self, layer: &'a AnyLayer, Paint { things, places, .. }: &mut Paint) -> Option<&'a Legend> {
+    fn mark<'a>(
+        &self,
+        layer: &'a AnyLayer,
+        Paint { base: BaseLayers { things, .. }, places, .. }: &mut Paint,
+    ) -> Option<&'a Legend> {
         let pixel = self.frame.pixel;
         if let Some(instances) = layer.get::<Instances>() {
             if instances.is_in_volume() && self.alone.is_none() {

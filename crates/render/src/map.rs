@@ -1,13 +1,13 @@
 //! Colours and lights the map.
 
 use ecotone_core::math::smoothstep;
-use ecotone_core::{Field, Grid, Layer, Legend, Raster, Simd};
+use ecotone_core::{Field, Grid, Layer, Legend, Mix, Raster, Simd};
 use ecotone_runtime::scenery::colour::{self, LAND, Rgb, SEA, VALUES, hex, linear, mix, ramp, weathered};
 use ecotone_runtime::scenery::roles::TEXTURES;
 use ecotone_sampling::blur_whole;
 use rayon::prelude::*;
 
-use crate::canvas::{Canvas, Paint};
+use crate::frame::Frame;
 use crate::margin::Key;
 use crate::picture::Picture;
 
@@ -17,34 +17,62 @@ const SUNLIGHT: Rgb = [1.04, 0.98, 0.88];
 const SKYLIGHT: Rgb = [0.37, 0.42, 0.52];
 const PAPER: u32 = 0xe9e4d8;
 
+/// What a map shows, and on which pixels.
+pub(crate) struct Settings<'a> {
+    pub(crate) frame: Frame,
+    /// The samples that are kept of each raster.
+    pub(crate) grid: Grid,
+    /// The outputs that give the ground's values and the colours.
+    pub(crate) field: Option<&'a str>,
+    pub(crate) weights: Option<&'a str>,
+    /// Whether it shows only one output.
+    pub(crate) is_alone: bool,
+    pub(crate) sea_level: Option<f32>,
+    /// Values that the colours must span.
+    pub(crate) span: Option<[f32; 2]>,
+}
+
+/// What is coloured and lit, under the paths and the names. A raster that the map lacks is empty.
+#[derive(Default)]
+pub(crate) struct BaseLayers {
+    pub(crate) values: Vec<f32>,
+    pub(crate) depths: Vec<f32>,
+    pub(crate) mixes: Vec<Mix>,
+    pub(crate) classes: Legend,
+    /// The kinds of a layer that is drawn alone.
+    pub(crate) kinds: Legend,
+    /// For each pixel, the height above the ground of the tallest thing there, then its colour.
+    /// Keeping the greatest makes the order of chunks irrelevant.
+    pub(crate) things: Vec<u64>,
+}
+
 /// The map, and what its legend must explain.
-pub(crate) fn draw(canvas: &Canvas, paint: Paint) -> (Picture, Key) {
-    let frame = canvas.frame;
-    let (least, most) = paint
+pub(crate) fn draw(settings: &Settings<'_>, layers: BaseLayers) -> (Picture, Key) {
+    let frame = settings.frame;
+    let (least, most) = layers
         .values
         .iter()
-        .fold(canvas.span.map_or((f32::MAX, f32::MIN), Into::into), |(least, most), value| {
+        .fold(settings.span.map_or((f32::MAX, f32::MIN), Into::into), |(least, most), value| {
             (least.min(*value), most.max(*value))
         });
     // A lone field is a picture of values, unless it is the ground.
-    let is_ground = canvas
+    let is_ground = settings
         .field
-        .as_ref()
-        .is_some_and(|name| canvas.alone.is_none() || name == "height" || name.ends_with(".height"));
-    let sea = canvas.sea_level.filter(|sea| is_ground && least < *sea);
+        .is_some_and(|name| !settings.is_alone || name == "height" || name.ends_with(".height"));
+    let sea = settings.sea_level.filter(|sea| is_ground && least < *sea);
     let floor = sea.unwrap_or(least);
 
-    let mut totals = vec![0.0_f64; paint.classes.len()];
-    for (_, mix) in paint
+    let mut totals = vec![0.0_f64; layers.classes.len()];
+    for (_, mix) in layers
         .mixes
         .iter()
         .enumerate()
-        .filter(|(at, _)| paint.values.get(*at).is_none_or(|height| *height >= floor))
+        .filter(|(at, _)| layers.values.get(*at).is_none_or(|height| *height >= floor))
     {
         mix.iter().for_each(|(class, share)| totals[usize::from(class)] += f64::from(share));
     }
-    let mut key = Key::new(&paint.classes, &totals, &paint.kinds);
-    if canvas.field.is_some() && paint.mixes.is_empty() {
+    let mut key = Key::new(&layers.classes, &totals, &layers.kinds);
+    if settings.field.is_some() && layers.mixes.is_empty() {
         key.ramps.push((
             if is_ground { &LAND } else { &VALUES },
             floor.min(most),
@@ -52,21 +80,21 @@ pub(crate) fn draw(canvas: &Canvas, paint: Paint) -> (Picture, Key) {
             if is_ground { " m" } else { "" },
         ));
     }
-    let is_seen = |sea: &f32| paint.values.iter().any(|height| height < sea);
+    let is_seen = |sea: &f32| layers.values.iter().any(|height| height < sea);
     key.ramps.extend(sea.filter(is_seen).map(|sea| (&SEA, 0.0, sea - least, " m deep")));
     key.peak = is_ground.then_some(most);
     key.span = (least <= most).then_some([least, most]);
 
-    let values = canvas.field.as_ref().map(|_| on_pixels(canvas, paint.values));
-    let tints = (!paint.mixes.is_empty())
-        .then(|| tints(canvas, Raster::new(canvas.grid, paint.mixes), &paint.classes));
+    let values = settings.field.map(|_| on_pixels(settings, layers.values));
+    let tints = (!layers.mixes.is_empty())
+        .then(|| tints(settings, Raster::new(settings.grid, layers.mixes), &layers.classes));
 
     let depths =
-        Some(paint.depths).filter(|depths| !depths.is_empty()).map(|depths| on_pixels(canvas, depths));
+        Some(layers.depths).filter(|depths| !depths.is_empty()).map(|depths| on_pixels(settings, depths));
     let light = values
         .as_ref()
         .filter(|_| is_ground)
-        .map(|ground| Light::new(canvas, ground, depths, sea, &paint.things));
+        .map(|ground| Light::new(settings, ground, depths, sea, &layers.things));
     let mut picture = Picture::new(frame.width, frame.height, [0; 3]);
     picture.pixels.par_chunks_mut(frame.width).rev().enumerate().for_each(|(row, pixels)| {
         for (column, pixel) in pixels.iter_mut().enumerate() {
@@ -77,7 +105,7 @@ pub(crate) fn draw(canvas: &Canvas, paint: Paint) -> (Picture, Key) {
                 (None, Some(share)) => ramp(if is_ground { &LAND } else { &VALUES }, share),
                 (None, None) => hex(PAPER),
             };
-            let thing = Some(paint.things[row * frame.width + column])
+            let thing = Some(layers.things[row * frame.width + column])
                 .filter(|thing| *thing != 0)
                 .map(|thing| hex(thing as u32));
             *pixel = colour::encoded(match &light {
@@ -90,8 +118,8 @@ pub(crate) fn draw(canvas: &Canvas, paint: Paint) -> (Picture, Key) {
 }
 
 /// The kept samples, interpolated to one for each pixel, on a grid that counts pixels.
-fn on_pixels(canvas: &Canvas, values: Vec<f32>) -> Field {
-    let (frame, kept) = (canvas.frame, canvas.grid);
+fn on_pixels(settings: &Settings<'_>, values: Vec<f32>) -> Field {
+    let (frame, kept) = (settings.frame, settings.grid);
     let pixels = Grid { step: 1.0, x0: 0, y0: 0, width: frame.width, height: frame.height };
     let local = Field::new(Grid { step: kept.step / frame.pixel, x0: 0, y0: 0, ..kept }, values);
     let [x0, y0] = [frame.area.x0 - kept.x(0), frame.area.y0 - kept.y(0)]
@@ -99,11 +127,11 @@ fn on_pixels(canvas: &Canvas, values: Vec<f32>) -> Field {
     Field::new(pixels, local.cut(Grid { x0, y0, ..pixels }.into()).values().collect())
 }
 
-fn tints(canvas: &Canvas, mixes: Raster<ecotone_core::Mix>, classes: &Legend) -> [Field; 3] {
+fn tints(settings: &Settings<'_>, mixes: Raster<Mix>, classes: &Legend) -> [Field; 3] {
     let colours: Vec<Rgb> = classes.iter().map(|entry| linear(entry.colour)).collect();
     [0, 1, 2].map(|channel| {
         on_pixels(
-            canvas,
+            settings,
             mixes.values().map(|mix| mix.mean(|class| colours[usize::from(class)][channel])).collect(),
         )
     })
@@ -131,13 +159,13 @@ const AROUND: [f64; 2] = [5.0, 40.0];
 
 impl<'a> Light<'a> {
     fn new(
-        canvas: &Canvas,
+        settings: &Settings<'_>,
         ground: &'a Field,
         depths: Option<Field>,
         sea: Option<f32>,
         things: &[u64],
     ) -> Self {
-        let (frame, textured) = (canvas.frame, canvas.weights.as_deref() == Some(TEXTURES));
+        let (frame, textured) = (settings.frame, settings.weights == Some(TEXTURES));
         // Seen from far up, all ground is gentle, so a wide map is lit as if it were narrower.
         let (grid, pixel) = (ground.grid(), frame.pixel.min((frame.pixel * 16.0).sqrt()) as f32);
         let tops = ground.values().zip(things).map(|(ground, thing)| {

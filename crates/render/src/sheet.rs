@@ -5,9 +5,10 @@ use ecotone_core::{Colour, Field};
 use ecotone_engine::{Request, Result, Source};
 use ecotone_runtime::scenery::colour::{encoded, linear, mix, ramp};
 
-use crate::margin::shortened;
-use crate::picture::{BACKGROUND, measure};
-use crate::{Canvas, Map, Picture, preview_plan};
+use crate::canvas::Canvas;
+use crate::frame::preview_plan;
+use crate::margin::{Map, shortened};
+use crate::picture::{BACKGROUND, Picture, measure};
 
 /// From the least change to the most.
 const CHANGES: [u32; 3] = [0xffe14d, 0xff7a1a, 0xe8124e];

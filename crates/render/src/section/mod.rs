@@ -15,8 +15,8 @@ use tile::{Plane, Roles, Tile};
 
 use crate::frame::Frame;
 use crate::labels::{self, Labels};
-use crate::margin::{Caption, Key, distance, rounded};
-use crate::{Map, Picture};
+use crate::margin::{Caption, Key, Map, distance, rounded};
+use crate::picture::Picture;
 
 /// Pixels along the picture's longer side.
 const LONG_SIDE: usize = 2048;

@@ -5,7 +5,7 @@ use ecotone_core::{Field, Grid, Instances, Layer, Paths, Rect};
 use ecotone_engine::{Error, Plan, Request, Result, Source};
 use ecotone_runtime::scenery::{V3, v3};
 
-use super::scene::Roles;
+use super::roles::Roles;
 use crate::frame::{MOST_SCATTERED, legend_of};
 
 /// The most samples of ground that are held: 330 MB.

@@ -7,9 +7,9 @@ use ecotone_runtime::scenery::{UP, V3, v3};
 use ecotone_sampling::{Fractal, Noise, blur_whole};
 use rayon::prelude::*;
 
-use super::Camera;
+use super::camera::Camera;
+use super::geometry::{GROUND, Stage};
 use super::raster::{Film, Lens};
-use super::scene::{GROUND, Stage};
 use crate::picture::Picture;
 
 /// Each pixel is the mean of this many a side.

@@ -4,8 +4,10 @@
 //! Each pixel then is lit from what it shows.
 
 mod camera;
+mod geometry;
 mod light;
 mod raster;
+mod roles;
 mod scene;
 
 pub use camera::Camera;

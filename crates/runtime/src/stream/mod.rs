@@ -7,6 +7,6 @@ mod settings;
 mod streamer;
 mod workers;
 
-pub use rings::Tile;
-pub use settings::{Ring, Streaming};
+pub use rings::{Ring, Tile};
+pub use settings::Streaming;
 pub use streamer::{Event, Streamer};

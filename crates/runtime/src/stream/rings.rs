@@ -5,11 +5,33 @@ use std::ops::{Range, RangeInclusive};
 use ecotone_core::{Rect, Window};
 use ecotone_engine::{Error, Plan, Request, Result, Source};
 
-use crate::stream::Ring;
-
 const MOST_RINGS: usize = 20;
 /// The most tiles from the focus to a ring's edge.
 const MOST_ACROSS: f64 = 64.0;
+
+/// The detail of the ground out to some distance.
+#[derive(Clone, Debug)]
+pub struct Ring {
+    radius: f64,
+    step: f64,
+    only: Vec<String>,
+}
+
+impl Ring {
+    /// Out to `radius` metres, rasters have a sample every `step` metres.
+    ///
+    /// The first ring has every output. The others have the flat fields and class weights, because instances
+    /// cost as much at any step.
+    pub fn new(radius: f64, step: f64) -> Self {
+        Self { radius, step, only: Vec::new() }
+    }
+
+    /// Gives it these outputs instead.
+    #[must_use]
+    pub fn only(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { only: names.into_iter().map(Into::into).collect(), ..self }
+    }
+}
 
 /// One square of a ring's lattice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

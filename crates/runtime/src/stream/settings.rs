@@ -6,33 +6,9 @@ use std::thread::available_parallelism;
 
 use ecotone_engine::{Result, Source};
 
-use crate::stream::Streamer;
-use crate::stream::rings::Rings;
+use crate::stream::rings::{Ring, Rings};
+use crate::stream::streamer::Streamer;
 use crate::stream::workers::Workers;
-
-/// The detail of the ground out to some distance.
-#[derive(Clone, Debug)]
-pub struct Ring {
-    pub(crate) radius: f64,
-    pub(crate) step: f64,
-    pub(crate) only: Vec<String>,
-}
-
-impl Ring {
-    /// Out to `radius` metres, rasters have a sample every `step` metres.
-    ///
-    /// The first ring has every output. The others have the flat fields and class weights, because instances
-    /// cost as much at any step.
-    pub fn new(radius: f64, step: f64) -> Self {
-        Self { radius, step, only: Vec::new() }
-    }
-
-    /// Gives it these outputs instead.
-    #[must_use]
-    pub fn only(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { only: names.into_iter().map(Into::into).collect(), ..self }
-    }
-}
 
 /// The settings of a [`Streamer`].
 #[derive(Clone, Debug)]

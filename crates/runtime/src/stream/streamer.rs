@@ -7,8 +7,7 @@ use std::sync::Arc;
 use ecotone_core::Rect;
 use ecotone_engine::{Error, Layers, Request};
 
-use crate::stream::Tile;
-use crate::stream::rings::Rings;
+use crate::stream::rings::{Rings, Tile};
 use crate::stream::workers::Workers;
 
 /// A coarse tile reads this many of its samples around it, so a change that near may show in it.

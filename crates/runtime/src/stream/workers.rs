@@ -8,8 +8,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use ecotone_engine::{Error, Layers, Plan, Result, Source};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::stream::Tile;
-use crate::stream::rings::Rings;
+use crate::stream::rings::{Rings, Tile};
 
 /// A tile, with its layers and their bytes.
 pub(crate) type Done = (Tile, Result<(Layers, usize)>);
