@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use ecotone::{Archive, Cache, Instances, Rect, Request, Simd, Source};
-use ecotone_studio::{Errand, Framing, Painted, Project, mapper};
+use ecotone_viewer::model::{Errand, Framing, Painted, Project, mapper};
 
 use crate::measure::{SEEDS, write_world};
 

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use ecotone::{Cache, Field, Instances, Rect, Request, Source, World};
 use ecotone_engine::tuning::Value;
-use ecotone_studio::{
+use ecotone_testkit::from_text;
+use ecotone_viewer::model::{
     Contact, Errand, Flight, Framing, Kept, Painted, Project, Question, Sight, contact_sheet, mapper, prober,
 };
-use ecotone_testkit::from_text;
 
 use crate::command::Scratch;
 use crate::island::ISLE;

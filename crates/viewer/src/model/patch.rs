@@ -11,7 +11,7 @@ use ecotone_runtime::scenery::colour::{LAND, Rgb, encoded, hex, linear, mix, ram
 use ecotone_runtime::scenery::roles::{TEXTURES, layer};
 use ecotone_runtime::scenery::{Shape, V3, v3};
 
-use crate::flight::Cast;
+use super::cast::Cast;
 
 /// The cells along a patch's side by which its things are culled.
 const CELLS: f32 = 4.0;
@@ -105,7 +105,7 @@ impl Patch {
     /// The most steps along a side.
     pub const SIDE: usize = 256;
 
-    pub(crate) fn new(cast: &Cast, ring: usize, layers: &Layers) -> Result<Self> {
+    pub(super) fn new(cast: &Cast, ring: usize, layers: &Layers) -> Result<Self> {
         let (ground, sea): (&Field, _) = (layers.get(&cast.ground)?, cast.about.world.sea_level);
         let (grid, under_sea) = (ground.grid(), |height: f32| sea.map_or(0.0, |sea| (sea - height).max(0.0)));
         let depths = layer::<Field>(layers, &cast.water)?.cloned().unwrap_or_else(|| ground.map(under_sea));

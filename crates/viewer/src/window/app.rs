@@ -1,57 +1,22 @@
 //! The window's layout and its toolbar.
 
-use ecotone::{Seasons, Source};
-use ecotone_studio::{Kept, Project, Wake};
 use eframe::egui::{self, Button, Key, KeyboardShortcut, Modifiers, Panel, RichText, Slider, Ui};
 use eframe::egui_wgpu::RenderState;
 
-use crate::fly::FlyView;
-use crate::map::MapView;
-use crate::notices::Notices;
-use crate::readout::Readout;
-use crate::seeds::Seeds;
-use crate::{controls, graph};
+use super::choice::{Choice, has_seasons};
+use super::fly::FlyView;
+use super::map::MapView;
+use super::notices::Notices;
+use super::readout::Readout;
+use super::seeds::Seeds;
+use super::{controls, graph};
+use crate::model::{Kept, Project, Wake};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
     Map,
     Fly,
     Seeds,
-}
-
-/// What the user has chosen to see.
-#[derive(Default)]
-pub(crate) struct Choice {
-    /// A stage's name, and which of its outputs is drawn in place of the whole world, if one is.
-    pub(crate) stage: Option<(String, Option<usize>)>,
-    pub(crate) season: Option<f64>,
-    /// The height at which an output with levels is cut.
-    pub(crate) level: Option<f64>,
-}
-
-impl Choice {
-    /// The name that requests the chosen output.
-    pub(crate) fn subject(&self, world: &Kept) -> Option<String> {
-        let (name, output) = self.stage.as_ref()?;
-        world.world().stages().find(|stage| stage.name == *name)?.outputs.get((*output)?).cloned()
-    }
-
-    /// The chosen output's range of heights and the one that it is cut at, if it has levels.
-    pub(crate) fn cut(&self, world: &Kept) -> Option<([f64; 2], f64)> {
-        let name =
-            self.subject(world).filter(|name| world.layer_type(name).is_ok_and(|layer| layer.stacked))?;
-        let [bottom, top] = world.heights(&name)?;
-        let top = (top - world.about().step).max(bottom);
-        Some(([bottom, top], self.level.unwrap_or(((bottom + top) / 2.0).round()).clamp(bottom, top)))
-    }
-
-    pub(crate) fn season(&self, world: &Kept) -> Option<f64> {
-        self.season.filter(|_| has_seasons(world))
-    }
-}
-
-fn has_seasons(world: &Kept) -> bool {
-    world.about().outputs.iter().any(|name| world.layer_type(name).is_ok_and(|layer| layer.is::<Seasons>()))
 }
 
 pub(crate) struct App {

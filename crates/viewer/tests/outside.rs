@@ -8,7 +8,7 @@ use ecotone_core::bytes::{Reader, Writer};
 use ecotone_core::host::AnyLayer;
 use ecotone_core::{Field, Job, Layer, Result, Setup, Stage, Window, register_stage, settings};
 use ecotone_engine::tuning::{Value, outline};
-use ecotone_studio::{Framing, Kept, mapper};
+use ecotone_viewer::model::{Framing, Kept, mapper};
 
 #[derive(Clone)]
 struct Danger(Field);

@@ -4,7 +4,7 @@ use ecotone::{Field, Layer, Rect, Request, Result, Source, Weights, World};
 use ecotone_runtime::scenery::roles::output;
 
 /// The ground and the biomes as they go into the first region stage that reshapes them, if one does.
-pub(crate) fn sketch(world: &World, area: Rect) -> Result<Option<Vec<String>>> {
+pub(super) fn sketch(world: &World, area: Rect) -> Result<Option<Vec<String>>> {
     let (all, stages) = (world.plan(&Request::area(area))?, Vec::from_iter(world.stages()));
     let earliest = |layer: &str, usual: &str| {
         let (mut at, mut earliest) = (output(world, &all, layer, usual, true)?, None);

@@ -8,13 +8,13 @@ mod pipelines;
 use camera::{Camera, HALF_HEIGHT};
 use ecotone::{Rect as Area, Request, Source};
 use ecotone_runtime::scenery::{UP, V3};
-use ecotone_studio::{Flight, Kept, Sight, Wake};
 use eframe::egui::{Color32, Key, Response, Sense, Ui, Vec2, vec2};
 use eframe::egui_wgpu::RenderState;
 use gpu::{Gpu, Shot};
 
-use crate::map::{WHOLE, pin, tidy};
-use crate::notices::centred;
+use crate::model::{Flight, Kept, Sight, Wake};
+use crate::window::map::{WHOLE, pin, tidy};
+use crate::window::notices::centred;
 
 /// The least that the eye is above the ground, in metres.
 const EYE: f64 = 1.7;
@@ -104,7 +104,6 @@ impl FlyView {
                     self.reach = reach;
                 }
                 Ok(Sight::Swap(hidden, shown)) => gpu.swap(&hidden, shown),
-                Ok(_) => {}
                 Err(error) => self.fault = Some((world.clone(), error.to_string())),
             }
             ui.ctx().request_repaint();

@@ -1,10 +1,10 @@
 //! The stage graph: a row for each stage in running order, with arcs to what it reads and a bar for its time.
 
-use ecotone_studio::StageRow;
 use eframe::egui::epaint::CubicBezierShape;
 use eframe::egui::{Align2, Color32, FontId, Rect, ScrollArea, Sense, Stroke, Ui, pos2, vec2};
 
-use crate::app::Choice;
+use super::choice::Choice;
+use crate::model::StageRow;
 
 const ROW: f32 = 21.0;
 /// The room for arcs, left of the rows.

@@ -5,14 +5,14 @@ use std::ops::RangeInclusive;
 use ecotone::Colour;
 use ecotone_engine::reference::summary;
 use ecotone_engine::tuning::{Control, Value};
-use ecotone_studio::Project;
 use eframe::egui::{
     Align, CollapsingHeader, ComboBox, DragValue, Label, Layout, Response, RichText, ScrollArea, Slider,
     SliderClamping, TextEdit, Ui, vec2,
 };
 
-use crate::app::Choice;
-use crate::graph::CHANGED;
+use super::choice::Choice;
+use super::graph::CHANGED;
+use crate::model::Project;
 
 /// The width of a control's name.
 const NAME: f32 = 100.0;

@@ -6,7 +6,6 @@ use ecotone::{Field, Look, Tile};
 use ecotone_core::Key;
 use ecotone_core::math::length;
 use ecotone_runtime::scenery::{Shape, V3, v3};
-use ecotone_studio::{Batch, Patch, Thing, corners};
 use eframe::egui::TextureId;
 use eframe::egui_wgpu::RenderState;
 use eframe::wgpu::util::{DeviceExt, TextureDataOrder};
@@ -18,6 +17,7 @@ use eframe::wgpu::{
 use super::camera::{Camera, HALF_HEIGHT, axes};
 use super::lens::{Lens, gap};
 use super::pipelines::{COLOUR, DEPTH, Pipelines, SAMPLES, STRIDES, buffer};
+use crate::model::{Batch, Corner, Patch, Thing, corners};
 
 /// Toward the sun, which stands in the west-south-west, 33 degrees up.
 const SUN: V3 = v3(-0.775, -0.32, 0.545);
@@ -338,7 +338,7 @@ impl Gpu {
             let mut draw = |corners: &Buffer, things: wgpu::BufferSlice<'_>, count: u32| {
                 pass.set_vertex_buffer(0, corners.slice(..));
                 pass.set_vertex_buffer(1, things);
-                pass.draw(0..(corners.size() / size_of::<ecotone_studio::Corner>() as u64) as u32, 0..count);
+                pass.draw(0..(corners.size() / size_of::<Corner>() as u64) as u32, 0..count);
             };
             for Batch { look, things, bounds, width, sight, .. } in &held.batches {
                 let (bounds, is_small) = (bounds.map(|it| origin + it), *width < 1.1);

@@ -1,9 +1,10 @@
 //! What is laid over the view: a broken file's error, warnings, and questions about unsaved values.
 
-use ecotone_studio::Project;
 use eframe::egui::{
     self, Area, Color32, Frame, Id, Label, Modal, Rect, RichText, ScrollArea, Ui, ViewportCommand, vec2,
 };
+
+use crate::model::Project;
 
 const FAULT: Color32 = Color32::from_rgb(0x5a, 0x16, 0x1a);
 const WARNING: Color32 = Color32::from_rgb(0x4d, 0x3b, 0x10);

@@ -7,9 +7,9 @@ use ecotone::{Error, Field, Grid, Instances, Look, Plan, Rect, Request, Result, 
 use ecotone_core::math::libm;
 use ecotone_render::{Canvas, Cut, Map, Seasonal, Section, preview_plan};
 
-use crate::errand::Line;
-use crate::sketch::sketch;
-use crate::{Errand, Kept, Wake};
+use super::errand::{Errand, Line, Wake};
+use super::kept::Kept;
+use super::sketch::sketch;
 
 /// The samples along a chunk's side.
 const CHUNK: f64 = 512.0;
@@ -22,7 +22,7 @@ const BEYOND: f64 = 12.0;
 /// The most of the world's samples over which things are scattered: 33 km² at 1 m.
 const MOST_SCATTERED: usize = 1 << 25;
 /// The most regions that one view waits for.
-pub(crate) const MOST_REGIONS: usize = 16;
+pub(super) const MOST_REGIONS: usize = 16;
 
 /// What a map is to show.
 #[derive(Clone, PartialEq)]

@@ -4,14 +4,14 @@ use ecotone::{Rect as Area, Request, Source};
 use ecotone_core::math::libm;
 use ecotone_render::{Key, Picture, rounded, scale_bar};
 use ecotone_runtime::scenery::colour::{encoded, ramp};
-use ecotone_studio::{Errand, Framing, Kept, Painted, Wake, mapper};
 use eframe::egui::{
     Align2, Color32, ColorImage, FontId, Painter, Pos2, Rect, Sense, Stroke, TextureHandle, TextureOptions,
     Ui, Vec2, pos2, vec2,
 };
 
-use crate::app::Choice;
-use crate::notices::centred;
+use super::choice::Choice;
+use super::notices::centred;
+use crate::model::{Errand, Framing, Kept, Painted, Wake, mapper};
 
 const BACKGROUND: Color32 = Color32::from_rgb(0x14, 0x19, 0x20);
 /// The pictures that are kept to show under newer ones.

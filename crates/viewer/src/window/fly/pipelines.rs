@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use ecotone_studio::{Corner, Patch, Thing};
 use eframe::wgpu::util::{BufferInitDescriptor, DeviceExt};
 use eframe::wgpu::{
     self, BindGroupLayout, BindingType, Buffer, BufferUsages, CompareFunction, Device, RenderPipeline,
     SamplerBindingType, TextureFormat, TextureSampleType, VertexBufferLayout, VertexStepMode,
 };
+
+use crate::model::{Corner, Patch, Thing};
 
 pub(super) const COLOUR: TextureFormat = TextureFormat::Rgba8Unorm;
 pub(super) const DEPTH: TextureFormat = TextureFormat::Depth32Float;

@@ -1,10 +1,10 @@
 //! What a click found.
 
 use ecotone::{Probe, Reading, Result, Source};
-use ecotone_studio::{Errand, Kept, Question, Wake, prober};
 use eframe::egui::{Color32, Panel, RichText, ScrollArea, Ui};
 
-use crate::app::Choice;
+use super::choice::Choice;
+use crate::model::{Errand, Kept, Question, Wake, prober};
 
 const ALLOWED: Color32 = Color32::from_rgb(0x9f, 0xdc, 0x8c);
 

@@ -4,11 +4,11 @@ use std::hash::{BuildHasher, RandomState};
 
 use ecotone::{Census, Rect, Source};
 use ecotone_render::Picture;
-use ecotone_studio::{Contact, Errand, Kept, Project, Wake, contact_sheet};
 use eframe::egui::{Button, Frame, Image, ScrollArea, TextureHandle, Ui, vec2};
 
-use crate::controls::text_box;
-use crate::map::texture;
+use super::controls::text_box;
+use super::map::texture;
+use crate::model::{Contact, Errand, Kept, Project, Wake, contact_sheet};
 
 /// The seeds on one page.
 const PAGE: u64 = 12;

@@ -16,17 +16,17 @@ use xxhash_rust::xxh3::xxh3_128;
 const SMALL: u64 = 1 << 18;
 
 /// A hash of each file's bytes.
-pub(crate) type Versions = BTreeMap<PathBuf, u128>;
+pub(super) type Versions = BTreeMap<PathBuf, u128>;
 
 /// A value that is not saved.
 #[derive(Clone)]
-pub(crate) struct Change {
-    pub(crate) address: Address,
-    pub(crate) value: Value,
+pub(super) struct Change {
+    pub(super) address: Address,
+    pub(super) value: Value,
     /// What its control held before, if that is known.
-    pub(crate) was: Option<Value>,
+    pub(super) was: Option<Value>,
     /// The version of the file that it was made to. It applies to no other.
-    pub(crate) version: u128,
+    pub(super) version: u128,
 }
 
 #[derive(PartialEq)]
@@ -45,7 +45,7 @@ impl Stamp {
     }
 }
 
-pub(crate) struct Shelf<'a> {
+pub(super) struct Shelf<'a> {
     changes: &'a [Change],
     is_built_in: bool,
     stamps: RefCell<BTreeMap<PathBuf, Stamp>>,
@@ -54,16 +54,16 @@ pub(crate) struct Shelf<'a> {
 }
 
 impl<'a> Shelf<'a> {
-    pub(crate) fn new(changes: &'a [Change], is_built_in: bool) -> Self {
+    pub(super) fn new(changes: &'a [Change], is_built_in: bool) -> Self {
         Self { changes, is_built_in, stamps: RefCell::default(), read: RefCell::default() }
     }
 
-    pub(crate) fn versions(&self) -> Versions {
+    pub(super) fn versions(&self) -> Versions {
         self.read.borrow().iter().map(|(path, (version, _))| (path.clone(), *version)).collect()
     }
 
     /// Whether a file that was asked for has changed, come or gone since it was read, or since the last call.
-    pub(crate) fn has_changed(&self) -> bool {
+    pub(super) fn has_changed(&self) -> bool {
         let mut stamps = self.stamps.borrow_mut();
         let changed =
             stamps.iter_mut().map(|(path, stamp)| std::mem::replace(stamp, Stamp::of(path)) != *stamp);
@@ -104,7 +104,7 @@ fn changed<'a>(
 }
 
 /// Writes changes into their file, unless it is no longer the version that they were made to. Returns its new version.
-pub(crate) fn save(path: &Path, changes: &[&Change]) -> Result<u128> {
+pub(super) fn save(path: &Path, changes: &[&Change]) -> Result<u128> {
     let fault = |error: io::Error| Error::file(path, error);
     // Through a link, so that it stays one.
     let real = fs::canonicalize(path).map_err(fault)?;

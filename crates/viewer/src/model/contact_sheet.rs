@@ -1,41 +1,15 @@
-//! Probes and contact sheets.
+//! Draws small maps of many seeds in the background.
 
-use ecotone::{Census, Error, Probe, Rect, Request, Source};
+use ecotone::{Census, Error, Rect, Request, Source};
 use ecotone_render::{Picture, thumbnail};
 
-use crate::mapper::MOST_REGIONS;
-use crate::project::Draft;
-use crate::sketch::sketch;
-use crate::{Errand, Kept, Project, Wake};
+use super::errand::{Errand, Wake};
+use super::mapper::MOST_REGIONS;
+use super::project::{Draft, Project};
+use super::sketch::sketch;
 
 /// Pixels along the longer side of a seed's map.
 const THUMBNAIL: usize = 256;
-
-/// A spot to probe.
-#[derive(Clone, PartialEq)]
-pub struct Question {
-    /// The world.
-    pub world: Kept,
-    /// The spot's x and y.
-    pub spot: [f64; 2],
-    /// Its height, for outputs with depth.
-    pub height: Option<f64>,
-    /// A stage's output to read as well as the pipeline's.
-    pub subject: Option<String>,
-}
-
-/// Answers questions, each with its spot.
-pub fn prober(wake: Wake) -> Errand<Question, ([f64; 2], Probe)> {
-    Errand::start(wake, |Question { world, spot, height, subject }, line| {
-        line.say("Probing");
-        let mut outputs = world.about().outputs.clone();
-        let is_new =
-            |name: &String| outputs.iter().all(|it| world.fingerprint_of(it) != world.fingerprint_of(name));
-        outputs.extend(subject.filter(is_new));
-        line.send((spot, Probe::at(world.world(), spot, height, &outputs)?));
-        Ok(())
-    })
-}
 
 /// A wish for the small maps of some seeds.
 pub struct Contact {

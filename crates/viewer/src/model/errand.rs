@@ -37,7 +37,7 @@ pub struct Errand<W, R> {
 }
 
 /// The working end of an [`Errand`].
-pub(crate) struct Line<W, R> {
+pub(super) struct Line<W, R> {
     shared: Arc<Shared<W>>,
     results: Sender<Result<R>>,
     wake: Wake,
@@ -45,7 +45,7 @@ pub(crate) struct Line<W, R> {
 
 impl<W: Send + 'static, R: Send + 'static> Errand<W, R> {
     /// An error or a panic of `work` is a result too, unless its wish is outdated.
-    pub(crate) fn start(
+    pub(super) fn start(
         wake: Wake,
         mut work: impl FnMut(W, &Line<W, R>) -> Result<()> + Send + 'static,
     ) -> Self {
@@ -104,12 +104,12 @@ impl<W, R> Line<W, R> {
     }
 
     /// An error once the wish is outdated.
-    pub(crate) fn check(&self) -> Result<()> {
+    pub(super) fn check(&self) -> Result<()> {
         self.pause(Duration::ZERO)
     }
 
     /// Waits a while, or until the wish is outdated, which is an error.
-    pub(crate) fn pause(&self, time: Duration) -> Result<()> {
+    pub(super) fn pause(&self, time: Duration) -> Result<()> {
         let is_current = |desk: &mut Desk<W>| desk.next.is_none() && !desk.is_dropped;
         let waited = self.shared.changed.wait_timeout_while(self.shared.desk(), time, is_current);
         match is_current(&mut waited.unwrap_or_else(PoisonError::into_inner).0) {
@@ -118,18 +118,18 @@ impl<W, R> Line<W, R> {
         }
     }
 
-    pub(crate) fn send(&self, result: R) {
+    pub(super) fn send(&self, result: R) {
         self.results.send(Ok(result)).ok();
         (self.wake)();
     }
 
     /// Says what the work is doing.
-    pub(crate) fn say(&self, doing: impl Into<String>) {
+    pub(super) fn say(&self, doing: impl Into<String>) {
         self.tell(true, doing.into());
     }
 
     /// Says that the work only waits for something to change.
-    pub(crate) fn rest(&self) {
+    pub(super) fn rest(&self) {
         self.tell(false, String::new());
     }
 

@@ -8,15 +8,16 @@ use std::time::Duration;
 use ecotone::{Cache, Error, Loader, Result, Source, StageInfo, World};
 use ecotone_engine::tuning::{Address, Control, Group, Value, outline};
 
-use crate::shelf::{Change, Shelf, Versions, save};
-use crate::{Errand, Kept, Wake};
+use super::errand::{Errand, Wake};
+use super::kept::Kept;
+use super::shelf::{Change, Shelf, Versions, save};
 
 /// How often the files are looked at.
 const GLANCE: Duration = Duration::from_millis(60);
 
 /// All that a load follows from, but for the files.
 #[derive(Clone)]
-pub(crate) struct Draft {
+pub(super) struct Draft {
     /// `None` for the built-in island.
     path: Option<PathBuf>,
     edits: Option<PathBuf>,
@@ -32,11 +33,11 @@ impl Draft {
         self.path.as_deref().unwrap_or(Path::new(ecotone_pipelines::DEFAULT))
     }
 
-    pub(crate) fn shelf(&self) -> Shelf<'_> {
+    pub(super) fn shelf(&self) -> Shelf<'_> {
         Shelf::new(&self.changes, self.path.is_none())
     }
 
-    pub(crate) fn load(&self, shelf: &Shelf<'_>, seed: Option<&String>) -> Result<World> {
+    pub(super) fn load(&self, shelf: &Shelf<'_>, seed: Option<&String>) -> Result<World> {
         let loader = seed.iter().fold(Loader::new().files(shelf).cache(self.cache.clone()), Loader::seed);
         self.edits.iter().fold(loader, Loader::edits).load(self.path())
     }
@@ -62,7 +63,7 @@ pub struct StageRow {
 
 /// A pipeline's files, which it watches and loads on a thread of its own.
 pub struct Project {
-    pub(crate) draft: Draft,
+    pub(super) draft: Draft,
     loader: Errand<Draft, Loaded>,
     world: Option<Kept>,
     fault: Option<Error>,
