@@ -6,6 +6,7 @@ use std::ops::{Range, RangeInclusive};
 use ecotone_core::{Colour, Grid};
 use ecotone_engine::{Error, Result};
 use exr::prelude::{Blocks, Compression, Encoding, Image, LineOrder, SpecificChannels, Vec2, WritableImage};
+use glam::DVec3;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -246,14 +247,14 @@ fn exr([width, height]: [usize; 2], red: impl Fn(Vec2<usize>) -> f32 + Sync) -> 
 fn buffer(kind: &Kind, side: f64, origin: [f64; 2]) -> (Vec<u8>, Vec<Value>) {
     let (mut bytes, mut batches) = (Vec::new(), Vec::new());
     for ([row, column], batch) in kind.squares(side) {
-        let middle = [(column as f64 + 0.5) * side, (row as f64 + 0.5) * side, 0.0];
+        let middle = DVec3::new(column as f64 + 0.5, row as f64 + 0.5, 0.0) * side;
         for it in &batch {
             let [east, north, up] = it.axes().map(|axis| turned(axis).map(|part| part * it.scale));
-            let place = turned([0, 1, 2].map(|axis| (foot(it)[axis] - middle[axis]) as f32));
+            let place = turned((foot(it) - middle).as_vec3().to_array());
             let rows = (0..3).flat_map(|row| [east[row], up[row], -north[row], place[row]]);
             bytes.extend(rows.flat_map(f32::to_le_bytes));
         }
-        let position = turned([middle[0] - origin[0], middle[1] - origin[1], 0.0]).map(tidy);
+        let position = turned([middle.x - origin[0], middle.y - origin[1], 0.0]).map(tidy);
         batches.push(json!({"position": position, "count": batch.len()}));
     }
     (bytes, batches)

@@ -6,6 +6,7 @@ use ecotone_core::math::floor;
 use ecotone_core::{Colour, Entry, Field, Instance, Instances, Key, Look};
 use ecotone_engine::{About, Model};
 use ecotone_runtime::scenery::{Face, Shape};
+use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -90,8 +91,8 @@ impl Things {
 }
 
 /// Where an instance's model has its origin: metres east, north and up.
-pub(crate) fn foot(it: &Instance) -> [f64; 3] {
-    [it.x, it.y, f64::from(it.z - it.sink)]
+pub(crate) fn foot(it: &Instance) -> DVec3 {
+    DVec3::new(it.x, it.y, f64::from(it.z - it.sink))
 }
 
 /// One colour of a stand-in, as the import scripts read it: three numbers to a corner, three corners to a face.
@@ -135,7 +136,7 @@ impl Kind {
 
     /// Its stand-in in an engine's axes, with the clockwise faces that Unity and Godot want.
     pub(crate) fn parts(&self, turned: fn([f32; 3]) -> [f32; 3]) -> Vec<Part> {
-        let short = |vector| turned(<[f32; 3]>::from(vector)).map(|part| (part * 1e4).round() / 1e4);
+        let short = |vector: Vec3| turned(vector.to_array()).map(|part| (part * 1e4).round() / 1e4);
         let part = |(colour, faces): (Colour, Vec<Face>)| Part {
             colour,
             points: faces.iter().flat_map(|face| face.corners.into_iter().rev()).flat_map(short).collect(),

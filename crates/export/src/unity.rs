@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use ecotone_core::{Colour, Grid, Instance};
 use ecotone_engine::{Error, Result};
+use glam::DVec3;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
@@ -245,7 +246,7 @@ impl Tiles<'_> {
 
     fn write_things(&self, square: [i64; 2], corner: [f64; 3], index: &mut TileIndex) -> Result<()> {
         let (mut table, side) = ("kind,id,x,y,z,qx,qy,qz,qw,scale\n".to_owned(), self.side);
-        let local = |it: &Instance| [0, 1, 2].map(|axis| foot(it)[axis] - corner[axis]);
+        let local = |it: &Instance| (foot(it) - DVec3::from(corner)).to_array();
         for (number, (kind, route, batches)) in self.kinds.iter().enumerate() {
             let Some(batch) = batches.get(&square) else { continue };
             if *route == Route::Detail {

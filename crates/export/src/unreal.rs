@@ -186,7 +186,7 @@ fn write_table(
     csv.write_record(["Name", "Transform", "Mesh", "Kind", "Variant", "Id", "Label"])?;
     for (number, (kind, it)) in rows.iter().enumerate() {
         // Unreal's axes are the world's in a mirror, which reverses the turns about X and Z.
-        let ([x, y, z], [a, b, c, w], scale) = (centimetres(foot(it)), it.rotation(), it.scale);
+        let ([x, y, z], [a, b, c, w], scale) = (centimetres(foot(it).into()), it.rotation(), it.scale);
         let (a, c) = (0.0 - a, 0.0 - c);
         let transform = format!(
             "(Rotation=(X={a:.6},Y={b:.6},Z={c:.6},W={w:.6}),Translation=(X={x:.2},Y={y:.2},Z={z:.2}),Scale3D=(X={scale},Y={scale},Z={scale}))"

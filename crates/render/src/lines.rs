@@ -1,8 +1,9 @@
 //! Rivers, roads and named places, over a map.
 
-use ecotone_core::math::{length, smoothstep};
+use ecotone_core::math::smoothstep;
 use ecotone_core::{Colour, Path};
 use ecotone_runtime::scenery::colour::{encoded, linear, mix};
+use glam::Vec2;
 
 use crate::frame::Frame;
 use crate::labels::Labels;
@@ -20,17 +21,16 @@ fn stroke(
     colour: Colour,
     strength: f32,
 ) {
-    let [[ax, ay], [bx, by]] = [from, to].map(|[x, y]| frame.pixel_at(x, y));
+    let [from, to] = [from, to].map(|[x, y]| Vec2::from(frame.pixel_at(x, y)));
     let span = |a: f32, b: f32, count: usize| {
         (a.min(b) - radius - 1.0) as usize..((a.max(b) + radius + 2.0) as usize).min(count)
     };
-    let (run_x, run_y) = (bx - ax, by - ay);
-    for row in span(ay, by, frame.height) {
-        for column in span(ax, bx, frame.width) {
-            let (x, y) = (column as f32 - ax, row as f32 - ay);
-            let t = ((x * run_x + y * run_y) / (run_x * run_x + run_y * run_y).max(1e-9)).clamp(0.0, 1.0);
-            let share =
-                strength * smoothstep(radius + 0.4, radius - 0.6, length(x - t * run_x, y - t * run_y));
+    let run = to - from;
+    for row in span(from.y, to.y, frame.height) {
+        for column in span(from.x, to.x, frame.width) {
+            let offset = Vec2::new(column as f32, row as f32) - from;
+            let t = (offset.dot(run) / run.length_squared().max(1e-9)).clamp(0.0, 1.0);
+            let share = strength * smoothstep(radius + 0.4, radius - 0.6, offset.distance(t * run));
             let pixel = &mut map.pixels[row * frame.width + column];
             *pixel = encoded(mix(linear(Colour(*pixel)), linear(colour), share));
         }

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use ecotone_core::{Legend, Volume};
 use fast_surface_nets::ndshape::{ConstShape3u32, Shape};
 use fast_surface_nets::{SurfaceNetsBuffer, surface_nets};
+use glam::{DVec3, I64Vec3, Vec3};
 
 /// Samples along the side of a block that is extracted at once. Blocks lie on the world's lattice, so that the
 /// library's rounding is the same in any box.
@@ -137,12 +138,14 @@ fn vertex(volume: &Volume, [x, y, z]: [i64; 3], nets: &mut SurfaceNetsBuffer) ->
     // Strictly inside its cell, it coincides with no other.
     let within =
         nets.positions[0].map(|share| f64::from((share * PARTS).round().clamp(1.0, PARTS - 1.0) / PARTS));
-    let size = nets.normals[0].iter().map(|part| part * part).sum::<f32>().sqrt();
+    let gradient = Vec3::from(nets.normals[0]);
+    // `normalize` multiplies by a reciprocal, which rounds twice.
+    let normal = if gradient.length() > 1e-12 { gradient / gradient.length() } else { Vec3::Z };
     let solid = corners.into_iter().zip(distances).filter(|(_, distance)| *distance < 0.0);
     let shallowest = solid.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(corner, _)| corner);
     MeshVertex {
-        position: [0, 1, 2].map(|axis| (corners[0][axis] as f64 + within[axis]) * volume.grid().step),
-        normal: if size > 1e-12 { nets.normals[0].map(|part| part / size) } else { [0.0, 0.0, 1.0] },
+        position: ((I64Vec3::new(x, y, z).as_dvec3() + DVec3::from(within)) * volume.grid().step).into(),
+        normal: normal.into(),
         material: shallowest.map_or(Volume::AIR, |[x, y, z]| volume.materials().at(z).at(x, y)),
     }
 }

@@ -6,6 +6,7 @@ use std::io::Write;
 use ecotone_core::math::libm;
 use ecotone_core::{Colour, Instance};
 use ecotone_engine::{Error, Result};
+use glam::DVec3;
 use serde_json::{Value, json};
 
 use crate::out::{GLB_TOO_LARGE, Out};
@@ -127,7 +128,7 @@ impl Glb {
     pub(crate) fn instance(&mut self, name: &str, mesh: usize, it: &Instance) -> usize {
         self.placed(
             json!({"name": name, "mesh": mesh, "rotation": rotation(it), "scale": ([it.scale; 3])}),
-            foot(it),
+            foot(it).into(),
         )
     }
 
@@ -139,7 +140,7 @@ impl Glb {
         all: &[&Instance],
         anchor: [f64; 3],
     ) -> usize {
-        let place = |it: &&Instance| turned([0, 1, 2].map(|axis| (foot(it)[axis] - anchor[axis]) as f32));
+        let place = |it: &&Instance| turned((foot(it) - DVec3::from(anchor)).as_vec3().to_array());
         let attributes = json!({
             "TRANSLATION": self.floats(all.iter().map(place), None),
             "ROTATION": self.floats(all.iter().map(|it| rotation(it)), None),

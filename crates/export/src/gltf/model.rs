@@ -1,6 +1,6 @@
 //! Copies a user's GLB file into ours as one mesh, with its materials and textures.
 
-use ecotone_runtime::scenery::V3;
+use glam::{Mat3, Vec3, vec3};
 use gltf::accessor::DataType;
 use gltf::mesh::Mode;
 use gltf::{Accessor, Semantic};
@@ -15,8 +15,37 @@ const MOST_NODES: usize = 100_000;
 
 const DAMAGED: &str = "it is damaged, or holds a mesh in a form other than the plain one";
 
-/// The columns of a transform: where x, y and z point, and the origin.
-type Transform = [V3; 4];
+/// A node's place in the model. `glam`'s own affine type is SIMD, whose sums may differ between processors.
+#[derive(Clone, Copy)]
+struct Transform {
+    linear: Mat3,
+    translation: Vec3,
+}
+
+impl Transform {
+    const IDENTITY: Self = Self { linear: Mat3::IDENTITY, translation: Vec3::ZERO };
+
+    /// That of a child node.
+    fn of_child(&self, child: &gltf::Node) -> Self {
+        let [x, y, z, translation] = child.transform().matrix().map(|column| Vec3::from_slice(&column));
+        Self { linear: self.linear * Mat3::from_cols(x, y, z), translation: self.point(translation) }
+    }
+
+    fn point(&self, point: Vec3) -> Vec3 {
+        self.linear * point + self.translation
+    }
+
+    fn is_mirrored(&self) -> bool {
+        self.linear.determinant() < 0.0
+    }
+
+    /// What turns normals: the cofactors, which a mirror reverses, as it does the order of corners.
+    fn normal_matrix(&self) -> Mat3 {
+        let Mat3 { x_axis: x, y_axis: y, z_axis: z } = self.linear;
+        let cofactors = Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
+        if self.is_mirrored() { -cofactors } else { cofactors }
+    }
+}
 
 type Result<T> = std::result::Result<T, String>;
 
@@ -52,16 +81,14 @@ pub(super) fn put(glb: &mut Glb, name: &str, bytes: &[u8]) -> Result<usize> {
     }
     let first = put_materials(glb, &file, json, blob)?;
     let scene = file.default_scene().or(file.scenes().next()).ok_or("it has no scene")?;
-    let identity = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.0; 3]].map(V3::from);
     let (mut open, mut primitives): (Vec<_>, _) =
-        (scene.nodes().map(|node| (node, identity, 0)).collect(), Vec::new());
+        (scene.nodes().map(|node| (node, Transform::IDENTITY, 0)).collect(), Vec::new());
     for count in 0.. {
         let Some((node, outer, depth)) = open.pop() else { break };
         if depth > DEEPEST || count > MOST_NODES {
             return Err(format!("it has over {MOST_NODES} nodes, or nests them over {DEEPEST} deep"));
         }
-        let mut own = node.transform().matrix().map(|[x, y, z, _]| apply(&outer, [x, y, z]));
-        own[3] = own[3] + outer[3];
+        let own = outer.of_child(&node);
         for primitive in node.mesh().iter().flat_map(gltf::Mesh::primitives) {
             let material =
                 primitive.material().index().map_or_else(|| glb.material(name, json!({})), |at| first + at);
@@ -103,36 +130,32 @@ fn is_readable(primitive: &gltf::Primitive, blob: &[u8]) -> bool {
     primitive.attributes().all(attribute) && primitive.indices().is_none_or(|it| fits(&it, &whole, &[1]))
 }
 
-fn apply([x, y, z, _]: &Transform, [a, b, c]: [f32; 3]) -> V3 {
-    *x * a + *y * b + *z * c
+/// Keeps a zero vector at zero. Unlike `normalize_or_zero`, it lets a NaN through, so that a damaged file is refused.
+fn normalized(vector: Vec3) -> Vec3 {
+    vector * vector.length().max(1e-20).recip()
 }
 
 /// A primitive with its node's transform worked in, since an instanced mesh can have none of its own.
-fn read(
-    primitive: &gltf::Primitive,
-    blob: &[u8],
-    transform @ [x, y, z, origin]: &Transform,
-) -> Result<Primitive> {
+fn read(primitive: &gltf::Primitive, blob: &[u8], transform: &Transform) -> Result<Primitive> {
     if !is_readable(primitive, blob) {
         return Err(DAMAGED.to_owned());
     }
     let reader = primitive.reader(|_| Some(blob));
-    let to_world = |V3 { x, y, z }: V3| [x, -z, y];
+    let to_world = |Vec3 { x, y, z }: Vec3| [x, -z, y];
     let positions = reader.read_positions().filter(|_| primitive.mode() == Mode::Triangles);
     let positions = positions.ok_or("a mesh in it is not of plain triangles")?;
-    let positions: Vec<_> = positions.map(|it| to_world(apply(transform, it) + *origin)).collect();
-    // Normals turn by the cofactors, which a mirror reverses, as it does the order of corners.
-    let (is_mirrored, count) = (x.cross(*y).dot(*z) < 0.0, positions.len());
-    let cofactors =
-        [y.cross(*z), z.cross(*x), x.cross(*y), *origin].map(|it| if is_mirrored { it * -1.0 } else { it });
+    let positions: Vec<_> = positions.map(|it| to_world(transform.point(it.into()))).collect();
+    let is_mirrored = transform.is_mirrored();
+    let normal_matrix = transform.normal_matrix();
+    let count = positions.len();
     let normals: Vec<_> = reader
         .read_normals()
         .into_iter()
         .flatten()
-        .map(|it| to_world(apply(&cofactors, it).unit()))
+        .map(|it| to_world(normalized(normal_matrix * Vec3::from(it))))
         .collect();
     let tangent = |[x, y, z, side]: [f32; 4]| {
-        let [x, y, z] = apply(transform, [x, y, z]).unit().into();
+        let [x, y, z] = normalized(transform.linear * vec3(x, y, z)).to_array();
         [x, y, z, if is_mirrored { -side } else { side }]
     };
     let tangents: Vec<_> = reader.read_tangents().into_iter().flatten().map(tangent).collect();

@@ -3,7 +3,7 @@
 use ecotone_core::Colour;
 use ecotone_core::math::{length, smoothstep};
 use ecotone_runtime::scenery::colour::{Rgb, SEA, encoded, linear, mix, ramp, weathered};
-use ecotone_runtime::scenery::v3;
+use glam::vec3;
 use rayon::prelude::*;
 use serde_json::json;
 
@@ -71,7 +71,7 @@ pub(super) fn put_ground(glb: &mut Glb, ground: &Ground, tolerance: Option<f64>)
         };
         let normal = |spot: &Spot| {
             let [east, north] = ground.slope(*spot);
-            v3(-east, -north, 1.0).unit().into()
+            vec3(-east, -north, 1.0).normalize().into()
         };
         let bare = primitive(ground, corner, &spots, triangles, |spot| ground.height(spot));
         let (normals, uvs) = (spots.iter().map(normal).collect(), vec![spots.iter().map(uv).collect()]);

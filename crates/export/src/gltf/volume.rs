@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use ecotone_runtime::{Mesh, MeshVertex};
+use glam::DVec3;
 use serde_json::json;
 
 use super::glb::{Glb, Primitive, linear};
@@ -27,7 +28,7 @@ pub(super) fn put(
             mesh.vertices.iter().map(|it| ground.is_some_and(|ground| shows(ground, it))).collect();
         let own =
             mesh.triangles.iter().filter(|corners| !corners.iter().all(|corner| shown[*corner as usize]));
-        let mut primitives = by_material(mesh, own, [*x, *y, 0.0]);
+        let mut primitives = by_material(mesh, own, DVec3::new(*x, *y, 0.0));
         for Primitive { material, .. } in &mut primitives {
             let entry = &mesh.legend[*material];
             *material = *materials.entry(*material).or_insert_with(|| glb.material(&entry.name, json!({})));
@@ -56,7 +57,7 @@ fn shows(ground: &Ground, MeshVertex { position: [x, y, z], normal, .. }: &MeshV
 fn by_material<'a>(
     mesh: &Mesh,
     triangles: impl Iterator<Item = &'a [u32; 3]>,
-    anchor: [f64; 3],
+    anchor: DVec3,
 ) -> Vec<Primitive> {
     let colours: Vec<[u16; 4]> = mesh.legend.iter().map(|entry| linear(entry.colour)).collect();
     let mut groups: BTreeMap<u16, Vec<[u32; 3]>> = BTreeMap::new();
@@ -69,7 +70,7 @@ fn by_material<'a>(
         let mut number = |corner: u32| {
             *numbers[corner as usize].get_or_insert_with(|| {
                 let vertex = mesh.vertices[corner as usize];
-                primitive.positions.push([0, 1, 2].map(|axis| (vertex.position[axis] - anchor[axis]) as f32));
+                primitive.positions.push((DVec3::from(vertex.position) - anchor).as_vec3().into());
                 primitive.colours.push(colours[usize::from(vertex.material)]);
                 primitive.normals.push(vertex.normal);
                 primitive.normals.len() as u32 - 1

@@ -8,9 +8,10 @@ use ecotone_core::{
     BiomeInstances, Colour, Entry, Field, Instances, Key, Rect, Stack, Volume, Weights, Window,
 };
 use ecotone_engine::{Result, Source};
+use ecotone_runtime::scenery::Shape;
 use ecotone_runtime::scenery::colour::{Rgb, encoded, hex, linear, mix};
 use ecotone_runtime::scenery::roles::layer;
-use ecotone_runtime::scenery::{Shape, UP, V3, v3};
+use glam::{DVec3, Mat3, Vec3, vec3};
 
 /// The steps that are seen behind the cut.
 const SIGHT: f64 = 28.0;
@@ -40,32 +41,40 @@ impl Roles {
 
 /// The picture's top-left corner in the world, and the directions to the right, down and into it.
 pub(super) struct Plane {
-    corner: [f64; 3],
-    axes: [[f64; 3]; 3],
+    corner: DVec3,
+    right: DVec3,
+    down: DVec3,
+    into: DVec3,
 }
 
 impl Plane {
     pub(super) fn upright([x0, y0, x1, y1]: [f64; 4], top: f64) -> Self {
-        let [east, north] = [x1 - x0, y1 - y0].map(|run| run / libm::hypot(x1 - x0, y1 - y0));
-        Self { corner: [x0, y0, top], axes: [[east, north, 0.0], [0.0, 0.0, -1.0], [-north, east, 0.0]] }
+        let right = DVec3::new(x1 - x0, y1 - y0, 0.0) / libm::hypot(x1 - x0, y1 - y0);
+        Self {
+            corner: DVec3::new(x0, y0, top),
+            right,
+            down: DVec3::NEG_Z,
+            into: right.truncate().perp().extend(0.0),
+        }
     }
 
     pub(super) fn level(corner: [f64; 3]) -> Self {
-        Self { corner, axes: [[1.0, 0.0, 0.0], [0.0, -1.0, 0.0], [0.0, 0.0, -1.0]] }
+        Self { corner: corner.into(), right: DVec3::X, down: DVec3::NEG_Y, into: DVec3::NEG_Z }
     }
 
+    /// The world's point so many metres right of, under and behind the corner.
     fn point(&self, [right, down, into]: [f64; 3]) -> [f64; 3] {
-        let [a, b, c] = self.axes;
-        [0, 1, 2].map(|axis| self.corner[axis] + right * a[axis] + down * b[axis] + into * c[axis])
+        (self.corner + right * self.right + down * self.down + into * self.into).into()
     }
 
-    fn place(&self, point: [f64; 3]) -> [f64; 3] {
-        self.axes.map(|along| (0..3).map(|axis| (point[axis] - self.corner[axis]) * along[axis]).sum())
+    /// The inverse of [`Plane::point`].
+    fn place(&self, point: DVec3) -> [f64; 3] {
+        [self.right, self.down, self.into].map(|axis| (point - self.corner).dot(axis))
     }
 
     /// How brightly a face is lit, by a lamp above and to the left of the viewer.
-    fn light(&self, normal: V3) -> f32 {
-        let [right, down, into] = self.axes.map(|[x, y, z]| normal.dot(v3(x as f32, y as f32, z as f32)));
+    fn light(&self, normal: Vec3) -> f32 {
+        let [right, down, into] = [self.right, self.down, self.into].map(|axis| normal.dot(axis.as_vec3()));
         0.3 + 0.75 * (-0.4 * right - 0.55 * down - 0.73 * into).max(0.0)
     }
 }
@@ -187,7 +196,8 @@ impl Tile {
     fn stand(&mut self, slab: &Slab<'_>, things: &Instances, pixel: f64) {
         let mut shapes: BTreeMap<(u16, u64), Shape> = BTreeMap::new();
         for thing in things.iter() {
-            let (entry, foot) = (things.kind(thing), [thing.x, thing.y, f64::from(thing.z - thing.sink)]);
+            let entry = things.kind(thing);
+            let foot = DVec3::new(thing.x, thing.y, f64::from(thing.z - thing.sink));
             let (width, behind) = (entry.width * thing.scale, slab.plane.place(foot)[2]);
             if !(0.0..SIGHT * slab.step).contains(&behind) || f64::from(width) < 0.7 * pixel {
                 continue;
@@ -196,16 +206,14 @@ impl Tile {
             let shape = shapes
                 .entry((thing.kind, variant))
                 .or_insert_with(|| Shape::new(entry.look, true, Key::default().with(variant)));
-            let [forward, left, up] = thing.axes().map(V3::from);
-            let turned = |it: V3| forward * it.x + left * it.y + up * it.z;
+            let rotation = Mat3::from_cols_array_2d(&thing.axes());
             for face in &shape.faces {
                 let corners = face.corners.map(|corner| {
-                    let V3 { x, y, z } = turned(corner) * width;
-                    let [right, down, into] =
-                        slab.plane.place([0, 1, 2].map(|at| foot[at] + f64::from([x, y, z][at])));
-                    v3((right / pixel) as f32, (down / pixel) as f32, into.max(1e-3) as f32)
+                    let offset = rotation * corner * width;
+                    let [right, down, into] = slab.plane.place(foot + offset.as_dvec3());
+                    vec3((right / pixel) as f32, (down / pixel) as f32, into.max(1e-3) as f32)
                 });
-                let lit = 1.25 * face.exposure * slab.plane.light(turned(face.normal));
+                let lit = 1.25 * face.exposure * slab.plane.light(rotation * face.normal);
                 let colour = face.colour.map_or(linear(entry.colour), hex).map(|channel| channel * lit);
                 self.fill(
                     corners,
@@ -216,14 +224,14 @@ impl Tile {
     }
 
     /// A triangle whose corners are a column, a row and a depth.
-    fn fill(&mut self, [a, b, c]: [V3; 3], colour: [u8; 3]) {
+    fn fill(&mut self, [a, b, c]: [Vec3; 3], colour: [u8; 3]) {
         let within = |span: &Range<usize>, [a, b, c]: [f32; 3]| {
             (a.min(b).min(c) as usize).max(span.start)..(a.max(b).max(c) as usize + 1).min(span.end)
         };
-        let area = |a: V3, b: V3, c: V3| (b - a).cross(c - a).dot(UP);
+        let area = |a: Vec3, b: Vec3, c: Vec3| (b - a).cross(c - a).z;
         for row in within(&self.rows, [a.y, b.y, c.y]) {
             for column in within(&self.columns, [a.x, b.x, c.x]) {
-                let at = v3(column as f32 + 0.5, row as f32 + 0.5, 0.0);
+                let at = vec3(column as f32 + 0.5, row as f32 + 0.5, 0.0);
                 let shares =
                     [area(at, b, c), area(a, at, c), area(a, b, at)].map(|part| part / area(a, b, c));
                 let depth = shares[0] * a.z + shares[1] * b.z + shares[2] * c.z;
@@ -294,7 +302,8 @@ impl Slab<'_> {
                         |by: f64| density(std::array::from_fn(|at| last[at] + by * f64::from(at == axis)));
                     moved(-0.7 * self.step) - moved(0.7 * self.step)
                 };
-                let lit = self.plane.light(v3(fall(0), fall(1), fall(2)).unit()) * (0.55 + 0.55 * daylight);
+                let lit = self.plane.light(vec3(fall(0), fall(1), fall(2)).normalize_or_zero())
+                    * (0.55 + 0.55 * daylight);
                 let colour = self.rock(volume, next, drop).map(|channel| channel * lit);
                 shown = (self.faded(colour, depth, daylight), depth as f32);
                 break;

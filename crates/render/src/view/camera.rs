@@ -3,7 +3,7 @@
 use ecotone_core::math::libm;
 use ecotone_core::{Field, Grid, Instances, Layer, Paths, Rect};
 use ecotone_engine::{Error, Plan, Request, Result, Source};
-use ecotone_runtime::scenery::{V3, v3};
+use glam::{Vec3, vec3};
 
 use super::roles::Roles;
 use crate::frame::{MOST_SCATTERED, legend_of};
@@ -51,11 +51,11 @@ impl Camera {
     }
 
     /// Toward the sun.
-    pub(crate) fn sun(&self) -> V3 {
+    pub(crate) fn sun(&self) -> Vec3 {
         let [bearing, height] =
             self.sun.map_or([self.bearing() - 1.85, 0.55], |sun| sun.map(f32::to_radians));
         let ((east, north), (up, level)) = (libm::sincosf(bearing), libm::sincosf(height));
-        v3(east * level, north * level, up)
+        vec3(east * level, north * level, up)
     }
 
     /// The area to make, and the metres at which haze must hide its edge, if the world goes on beyond it.

@@ -1,8 +1,9 @@
 //! The ground, the instances and the bridges of a view, and their triangles.
 
 use ecotone_core::{Colour, Field, Look, Raster};
+use ecotone_runtime::scenery::Shape;
 use ecotone_runtime::scenery::colour::{encoded, hex, linear};
-use ecotone_runtime::scenery::{Shape, UP, V3, v3};
+use glam::{Mat3, Vec3, vec3};
 use rayon::prelude::*;
 
 use super::raster::Film;
@@ -14,8 +15,8 @@ pub(crate) const GROUND: u32 = 0;
 
 /// The shape that stands in for one instance.
 pub(crate) struct Thing {
-    pub(crate) foot: V3,
-    pub(crate) axes: [V3; 3],
+    pub(crate) foot: Vec3,
+    pub(crate) axes: Mat3,
     pub(crate) width: f32,
     pub(crate) colour: Colour,
     pub(crate) look: Look,
@@ -35,7 +36,7 @@ pub(crate) struct Stage {
     pub(crate) shapes: Vec<(Look, Vec<[Shape; 2]>)>,
     pub(crate) origin: [f64; 2],
     pub(crate) sea: Option<f32>,
-    pub(crate) sun: V3,
+    pub(crate) sun: Vec3,
 }
 
 impl Stage {
@@ -54,7 +55,7 @@ impl Stage {
             .into_par_iter()
             .for_each(|at| self.draw_patch(film, at % across * PATCH, at / across * PATCH));
         self.things.par_iter().for_each(|thing| {
-            let Some(grain) = film.lens.grain(thing.foot + UP * thing.width, 2.1 * thing.width) else {
+            let Some(grain) = film.lens.grain(thing.foot + Vec3::Z * thing.width, 2.1 * thing.width) else {
                 return;
             };
             if let Some((_, variants)) = self.shapes.iter().find(|(look, _)| *look == thing.look) {
@@ -63,23 +64,16 @@ impl Stage {
             }
         });
         for (shape, colour) in &self.bridges {
-            self.draw_shape(
-                film,
-                shape,
-                V3::default(),
-                [v3(1.0, 0.0, 0.0), v3(0.0, 1.0, 0.0), UP],
-                1.0,
-                *colour,
-            );
+            self.draw_shape(film, shape, Vec3::ZERO, Mat3::IDENTITY, 1.0, *colour);
         }
     }
 
     /// A face's paint is its colour, and in the lowest byte, from 1 up, how squarely it faces the sun.
-    fn draw_shape(&self, film: &Film, shape: &Shape, foot: V3, axes: [V3; 3], scale: f32, colour: Colour) {
+    fn draw_shape(&self, film: &Film, shape: &Shape, foot: Vec3, axes: Mat3, scale: f32, colour: Colour) {
         let (origin, own) = (film.lens.local(foot), linear(colour));
-        let [x, y, z] =
-            axes.map(|axis| (film.lens.local(film.lens.origin + axis * 1024.0)) * (scale / 1024.0));
-        let sun = v3(axes[0].dot(self.sun), axes[1].dot(self.sun), axes[2].dot(self.sun));
+        let [x, y, z] = [axes.x_axis, axes.y_axis, axes.z_axis]
+            .map(|axis| film.lens.local(film.lens.origin + axis * 1024.0) * (scale / 1024.0));
+        let sun = axes.transpose() * self.sun;
         for face in &shape.faces {
             let [red, green, blue] =
                 encoded(face.colour.map_or(own, hex).map(|channel| channel * face.exposure));
@@ -97,7 +91,7 @@ impl Stage {
             let (column, row) = (column.min(grid.width - 1), row.min(grid.height - 1));
             let top = self.heights.row(row)[column]
                 + self.depths.as_ref().map_or(0.0, |depths| depths.row(row)[column]);
-            v3(
+            vec3(
                 (grid.x(column) - self.origin[0]) as f32,
                 (grid.y(row) - self.origin[1]) as f32,
                 top.max(self.sea.unwrap_or(top)),
@@ -105,7 +99,7 @@ impl Stage {
         };
         let centre = point(column + PATCH / 2, row + PATCH / 2);
         let radius = (0..81)
-            .map(|at| (point(column + at % 9 * 8, row + at / 9 * 8) - centre).length())
+            .map(|at| point(column + at % 9 * 8, row + at / 9 * 8).distance(centre))
             .fold(0.0, f32::max);
         let Some(grain) = film.lens.grain(centre, 1.3 * radius) else { return };
         let stride = 1 << ((2.5 * grain / grid.step as f32) as usize).clamp(1, PATCH).ilog2();
@@ -115,10 +109,11 @@ impl Stage {
             let inner = [at % side, at / side].map(|index| index.clamp(1, side - 2));
             let drop =
                 if inner == [at % side, at / side] { 0.0 } else { 2.0 * stride as f32 * grid.step as f32 };
-            film.lens
-                .local(point(column + (inner[0] - 1) * stride, row + (inner[1] - 1) * stride) - UP * drop)
+            film.lens.local(
+                point(column + (inner[0] - 1) * stride, row + (inner[1] - 1) * stride) - Vec3::Z * drop,
+            )
         };
-        let corners: Vec<V3> = (0..side * side).map(corner).collect();
+        let corners: Vec<Vec3> = (0..side * side).map(corner).collect();
         for at in (0..side * (side - 1)).filter(|at| at % side != side - 1) {
             film.draw([corners[at], corners[at + 1], corners[at + side + 1]], GROUND);
             film.draw([corners[at], corners[at + side + 1], corners[at + side]], GROUND);

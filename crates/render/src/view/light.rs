@@ -3,8 +3,8 @@
 use ecotone_core::math::{length, lerp, libm, smoothstep};
 use ecotone_core::{Field, Grid, Key, Layer, Simd};
 use ecotone_runtime::scenery::colour::{LAND, Rgb, SEA, encoded, hex, mix, ramp, weathered};
-use ecotone_runtime::scenery::{UP, V3, v3};
 use ecotone_sampling::{Fractal, Noise, blur_whole};
+use glam::{Vec3, vec3};
 use rayon::prelude::*;
 
 use super::camera::Camera;
@@ -41,9 +41,9 @@ struct Light<'a> {
 pub(crate) fn develop(stage: &Stage, camera: &Camera, sight: Option<f32>) -> Picture {
     let [eye, target] = [camera.eye, camera.target].map(|[x, y, above]| {
         let (height, depth) = stage.under(x, y);
-        v3((x - stage.origin[0]) as f32, (y - stage.origin[1]) as f32, height + depth + above as f32)
+        vec3((x - stage.origin[0]) as f32, (y - stage.origin[1]) as f32, height + depth + above as f32)
     });
-    let ahead = target - eye - UP * 1e-6;
+    let ahead = target - eye - Vec3::Z * 1e-6;
     let lens = Lens::new(
         eye,
         ahead,
@@ -63,12 +63,12 @@ pub(crate) fn develop(stage: &Stage, camera: &Camera, sight: Option<f32>) -> Pic
         .into_iter()
         .filter(|radius| *radius < 0.6 * whole);
     let balls = near
-        .map(|radius| (eye + ahead.unit() * (0.85 * radius), radius))
-        .chain([(v3(x as f32, y as f32, (least + most) / 2.0), whole)]);
-    let shadow = |(centre, radius): (V3, f32)| {
+        .map(|radius| (eye + ahead.normalize_or_zero() * (0.85 * radius), radius))
+        .chain([(vec3(x as f32, y as f32, (least + most) / 2.0), whole)]);
+    let shadow = |(centre, radius): (Vec3, f32)| {
         Film::new(Lens::new(
             centre,
-            stage.sun * -1.0,
+            -stage.sun,
             SHADOW_SIDE as f32 / 2.0 / radius,
             Some(2.5 * whole),
             [SHADOW_SIDE; 2],
@@ -118,12 +118,12 @@ impl Light<'_> {
             .map(|sea| (sea - lens.origin.z) / ray.z)
             .filter(|ahead| *ahead > 0.0 && ray.z < 0.0);
         let Some(ahead) = (nearness > 0.0).then(|| 1.0 / nearness).or(to_sea) else {
-            return self.sky(ray.unit());
+            return self.sky(ray.normalize());
         };
         let (point, distance) = (lens.origin + ray * ahead, ahead * ray.length());
         let colour = match paint {
-            _ if nearness == 0.0 => self.water(point, ray.unit(), distance, [0.0; 3], 1e3, 1.0),
-            GROUND => self.ground(point, ray.unit(), distance),
+            _ if nearness == 0.0 => self.water(point, ray.normalize(), distance, [0.0; 3], 1e3, 1.0),
+            GROUND => self.ground(point, ray.normalize(), distance),
             _ => {
                 let facing = (paint & 0xff) as f32 / 255.0;
                 // Leaves and walls in shade still catch light from the sunlit ground.
@@ -136,7 +136,7 @@ impl Light<'_> {
         [0, 1, 2].map(|at| lerp(HORIZON[at], colour[at], clear * lerp(1.0, clear, [0.0, 0.2, 0.6][at])))
     }
 
-    fn sky(&self, toward: V3) -> Rgb {
+    fn sky(&self, toward: Vec3) -> Rgb {
         let clear = mix(HORIZON, ZENITH, 1.0 - libm::expf(-3.5 * toward.z.max(0.0)));
         let [x, y] = [toward.x, toward.y].map(|part| f64::from(part / (toward.z.max(0.0) + 0.16)));
         let cloud = smoothstep(0.12, 0.65, self.clouds.at(x, y)) * smoothstep(0.0, 0.14, toward.z);
@@ -144,7 +144,7 @@ impl Light<'_> {
     }
 
     /// The share of the sun that reaches a point. It is tested a little way `out`, so that a surface does not shade itself.
-    fn sunlit(&self, point: V3, out: V3) -> f32 {
+    fn sunlit(&self, point: Vec3, out: Vec3) -> f32 {
         let share = |film: &Film| {
             let texel = 1.0 / film.lens.scale;
             let at = film.lens.pixel(film.lens.local(point + out * (1.6 * texel + 0.05)));
@@ -160,7 +160,7 @@ impl Light<'_> {
         self.shadows.iter().find_map(share).unwrap_or(1.0)
     }
 
-    fn ground(&self, point: V3, toward: V3, distance: f32) -> Rgb {
+    fn ground(&self, point: Vec3, toward: Vec3, distance: f32) -> Rgb {
         let (stage, step) = (self.stage, self.stage.heights.grid().step);
         let (x, y) =
             stage.heights.clamp(stage.origin[0] + f64::from(point.x), stage.origin[1] + f64::from(point.y));
@@ -171,8 +171,8 @@ impl Light<'_> {
             let (x, y) = stage.heights.clamp(x, y);
             stage.heights.sample(x, y)
         };
-        let normal =
-            v3(at(x - run, y) - at(x + run, y), at(x, y - run) - at(x, y + run), 2.0 * run as f32).unit();
+        let normal = vec3(at(x - run, y) - at(x + run, y), at(x, y - run) - at(x, y + run), 2.0 * run as f32)
+            .normalize();
         let albedo = match &stage.colours {
             Some(colours) => {
                 let (corners, u, v) = colours.corners(x, y);
@@ -190,7 +190,7 @@ impl Light<'_> {
         };
         let mottle =
             if grain < 1.0 { 0.22 * (1.0 - grain) * self.grain.at(x, y + f64::from(height)) } else { 0.0 };
-        let sunlit = self.sunlit(v3(point.x, point.y, point.z.max(height + depth)), normal);
+        let sunlit = self.sunlit(vec3(point.x, point.y, point.z.max(height + depth)), normal);
         let hollow = (height - self.around.sample(x, y)) / (64.0 * step as f32);
         let sky = (0.55 + 0.45 * normal.z) * (1.0 + (2.5 * hollow).clamp(-0.35, 0.15));
         let land = lit(
@@ -205,16 +205,16 @@ impl Light<'_> {
         }
     }
 
-    fn water(&self, point: V3, toward: V3, distance: f32, bed: Rgb, depth: f32, sunlit: f32) -> Rgb {
+    fn water(&self, point: Vec3, toward: Vec3, distance: f32, bed: Rgb, depth: f32, sunlit: f32) -> Rgb {
         let (x, y, chop) = (f64::from(point.x), f64::from(point.y), 0.07 * smoothstep(900.0, 0.0, distance));
         let normal = if chop > 0.0 {
-            v3(chop * self.grain.at(x, 2.0 * y), chop * self.grain.at(2.0 * y, x + 99.0), 1.0).unit()
+            vec3(chop * self.grain.at(x, 2.0 * y), chop * self.grain.at(2.0 * y, x + 99.0), 1.0).normalize()
         } else {
-            UP
+            Vec3::Z
         };
         let body = lit(ramp(&SEA, 0.25 + 0.75 * (depth / 45.0).sqrt()), 0.45 * sunlit, 0.9);
         let cosine = -toward.dot(normal);
-        let mirrored = toward + normal * (2.0 * cosine);
+        let mirrored = toward.reflect(normal);
         // Schlick's form of the Fresnel term, held down as waves do.
         let grazing = (1.0 - cosine).clamp(0.0, 1.0);
         let shine = 0.02 + 0.55 * grazing * grazing * grazing * grazing * grazing;

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use ecotone_runtime::scenery::{UP, V3, v3};
+use glam::{Vec3, vec3};
 
 /// Nothing nearer to the camera than this many metres is drawn.
 const NEAREST: f32 = 0.2;
@@ -10,10 +10,10 @@ const NEAREST: f32 = 0.2;
 /// How points come to be pixels.
 #[derive(Clone, Copy)]
 pub(crate) struct Lens {
-    pub(crate) origin: V3,
-    right: V3,
-    down: V3,
-    ahead: V3,
+    pub(crate) origin: Vec3,
+    right: Vec3,
+    down: Vec3,
+    ahead: Vec3,
     /// Pixels to a metre: everywhere for the sun, and at 1 m for the camera.
     pub(crate) scale: f32,
     /// For the sun, whose rays are parallel, the metres beyond `origin` that it sees to.
@@ -22,36 +22,41 @@ pub(crate) struct Lens {
 }
 
 impl Lens {
-    pub(crate) fn new(origin: V3, ahead: V3, scale: f32, depth: Option<f32>, size: [usize; 2]) -> Self {
+    pub(crate) fn new(origin: Vec3, ahead: Vec3, scale: f32, depth: Option<f32>, size: [usize; 2]) -> Self {
+        let ahead = ahead.normalize_or_zero();
         // Straight down, north is at the top.
-        let right = (ahead.unit().cross(UP) + v3(1e-6, 0.0, 0.0)).unit();
-        Self { origin, right, down: ahead.unit().cross(right), ahead: ahead.unit(), scale, depth, size }
+        let right = (ahead.cross(Vec3::Z) + vec3(1e-6, 0.0, 0.0)).normalize_or_zero();
+        Self { origin, right, down: ahead.cross(right), ahead, scale, depth, size }
     }
 
     /// A point to the right of, under and ahead of the lens.
     #[inline]
-    pub(crate) fn local(&self, point: V3) -> V3 {
+    pub(crate) fn local(&self, point: Vec3) -> Vec3 {
         let offset = point - self.origin;
-        v3(offset.dot(self.right), offset.dot(self.down), offset.dot(self.ahead))
+        vec3(offset.dot(self.right), offset.dot(self.down), offset.dot(self.ahead))
     }
 
     /// A local point's column and row, and a nearness that is above 0 and changes evenly across the picture.
     #[inline]
-    pub(crate) fn pixel(&self, local: V3) -> V3 {
+    pub(crate) fn pixel(&self, local: Vec3) -> Vec3 {
         let (scale, nearness) =
             self.depth.map_or((self.scale / local.z, 1.0 / local.z), |depth| (self.scale, depth - local.z));
-        v3(self.size[0] as f32 / 2.0 + local.x * scale, self.size[1] as f32 / 2.0 + local.y * scale, nearness)
+        vec3(
+            self.size[0] as f32 / 2.0 + local.x * scale,
+            self.size[1] as f32 / 2.0 + local.y * scale,
+            nearness,
+        )
     }
 
     /// The camera's ray through a pixel, as long as takes it 1 m ahead.
-    pub(crate) fn ray(&self, column: usize, row: usize) -> V3 {
+    pub(crate) fn ray(&self, column: usize, row: usize) -> Vec3 {
         let [x, y] = [(column, 0), (row, 1)]
             .map(|(at, axis)| (at as f32 + 0.5 - self.size[axis] as f32 / 2.0) / self.scale);
         self.ahead + self.right * x + self.down * y
     }
 
     /// The metres across a pixel at the near side of a ball. `None` if the ball is out of the picture.
-    pub(crate) fn grain(&self, centre: V3, radius: f32) -> Option<f32> {
+    pub(crate) fn grain(&self, centre: Vec3, radius: f32) -> Option<f32> {
         let local = self.local(centre);
         let (near, far) = if self.depth.is_some() {
             (1.0, 1.0)
@@ -86,8 +91,8 @@ impl Film {
 
     /// Draws a triangle of local points.
     #[inline]
-    pub(crate) fn draw(&self, corners: [V3; 3], paint: u32) {
-        let pixel = |corner: V3| self.lens.pixel(corner);
+    pub(crate) fn draw(&self, corners: [Vec3; 3], paint: u32) {
+        let pixel = |corner: Vec3| self.lens.pixel(corner);
         if self.lens.depth.is_some() || corners.iter().all(|corner| corner.z >= NEAREST) {
             return self.fill(pixel(corners[0]), pixel(corners[1]), pixel(corners[2]), paint);
         }
@@ -103,7 +108,7 @@ impl Film {
     }
 
     #[inline]
-    fn fill(&self, a: V3, b: V3, c: V3, paint: u32) {
+    fn fill(&self, a: Vec3, b: Vec3, c: Vec3, paint: u32) {
         // The pixels whose middles lie between two bounds.
         let span =
             |least: f32, most: f32, count: usize| (least + 0.5) as usize..((most + 0.5) as usize).min(count);

@@ -6,8 +6,9 @@ use std::sync::{Mutex, PoisonError};
 use ecotone_core::math::length;
 use ecotone_core::{Colour, Field, Grid, Instances, Key, Look, Path, Paths, Raster, Weights};
 use ecotone_engine::{Layers, Plan, Request, Source};
+use ecotone_runtime::scenery::Shape;
 use ecotone_runtime::scenery::colour::{encoded, linear};
-use ecotone_runtime::scenery::{Shape, V3, v3};
+use glam::{Mat3, vec3};
 
 use super::camera::Camera;
 use super::geometry::{Stage, Thing};
@@ -80,7 +81,7 @@ impl Scene {
             } else if let Some(instances) = layer.get::<Instances>() {
                 let things = instances.iter().filter_map(|it| {
                     let (entry, key) = (instances.kind(it), Key::default().with(it.id));
-                    let foot = v3((it.x - x) as f32, (it.y - y) as f32, it.z - it.sink);
+                    let foot = vec3((it.x - x) as f32, (it.y - y) as f32, it.z - it.sink);
                     // They thin out toward the limit, so that no line shows.
                     let sight = self.camera.sight_of(entry.width) * (0.5 + 0.5 * key.unit());
                     (entry.look != Look::Label && length(length(foot.x, foot.y), above as f32) < sight).then(
@@ -93,7 +94,7 @@ impl Scene {
                             let (width, variant) = (entry.width * it.scale, (key.bits() % VARIANTS) as u8);
                             Thing {
                                 foot,
-                                axes: it.axes().map(V3::from),
+                                axes: Mat3::from_cols_array_2d(&it.axes()),
                                 width,
                                 colour: Colour(colour),
                                 look: entry.look,

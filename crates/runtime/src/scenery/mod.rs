@@ -4,7 +4,5 @@
 pub mod colour;
 pub mod roles;
 mod shapes;
-mod space;
 
 pub use shapes::{Face, Shape};
-pub use space::{UP, V3, v3};

@@ -4,8 +4,7 @@ use std::f32::consts::{PI, TAU};
 
 use ecotone_core::math::libm;
 use ecotone_core::{Key, Look, Path};
-
-use crate::scenery::space::{UP, V3, v3};
+use glam::{Vec3, vec3};
 
 const BARK: Option<u32> = Some(0x6b5844);
 const PLASTER: Option<u32> = Some(0xe2d8c2);
@@ -13,9 +12,9 @@ const PLASTER: Option<u32> = Some(0xe2d8c2);
 /// One triangle. Its corners run counter-clockwise, seen from outside.
 pub struct Face {
     /// East, north and up.
-    pub corners: [V3; 3],
+    pub corners: [Vec3; 3],
     /// The unit vector that it is lit by.
-    pub normal: V3,
+    pub normal: Vec3,
     /// Without this, the thing's own.
     pub colour: Option<u32>,
     /// The share of the light that gets to it through the rest of the shape.
@@ -35,39 +34,39 @@ impl Shape {
         let mut shape = Self::default();
         let draw = |number: u64| key.with(number).unit();
         let around =
-            |turn: f32, radius: f32, z: f32| v3(radius * libm::cosf(turn), radius * libm::sinf(turn), z);
+            |turn: f32, radius: f32, z: f32| vec3(radius * libm::cosf(turn), radius * libm::sinf(turn), z);
         match look {
             Look::Broadleaf if fine => {
-                shape.lathe(v3(0.0, 0.0, -0.1), &[(0.05, 0.0), (0.032, 0.2), (0.022, 0.9)], 7, BARK, key);
+                shape.lathe(vec3(0.0, 0.0, -0.1), &[(0.05, 0.0), (0.032, 0.2), (0.022, 0.9)], 7, BARK, key);
                 for number in 0..26 {
                     let up = number as f32 / 25.0;
                     let out = 0.37 * (1.0 - up * up).sqrt() * (0.75 + 0.35 * draw(number));
                     let size = 0.13 + 0.07 * draw(number + 50);
                     shape.ball(
                         around(2.4 * number as f32, out, 0.56 + 0.55 * up),
-                        v3(size, size, 0.8 * size),
+                        vec3(size, size, 0.8 * size),
                         6,
                         key.with(number),
                     );
                 }
-                shape.ball(v3(0.0, 0.0, 0.78), v3(0.3, 0.3, 0.3), 6, key);
-                shape.shade_within(v3(0.0, 0.0, 0.72), 0.5);
+                shape.ball(vec3(0.0, 0.0, 0.78), vec3(0.3, 0.3, 0.3), 6, key);
+                shape.shade_within(vec3(0.0, 0.0, 0.72), 0.5);
             }
             Look::Broadleaf => {
-                shape.lathe(V3::default(), &[(0.04, 0.0), (0.0, 0.9)], 3, BARK, key);
-                shape.ball(v3(0.0, 0.0, 0.8), v3(0.52, 0.52, 0.44), 6, key);
-                shape.shade_within(v3(0.0, 0.0, 0.72), 0.55);
+                shape.lathe(Vec3::ZERO, &[(0.04, 0.0), (0.0, 0.9)], 3, BARK, key);
+                shape.ball(vec3(0.0, 0.0, 0.8), vec3(0.52, 0.52, 0.44), 6, key);
+                shape.shade_within(vec3(0.0, 0.0, 0.72), 0.55);
             }
             Look::Conifer => {
                 let (tiers, sides) = if fine { (9, 9) } else { (2, 5) };
-                shape.lathe(v3(0.0, 0.0, -0.2), &[(0.045, 0.0), (0.0, 2.6)], sides / 2 + 1, BARK, key);
+                shape.lathe(vec3(0.0, 0.0, -0.2), &[(0.045, 0.0), (0.0, 2.6)], sides / 2 + 1, BARK, key);
                 for tier in 0..tiers {
                     let up = tier as f32 / tiers as f32;
                     let outline = [
                         (0.52 * (1.0 - 0.92 * up), 0.0),
                         (0.0, (4.2 / tiers as f32 + 0.2).min(2.3 * (1.0 - up) + 0.1)),
                     ];
-                    shape.lathe(v3(0.0, 0.0, 0.65 + 2.3 * up), &outline, sides, None, key.with(tier));
+                    shape.lathe(vec3(0.0, 0.0, 0.65 + 2.3 * up), &outline, sides, None, key.with(tier));
                 }
                 shape
                     .faces
@@ -79,12 +78,12 @@ impl Shape {
                     let (out, size) = if fine { (0.25 * draw(number).sqrt(), 0.28) } else { (0.0, 0.5) };
                     shape.ball(
                         around(2.4 * number as f32, out, 0.2),
-                        v3(size, size, 0.34),
+                        vec3(size, size, 0.34),
                         5,
                         key.with(number),
                     );
                 }
-                shape.shade_within(V3::default(), 0.5);
+                shape.shade_within(Vec3::ZERO, 0.5);
             }
             Look::Tuft => {
                 for number in 0..if fine { 22 } else { 4 } {
@@ -94,41 +93,41 @@ impl Shape {
                     let tip = foot + around(turn, 0.25, 0.4 + 0.45 * draw(number + 50));
                     shape.faces.push(Face {
                         corners: [foot - side, foot + side, tip],
-                        normal: (UP + side * (0.4 / half)).unit(),
+                        normal: (Vec3::Z + side * (0.4 / half)).normalize(),
                         colour: None,
                         exposure: 1.0,
                     });
                 }
             }
             Look::House => {
-                shape.block(v3(0.0, 0.0, 0.12), v3(0.42, 0.27, 0.22), PLASTER);
-                shape.block(v3(0.24, 0.08, 0.52), v3(0.035, 0.035, 0.16), BARK);
-                shape.block(v3(0.05, 0.0, 0.1), v3(0.05, 0.275, 0.12), BARK);
+                shape.block(vec3(0.0, 0.0, 0.12), vec3(0.42, 0.27, 0.22), PLASTER);
+                shape.block(vec3(0.24, 0.08, 0.52), vec3(0.035, 0.035, 0.16), BARK);
+                shape.block(vec3(0.05, 0.0, 0.1), vec3(0.05, 0.275, 0.12), BARK);
                 for side in [1.0, -1.0] {
-                    let [ridge, eave] = [v3(0.0, 0.0, 0.62), v3(0.0, 0.33 * side, 0.29)];
-                    let along = v3(0.46 * side, 0.0, 0.0);
+                    let [ridge, eave] = [vec3(0.0, 0.0, 0.62), vec3(0.0, 0.33 * side, 0.29)];
+                    let along = vec3(0.46 * side, 0.0, 0.0);
                     shape.quad([ridge - along, ridge + along, eave + along, eave - along], None);
-                    let gable =
-                        [(-0.27, 0.34), (0.27, 0.34), (0.0, 0.61)].map(|(y, z)| v3(0.42 * side, y * side, z));
+                    let gable = [(-0.27, 0.34), (0.27, 0.34), (0.0, 0.61)]
+                        .map(|(y, z)| vec3(0.42 * side, y * side, z));
                     shape.face(gable, PLASTER);
-                    shape.block(v3(0.26 * side, 0.0, 0.19), v3(0.045, 0.274, 0.04), Some(0x3c4650));
+                    shape.block(vec3(0.26 * side, 0.0, 0.19), vec3(0.045, 0.274, 0.04), Some(0x3c4650));
                 }
             }
             Look::Animal => {
-                shape.ball(v3(0.0, 0.0, 0.48), v3(0.4, 0.17, 0.18), 6, key);
-                shape.ball(v3(0.42, 0.0, 0.66), v3(0.14, 0.08, 0.12), 5, key);
+                shape.ball(vec3(0.0, 0.0, 0.48), vec3(0.4, 0.17, 0.18), 6, key);
+                shape.ball(vec3(0.42, 0.0, 0.66), vec3(0.14, 0.08, 0.12), 5, key);
                 for (x, y) in [(0.24, 0.08), (0.24, -0.08), (-0.24, 0.08), (-0.24, -0.08)] {
-                    shape.block(v3(x, y, 0.18), v3(0.025, 0.025, 0.22), None);
+                    shape.block(vec3(x, y, 0.18), vec3(0.025, 0.025, 0.22), None);
                 }
             }
             Look::Spike => {
                 let outline = [(0.5, 0.0), (0.3, 0.9), (0.17, 2.3), (0.0, 4.0)];
-                shape.lathe(v3(0.0, 0.0, -0.4), &outline, if fine { 6 } else { 3 }, None, key);
+                shape.lathe(vec3(0.0, 0.0, -0.4), &outline, if fine { 6 } else { 3 }, None, key);
             }
             Look::Mushroom => {
-                shape.lathe(v3(0.0, 0.0, -0.1), &[(0.13, 0.0), (0.08, 0.9)], 5, PLASTER, key);
+                shape.lathe(vec3(0.0, 0.0, -0.1), &[(0.13, 0.0), (0.08, 0.9)], 5, PLASTER, key);
                 shape.lathe(
-                    v3(0.0, 0.0, 0.7),
+                    vec3(0.0, 0.0, 0.7),
                     &[(0.0, 0.05), (0.5, 0.0), (0.36, 0.22), (0.0, 0.34)],
                     8,
                     None,
@@ -136,17 +135,17 @@ impl Shape {
                 );
             }
             Look::Bare => {
-                shape.lathe(v3(0.0, 0.0, -0.1), &[(0.05, 0.0), (0.03, 0.3), (0.0, 1.25)], 4, None, key);
+                shape.lathe(vec3(0.0, 0.0, -0.1), &[(0.05, 0.0), (0.03, 0.3), (0.0, 1.25)], 4, None, key);
                 for number in 0..if fine { 40 } else { 9 } {
                     let (turn, up) = (2.4 * number as f32, draw(number));
-                    let (foot, half) = (UP * (0.28 + 0.55 * up), if fine { 0.009 } else { 0.025 });
+                    let (foot, half) = (Vec3::Z * (0.28 + 0.55 * up), if fine { 0.009 } else { 0.025 });
                     let tip = foot + around(turn, 0.5 - 0.35 * up * up, 0.15 + 0.3 * draw(number + 50));
                     let ring = [0.0, 2.1, 4.2].map(|turn| foot + around(turn, half, half * turn));
                     shape.band(&ring, &[tip; 3], None);
                 }
             }
             Look::Label => {}
-            _ => shape.ball(v3(0.0, 0.0, 0.16), v3(0.56, 0.44, 0.38), if fine { 7 } else { 4 }, key),
+            _ => shape.ball(vec3(0.0, 0.0, 0.16), vec3(0.56, 0.44, 0.38), if fine { 7 } else { 4 }, key),
         }
         shape
     }
@@ -155,11 +154,12 @@ impl Shape {
     pub fn bridge(path: &Path, x: f64, y: f64) -> Self {
         let mut shape = Self::default();
         for pair in path.vertices.windows(2) {
-            let [a, b] = [pair[0], pair[1]].map(|it| v3((it.x - x) as f32, (it.y - y) as f32, it.z));
-            let (left, half) = (UP.cross(b - a).unit(), pair[0].width / 2.0);
+            let [a, b] = [pair[0], pair[1]].map(|it| vec3((it.x - x) as f32, (it.y - y) as f32, it.z));
+            let (left, half) = (Vec3::Z.cross(b - a).normalize_or_zero(), pair[0].width / 2.0);
             for (from, to, top) in [(-half, half, 0.05), (half, half + 0.2, 0.9), (-half - 0.2, -half, 0.9)] {
                 let ring = |z: f32| {
-                    [a + left * from, b + left * from, b + left * to, a + left * to].map(|it| it + UP * z)
+                    [a + left * from, b + left * from, b + left * to, a + left * to]
+                        .map(|it| it + Vec3::Z * z)
                 };
                 shape.band(&ring(-0.45), &ring(top), None);
                 shape.quad(ring(top), None);
@@ -168,43 +168,42 @@ impl Shape {
         shape
     }
 
-    fn face(&mut self, corners: [V3; 3], colour: Option<u32>) {
+    fn face(&mut self, corners: [Vec3; 3], colour: Option<u32>) {
         let normal = (corners[1] - corners[0]).cross(corners[2] - corners[0]);
         if normal.length() > 1e-7 {
-            self.faces.push(Face { corners, normal: normal.unit(), colour, exposure: 1.0 });
+            self.faces.push(Face { corners, normal: normal.normalize(), colour, exposure: 1.0 });
         }
     }
 
-    fn quad(&mut self, [a, b, c, d]: [V3; 4], colour: Option<u32>) {
+    fn quad(&mut self, [a, b, c, d]: [Vec3; 4], colour: Option<u32>) {
         self.face([a, b, c], colour);
         self.face([a, c, d], colour);
     }
 
     /// The sides and the top of a box.
-    fn block(&mut self, centre: V3, half: V3, colour: Option<u32>) {
+    fn block(&mut self, centre: Vec3, half: Vec3, colour: Option<u32>) {
         let ring = |up: f32| {
-            [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)]
-                .map(|(x, y)| centre + v3(x * half.x, y * half.y, up * half.z))
+            [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)].map(|(x, y)| centre + vec3(x, y, up) * half)
         };
         self.band(&ring(-1.0), &ring(1.0), colour);
         self.quad(ring(1.0), colour);
     }
 
     /// Joins two rings that run counter-clockwise, seen from above.
-    fn band(&mut self, lower: &[V3], upper: &[V3], colour: Option<u32>) {
+    fn band(&mut self, lower: &[Vec3], upper: &[Vec3], colour: Option<u32>) {
         for (at, next) in (0..lower.len()).map(|at| (at, (at + 1) % lower.len())) {
             self.quad([lower[at], lower[next], upper[next], upper[at]], colour);
         }
     }
 
     /// Turns an outline of radii and heights about an upright axis, a little unevenly.
-    fn lathe(&mut self, foot: V3, outline: &[(f32, f32)], sides: u64, colour: Option<u32>, key: Key) {
+    fn lathe(&mut self, foot: Vec3, outline: &[(f32, f32)], sides: u64, colour: Option<u32>, key: Key) {
         let ring = |(number, (radius, z)): (i64, &(f32, f32))| {
             let corner = |side: u64| {
                 let (sin, cos) =
                     libm::sincosf(TAU * ((side as f32 + 0.5 * number as f32) / sides as f32 + key.unit()));
                 let [out, up] = [0, 1].map(|draw| key.at(side as i64, number).with(draw).unit() - 0.5);
-                foot + v3(cos, sin, 0.0) * (radius * (1.0 + 0.4 * out)) + UP * (z + 0.3 * up * radius)
+                foot + vec3(cos, sin, 0.0) * (radius * (1.0 + 0.4 * out)) + Vec3::Z * (z + 0.3 * up * radius)
             };
             (0..sides).map(corner).collect::<Vec<_>>()
         };
@@ -212,26 +211,23 @@ impl Shape {
         rings.windows(2).for_each(|pair| self.band(&pair[0], &pair[1], colour));
     }
 
-    fn ball(&mut self, centre: V3, radii: V3, sides: u64, key: Key) {
+    fn ball(&mut self, centre: Vec3, radii: Vec3, sides: u64, key: Key) {
         let (mut ball, rings) = (Self::default(), sides.div_ceil(2).max(3));
         let outline: Vec<_> = (0..=rings)
             .map(|ring| libm::sincosf(PI * ring as f32 / rings as f32))
             .map(|(sin, cos)| (sin.max(0.0), -cos))
             .collect();
-        ball.lathe(V3::default(), &outline, sides, None, key);
+        ball.lathe(Vec3::ZERO, &outline, sides, None, key);
         for face in ball.faces {
-            self.face(
-                face.corners.map(|it| centre + v3(it.x * radii.x, it.y * radii.y, it.z * radii.z)),
-                None,
-            );
+            self.face(face.corners.map(|it| centre + it * radii), None);
         }
     }
 
     /// Lights leaves as one soft mass, darker within and underneath.
-    fn shade_within(&mut self, centre: V3, radius: f32) {
+    fn shade_within(&mut self, centre: Vec3, radius: f32) {
         for face in self.faces.iter_mut().filter(|face| face.colour.is_none()) {
             let out = (face.corners[0] + face.corners[1] + face.corners[2]) * (1.0 / 3.0) - centre;
-            face.normal = (face.normal + out.unit() * 0.9 + UP * 0.3).unit();
+            face.normal = (face.normal + out.normalize_or_zero() * 0.9 + Vec3::Z * 0.3).normalize_or_zero();
             face.exposure = (0.5 + (0.42 * out.length() + 0.25 * out.z) / radius).min(1.0);
         }
     }

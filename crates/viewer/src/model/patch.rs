@@ -7,9 +7,10 @@ use bytemuck::{Pod, Zeroable};
 use ecotone::{Colour, Field, Grid, Instances, Layers, Look, Paths, Result, Weights};
 use ecotone_core::Key;
 use ecotone_core::math::{length, smoothstep};
+use ecotone_runtime::scenery::Shape;
 use ecotone_runtime::scenery::colour::{LAND, Rgb, encoded, hex, linear, mix, ramp, weathered};
 use ecotone_runtime::scenery::roles::{TEXTURES, layer};
-use ecotone_runtime::scenery::{Shape, V3, v3};
+use glam::{Vec3, vec3};
 
 use super::cast::Cast;
 
@@ -73,7 +74,7 @@ pub struct Batch {
     /// Their places in the patch's list.
     pub things: Range<u32>,
     /// The lowest and the highest corner of a box around them.
-    pub bounds: [V3; 2],
+    pub bounds: [Vec3; 2],
     /// The widest one's width.
     pub width: f32,
     /// The longest of their sights.
@@ -112,7 +113,7 @@ impl Patch {
         let tops = ground.zip(&depths, |height, depth| (height + depth).max(sea.unwrap_or(f32::MIN)));
         let span =
             tops.values().fold([f32::MAX, f32::MIN], |[least, most], top| [least.min(top), most.max(top)]);
-        let normals: Vec<V3> =
+        let normals: Vec<Vec3> =
             (0..grid.len()).map(|at| normal(ground, at % grid.width, at / grid.width)).collect();
         let all_paths = || layers.iter().filter_map(|(_, layer)| layer.get::<Paths>());
 
@@ -129,9 +130,8 @@ impl Patch {
                 paint(path, linear(own), grid, &mut colours);
             }
         }
-        let texel = |(normal, depth): (&V3, f32)| {
-            let [east, north, up] =
-                <[f32; 3]>::from(*normal).map(|part| (127.5 + 127.5 * part).round() as u8);
+        let texel = |(normal, depth): (&Vec3, f32)| {
+            let [east, north, up] = normal.to_array().map(|part| (127.5 + 127.5 * part).round() as u8);
             [east, north, up, (255.0 * (depth.max(0.0) / DEEPEST).sqrt()).round() as u8]
         };
         let (things, batches) = things(cast, ring, layers, grid);
@@ -152,16 +152,17 @@ impl Patch {
     }
 }
 
-fn normal(ground: &Field, column: usize, row: usize) -> V3 {
+fn normal(ground: &Field, column: usize, row: usize) -> Vec3 {
     let Grid { width, height, step, .. } = ground.grid();
     let beside = |at: usize, count: usize| [at.saturating_sub(1), (at + 1).min(count - 1)];
     let ([west, east], [south, north]) = (beside(column, width), beside(row, height));
     let rise = |change: f32, samples: usize| change / (samples.max(1) as f32 * step as f32);
     let eastward = rise(ground.row(row)[east] - ground.row(row)[west], east - west);
-    v3(-eastward, -rise(ground.row(north)[column] - ground.row(south)[column], north - south), 1.0).unit()
+    vec3(-eastward, -rise(ground.row(north)[column] - ground.row(south)[column], north - south), 1.0)
+        .normalize()
 }
 
-fn earth(cast: &Cast, layers: &Layers, ground: &Field, normals: &[V3]) -> Result<Vec<Rgb>> {
+fn earth(cast: &Cast, layers: &Layers, ground: &Field, normals: &[Vec3]) -> Result<Vec<Rgb>> {
     let sea = cast.about.world.sea_level;
     let base: Vec<Rgb> = match layer::<Weights>(layers, &cast.colours)? {
         Some(weights) => {
@@ -180,7 +181,7 @@ fn earth(cast: &Cast, layers: &Layers, ground: &Field, normals: &[V3]) -> Result
     if cast.colours.as_deref() == Some(TEXTURES) {
         return Ok(base);
     }
-    let worn = |((base, normal), height): ((Rgb, &V3), f32)| {
+    let worn = |((base, normal), height): ((Rgb, &Vec3), f32)| {
         weathered(base, length(normal.x, normal.y) / normal.z, sea.map_or(f32::MAX, |sea| height - sea))
     };
     Ok(base.into_iter().zip(normals).zip(ground.values()).map(worn).collect())
@@ -228,20 +229,13 @@ fn things(cast: &Cast, ring: usize, layers: &Layers, grid: Grid) -> (Vec<Thing>,
     }
     let (mut things, mut batches) = (Vec::new(), Vec::new());
     for (look, group) in groups.into_values() {
-        let most = |measure: &dyn Fn(&Thing) -> f32| group.iter().map(measure).fold(f32::MIN, f32::max);
-        let width = most(&|it| it.width);
+        let width = group.iter().map(|it| it.width).fold(f32::MIN, f32::max);
+        let feet = group.iter().map(|it| Vec3::from(it.foot));
         // No shape is over four times as tall as it is wide.
-        let low = [0, 1, 2].map(|axis| -most(&|it| -it.foot[axis]) - width);
-        let high =
-            [0, 1, 2].map(|axis| most(&|it| it.foot[axis]) + if axis == 2 { 4.0 * width } else { width });
+        let low = feet.clone().fold(Vec3::MAX, Vec3::min) - width;
+        let high = feet.fold(Vec3::MIN, Vec3::max) + vec3(1.0, 1.0, 4.0) * width;
         let places = things.len() as u32..(things.len() + group.len()) as u32;
-        batches.push(Batch {
-            look,
-            things: places,
-            bounds: [low.into(), high.into()],
-            width,
-            sight: group[0].sight,
-        });
+        batches.push(Batch { look, things: places, bounds: [low, high], width, sight: group[0].sight });
         things.extend(group);
     }
     (things, batches)

@@ -2,7 +2,7 @@
 
 use ecotone::Rect;
 use ecotone_core::math::libm;
-use ecotone_runtime::scenery::{UP, V3, v3};
+use glam::{DVec3, Vec3, vec3};
 
 /// Half the view's height at 1 m ahead, for 45 degrees from bottom to top.
 pub(super) const HALF_HEIGHT: f32 = 0.414;
@@ -10,7 +10,7 @@ pub(super) const HALF_HEIGHT: f32 = 0.414;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Camera {
     /// Metres east, north and up.
-    pub(super) eye: [f64; 3],
+    pub(super) eye: DVec3,
     /// Radians clockwise from north.
     pub(super) bearing: f32,
     /// Radians above the horizon.
@@ -21,13 +21,13 @@ impl Camera {
     /// Looks north and down on an area that is at a height of 0.
     pub(super) fn over(area: Rect) -> Self {
         let ([x, y], far) = (area.middle(), 0.8 * area.height());
-        Self { eye: [x, y - far, 0.5 * far], bearing: 0.0, pitch: -libm::atanf(0.5) }
+        Self { eye: DVec3::new(x, y - far, 0.5 * far), bearing: 0.0, pitch: -libm::atanf(0.5) }
     }
 
     /// To the right, up the picture, and ahead.
-    pub(super) fn axes(&self) -> [V3; 3] {
+    pub(super) fn axes(&self) -> [Vec3; 3] {
         let ((east, north), (up, level)) = (libm::sincosf(self.bearing), libm::sincosf(self.pitch));
-        axes(v3(east * level, north * level, up))
+        axes(vec3(east * level, north * level, up))
     }
 
     pub(super) fn turn(&mut self, right: f32, up: f32) {
@@ -35,33 +35,31 @@ impl Camera {
     }
 
     /// The point at an offset from the eye.
-    pub(super) fn at(&self, offset: V3) -> [f64; 3] {
-        [
-            self.eye[0] + f64::from(offset.x),
-            self.eye[1] + f64::from(offset.y),
-            self.eye[2] + f64::from(offset.z),
-        ]
+    pub(super) fn at(&self, offset: Vec3) -> DVec3 {
+        self.eye + offset.as_dvec3()
     }
 
     /// A point's offset from the eye, which is small enough for an f32 however far the world's origin is.
-    pub(super) fn offset(&self, point: [f64; 3]) -> V3 {
-        [0, 1, 2].map(|axis| (point[axis] - self.eye[axis]) as f32).into()
+    pub(super) fn offset(&self, point: [f64; 3]) -> Vec3 {
+        (DVec3::from(point) - self.eye).as_vec3()
     }
 
     /// Where the ray through a point of the picture first meets the ground. The point counts half heights from the middle.
     pub(super) fn pick(&self, [x, y]: [f32; 2], top: impl Fn(f64, f64) -> Option<f32>) -> Option<[f64; 2]> {
         let [right, up, ahead] = self.axes();
-        let ray = (ahead + right * (x * HALF_HEIGHT) + up * (y * HALF_HEIGHT)).unit();
+        let ray = (ahead + right * (x * HALF_HEIGHT) + up * (y * HALF_HEIGHT)).normalize();
         let distances =
             std::iter::successors(Some(0.5_f32), |far| Some(1.001 * far + 0.01)).take_while(|far| *far < 1e6);
         let mut points = distances.map(|far| self.at(ray * far));
-        points.find(|[x, y, z]| top(*x, *y).is_some_and(|top| *z <= top.into())).map(|[x, y, _]| [x, y])
+        points
+            .find(|point| top(point.x, point.y).is_some_and(|top| point.z <= top.into()))
+            .map(|point| [point.x, point.y])
     }
 }
 
 /// The right and the up of a direction that is not plumb, and that direction.
-pub(super) fn axes(ahead: V3) -> [V3; 3] {
-    let right = ahead.cross(UP).unit();
+pub(super) fn axes(ahead: Vec3) -> [Vec3; 3] {
+    let right = ahead.cross(Vec3::Z).normalize();
     [right, right.cross(ahead), ahead]
 }
 

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use ecotone::{Field, Look, Tile};
 use ecotone_core::Key;
-use ecotone_core::math::length;
-use ecotone_runtime::scenery::{Shape, V3, v3};
+use ecotone_runtime::scenery::Shape;
 use eframe::egui::TextureId;
 use eframe::egui_wgpu::RenderState;
 use eframe::wgpu::util::{DeviceExt, TextureDataOrder};
@@ -13,6 +12,7 @@ use eframe::wgpu::{
     self, BindGroup, BindingResource, Buffer, BufferUsages, FilterMode, RenderPass, TextureFormat,
     TextureUsages, TextureView,
 };
+use glam::{Vec3, vec3};
 
 use super::camera::{Camera, HALF_HEIGHT, axes};
 use super::lens::{Lens, gap};
@@ -20,7 +20,7 @@ use super::pipelines::{COLOUR, DEPTH, Pipelines, SAMPLES, STRIDES, buffer};
 use crate::model::{Batch, Corner, Patch, Thing, corners};
 
 /// Toward the sun, which stands in the west-south-west, 33 degrees up.
-const SUN: V3 = v3(-0.775, -0.32, 0.545);
+const SUN: Vec3 = vec3(-0.775, -0.32, 0.545);
 const SHADOW_SIDE: u32 = 2048;
 /// The pixels across which a thing is drawn finely.
 const FINE: f32 = 30.0;
@@ -120,7 +120,7 @@ fn numbers(device: &wgpu::Device, rows: usize) -> Buffer {
     buffer(device, BufferUsages::UNIFORM | BufferUsages::COPY_DST, &vec![[0.0_f32; 4]; rows])
 }
 
-fn row(V3 { x, y, z }: V3, last: f32) -> [f32; 4] {
+fn row(Vec3 { x, y, z }: Vec3, last: f32) -> [f32; 4] {
     [x, y, z, last]
 }
 
@@ -259,24 +259,20 @@ impl Gpu {
 
     /// Writes the numbers that the shader reads, and returns the camera's lens and the sun's.
     fn aim(&self, shot @ Shot { camera, size, .. }: &Shot) -> [Lens; 2] {
-        let (own, sun, radius) = (camera.axes(), axes(SUN * -1.0), (3.0 * shot.altitude).max(130.0));
+        let (own, sun, radius) = (camera.axes(), axes(-SUN), (3.0 * shot.altitude).max(130.0));
         // The shadows move by whole texels and grow by whole octaves, or their edges would crawl.
         let radius = (radius as u32).min(1 << 20).next_power_of_two() as f32;
         let (wanted, texel) =
             (camera.at(own[2] * (0.7 * radius)), 2.0 * f64::from(radius) / f64::from(SHADOW_SIDE));
-        let beyond = |axis: V3| {
-            let along: f64 =
-                <[f32; 3]>::from(axis).into_iter().zip(wanted).map(|(part, at)| f64::from(part) * at).sum();
-            axis * along.rem_euclid(texel) as f32
-        };
-        let centre = camera.offset(wanted) - beyond(sun[0]) - beyond(sun[1]);
+        let beyond = |axis: Vec3| axis * axis.as_dvec3().dot(wanted).rem_euclid(texel) as f32;
+        let centre = camera.offset(wanted.into()) - beyond(sun[0]) - beyond(sun[1]);
         let (half, focal) = (
             [HALF_HEIGHT * size[0] as f32 / size[1] as f32, HALF_HEIGHT],
             size[1] as f32 / 2.0 / HALF_HEIGHT,
         );
         let (focus, sea) = (
             camera.offset([shot.focus[0], shot.focus[1], 0.0]),
-            shot.sea.map_or(-1e30, |sea| sea - camera.eye[2] as f32),
+            shot.sea.map_or(-1e30, |sea| sea - camera.eye.z as f32),
         );
         let haze = (25.0 * shot.altitude).max(40_000.0);
         let rows = [
@@ -289,8 +285,8 @@ impl Gpu {
             row(centre, sea),
             [focus.x, focus.y, shot.reach.unwrap_or(1e30), haze],
             [
-                camera.eye[0].rem_euclid(GRAIN_PERIOD) as f32,
-                camera.eye[1].rem_euclid(GRAIN_PERIOD) as f32,
+                camera.eye.x.rem_euclid(GRAIN_PERIOD) as f32,
+                camera.eye.y.rem_euclid(GRAIN_PERIOD) as f32,
                 self.least,
                 0.0,
             ],
@@ -305,7 +301,7 @@ impl Gpu {
             self.state.queue.write_buffer(numbers, 0, bytemuck::cast_slice(&rows));
         }
         [
-            Lens { axes: own, centre: V3::default(), half, focal, is_sun: false },
+            Lens { axes: own, centre: Vec3::ZERO, half, focal, is_sun: false },
             Lens { axes: sun, centre, half: [radius; 2], focal, is_sun: true },
         ]
     }
@@ -323,7 +319,7 @@ impl Gpu {
             let (origin, area) = (shot.camera.offset([grid.x(0), grid.y(0), 0.0]), grid.area());
             pass.set_bind_group(1, &held.group, &[]);
             if let Some(far) = lens.distance(
-                [v3(0.0, 0.0, least), v3(area.width() as f32, area.height() as f32, most)]
+                [vec3(0.0, 0.0, least), vec3(area.width() as f32, area.height() as f32, most)]
                     .map(|it| origin + it),
             ) {
                 let stride = (3.0 * self.least * far / lens.focal / grid.step as f32).max(1.0) as usize;
@@ -348,7 +344,7 @@ impl Gpu {
                 };
                 let Some((_, both)) = self.shapes.iter().find(|(known, _)| known == look) else { continue };
                 if pixels > self.least * if is_small { 4.0 } else { 1.0 }
-                    && length(beside.x, beside.y) < *sight
+                    && beside.truncate().length() < *sight
                     && !(is_small && lens.is_sun)
                 {
                     let is_fine = pixels > FINE * self.least * if lens.is_sun { 3.0 } else { 1.0 };

@@ -7,9 +7,9 @@ mod pipelines;
 
 use camera::{Camera, HALF_HEIGHT};
 use ecotone::{Rect as Area, Request, Source};
-use ecotone_runtime::scenery::{UP, V3};
 use eframe::egui::{Color32, Key, Response, Sense, Ui, Vec2, vec2};
 use eframe::egui_wgpu::RenderState;
+use glam::{DVec3, Vec3};
 use gpu::{Gpu, Shot};
 
 use crate::model::{Flight, Kept, Sight, Wake};
@@ -66,7 +66,7 @@ impl FlyView {
         let [x, y] = self
             .camera
             .pick([0.0; 2], |x, y| self.top(x, y))
-            .unwrap_or([self.camera.eye[0], self.camera.eye[1]]);
+            .unwrap_or([self.camera.eye.x, self.camera.eye.y]);
         let (east, north) = (area.width() / 2.0, area.height() / 2.0);
         self.from = Some((Area::new(x - east, y - north, x + east, y + north), false));
         Some([x, y])
@@ -89,7 +89,7 @@ impl FlyView {
         let sea = world.about().world.sea_level;
         let altitude = self.steer(ui, &response, sea);
         // From high up, the detail goes where the camera looks and not under it.
-        let [x, y, _] = self.camera.at(UP.cross(self.camera.axes()[0]) * altitude);
+        let DVec3 { x, y, .. } = self.camera.at(Vec3::Z.cross(self.camera.axes()[0]) * altitude);
         let focus = self.footing.unwrap_or([x, y]);
         self.flight.follow(world, season, focus);
 
@@ -128,11 +128,11 @@ impl FlyView {
     /// Moves the camera as the user says, and keeps it above the ground. Returns how far above that is.
     fn steer(&mut self, ui: &Ui, response: &Response, sea: Option<f32>) -> f32 {
         if let Some(height) = self.footing.and_then(|[x, y]| self.top(x, y)) {
-            (self.camera.eye[2], self.footing) = (self.camera.eye[2] + f64::from(height), None);
+            (self.camera.eye.z, self.footing) = (self.camera.eye.z + f64::from(height), None);
         }
         let floor =
-            |view: &Self| f64::from(view.top(view.camera.eye[0], view.camera.eye[1]).or(sea).unwrap_or(0.0));
-        let (before, altitude) = (self.camera, (self.camera.eye[2] - floor(self)).max(EYE) as f32);
+            |view: &Self| f64::from(view.top(view.camera.eye.x, view.camera.eye.y).or(sea).unwrap_or(0.0));
+        let (before, altitude) = (self.camera, (self.camera.eye.z - floor(self)).max(EYE) as f32);
         let turn = response.drag_delta() * (2.0 * HALF_HEIGHT / response.rect.height());
         self.camera.turn(turn.x, -turn.y);
         let ([right, _, ahead], is_typing) = (self.camera.axes(), ui.ctx().egui_wants_keyboard_input());
@@ -140,7 +140,7 @@ impl FlyView {
             let keys = [
                 ([Key::W, Key::ArrowUp], [Key::S, Key::ArrowDown], ahead),
                 ([Key::D, Key::ArrowRight], [Key::A, Key::ArrowLeft], right),
-                ([Key::E, Key::PageUp], [Key::Q, Key::PageDown], UP),
+                ([Key::E, Key::PageUp], [Key::Q, Key::PageDown], Vec3::Z),
             ];
             let held = |keys: [Key; 2]| {
                 f32::from(
@@ -149,7 +149,7 @@ impl FlyView {
             };
             let heading = keys
                 .into_iter()
-                .fold(V3::default(), |sum, (more, less, axis)| sum + axis * (held(more) - held(less)));
+                .fold(Vec3::ZERO, |sum, (more, less, axis)| sum + axis * (held(more) - held(less)));
             (
                 heading,
                 input.stable_dt.min(0.25) * if input.modifiers.shift { 4.0 } else { 1.0 },
@@ -157,14 +157,14 @@ impl FlyView {
             )
         });
         let scrolled =
-            if response.hovered() { ahead * (scroll / 150.0).clamp(-1.0, 1.0) } else { V3::default() };
+            if response.hovered() { ahead * (scroll / 150.0).clamp(-1.0, 1.0) } else { Vec3::ZERO };
         let moved = self.camera.at((heading * seconds + scrolled) * (8.0 + 0.9 * altitude));
-        self.camera.eye = moved.map(|at| at.clamp(-Request::FARTHEST, Request::FARTHEST));
+        self.camera.eye = moved.clamp(DVec3::splat(-Request::FARTHEST), DVec3::splat(Request::FARTHEST));
         if self.camera != before {
             self.from.iter_mut().for_each(|(_, has_moved)| *has_moved = true);
             ui.ctx().request_repaint();
         }
-        self.camera.eye[2] = self.camera.eye[2].max(floor(self) + EYE);
+        self.camera.eye.z = self.camera.eye.z.max(floor(self) + EYE);
         altitude
     }
 }
