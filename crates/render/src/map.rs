@@ -5,6 +5,7 @@ use ecotone_core::{Field, Grid, Layer, Legend, Mix, Raster, Simd};
 use ecotone_runtime::scenery::colour::{self, LAND, Rgb, SEA, VALUES, hex, linear, mix, ramp, weathered};
 use ecotone_runtime::scenery::roles::TEXTURES;
 use ecotone_sampling::blur_whole;
+use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
 use crate::frame::Frame;
@@ -12,10 +13,44 @@ use crate::margin::Key;
 use crate::picture::Picture;
 
 /// Toward the sun, which stands in the north-west as on most maps, 37 degrees up.
-const SUN: [f32; 3] = [-0.565, 0.565, 0.602];
+const SUN: Vec3 = Vec3::new(-0.565, 0.565, 0.602);
 const SUNLIGHT: Rgb = [1.04, 0.98, 0.88];
 const SKYLIGHT: Rgb = [0.37, 0.42, 0.52];
 const PAPER: u32 = 0xe9e4d8;
+
+// The numbers of the shading are chosen for their look, and are not physical.
+
+/// Level ground is shaded as if this much steeper again, or lowlands would look flat.
+const EXAGGERATION: f32 = 1.3;
+/// The exaggeration is halved at a slope of 1 in this many.
+const EXAGGERATION_FALLOFF: f32 = 4.0;
+/// The share of an instance's own slope that shades it, and the most of that slope, since its edge is a cliff.
+const INSTANCE_RELIEF: f32 = 0.35;
+const MAX_INSTANCE_SLOPE: f32 = 1.2;
+/// The share of the sun's light that a cast shadow takes.
+const SHADOW_STRENGTH: f32 = 0.8;
+/// A shadow is full where its top is this many pixels' widths overhead.
+const PENUMBRA: f32 = 2.5;
+/// The share of the sky's light that reaches an upright face, and what a level one gets besides.
+const SKY_ON_WALLS: f32 = 0.7;
+const SKY_FROM_ABOVE: f32 = 0.3;
+/// Darkens gullies and the gaps between trees.
+const NEAR_OCCLUSION: Occlusion = Occlusion { radius: 5.0, gain: 0.9, limits: [-0.4, 0.15] };
+/// Darkens valleys.
+const FAR_OCCLUSION: Occlusion = Occlusion { radius: 40.0, gain: 2.2, limits: [-0.35, 0.25] };
+/// The light on water: what it always has, what shadows can take, and what shows the relief of its bed.
+const WATER_AMBIENT: f32 = 0.66;
+const WATER_UNSHADOWED: f32 = 0.2;
+const WATER_RELIEF: f32 = 0.23;
+/// Water whose surface is more than this many metres above the sea's is a lake or a river.
+const MIN_LAKE_LEVEL: f32 = 0.9;
+/// The metres of depth over which the sea fades in on a level shore.
+const MIN_SHORE_DEPTH: f32 = 0.15;
+/// The metres of depth at which inland water starts to show, and at which it hides its bed.
+const INLAND_FADE: [f32; 2] = [0.02, 0.3];
+/// Where inland water starts on the sea's ramp of colours, and how far it moves with the square root of its depth.
+const INLAND_TINT: f32 = 0.3;
+const INLAND_TINT_PER_ROOT_DEPTH: f32 = 0.12;
 
 /// What a map shows, and on which pixels.
 pub(crate) struct Settings<'a> {
@@ -109,7 +144,7 @@ pub(crate) fn draw(settings: &Settings<'_>, layers: BaseLayers) -> (Picture, Key
                 .filter(|thing| *thing != 0)
                 .map(|thing| hex(thing as u32));
             *pixel = colour::encoded(match &light {
-                Some(light) => light.shade(column, row, base, thing, least),
+                Some(light) => light.shade([column, row], base, thing, least),
                 None => thing.unwrap_or(base),
             });
         }
@@ -154,8 +189,20 @@ struct Light<'a> {
     around: [Field; 2],
 }
 
-/// Pixels over which `Light::around` is averaged.
-const AROUND: [f64; 2] = [5.0, 40.0];
+/// Ambient occlusion at one scale, from how far a point lies above or below the mean around it.
+struct Occlusion {
+    /// The pixels over which the mean is taken.
+    radius: f64,
+    /// The change in the sky's light for a height of one radius, and the limits of that change.
+    gain: f32,
+    limits: [f32; 2],
+}
+
+impl Occlusion {
+    fn term(&self, above_mean: f32, pixel: f32) -> f32 {
+        (self.gain * (above_mean / (self.radius as f32 * pixel))).clamp(self.limits[0], self.limits[1])
+    }
+}
 
 impl<'a> Light<'a> {
     fn new(
@@ -172,7 +219,7 @@ impl<'a> Light<'a> {
             (ground + f32::from_bits((thing >> 32) as u32)).max(sea.unwrap_or(f32::MIN))
         });
         let surface = Field::new(grid, tops.collect());
-        let fall = pixel * SUN[2] / SUN[1];
+        let fall = pixel * SUN.z / SUN.y;
         let mut shadow = vec![f32::MIN; grid.len()];
         for row in (0..grid.height - 1).rev() {
             for column in 1..grid.width {
@@ -182,63 +229,88 @@ impl<'a> Light<'a> {
             }
         }
         let mean = |field: &Field, radius: f64| blur_whole(field, radius, Simd::best());
-        let (near, far) = rayon::join(|| mean(&surface, AROUND[0]), || mean(ground, AROUND[1]));
+        let (near, far) =
+            rayon::join(|| mean(&surface, NEAR_OCCLUSION.radius), || mean(ground, FAR_OCCLUSION.radius));
         Self { pixel, sea, ground, depths, textured, surface, shadow, around: [near, far] }
     }
 
     /// The rise per metre toward the east and the north.
-    fn slope(&self, field: &Field, column: usize, row: usize) -> [f32; 2] {
+    fn slope(&self, field: &Field, [column, row]: [usize; 2]) -> Vec2 {
         let Grid { width, height, .. } = field.grid();
         let east = field.row(row)[(column + 1).min(width - 1)] - field.row(row)[column.saturating_sub(1)];
         let north = field.row((row + 1).min(height - 1))[column] - field.row(row.saturating_sub(1))[column];
-        [east, north].map(|rise| rise / (2.0 * self.pixel))
+        Vec2::new(east, north) / (2.0 * self.pixel)
     }
 
-    fn shade(&self, column: usize, row: usize, base: Rgb, thing: Option<Rgb>, deepest: f32) -> Rgb {
-        let at = |field: &Field| field.row(row)[column];
-        let (ground, top, slope) = (at(self.ground), at(&self.surface), self.slope(self.ground, column, row));
-        let steepness = (slope[0] * slope[0] + slope[1] * slope[1]).sqrt();
-        let above_sea = self.sea.map_or(f32::MAX, |sea| ground - sea);
-
+    /// A pixel's colour, by hillshading: its albedo times the light of the sun and of the sky, with any water over that.
+    ///
+    /// The sun's light is Lambert's cosine, dimmed in cast shadows. The sky's is dimmed on slopes and in hollows.
+    /// `instance` is the colour of what stands there, and `deepest` the lowest ground on the map.
+    fn shade(&self, at: [usize; 2], base: Rgb, instance: Option<Rgb>, deepest: f32) -> Rgb {
+        let slope = self.slope(self.ground, at);
+        let steepness = slope.length();
+        let above_sea = self.sea.map_or(f32::MAX, |sea| value_at(self.ground, at) - sea);
         let earth = if self.textured { base } else { weathered(base, steepness, above_sea) };
-        // Gentle slopes are shaded as if steeper, or lowlands would look flat.
-        let mut facing = slope.map(|rise| rise * (1.0 + 1.3 / (1.0 + 4.0 * steepness)));
-        if thing.is_some() {
-            let own = self.slope(&self.surface, column, row);
-            facing = [0, 1].map(|axis| facing[axis] + 0.35 * (own[axis] - slope[axis]).clamp(-1.2, 1.2));
-        }
-        let upward = 1.0 / (1.0 + facing[0] * facing[0] + facing[1] * facing[1]).sqrt();
-        let lit = 1.0
-            - 0.8
-                * smoothstep(
-                    0.0,
-                    2.5 * self.pixel,
-                    self.shadow[row * self.ground.grid().width + column] - top,
-                );
-        let sun = ((SUN[2] - facing[0] * SUN[0] - facing[1] * SUN[1]) * upward).max(0.0) * lit;
-        let [near, far] = [(top, 0), (ground, 1)]
-            .map(|(own, scale)| (own - at(&self.around[scale])) / (AROUND[scale] as f32 * self.pixel));
-        let sky =
-            (0.7 + 0.3 * upward) * (1.0 + (0.9 * near).clamp(-0.4, 0.15) + (2.2 * far).clamp(-0.35, 0.25));
-        let albedo = thing.unwrap_or(earth);
+        let albedo = instance.unwrap_or(earth);
+
+        // The normal is (-tilt.x, -tilt.y, 1) times `upward`.
+        let tilt = self.shading_slope(at, slope, instance.is_some());
+        let upward = 1.0 / (1.0 + tilt.x * tilt.x + tilt.y * tilt.y).sqrt();
+        let unshadowed = self.unshadowed(at);
+        let sun = ((SUN.z - tilt.x * SUN.x - tilt.y * SUN.y) * upward).max(0.0) * unshadowed;
+        let sky = (SKY_ON_WALLS + SKY_FROM_ABOVE * upward) * self.openness(at);
         let land =
             [0, 1, 2].map(|channel| albedo[channel] * (SUNLIGHT[channel] * sun + SKYLIGHT[channel] * sky));
 
-        let on_water = |tint: Rgb| tint.map(|channel| channel * (0.66 + 0.2 * lit + 0.23 * sun));
-        // A lake's bed may lie under sea level.
-        let in_lake = |sea: f32| self.depths.as_ref().is_some_and(|depths| ground + at(depths) > sea + 0.9);
-        match (self.sea.filter(|sea| top <= *sea && !in_lake(*sea)), &self.depths) {
-            (Some(sea), _) => {
-                let water = on_water(ramp(&SEA, (-above_sea / (sea - deepest)).sqrt()));
-                // The shoreline is smoothed over the depth that half a pixel spans.
-                mix(land, water, smoothstep(0.0, 0.15 + 0.5 * steepness * self.pixel, -above_sea))
-            }
-            (None, Some(depths)) if top - ground <= at(depths).max(0.0) => mix(
-                land,
-                on_water(ramp(&SEA, 0.3 + 0.12 * at(depths).max(0.0).sqrt())),
-                smoothstep(0.02, 0.3, at(depths)),
-            ),
-            _ => land,
-        }
+        let Some((water, opacity)) = self.water(at, steepness, deepest) else { return land };
+        let on_water = WATER_AMBIENT + WATER_UNSHADOWED * unshadowed + WATER_RELIEF * sun;
+        mix(land, water.map(|channel| channel * on_water), opacity)
     }
+
+    /// The slope that a pixel is lit by: the ground's, exaggerated, and some of that of an instance on it.
+    fn shading_slope(&self, at: [usize; 2], ground: Vec2, has_instance: bool) -> Vec2 {
+        let exaggerated = ground * (1.0 + EXAGGERATION / (1.0 + EXAGGERATION_FALLOFF * ground.length()));
+        if !has_instance {
+            return exaggerated;
+        }
+        let own = self.slope(&self.surface, at) - ground;
+        exaggerated + INSTANCE_RELIEF * own.map(|rise| rise.clamp(-MAX_INSTANCE_SLOPE, MAX_INSTANCE_SLOPE))
+    }
+
+    /// The share of the sun's light that cast shadows leave.
+    fn unshadowed(&self, at @ [column, row]: [usize; 2]) -> f32 {
+        let below = self.shadow[row * self.ground.grid().width + column] - value_at(&self.surface, at);
+        1.0 - SHADOW_STRENGTH * smoothstep(0.0, PENUMBRA * self.pixel, below)
+    }
+
+    /// Ambient occlusion, as a factor of the sky's light: under 1 in hollows, and over 1 on ridges.
+    fn openness(&self, at: [usize; 2]) -> f32 {
+        let near = value_at(&self.surface, at) - value_at(&self.around[0], at);
+        let far = value_at(self.ground, at) - value_at(&self.around[1], at);
+        1.0 + NEAR_OCCLUSION.term(near, self.pixel) + FAR_OCCLUSION.term(far, self.pixel)
+    }
+
+    /// The unlit colour and the opacity of the water at a pixel, unless it is dry or something stands out of it.
+    fn water(&self, at: [usize; 2], steepness: f32, deepest: f32) -> Option<(Rgb, f32)> {
+        let ground = value_at(self.ground, at);
+        let top = value_at(&self.surface, at);
+        let depth = self.depths.as_ref().map(|depths| value_at(depths, at));
+        if let Some(sea) = self.sea {
+            // A lake's bed may lie under sea level.
+            let is_lake = depth.is_some_and(|depth| ground + depth > sea + MIN_LAKE_LEVEL);
+            if top <= sea && !is_lake {
+                let depth = sea - ground;
+                // The shoreline is smoothed over the depth that half a pixel spans.
+                let opacity = smoothstep(0.0, MIN_SHORE_DEPTH + 0.5 * steepness * self.pixel, depth);
+                return Some((ramp(&SEA, (depth / (sea - deepest)).sqrt()), opacity));
+            }
+        }
+        let depth = depth.filter(|depth| top - ground <= depth.max(0.0))?;
+        let colour = ramp(&SEA, INLAND_TINT + INLAND_TINT_PER_ROOT_DEPTH * depth.max(0.0).sqrt());
+        Some((colour, smoothstep(INLAND_FADE[0], INLAND_FADE[1], depth)))
+    }
+}
+
+fn value_at(field: &Field, [column, row]: [usize; 2]) -> f32 {
+    field.row(row)[column]
 }

@@ -1,4 +1,4 @@
-//! A height field as few triangles: a right-triangulated irregular network.
+//! A height field as few triangles: a right-triangulated irregular network (RTIN).
 //!
 //! Each square is two right triangles, and a triangle is halved at the middle of its long side for as long as
 //! that point's error is over the tolerance. Neighbours share that point, and a point's error includes those of the
@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 
-use crate::ground::Spot;
+use crate::ground::{Spot, corners};
 use crate::out::cells;
 
 /// The most cells along a square.
@@ -26,49 +26,21 @@ pub(crate) struct Network<K> {
 impl<K: Fn(Spot) -> bool> Network<K> {
     /// `keeps` must refuse the cells beyond `count`. The outline of what it keeps has every sample, so the meshes of
     /// neighbouring areas meet.
+    ///
+    /// Errors are found from the finest level up. Each is a midpoint's own plus the largest of its children's: by the
+    /// triangle inequality that bounds the error of every sample under it, and it makes a child need its parents.
     pub(crate) fn new(count: [usize; 2], height: impl Fn(Spot) -> f32, keeps: K) -> Self {
         let side = count[0].max(count[1]).next_power_of_two().min(MOST_SIDE);
         let squares = count.map(|cells| cells.div_ceil(side));
-        let [width, rows] = squares.map(|squares| squares * side + 1);
-        // How many kept cells touch each sample.
-        let mut touching = vec![0_u8; width * rows];
-        for [x, y] in cells(count[0], count[1]).filter(|cell| keeps(*cell)) {
-            [0, 1, width, width + 1].into_iter().for_each(|corner| touching[y * width + x + corner] += 1);
-        }
-        let mut errors = vec![0.0_f32; width * rows];
-        for half in std::iter::successors(Some(1), |half| Some(2 * half)).take_while(|half| *half < side) {
-            // First the middles of the sides of squares that are `2 * half` wide, then their centres.
-            for centres in [false, true] {
-                let points = cells(width.div_ceil(half), rows.div_ceil(half));
-                for [i, j] in points.filter(|[i, j]| i % 2 + j % 2 == 1 + usize::from(centres)) {
-                    let ([x, y], quarter) = ([i * half, j * half], half as isize / 2);
-                    let (ends, finer) = match (centres, i % 2 == 1, (i / 2 + j / 2) % 2 == 0) {
-                        (true, _, true) => (
-                            [[x - half, y - half], [x + half, y + half]],
-                            CROSS.map(|it| it.map(|by| by * half as isize)),
-                        ),
-                        (true, _, false) => (
-                            [[x - half, y + half], [x + half, y - half]],
-                            CROSS.map(|it| it.map(|by| by * half as isize)),
-                        ),
-                        (false, true, _) => {
-                            ([[x - half, y], [x + half, y]], SALTIRE.map(|it| it.map(|by| by * quarter)))
-                        }
-                        (false, false, _) => {
-                            ([[x, y - half], [x, y + half]], SALTIRE.map(|it| it.map(|by| by * quarter)))
-                        }
-                    };
-                    let at = |[east, north]: [isize; 2]| {
-                        let (x, y) = (x.checked_add_signed(east)?, y.checked_add_signed(north)?);
-                        (x < width && y < rows).then(|| errors[y * width + x])
-                    };
-                    let own = match touching[y * width + x] {
-                        0 => 0.0,
-                        4 => (height([x, y]) - (height(ends[0]) + height(ends[1])) / 2.0).abs(),
-                        _ => f32::INFINITY,
-                    };
-                    errors[y * width + x] = own + finer.into_iter().filter_map(at).fold(0.0, f32::max);
-                }
+        let size @ [width, rows] = squares.map(|squares| squares * side + 1);
+        let kept_cells = count_kept_cells(count, size, &keeps);
+        let mut errors = vec![0.0; width * rows];
+        for level in 0..side.ilog2() {
+            for midpoint in midpoints(size, 1 << level) {
+                let [x, y] = midpoint.point;
+                let at = y * width + x;
+                errors[at] =
+                    midpoint.own_error(kept_cells[at], &height) + midpoint.largest_child_error(&errors, size);
             }
         }
         Self { side, squares, errors, keeps }
@@ -105,8 +77,84 @@ impl<K: Fn(Spot) -> bool> Network<K> {
     }
 }
 
-const CROSS: [[isize; 2]; 4] = [[1, 0], [-1, 0], [0, 1], [0, -1]];
-const SALTIRE: [[isize; 2]; 4] = [[1, 1], [-1, 1], [1, -1], [-1, -1]];
+/// A sample at the middle of the hypotenuse that two triangles share. Adding it to the mesh halves both.
+struct Midpoint {
+    point: Spot,
+    /// The hypotenuse's ends.
+    ends: [Spot; 2],
+    /// The offsets to the midpoints that would halve those four halves in turn.
+    children: [[isize; 2]; 4],
+}
+
+/// The midpoints among `size` samples of the squares that are `2 * half` cells wide, each after its children.
+fn midpoints([width, rows]: [usize; 2], half: usize) -> impl Iterator<Item = Midpoint> {
+    // In steps of `half`, a square's corner has no odd index, the middle of its side has one, and its centre two.
+    let columns = width.div_ceil(half);
+    let rows = rows.div_ceil(half);
+    let sides = cells(columns, rows).filter(|[i, j]| i % 2 + j % 2 == 1);
+    let centres = cells(columns, rows).filter(|[i, j]| i % 2 + j % 2 == 2);
+    sides
+        .map(move |index| Midpoint::of_side(index, half))
+        .chain(centres.map(move |index| Midpoint::of_diagonal(index, half)))
+}
+
+impl Midpoint {
+    /// Its children are the centres of the four smaller squares around it. At the finest level there are none, and the
+    /// offsets are 0.
+    fn of_side([i, j]: [usize; 2], half: usize) -> Self {
+        let point @ [x, y] = [i * half, j * half];
+        let runs_east = i % 2 == 1;
+        let ends = if runs_east { [[x - half, y], [x + half, y]] } else { [[x, y - half], [x, y + half]] };
+        let by = half as isize / 2;
+        Self { point, ends, children: [[by, by], [-by, by], [by, -by], [-by, -by]] }
+    }
+
+    /// Its children are the middles of its square's sides. Diagonals alternate like a chessboard's colours.
+    fn of_diagonal([i, j]: [usize; 2], half: usize) -> Self {
+        let point @ [x, y] = [i * half, j * half];
+        let runs_north_east = (i / 2 + j / 2) % 2 == 0;
+        let ends = if runs_north_east {
+            [[x - half, y - half], [x + half, y + half]]
+        } else {
+            [[x - half, y + half], [x + half, y - half]]
+        };
+        let by = half as isize;
+        Self { point, ends, children: [[by, 0], [-by, 0], [0, by], [0, -by]] }
+    }
+
+    /// How far the ground here is from the hypotenuse, given how many kept cells touch it.
+    fn own_error(&self, kept_cells: u8, height: impl Fn(Spot) -> f32) -> f32 {
+        match kept_cells {
+            0 => 0.0,
+            4 => (height(self.point) - (height(self.ends[0]) + height(self.ends[1])) / 2.0).abs(),
+            // It is on the outline, which no tolerance may simplify.
+            _ => f32::INFINITY,
+        }
+    }
+
+    fn largest_child_error(&self, errors: &[f32], [width, rows]: [usize; 2]) -> f32 {
+        let [x, y] = self.point;
+        let inside = self.children.into_iter().filter_map(|[east, north]| {
+            let x = x.checked_add_signed(east).filter(|x| *x < width)?;
+            let y = y.checked_add_signed(north).filter(|y| *y < rows)?;
+            Some(errors[y * width + x])
+        });
+        inside.fold(0.0, f32::max)
+    }
+}
+
+/// For each of `size` samples, how many of the four cells around it are kept.
+fn count_kept_cells(
+    [across, along]: [usize; 2],
+    [width, rows]: [usize; 2],
+    keeps: impl Fn(Spot) -> bool,
+) -> Vec<u8> {
+    let mut counts = vec![0; width * rows];
+    for [x, y] in cells(across, along).filter(|cell| keeps(*cell)).flat_map(corners) {
+        counts[y * width + x] += 1;
+    }
+    counts
+}
 
 #[cfg(test)]
 mod tests {

@@ -21,6 +21,31 @@ const HORIZON: Rgb = [0.62, 0.74, 0.9];
 const ZENITH: Rgb = [0.15, 0.33, 0.72];
 /// The metres of air that hide two thirds of what is behind them, in a view of a few kilometres.
 const HAZE: f32 = 34_000.0;
+/// In a longer view, those metres are this many times the distance to the target, so that it stays clear.
+const HAZE_PER_TARGET_DISTANCE: f32 = 7.0;
+/// The metres by which the view is tipped down, so that a camera that stands on its target has a direction.
+const NUDGE: f32 = 1e-6;
+/// The gain of the tone curve, which lets sunlit snow reach white.
+const EXPOSURE: f32 = 1.08;
+
+/// The finest shadow map's radius grows with the eye's height, as the nearest ground in view recedes.
+const CASCADE_RADIUS_PER_ALTITUDE: f32 = 2.0;
+/// The least of that radius, in metres.
+const MIN_CASCADE_RADIUS: f32 = 70.0;
+/// The radii of the near shadow maps, as multiples of the finest's.
+const CASCADE_SCALES: [f32; 2] = [1.0, 7.0];
+/// A near shadow map wider than this share of the whole one would be little sharper, and is left out.
+const MAX_CASCADE_SHARE: f32 = 0.6;
+/// The share of its radius by which a near shadow map lies ahead of the eye, which is then just inside it.
+const CASCADE_LEAD: f32 = 0.85;
+/// The metres that the whole shadow map reaches beyond the ground, for what stands on it.
+const SHADOW_HEADROOM: f32 = 50.0;
+/// How far beyond its centre a shadow map sees, in radii of the whole one. Two would cross all the ground.
+const SHADOW_DEPTH: f32 = 2.5;
+
+/// The steps over which the ground is averaged for ambient occlusion, and the steps between the samples of that.
+const OCCLUSION_RADIUS: f32 = 64.0;
+const OCCLUSION_STRIDE: f64 = 8.0;
 
 struct Light<'a> {
     stage: &'a Stage,
@@ -33,74 +58,93 @@ struct Light<'a> {
     range: (f32, f32),
     haze: f32,
     sight: Option<f32>,
-    grain: Noise,
+    /// Mottles the ground and ripples the water.
+    detail: Noise,
     clouds: Noise,
 }
 
 /// Draws and lights the picture. Haze hides all beyond `sight` metres.
+///
+/// Shading is deferred. The geometry is drawn once from the camera and once into each shadow map, and then each
+/// sample is lit from its depth and its paint, so that what is hidden costs no lighting.
 pub(crate) fn develop(stage: &Stage, camera: &Camera, sight: Option<f32>) -> Picture {
-    let [eye, target] = [camera.eye, camera.target].map(|[x, y, above]| {
-        let (height, depth) = stage.under(x, y);
-        vec3((x - stage.origin[0]) as f32, (y - stage.origin[1]) as f32, height + depth + above as f32)
-    });
-    let ahead = target - eye - Vec3::Z * 1e-6;
-    let lens = Lens::new(
-        eye,
-        ahead,
-        camera.focal_length() * SAMPLES as f32,
-        None,
-        camera.size.map(|side| side * SAMPLES),
-    );
-    let (grid, area) = (stage.heights.grid(), stage.heights.grid().area());
-    let (least, most) =
-        stage.heights.values().fold((f32::MAX, f32::MIN), |(a, b), it| (it.min(a), it.max(b)));
-    let least = stage.sea.map_or(least, |sea| sea.max(least));
-
-    let [x, y] = [0, 1].map(|axis| area.middle()[axis] - stage.origin[axis]);
-    let whole = 0.5 * length(length(area.width() as f32, area.height() as f32), most - least) + 50.0;
-    let near = [1.0, 7.0]
-        .map(|times| times * (2.0 * camera.eye[2] as f32).max(70.0))
-        .into_iter()
-        .filter(|radius| *radius < 0.6 * whole);
-    let balls = near
-        .map(|radius| (eye + ahead.normalize_or_zero() * (0.85 * radius), radius))
-        .chain([(vec3(x as f32, y as f32, (least + most) / 2.0), whole)]);
-    let shadow = |(centre, radius): (Vec3, f32)| {
-        Film::new(Lens::new(
-            centre,
-            -stage.sun,
-            SHADOW_SIDE as f32 / 2.0 / radius,
-            Some(2.5 * whole),
-            [SHADOW_SIDE; 2],
-        ))
-    };
-    let coarse = Grid::cover(area, 8.0 * grid.step);
+    let eye = local_point(stage, camera.eye);
+    let ahead = local_point(stage, camera.target) - eye - Vec3::Z * NUDGE;
+    let size = camera.size.map(|side| side * SAMPLES);
+    let film = Film::new(Lens::new(eye, ahead, camera.focal_length() * SAMPLES as f32, None, size));
+    let range = land_range(stage);
+    let shadows = shadow_cascades(stage, range, eye, ahead, camera.eye[2] as f32);
+    for target in shadows.iter().chain([&film]) {
+        stage.draw(target);
+    }
     let light = Light {
         stage,
-        film: Film::new(lens),
-        shadows: balls.map(shadow).collect(),
-        around: blur_whole(&stage.heights.cut(coarse.into()), 8.0 * coarse.step, Simd::best()),
-        range: (least, most),
-        haze: HAZE.max(7.0 * ahead.length()),
+        film,
+        shadows,
+        around: mean_ground(&stage.heights),
+        range,
+        haze: HAZE.max(HAZE_PER_TARGET_DISTANCE * ahead.length()),
         sight,
-        grain: Noise::new(Key::default(), 5.0, 5, 2.6, 0.85, Fractal::Fbm),
+        detail: Noise::new(Key::default(), 5.0, 5, 2.6, 0.85, Fractal::Fbm),
         clouds: Noise::fbm(Key::default().with(1), 0.9, 6),
     };
-    light.shadows.iter().chain([&light.film]).for_each(|film| stage.draw(film));
+    light.picture(camera.size)
+}
 
-    let mut picture = Picture::new(camera.size[0], camera.size[1], [0; 3]);
-    picture.pixels.par_chunks_mut(camera.size[0]).enumerate().for_each(|(row, pixels)| {
-        for (column, pixel) in pixels.iter_mut().enumerate() {
-            let parts = (0..SAMPLES * SAMPLES)
-                .map(|at| light.pixel(column * SAMPLES + at % SAMPLES, row * SAMPLES + at / SAMPLES));
-            let mean =
-                parts.zip(1..).fold([0.0; 3], |mean, (part, count)| mix(mean, part, 1.0 / count as f32));
-            // Bright things roll off toward white, where a clamp would flatten them.
-            *pixel =
-                encoded(mean.map(|channel| 1.08 * channel / libm::cbrtf(1.0 + channel * channel * channel)));
-        }
-    });
-    picture
+/// A point that is so many metres above the ground or the water, from the geometry's origin.
+fn local_point(stage: &Stage, [x, y, above]: [f64; 3]) -> Vec3 {
+    let (height, depth) = stage.under(x, y);
+    vec3((x - stage.origin[0]) as f32, (y - stage.origin[1]) as f32, height + depth + above as f32)
+}
+
+/// The heights of the lowest land and the highest.
+fn land_range(stage: &Stage) -> (f32, f32) {
+    let lowest = stage.heights.values().fold(f32::MAX, f32::min);
+    let highest = stage.heights.values().fold(f32::MIN, f32::max);
+    (stage.sea.map_or(lowest, |sea| sea.max(lowest)), highest)
+}
+
+/// Empty cascaded shadow maps, from the finest. Each covers a sphere: small ones just ahead of the eye, where shadows
+/// must be sharp, and last one around all the ground.
+fn shadow_cascades(
+    stage: &Stage,
+    (lowest, highest): (f32, f32),
+    eye: Vec3,
+    ahead: Vec3,
+    altitude: f32,
+) -> Vec<Film> {
+    let area = stage.heights.grid().area();
+    let [x, y] = area.middle();
+    let middle = vec3((x - stage.origin[0]) as f32, (y - stage.origin[1]) as f32, (lowest + highest) / 2.0);
+    let diagonal = length(length(area.width() as f32, area.height() as f32), highest - lowest);
+    let whole_radius = 0.5 * diagonal + SHADOW_HEADROOM;
+
+    let finest_radius = (CASCADE_RADIUS_PER_ALTITUDE * altitude).max(MIN_CASCADE_RADIUS);
+    let near_spheres = CASCADE_SCALES
+        .into_iter()
+        .map(|scale| scale * finest_radius)
+        .filter(|radius| *radius < MAX_CASCADE_SHARE * whole_radius)
+        .map(|radius| (eye + ahead.normalize_or_zero() * (CASCADE_LEAD * radius), radius));
+
+    let depth = Some(SHADOW_DEPTH * whole_radius);
+    let mut cascades = Vec::new();
+    for (centre, radius) in near_spheres.chain([(middle, whole_radius)]) {
+        let texels_per_metre = SHADOW_SIDE as f32 / 2.0 / radius;
+        cascades.push(Film::new(Lens::new(centre, -stage.sun, texels_per_metre, depth, [SHADOW_SIDE; 2])));
+    }
+    cascades
+}
+
+/// The ground, blurred. How far a point lies below that stands in for its ambient occlusion.
+fn mean_ground(heights: &Field) -> Field {
+    let grid = heights.grid();
+    let coarse = Grid::cover(grid.area(), OCCLUSION_STRIDE * grid.step);
+    blur_whole(&heights.cut(coarse.into()), f64::from(OCCLUSION_RADIUS) * grid.step, Simd::best())
+}
+
+/// Bright colours roll off toward white, where a clamp would flatten them.
+fn tone_mapped(colour: Rgb) -> Rgb {
+    colour.map(|channel| EXPOSURE * channel / libm::cbrtf(1.0 + channel * channel * channel))
 }
 
 fn lit(albedo: Rgb, sun: f32, sky: f32) -> Rgb {
@@ -108,7 +152,27 @@ fn lit(albedo: Rgb, sun: f32, sky: f32) -> Rgb {
 }
 
 impl Light<'_> {
-    fn pixel(&self, column: usize, row: usize) -> Rgb {
+    fn picture(&self, [width, height]: [usize; 2]) -> Picture {
+        let mut picture = Picture::new(width, height, [0; 3]);
+        picture.pixels.par_chunks_mut(width).enumerate().for_each(|(row, pixels)| {
+            for (column, pixel) in pixels.iter_mut().enumerate() {
+                *pixel = encoded(tone_mapped(self.supersampled(column, row)));
+            }
+        });
+        picture
+    }
+
+    /// The running mean of a pixel's samples.
+    fn supersampled(&self, column: usize, row: usize) -> Rgb {
+        let mut mean = [0.0; 3];
+        for at in 0..SAMPLES * SAMPLES {
+            let sample = self.sample(column * SAMPLES + at % SAMPLES, row * SAMPLES + at / SAMPLES);
+            mean = mix(mean, sample, 1.0 / (at + 1) as f32);
+        }
+        mean
+    }
+
+    fn sample(&self, column: usize, row: usize) -> Rgb {
         let (lens, (nearness, paint)) = (&self.film.lens, self.film.at(column, row));
         let ray = lens.ray(column, row);
         // The sea goes on beyond what was made.
@@ -189,9 +253,9 @@ impl Light<'_> {
             weathered(albedo, length(normal.x, normal.y) / normal.z, above_sea)
         };
         let mottle =
-            if grain < 1.0 { 0.22 * (1.0 - grain) * self.grain.at(x, y + f64::from(height)) } else { 0.0 };
+            if grain < 1.0 { 0.22 * (1.0 - grain) * self.detail.at(x, y + f64::from(height)) } else { 0.0 };
         let sunlit = self.sunlit(vec3(point.x, point.y, point.z.max(height + depth)), normal);
-        let hollow = (height - self.around.sample(x, y)) / (64.0 * step as f32);
+        let hollow = (height - self.around.sample(x, y)) / (OCCLUSION_RADIUS * step as f32);
         let sky = (0.55 + 0.45 * normal.z) * (1.0 + (2.5 * hollow).clamp(-0.35, 0.15));
         let land = lit(
             albedo.map(|channel| channel * (1.0 + mottle)),
@@ -208,7 +272,7 @@ impl Light<'_> {
     fn water(&self, point: Vec3, toward: Vec3, distance: f32, bed: Rgb, depth: f32, sunlit: f32) -> Rgb {
         let (x, y, chop) = (f64::from(point.x), f64::from(point.y), 0.07 * smoothstep(900.0, 0.0, distance));
         let normal = if chop > 0.0 {
-            vec3(chop * self.grain.at(x, 2.0 * y), chop * self.grain.at(2.0 * y, x + 99.0), 1.0).normalize()
+            vec3(chop * self.detail.at(x, 2.0 * y), chop * self.detail.at(2.0 * y, x + 99.0), 1.0).normalize()
         } else {
             Vec3::Z
         };
