@@ -32,7 +32,7 @@ pub(crate) enum Command {
     NewStage {
         /// The folder to make; its name is the crate's and the stage's, such as sand-ripples for SandRipples
         folder: PathBuf,
-        /// Depend on Ecotone by this git URL
+        /// Depend on Ecotone by this git URL [default: the URL and the commit of `cargo install --git`, if that built this program]
         #[arg(long, value_name = "URL", conflicts_with = "path")]
         git: Option<String>,
         /// Depend on this checkout of Ecotone [default: the one that this program was built from, if it is there]

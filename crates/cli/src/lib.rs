@@ -3,7 +3,9 @@
 mod arguments;
 mod commands;
 mod console;
+mod dependency;
 mod flags;
+mod git;
 mod opened;
 mod preview;
 mod progress;

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use ecotone::{Embedded, Files, Loader};
 use ecotone_core::host::StageKind;
 use ecotone_store::{make_folder, write_whole};
 
 use crate::console::{say, wrote};
+use crate::dependency::{Dependency, Origin};
 
 /// A stage crate's files: where each goes, and its text for a crate called `my-stage`.
 const CRATE: [(&str, &str); 8] = [
@@ -91,7 +92,7 @@ pub(crate) fn stage(folder: &Path, git: Option<String>, checkout: Option<PathBuf
     if StageKind::all().iter().any(|known| known.name() == kind) {
         bail!("there is a stage called `{kind}` already; choose another name");
     }
-    let source = source(git, checkout)?;
+    let dependency = Dependency::choose(git.as_deref(), checkout, Origin::of_this_build())?;
     let file = |(path, text): (&str, &str)| {
         let text = text
             .replace("\r\n", "\n")
@@ -100,36 +101,13 @@ pub(crate) fn stage(folder: &Path, git: Option<String>, checkout: Option<PathBuf
         let text = ["core", "placement", "sampling", "cli", "viewer", "testkit", "ecotone"]
             .into_iter()
             .fold(text.replace("my-stage", &package), |text, own| {
-                text.replace(&format!("SOURCE({own})"), &source(own))
+                text.replace(&format!("SOURCE({own})"), &dependency.keys(own))
             });
         (folder.join(path), text.into_bytes())
     };
     write_new(CRATE.map(file).to_vec())?;
     say("In that folder, try `cargo test` and `cargo run --release -- preview example.ron`");
     Ok(())
-}
-
-/// How a manifest names the crate that is in a folder of `crates`.
-fn source(git: Option<String>, checkout: Option<PathBuf>) -> Result<impl Fn(&str) -> String> {
-    let is_checkout = |folder: &&Path| folder.join("crates/core/Cargo.toml").exists();
-    let checkout = match checkout {
-        Some(given) => {
-            ensure!(is_checkout(&given.as_path()), "{} is not a checkout of Ecotone", given.display());
-            Some(std::path::absolute(given)?)
-        }
-        None => {
-            Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).filter(is_checkout).map(Path::to_owned)
-        }
-    };
-    let checkout =
-        checkout.map(|it| it.to_str().map(str::to_owned).context("the checkout's path is not Unicode"));
-    let checkout = checkout.transpose()?;
-    // A JSON text is a TOML one.
-    Ok(move |own: &str| match (&git, &checkout) {
-        (Some(url), _) => format!("git = {}", serde_json::Value::from(url.as_str())),
-        (_, Some(folder)) => format!("path = {}", serde_json::Value::from(format!("{folder}/crates/{own}"))),
-        _ => format!("version = \"{}\"", env!("CARGO_PKG_VERSION")),
-    })
 }
 
 /// Writes none of them if one is there with other bytes.
