@@ -6,7 +6,9 @@ use clap::builder::PossibleValuesParser;
 use clap::{Parser, Subcommand};
 use ecotone::Shard;
 
-use crate::flags::{Choices, Fit, Format, GraphFormat, Nearest, Question, Trial, Variation, View};
+use crate::flags::{
+    Format, FormatFlags, GraphFormat, Nearest, Overrides, QueryFlags, RequestFlags, SeedSearch, View,
+};
 use crate::values::{Point, Seeds, png_path, point, seeds};
 
 /// Turns a RON pipeline and a seed into a game world.
@@ -50,7 +52,7 @@ pub(crate) enum Command {
         #[arg(long, value_name = "I/N")]
         shard: Option<Shard>,
         #[command(flatten)]
-        choices: Choices,
+        flags: RequestFlags,
     },
     /// Write a world in another program's format
     Export {
@@ -63,9 +65,9 @@ pub(crate) enum Command {
         #[arg(long, value_name = "DIR", default_value = "export")]
         out: PathBuf,
         #[command(flatten)]
-        fit: Fit,
+        format_flags: FormatFlags,
         #[command(flatten)]
-        choices: Choices,
+        flags: RequestFlags,
     },
     /// Draw a map, a view from --camera, or a --section, without storing the world; with --only and one name, map that layer alone
     Preview {
@@ -80,7 +82,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         view: View,
         #[command(flatten)]
-        choices: Choices,
+        flags: RequestFlags,
     },
     /// Say what each output has at a spot, and why each kind can or cannot stand there
     Probe {
@@ -90,7 +92,7 @@ pub(crate) enum Command {
         #[arg(long, value_name = "X,Y[,Z]", allow_hyphen_values = true, value_parser = point)]
         at: Point,
         #[command(flatten)]
-        question: Question,
+        query: QueryFlags,
     },
     /// Find the nearest biome, kind or name; or with --seeds, the seeds whose worlds meet conditions
     Locate {
@@ -99,9 +101,9 @@ pub(crate) enum Command {
         #[command(flatten)]
         nearest: Nearest,
         #[command(flatten)]
-        trial: Trial,
+        seed_search: SeedSearch,
         #[command(flatten)]
-        question: Question,
+        query: QueryFlags,
     },
     /// Compare two worlds: a Markdown table of what changed, where and by how much, and a picture
     Diff {
@@ -116,14 +118,14 @@ pub(crate) enum Command {
         #[arg(long)]
         json: bool,
         #[command(flatten)]
-        choices: Choices,
+        flags: RequestFlags,
     },
     /// Validate a pipeline and every file that it names, without generating
     Check {
         /// The pipeline
         pipeline: PathBuf,
         #[command(flatten)]
-        variation: Variation,
+        overrides: Overrides,
     },
     /// Judge a pipeline's `asserts`; the status is 1 if one fails
     Test {
@@ -133,7 +135,7 @@ pub(crate) enum Command {
         #[arg(long, value_name = "LIST", allow_hyphen_values = true, value_parser = seeds, conflicts_with = "seed")]
         seeds: Option<Seeds>,
         #[command(flatten)]
-        variation: Variation,
+        overrides: Overrides,
         /// Print JSON
         #[arg(long)]
         json: bool,
@@ -149,7 +151,7 @@ pub(crate) enum Command {
         #[arg(long, value_name = "FORMAT", default_value = "dot", alias = "format", ignore_case = true)]
         to: GraphFormat,
         #[command(flatten)]
-        variation: Variation,
+        overrides: Overrides,
     },
     /// List the kinds of stage, or describe one and its parameters
     Stages {

@@ -14,40 +14,40 @@ use indicatif::DecimalBytes;
 
 use crate::arguments::{Arguments, Command};
 use crate::console::{print, say, wrote};
-use crate::flags::{Choices, GraphFormat};
-use crate::opened::{Opened, load, report_stale};
+use crate::flags::{GraphFormat, RequestFlags};
+use crate::input::{Input, load, report_stale};
 use crate::progress::Progress;
 use crate::setup::{begin, start_threads};
-use crate::{preview, questions, start};
+use crate::{preview, queries, start};
 
 pub(crate) fn run(command: Command) -> Result<()> {
     match command {
         Command::New { path, template } => start::pipeline(&path, &template),
         Command::NewStage { folder, git, path } => start::stage(&folder, git, path),
-        Command::Generate { pipeline, out, shard, choices } => {
-            generate(&load(pipeline.as_deref(), &choices.variation)?, &out, shard, &choices)
+        Command::Generate { pipeline, out, shard, flags } => {
+            generate(&load(pipeline.as_deref(), &flags.overrides)?, &out, shard, &flags)
         }
-        Command::Export { source, to, out, fit, choices } => {
-            let options = fit.options(to).unwrap_or_else(|conflict| {
+        Command::Export { source, to, out, format_flags, flags } => {
+            let options = format_flags.options(to).unwrap_or_else(|conflict| {
                 Arguments::command().error(ErrorKind::ArgumentConflict, conflict).exit()
             });
-            export(&Opened::new(Some(&source), &choices.variation)?, options, &out, &choices)
+            export(&Input::new(Some(&source), &flags.overrides)?, options, &out, &flags)
         }
-        Command::Preview { source, out, seeds: Some(seeds), view, choices } => {
-            preview::several(source.as_deref(), &seeds.0, &out, &view, &choices)
+        Command::Preview { source, out, seeds: Some(seeds), view, flags } => {
+            preview::several(source.as_deref(), &seeds.0, &out, &view, &flags)
         }
-        Command::Preview { source, out, view, choices, .. } => {
-            preview::one(&Opened::new(source.as_deref(), &choices.variation)?, &out, &view, &choices)
+        Command::Preview { source, out, view, flags, .. } => {
+            preview::one(&Input::new(source.as_deref(), &flags.overrides)?, &out, &view, &flags)
         }
-        Command::Probe { source, at, question } => questions::probe(source.as_deref(), at, &question),
-        Command::Locate { source, nearest, trial, question } => {
-            questions::locate(source.as_deref(), nearest, &trial, &question)
+        Command::Probe { source, at, query } => queries::probe(source.as_deref(), at, &query),
+        Command::Locate { source, nearest, seed_search, query } => {
+            queries::locate(source.as_deref(), nearest, &seed_search, &query)
         }
-        Command::Diff { before, after, out, json, choices } => {
-            questions::diff([&before, &after], &out, json, &choices)
+        Command::Diff { before, after, out, json, flags } => {
+            queries::diff([&before, &after], &out, json, &flags)
         }
-        Command::Check { pipeline, variation } => {
-            let world = load(Some(&pipeline), &variation)?;
+        Command::Check { pipeline, overrides } => {
+            let world = load(Some(&pipeline), &overrides)?;
             report_stale(&world, None)?;
             let size = world
                 .about()
@@ -64,12 +64,12 @@ pub(crate) fn run(command: Command) -> Result<()> {
             }
             Ok(())
         }
-        Command::Test { pipeline, seeds, variation, json, threads } => {
+        Command::Test { pipeline, seeds, overrides, json, threads } => {
             start_threads(threads)?;
-            questions::test(&pipeline, seeds.as_ref().map(|seeds| &seeds.0[..]), &variation, json)
+            queries::test(&pipeline, seeds.as_ref().map(|seeds| &seeds.0[..]), &overrides, json)
         }
-        Command::Graph { pipeline, to, variation } => {
-            let world = load(Some(&pipeline), &variation)?;
+        Command::Graph { pipeline, to, overrides } => {
+            let world = load(Some(&pipeline), &overrides)?;
             print(&match to {
                 GraphFormat::Dot => world.to_dot(),
                 GraphFormat::Mermaid => world.to_mermaid(),
@@ -87,29 +87,29 @@ pub(crate) fn run(command: Command) -> Result<()> {
     }
 }
 
-fn generate(world: &World, out: &Path, shard: Option<Shard>, choices: &Choices) -> Result<()> {
-    let plan = begin(world, choices)?;
+fn generate(world: &World, out: &Path, shard: Option<Shard>, flags: &RequestFlags) -> Result<()> {
+    let plan = begin(world, flags)?;
     preview::check_out(Some(world), &out.join(ecotone_store::PREVIEW))?;
-    let (progress, total, mut said) = (Progress::start([&plan]), plan.chunks().len(), Vec::new());
+    let (progress, total, mut summary) = (Progress::start([&plan]), plan.chunks().len(), Vec::new());
     let folder = match shard {
         Some(_) => FolderWriter::join(out, world, &plan)?,
         None => FolderWriter::create(out, world, &plan)?,
     };
-    said.extend(folder.replaced().map(|difference| format!("Replaced a world made with {difference}")));
+    summary.extend(folder.replaced().map(|difference| format!("Replaced a world made with {difference}")));
     if let Some(own) = shard {
         let count = folder.count(shard);
         progress.restart(count);
         let made = folder.bake(shard, &|layers| progress.count(layers))?;
-        said.push(format!(
+        summary.push(format!(
             "Shard {own} made {made} of its {count} chunks, and found {} stored",
             count - made
         ));
         if let missing @ 1.. = folder.missing()? {
-            said.push(format!(
+            summary.push(format!(
                 "{} is incomplete: other shards have yet to make {missing} of its {total} chunks",
                 out.display()
             ));
-            progress.summarise(Some(world), &plan, &said);
+            progress.summarise(Some(world), &plan, &summary);
             return Ok(());
         }
         progress.restart(total);
@@ -121,20 +121,20 @@ fn generate(world: &World, out: &Path, shard: Option<Shard>, choices: &Choices) 
         progress.count(layers);
     })?;
     if made < total && shard.is_none() {
-        said.push(format!("Made {made} of the {total} chunks, and found {} stored", total - made));
+        summary.push(format!("Made {made} of the {total} chunks, and found {} stored", total - made));
     }
     let picture = folder.write_preview(&canvas.finish().framed().png()?)?;
     let size = DecimalBytes(folder.finish()?);
-    report_stale(world, choices.request().area)?;
-    said.extend([format!("Wrote {} ({size} of chunks)", out.display()), wrote(&picture)]);
-    progress.summarise(Some(world), &plan, &said);
+    report_stale(world, flags.request().area)?;
+    summary.extend([format!("Wrote {} ({size} of chunks)", out.display()), wrote(&picture)]);
+    progress.summarise(Some(world), &plan, &summary);
     Ok(())
 }
 
-fn export(opened: &Opened, options: Option<Options>, out: &Path, choices: &Choices) -> Result<()> {
-    let (source, plan) = (opened.source(), begin(opened.source(), choices)?);
+fn export(input: &Input, options: Option<Options>, out: &Path, flags: &RequestFlags) -> Result<()> {
+    let (source, plan) = (input.source(), begin(input.source(), flags)?);
     let (progress, files) = if let Some(options) = options {
-        let export = Export::new(out, source, &choices.request(), options)?;
+        let export = Export::new(out, source, &flags.request(), options)?;
         let progress = Progress::start(export.plans());
         for plan in export.plans() {
             progress.stream(source, plan, |chunk, layers| export.add(chunk, layers))?;
@@ -151,8 +151,8 @@ fn export(opened: &Opened, options: Option<Options>, out: &Path, choices: &Choic
         let warning = warning.map(|warning| format!("warning: {warning}"));
         (progress, warning.into_iter().chain(files.iter().map(|file| wrote(file))).collect::<Vec<_>>())
     };
-    opened.world().iter().try_for_each(|world| report_stale(world, choices.request().area))?;
-    progress.summarise(opened.world(), &plan, &files);
+    input.world().iter().try_for_each(|world| report_stale(world, flags.request().area))?;
+    progress.summarise(input.world(), &plan, &files);
     Ok(())
 }
 

@@ -8,8 +8,8 @@ use ecotone_export::{Instancing, Options, Target};
 use ecotone_render::{Camera, Cut};
 
 use crate::values::{
-    Seeds, area, assignment, height, heights, length, line, name, number, pair, seeds, shares, size, spot,
-    sun, time,
+    Seeds, area, assignment, height, heights, length, line, name, number, pair, seeds, shares, size, sun,
+    time, viewpoint,
 };
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -36,7 +36,7 @@ enum Instances {
 
 // What only some formats take.
 #[derive(Args)]
-pub(crate) struct Fit {
+pub(crate) struct FormatFlags {
     /// Steps along a Unity terrain or a Terrain3D region, or the most along an Unreal landscape [default: by the area]
     #[arg(long, value_name = "STEPS")]
     tile: Option<usize>,
@@ -48,7 +48,7 @@ pub(crate) struct Fit {
     instances: Option<Instances>,
 }
 
-impl Fit {
+impl FormatFlags {
     /// `None` for npy. The error names a flag that the format does not take.
     pub(crate) fn options(&self, format: Format) -> Result<Option<Options>, &'static str> {
         let target = match format {
@@ -83,7 +83,7 @@ pub(crate) enum GraphFormat {
 
 // Which of a pipeline's worlds is meant.
 #[derive(Args, Clone, Default)]
-pub(crate) struct Variation {
+pub(crate) struct Overrides {
     /// Any text or number, in place of the pipeline's seed
     #[arg(long, allow_hyphen_values = true)]
     pub(crate) seed: Option<String>,
@@ -97,9 +97,9 @@ pub(crate) struct Variation {
 
 // What probe and locate share.
 #[derive(Args)]
-pub(crate) struct Question {
+pub(crate) struct QueryFlags {
     #[command(flatten)]
-    pub(crate) variation: Variation,
+    pub(crate) overrides: Overrides,
     /// These outputs alone; a stage's name works too
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = name)]
     pub(crate) only: Vec<String>,
@@ -125,7 +125,7 @@ pub(crate) struct Nearest {
 }
 
 #[derive(Args)]
-pub(crate) struct Trial {
+pub(crate) struct SeedSearch {
     /// The seeds to try, in order, such as 1..200 or oak,ash,7
     #[arg(long, value_name = "LIST", allow_hyphen_values = true, value_parser = seeds, conflicts_with_all = ["seed", "only"])]
     pub(crate) seeds: Option<Seeds>,
@@ -144,9 +144,9 @@ pub(crate) struct Trial {
 }
 
 #[derive(Args)]
-pub(crate) struct Choices {
+pub(crate) struct RequestFlags {
     #[command(flatten)]
-    pub(crate) variation: Variation,
+    pub(crate) overrides: Overrides,
     /// The area in metres, from south-west to north-east [default: all of a finite world]
     #[arg(long, value_name = "X0,Y0,X1,Y1", allow_hyphen_values = true, value_parser = area)]
     area: Option<Rect>,
@@ -167,7 +167,7 @@ pub(crate) struct Choices {
     pub(crate) threads: Option<u16>,
 }
 
-impl Choices {
+impl RequestFlags {
     pub(crate) fn request(&self) -> Request {
         let mut request = Request::default().only(&self.only);
         (request.area, request.step, request.chunk) = (self.area, self.step, self.chunk);
@@ -179,10 +179,10 @@ impl Choices {
 #[derive(Args)]
 pub(crate) struct View {
     /// Draw a perspective view from here; the height is metres above the ground or the water
-    #[arg(long, value_name = "X,Y,HEIGHT", allow_hyphen_values = true, value_parser = spot)]
+    #[arg(long, value_name = "X,Y,HEIGHT", allow_hyphen_values = true, value_parser = viewpoint)]
     camera: Option<[f64; 3]>,
     /// The spot that the camera faces [default: the middle of the area, or due north]
-    #[arg(long, value_name = "X,Y[,HEIGHT]", allow_hyphen_values = true, value_parser = spot, requires = "camera")]
+    #[arg(long, value_name = "X,Y[,HEIGHT]", allow_hyphen_values = true, value_parser = viewpoint, requires = "camera")]
     look: Option<[f64; 3]>,
     /// Degrees from the view's left edge to its right
     #[arg(long, value_name = "DEGREES", default_value_t = 60, value_parser = clap::value_parser!(u8).range(1..=150), requires = "camera")]

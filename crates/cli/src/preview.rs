@@ -8,40 +8,39 @@ use ecotone::{Request, Source, World};
 use ecotone_render::{Canvas, Cut, Picture, Scene, Seasonal, Section, preview_plan, sheet, thumbnail};
 
 use crate::console::{say, wrote};
-use crate::flags::{Choices, View};
-use crate::opened::{Opened, each_seed, report_stale};
+use crate::flags::{RequestFlags, View};
+use crate::input::{Input, each_seed, report_stale};
 use crate::progress::Progress;
 use crate::setup::{begin, start_threads};
 
-const MOST_SEEDS: usize = 256;
+const MAX_SEEDS: usize = 256;
 /// The most pixels of all the views in a contact sheet.
-const MOST_PIXELS: usize = 1 << 27;
+const MAX_PIXELS: usize = 1 << 27;
 
-pub(crate) fn one(opened: &Opened, out: &Path, view: &View, choices: &Choices) -> Result<()> {
-    check_out(opened.world(), out)?;
-    let seasonal = view.season.map(|time| Seasonal::new(opened.source(), time)).transpose()?;
-    let (source, request) =
-        (seasonal.as_ref().map_or(opened.source(), |seasonal| seasonal), choices.request());
+pub(crate) fn one(input: &Input, out: &Path, view: &View, flags: &RequestFlags) -> Result<()> {
+    check_out(input.world(), out)?;
+    let seasonal = view.season.map(|time| Seasonal::new(input.source(), time)).transpose()?;
+    let (source, request) = (seasonal.as_ref().map_or(input.source(), |seasonal| seasonal), flags.request());
     let (plan, progress, picture) = if let Some(camera) = view.camera(request.area.or(source.about().area)) {
-        start_threads(choices.threads)?;
+        start_threads(flags.threads)?;
         let mut plans = camera.plans(source, &request)?;
         let (progress, scene) = (Progress::start(&plans), Scene::new(source, &request, &plans[0], &camera));
         plans.iter().try_for_each(|plan| progress.show(source, plan, |layers| scene.add(layers)))?;
         (plans.swap_remove(0), progress, scene.finish())
     } else if let Some(cut) = view.cut().or_else(|| usual_cut(source, &request)) {
-        start_threads(choices.threads)?;
+        start_threads(flags.threads)?;
         let (progress, section) = (Progress::start([]), Section::new(source, &request, cut)?);
         (section.plan().clone(), progress, section.draw(source)?.framed())
     } else {
-        begin(source, choices)?;
+        begin(source, flags)?;
         let plan = preview_plan(source, &request, None)?;
         let (progress, canvas) = (Progress::start([&plan]), Canvas::new(source, &plan));
         progress.show(source, &plan, |layers| canvas.add(layers))?;
         (plan, progress, canvas.finish().framed())
     };
     write(out, &picture)?;
-    opened.world().iter().try_for_each(|world| report_stale(world, request.area))?;
-    progress.summarise(opened.world(), &plan, &[wrote(out)]);
+    input.world().iter().try_for_each(|world| report_stale(world, request.area))?;
+    progress.summarise(input.world(), &plan, &[wrote(out)]);
     Ok(())
 }
 
@@ -50,14 +49,14 @@ pub(crate) fn several(
     seeds: &[String],
     out: &Path,
     view: &View,
-    choices: &Choices,
+    flags: &RequestFlags,
 ) -> Result<()> {
     let size @ [width, height] = view.size.unwrap_or([640, 360]);
-    if seeds.len() > MOST_SEEDS.min(MOST_PIXELS / (width * height)) {
-        bail!("a contact sheet holds at most {MOST_SEEDS} seeds and {MOST_PIXELS} pixels");
+    if seeds.len() > MAX_SEEDS.min(MAX_PIXELS / (width * height)) {
+        bail!("a contact sheet holds at most {MAX_SEEDS} seeds and {MAX_PIXELS} pixels");
     }
-    start_threads(choices.threads)?;
-    let (request, progress) = (choices.request(), Progress::of_seeds(seeds.len()));
+    start_threads(flags.threads)?;
+    let (request, progress) = (flags.request(), Progress::of_seeds(seeds.len()));
     let panel = |world: &World| {
         check_out(Some(world), out)?;
         let seasonal = view.season.map(|time| Seasonal::new(world, time)).transpose()?;
@@ -81,7 +80,7 @@ pub(crate) fn several(
         progress.step();
         Ok((format!("seed {}", world.about().seed), picture))
     };
-    let panels = each_seed(pipeline, &choices.variation, seeds, panel).collect::<Result<Vec<_>>>()?;
+    let panels = each_seed(pipeline, &flags.overrides, seeds, panel).collect::<Result<Vec<_>>>()?;
     drop(progress);
     write(out, &sheet(&panels))?;
     say(wrote(out));

@@ -33,9 +33,9 @@ const RESERVED: &str = "abstract alloc as async await become box break build con
 
 /// The embedded files that a load has read.
 #[derive(Default)]
-struct Noted(RefCell<BTreeMap<PathBuf, Vec<u8>>>);
+struct RecordingFiles(RefCell<BTreeMap<PathBuf, Vec<u8>>>);
 
-impl Files for Noted {
+impl Files for RecordingFiles {
     fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
         let bytes = Embedded(ecotone_pipelines::FILES).read(path, most)?;
         self.0.borrow_mut().insert(path.to_owned(), bytes.clone());
@@ -50,9 +50,9 @@ pub(crate) fn pipeline(path: &Path, template: &str) -> Result<()> {
         false if is_ron => path.to_owned(),
         false => path.with_added_extension("ron"),
     };
-    let (template, noted) = (format!("{}.ron", template.to_lowercase()), Noted::default());
-    let world = Loader::new().files(&noted).load(&template)?;
-    let mut named = noted.0.into_inner();
+    let (template, recorder) = (format!("{}.ron", template.to_lowercase()), RecordingFiles::default());
+    let world = Loader::new().files(&recorder).load(&template)?;
+    let mut named = recorder.0.into_inner();
     let text = String::from_utf8(named.remove(Path::new(&template)).unwrap_or_default())?;
     // Its comments have commands to try.
     let own = quoted(&path.file_name().unwrap_or_default().to_string_lossy());

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use ecotone::Rect;
 
 /// The most seeds in one list.
-const MOST_SEEDS: u64 = 1_000_000;
+const MAX_SEEDS: u64 = 1_000_000;
 
 pub(crate) fn numbers(text: &str) -> Result<Vec<f64>, String> {
     text.split(',').map(number).collect()
 }
 
 /// Without a height, that of a person's eyes.
-pub(crate) fn spot(text: &str) -> Result<[f64; 3], String> {
+pub(crate) fn viewpoint(text: &str) -> Result<[f64; 3], String> {
     match numbers(text)?[..] {
         ref all if all.iter().any(|number| number.abs() > 1e9) => {
             Err("each number must be within 1000000000 of 0".to_owned())
@@ -128,12 +128,12 @@ pub(crate) fn seeds(text: &str) -> Result<Seeds, String> {
         let end = |text: &str| text.trim_start_matches('=').trim().parse::<u64>().ok();
         match part.split_once("..").map(|(first, last)| (end(first), end(last))) {
             Some((Some(first), Some(last)))
-                if first <= last && last - first < MOST_SEEDS - seeds.len() as u64 =>
+                if first <= last && last - first < MAX_SEEDS - seeds.len() as u64 =>
             {
                 seeds.extend((first..=last).map(|seed| seed.to_string()))
             }
-            None if !part.is_empty() && (seeds.len() as u64) < MOST_SEEDS => seeds.push(part.to_owned()),
-            _ => return Err(format!("expected up to {MOST_SEEDS} seeds, such as 1..12 or oak,ash,7")),
+            None if !part.is_empty() && (seeds.len() as u64) < MAX_SEEDS => seeds.push(part.to_owned()),
+            _ => return Err(format!("expected up to {MAX_SEEDS} seeds, such as 1..12 or oak,ash,7")),
         }
     }
     Ok(Seeds(seeds))

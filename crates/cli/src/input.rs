@@ -9,10 +9,10 @@ use ecotone_store::with_usual_folder;
 use rayon::prelude::*;
 
 use crate::console::say;
-use crate::flags::Variation;
+use crate::flags::Overrides;
 
-pub(crate) fn load(pipeline: Option<&Path>, variation: &Variation) -> Result<World> {
-    let world = load_quietly(pipeline, variation)?;
+pub(crate) fn load(pipeline: Option<&Path>, overrides: &Overrides) -> Result<World> {
+    let world = load_quietly(pipeline, overrides)?;
     world.warnings().iter().for_each(|warning| say(format!("warning: {warning}")));
     Ok(world)
 }
@@ -21,7 +21,7 @@ pub(crate) fn load(pipeline: Option<&Path>, variation: &Variation) -> Result<Wor
 /// come in order, and only the first world's warnings are said.
 pub(crate) fn each_seed<T: Send>(
     pipeline: Option<&Path>,
-    variation: &Variation,
+    overrides: &Overrides,
     seeds: &[String],
     work: impl Fn(&World) -> Result<T> + Sync,
 ) -> impl Iterator<Item = Result<T>> {
@@ -29,10 +29,10 @@ pub(crate) fn each_seed<T: Send>(
         if let Some(folder) = pipeline.filter(|path| path.is_dir()) {
             bail!("{} is stored with one seed; for others, use its pipeline", folder.display());
         }
-        let variation = Variation { seed: Some(seed.clone()), ..variation.clone() };
+        let overrides = Overrides { seed: Some(seed.clone()), ..overrides.clone() };
         let is_first = std::ptr::eq(seed, &seeds[0]);
         let done =
-            (if is_first { load } else { load_quietly })(pipeline, &variation).and_then(|world| work(&world));
+            (if is_first { load } else { load_quietly })(pipeline, &overrides).and_then(|world| work(&world));
         done.with_context(|| format!("with the seed `{seed}`"))
     };
     seeds
@@ -40,7 +40,7 @@ pub(crate) fn each_seed<T: Send>(
         .flat_map(move |some| some.par_iter().map(&one).collect::<Vec<_>>())
 }
 
-fn load_quietly(pipeline: Option<&Path>, Variation { seed, set, edits }: &Variation) -> Result<World> {
+fn load_quietly(pipeline: Option<&Path>, Overrides { seed, set, edits }: &Overrides) -> Result<World> {
     let loader = seed.iter().fold(Loader::new().cache(with_usual_folder(Cache::default())), Loader::seed);
     let loader = set.iter().fold(loader, |loader, (path, value)| loader.set(path, value));
     let loader = edits.iter().fold(loader, Loader::edits);
@@ -76,25 +76,25 @@ pub(crate) fn report_stale(world: &World, area: Option<Rect>) -> Result<()> {
     Ok(())
 }
 
-pub(crate) enum Opened {
+pub(crate) enum Input {
     Pipeline(Box<World>),
     Folder(Box<Folder>),
 }
 
-impl Opened {
-    pub(crate) fn new(path: Option<&Path>, choice: &Variation) -> Result<Self> {
+impl Input {
+    pub(crate) fn new(path: Option<&Path>, overrides: &Overrides) -> Result<Self> {
         let Some(path) = path.filter(|path| path.is_dir()) else {
-            return load(path, choice).map(|world| Self::Pipeline(world.into()));
+            return load(path, overrides).map(|world| Self::Pipeline(world.into()));
         };
         let folder = Folder::open(path)?;
-        if choice.seed.as_ref().is_some_and(|seed| *seed != folder.about().seed) {
+        if overrides.seed.as_ref().is_some_and(|seed| *seed != folder.about().seed) {
             bail!(
                 "{} was made with the seed `{}`; for another, use its pipeline",
                 path.display(),
                 folder.about().seed
             );
         }
-        if choice.edits.is_some() || !choice.set.is_empty() {
+        if overrides.edits.is_some() || !overrides.set.is_empty() {
             bail!(
                 "{} is stored as it was made; to apply edits or set values, use its pipeline",
                 path.display()

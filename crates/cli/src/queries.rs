@@ -8,8 +8,8 @@ use ecotone::{Census, Conditions, Diff, Finding, Probe, Rect, Request, Search, S
 use ecotone_render::{Picture, sheet, thumbnail};
 
 use crate::console::{print, say, wrote};
-use crate::flags::{Choices, Nearest, Question, Trial, Variation};
-use crate::opened::{Opened, each_seed, load};
+use crate::flags::{Nearest, Overrides, QueryFlags, RequestFlags, SeedSearch};
+use crate::input::{Input, each_seed, load};
 use crate::preview;
 use crate::progress::Progress;
 use crate::setup::start_threads;
@@ -22,12 +22,12 @@ fn answer(json: bool, value: &impl serde::Serialize, text: impl std::fmt::Displa
     print(&if json { serde_json::to_string_pretty(value)? + "\n" } else { text.to_string() })
 }
 
-pub(crate) fn probe(source: Option<&Path>, Point(spot, height): Point, question: &Question) -> Result<()> {
-    let opened = Opened::new(source, &question.variation)?;
-    start_threads(question.threads)?;
-    let probe = Probe::at(opened.source(), spot, height, &question.only)?;
-    answer(question.json, &probe, &probe)?;
-    match opened.world() {
+pub(crate) fn probe(source: Option<&Path>, Point(position, height): Point, query: &QueryFlags) -> Result<()> {
+    let input = Input::new(source, &query.overrides)?;
+    start_threads(query.threads)?;
+    let probe = Probe::at(input.source(), position, height, &query.only)?;
+    answer(query.json, &probe, &probe)?;
+    match input.world() {
         None => {
             say("A world folder stores no rules; its pipeline can say why each kind can or cannot stand here")
         }
@@ -42,31 +42,31 @@ pub(crate) fn probe(source: Option<&Path>, Point(spot, height): Point, question:
 pub(crate) fn locate(
     source: Option<&Path>,
     nearest: Nearest,
-    trial: &Trial,
-    question: &Question,
+    seed_search: &SeedSearch,
+    query: &QueryFlags,
 ) -> Result<()> {
-    start_threads(question.threads)?;
-    let Some(name) = nearest.nearest else { return try_seeds(source, trial, question) };
+    start_threads(query.threads)?;
+    let Some(name) = nearest.nearest else { return try_seeds(source, seed_search, query) };
     let mut search = Search::new(name);
-    (search.from, search.within, search.only) = (nearest.from, nearest.within, question.only.clone());
-    let found = search.run(Opened::new(source, &question.variation)?.source())?;
-    answer(question.json, &found, format!("{}: {found}\n", found.output))
+    (search.from, search.within, search.only) = (nearest.from, nearest.within, query.only.clone());
+    let found = search.run(Input::new(source, &query.overrides)?.source())?;
+    answer(query.json, &found, format!("{}: {found}\n", found.output))
 }
 
-fn try_seeds(pipeline: Option<&Path>, trial: &Trial, question: &Question) -> Result<()> {
-    let (seeds, mut found) = (trial.seeds.as_ref().map_or(&[][..], |seeds| &seeds.0), Vec::new());
+fn try_seeds(pipeline: Option<&Path>, seed_search: &SeedSearch, query: &QueryFlags) -> Result<()> {
+    let (seeds, mut found) = (seed_search.seeds.as_ref().map_or(&[][..], |seeds| &seeds.0), Vec::new());
     let progress = Progress::of_seeds(seeds.len());
-    let count = |world: &World| Ok((conditions(world, trial)?, Census::of(world, trial.area)?));
-    for counted in each_seed(pipeline, &question.variation, seeds, count) {
+    let count = |world: &World| Ok((conditions(world, seed_search)?, Census::of(world, seed_search.area)?));
+    for counted in each_seed(pipeline, &query.overrides, seeds, count) {
         let (conditions, census) = counted?;
         if conditions.are_met(&census) {
-            if !question.json {
+            if !query.json {
                 progress.aside(|| print(&format!("{}\t{census}\n", census.seed)))?;
             }
             found.push(census);
         }
         progress.step();
-        if trial.count.is_some_and(|count| found.len() == count.get()) {
+        if seed_search.count.is_some_and(|count| found.len() == count.get()) {
             break;
         }
     }
@@ -74,10 +74,10 @@ fn try_seeds(pipeline: Option<&Path>, trial: &Trial, question: &Question) -> Res
     if found.is_empty() {
         bail!("none of the {} seeds meets the conditions", seeds.len());
     }
-    answer(question.json, &found, "")
+    answer(query.json, &found, "")
 }
 
-fn conditions(world: &World, trial: &Trial) -> Result<Conditions> {
+fn conditions(world: &World, seed_search: &SeedSearch) -> Result<Conditions> {
     let spelt = |name: &String| {
         let found = world.biomes().names().find(|known| known.to_lowercase() == name.to_lowercase());
         found
@@ -86,14 +86,14 @@ fn conditions(world: &World, trial: &Trial) -> Result<Conditions> {
     };
     let mut conditions = Conditions::default();
     (conditions.land, conditions.biomes) =
-        (trial.land, trial.biomes.iter().map(spelt).collect::<Result<_, _>>()?);
+        (seed_search.land, seed_search.biomes.iter().map(spelt).collect::<Result<_, _>>()?);
     Ok(conditions)
 }
 
 pub(crate) fn test(
     pipeline: &Path,
     seeds: Option<&[String]>,
-    variation: &Variation,
+    overrides: &Overrides,
     json: bool,
 ) -> Result<()> {
     let judge = |world: &World| {
@@ -105,9 +105,9 @@ pub(crate) fn test(
         Ok((Finding::all(world)?, world.reports()))
     };
     let (progress, mut all) = (Progress::of_seeds(seeds.map_or(1, <[_]>::len)), Vec::new());
-    let own = seeds.is_none().then(|| judge(&load(Some(pipeline), variation)?));
+    let own = seeds.is_none().then(|| judge(&load(Some(pipeline), overrides)?));
     for judged in
-        own.into_iter().chain(each_seed(Some(pipeline), variation, seeds.unwrap_or_default(), &judge))
+        own.into_iter().chain(each_seed(Some(pipeline), overrides, seeds.unwrap_or_default(), &judge))
     {
         let (findings, reports) = judged?;
         // Of many seeds, only what fails is worth a line.
@@ -139,14 +139,14 @@ pub(crate) fn test(
     Ok(())
 }
 
-pub(crate) fn diff(paths: [&Path; 2], out: &Path, json: bool, choices: &Choices) -> Result<()> {
+pub(crate) fn diff(paths: [&Path; 2], out: &Path, json: bool, flags: &RequestFlags) -> Result<()> {
     // Edits and set values are a change to show, so only the second world has them.
-    let unedited = Variation { seed: choices.variation.seed.clone(), ..Variation::default() };
-    let both = [Opened::new(Some(paths[0]), &unedited)?, Opened::new(Some(paths[1]), &choices.variation)?];
-    both.iter().try_for_each(|opened| preview::check_out(opened.world(), out))?;
-    start_threads(choices.threads)?;
-    let [before, after] = both.each_ref().map(Opened::source);
-    let diff = Diff::between(before, after, &choices.request())?;
+    let unedited = Overrides { seed: flags.overrides.seed.clone(), ..Overrides::default() };
+    let both = [Input::new(Some(paths[0]), &unedited)?, Input::new(Some(paths[1]), &flags.overrides)?];
+    both.iter().try_for_each(|input| preview::check_out(input.world(), out))?;
+    start_threads(flags.threads)?;
+    let [before, after] = both.each_ref().map(Input::source);
+    let diff = Diff::between(before, after, &flags.request())?;
     answer(json, &diff, &diff)?;
     preview::write(out, &picture(&diff, before, after)?)?;
     say(wrote(out));
