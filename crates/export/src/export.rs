@@ -11,18 +11,18 @@ use ecotone_runtime::Mesh;
 use ecotone_store::file_stem;
 
 use crate::ground::{Ground, Roles};
+use crate::instances::{Identifiers, InstanceLayer};
 use crate::note::{self, Note};
 use crate::npy::slices;
 use crate::options::{Options, Target};
-use crate::out::{INDEX, Out, strays, warning};
-use crate::records::{Named, is_record, places, record};
+use crate::out::{INDEX, OutputFolder, strays, warning};
+use crate::records::{BiomeInstanceTable, is_record, places, record};
 use crate::scene::Scene;
-use crate::surface::Surface;
-use crate::things::{Identifiers, Things};
+use crate::surface::VolumeMesh;
 use crate::{gltf, godot, unity, unreal};
 
 /// The most squares of 1024 samples a side that the ground may touch, since all of it is held: 16,384 samples a side.
-const MOST_SQUARES: usize = 256;
+const MAX_SQUARES: usize = 256;
 
 /// What an export wrote.
 #[derive(Clone, Debug)]
@@ -39,8 +39,8 @@ pub struct Exported {
 #[derive(Default)]
 struct Gathered {
     parts: BTreeMap<String, Vec<AnyLayer>>,
-    named: BTreeMap<String, Named>,
-    volumes: BTreeMap<String, Surface>,
+    biome_instances: BTreeMap<String, BiomeInstanceTable>,
+    volumes: BTreeMap<String, VolumeMesh>,
 }
 
 /// An export for an engine or for glTF. Give it every chunk of its [plans](Export::plans), in any order.
@@ -68,7 +68,7 @@ impl Export {
                 false => unused.push(name.clone()),
             }
             if layer == Volume::NAME {
-                Surface::check(window.grid)?;
+                VolumeMesh::check(window.grid)?;
             }
         }
         let Grid { width, height, step, .. } = window.grid;
@@ -78,7 +78,7 @@ impl Export {
         if !roles.has_ground() && (options.target != Target::Gltf || flat.len() + deep.len() == 0) {
             return refuse("a terrain needs a field among the outputs, such as `height`".to_owned());
         }
-        if roles.has_ground() && width.div_ceil(1024) * height.div_ceil(1024) > MOST_SQUARES {
+        if roles.has_ground() && width.div_ceil(1024) * height.div_ceil(1024) > MAX_SQUARES {
             return refuse(format!(
                 "{width} x {height} samples are over the 16384 x 16384 of one export; use --step, or export it by --area, whose edges meet"
             ));
@@ -86,7 +86,7 @@ impl Export {
         match options.target {
             Target::Gltf => gltf::check(&options, source.about())?,
             Target::Unity => _ = unity::side(window.grid, options.tile)?,
-            Target::Unreal => _ = unreal::most_side(options.tile)?,
+            Target::Unreal => _ = unreal::max_side(options.tile)?,
             Target::Godot => _ = godot::Regions::new(window.grid, options.tile)?,
         }
         let mut plans = Vec::new();
@@ -99,7 +99,7 @@ impl Export {
             plans.insert(0, plan);
         }
         if !deep.is_empty() {
-            plans.push(source.plan(&request.clone().only(deep).chunk(Surface::TILE * step))?);
+            plans.push(source.plan(&request.clone().only(deep).chunk(VolumeMesh::TILE * step))?);
         }
         let scene = Scene {
             about: source.about().clone(),
@@ -107,7 +107,7 @@ impl Export {
             window,
             chosen: !request.only.is_empty(),
             ground: None,
-            things: Vec::new(),
+            instance_layers: Vec::new(),
             paths: Vec::new(),
             volumes: BTreeMap::new(),
         };
@@ -126,7 +126,7 @@ impl Export {
             if let Some(mesh) = layer.get().map(Mesh::of) {
                 gathered().volumes.entry(name).or_default().add(chunk, mesh)?;
             } else if let Some((all, _)) = slices::<BiomeInstances>(layer) {
-                gathered().named.entry(name).or_default().add(all);
+                gathered().biome_instances.entry(name).or_default().add(all);
             } else {
                 gathered().parts.entry(name).or_default().push(layer.clone());
             }
@@ -137,36 +137,42 @@ impl Export {
     /// Writes the files.
     pub fn finish(self) -> Result<Exported> {
         let Self { mut scene, roles, .. } = self;
-        let Gathered { mut parts, named, volumes } =
+        let Gathered { mut parts, biome_instances, volumes } =
             self.gathered.into_inner().unwrap_or_else(PoisonError::into_inner);
         let window = scene.window;
         let closed = |name: &str| AnyLayer::stitch(&parts.remove(name)?, window.closed());
         (scene.ground, scene.volumes) = (Ground::new(&roles, scene.about.world.sea_level, closed), volumes);
 
-        let mut records: Vec<_> = named.into_iter().map(|(name, all)| (name, ("json", all.text()))).collect();
+        let mut records: Vec<_> =
+            biome_instances.into_iter().map(|(name, all)| (name, ("json", all.text()))).collect();
         let mut identifiers = Identifiers::default();
         for (name, parts) in parts {
             let instances: Vec<Instances> = parts.iter().filter_map(AnyLayer::get).cloned().collect();
             if !instances.is_empty() {
                 drop(parts);
                 records.extend(places(&instances, window).map(|text| (name.clone(), ("json", text))));
-                scene.things.push(Things::new(&name, instances, &scene.about, &mut identifiers));
+                scene.instance_layers.push(InstanceLayer::new(
+                    &name,
+                    instances,
+                    &scene.about,
+                    &mut identifiers,
+                ));
             } else if let Some(whole) = AnyLayer::stitch(&parts, window) {
                 scene.paths.extend(whole.get::<Paths>().cloned());
                 records.extend(record(&whole).map(|text| (name, text)));
             }
         }
-        scene.things.retain(|things| !things.kinds.is_empty());
+        scene.instance_layers.retain(|layer| !layer.kinds.is_empty());
 
-        let (out, mut note) = (Out::new(&self.folder)?, Note::new(&scene, self.unused));
+        let (out, mut note) = (OutputFolder::new(&self.folder)?, Note::new(&scene, self.unused));
         if let Some(ground) = &scene.ground {
             note.say(format!(
                 "The terrain is the output {}, over {}.",
                 note::code(roles.heights.unwrap_or_default()),
                 note::corners(ground.grid().area())
             ));
-            if window.grid.step != scene.about.world.step && !scene.things.is_empty() {
-                scene.things.iter_mut().for_each(|things| things.seat(&ground.heights));
+            if window.grid.step != scene.about.world.step && !scene.instance_layers.is_empty() {
+                scene.instance_layers.iter_mut().for_each(|layer| layer.seat(&ground.heights));
                 note.say("This is not the world's own step, so instances have been moved up or down onto this ground.");
             }
         }

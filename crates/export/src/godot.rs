@@ -10,22 +10,22 @@ use glam::DVec3;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::gltf::{self, turned};
-use crate::ground::{Ground, Spot, is_far};
+use crate::gltf::{self, to_y_up};
+use crate::ground::{GridPoint, Ground, is_far};
+use crate::instances::{Kind, Submesh, foot};
 use crate::note::{Note, code, list, numbers, tidy};
-use crate::out::{INDEX, Out, cells};
+use crate::out::{INDEX, OutputFolder, cells};
 use crate::records::line;
 use crate::scene::Scene;
-use crate::things::{Kind, Part, foot};
 
 const SCRIPT: &str = "ecotone_import.gd";
 /// Terrain3D has one more region than these, but refuses a map that reaches its far edge even by a rounding error.
 const REGIONS: Range<i64> = -16..15;
 /// Terrain3D clamps its vertex spacing to these metres.
 const STEPS: RangeInclusive<f64> = 0.25..=100.0;
-const MOST_TEXTURES: usize = 32;
+const MAX_TEXTURES: usize = 32;
 /// The most samples along one pair of maps, which keeps a float image of Godot's under 1 GB.
-const MOST_PIXELS: usize = 8192;
+const MAX_PIXELS: usize = 8192;
 /// The world's steps along the square of one MultiMesh, which Godot draws or hides whole.
 const BATCH: f64 = 256.0;
 const HOLE: u32 = 1 << 2;
@@ -94,7 +94,7 @@ struct KindIndex<'a> {
     buffer: String,
     /// Each MultiMesh's position and count, in the buffer's order.
     batches: Vec<Value>,
-    parts: Vec<Part>,
+    parts: Vec<Submesh>,
 }
 
 #[derive(Serialize)]
@@ -104,32 +104,32 @@ struct Index<'a> {
     kinds: Vec<KindIndex<'a>>,
 }
 
-pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
+pub(crate) fn write(scene: &Scene, out: &OutputFolder, note: &mut Note) -> Result<()> {
     let (ground, regions) = (scene.ground(), Regions::new(scene.window.grid, scene.options.tile)?);
     let (step, (textures, ids)) = (ground.grid().step, textures(ground, note));
     let origin = [regions.origin[0], -regions.origin[1]].map(|steps| tidy(steps as f64 * step));
     let (mut maps, mut rows) = (Vec::new(), Vec::new());
     for square @ [column, row] in
-        cells(regions.samples[0].div_ceil(MOST_PIXELS), regions.samples[1].div_ceil(MOST_PIXELS))
+        cells(regions.samples[0].div_ceil(MAX_PIXELS), regions.samples[1].div_ceil(MAX_PIXELS))
     {
-        let first = [0, 1].map(|axis| regions.first[axis] + (square[axis] * MOST_PIXELS) as i64);
-        let size = [0, 1].map(|axis| MOST_PIXELS.min(regions.samples[axis] - square[axis] * MOST_PIXELS));
+        let first = [0, 1].map(|axis| regions.first[axis] + (square[axis] * MAX_PIXELS) as i64);
+        let size = [0, 1].map(|axis| MAX_PIXELS.min(regions.samples[axis] - square[axis] * MAX_PIXELS));
         // The nearest sample, and whether the pixel is padding on a side that the ground does not know of.
-        let spot = |Vec2(x, y): Vec2<usize>| {
+        let point = |Vec2(x, y): Vec2<usize>| {
             let east = first[0] + x as i64 - regions.corner[0];
             let north = ground.cells()[1] as i64 - (first[1] + y as i64 - regions.corner[1]);
             ([east, north].map(|at| at.max(0) as usize), east.min(north) < 0)
         };
         let control = |pixel| {
-            let (spot, is_padding) = spot(pixel);
+            let (point, is_padding) = point(pixel);
             f32::from_bits(
-                control(ground, &ids, spot) | if is_padding || ground.is_hole(spot) { HOLE } else { 0 },
+                control(ground, &ids, point) | if is_padding || ground.is_hole(point) { HOLE } else { 0 },
             )
         };
         let [heights, controls] =
             ["height", "control"].map(|map| format!("terrain/{map}_{column}_{row}.exr"));
         let written = rayon::join(
-            || out.write(&heights, &exr(size, |pixel| ground.height(spot(pixel).0))),
+            || out.write(&heights, &exr(size, |pixel| ground.height(point(pixel).0))),
             || out.write(&controls, &exr(size, control)),
         );
         written.0.and(written.1)?;
@@ -139,8 +139,8 @@ pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
     }
 
     let (mut kinds, batch_side) = (Vec::new(), BATCH * scene.about.world.step);
-    for (things, kind) in
-        scene.things.iter().flat_map(|things| things.kinds.iter().map(move |kind| (things, kind)))
+    for (layer, kind) in
+        scene.instance_layers.iter().flat_map(|layer| layer.kinds.iter().map(move |kind| (layer, kind)))
     {
         let (buffer, (bytes, batches)) =
             (format!("instances/{}.bin", kind.identifier), buffer(kind, batch_side, origin));
@@ -148,13 +148,13 @@ pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
         let (name, model) = (&kind.identifier, kind.model.godot.as_deref().unwrap_or_default());
         kinds.push(KindIndex {
             name,
-            layer: &things.name,
+            layer: &layer.name,
             model,
             width: kind.entry.width,
             batch_side,
             buffer,
             batches,
-            parts: kind.parts(turned),
+            parts: kind.parts(to_y_up),
         });
     }
 
@@ -177,7 +177,7 @@ pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
     ));
     note.stand_ins(
         "godot",
-        scene.things.iter().flat_map(|it| &it.kinds).filter(|kind| kind.model.godot.is_none()),
+        scene.instance_layers.iter().flat_map(|it| &it.kinds).filter(|kind| kind.model.godot.is_none()),
     );
     gltf::write_beside(
         scene,
@@ -197,14 +197,14 @@ pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
 /// Terrain3D's textures, and the id of each paint. If there are too many, the rarest take the nearest colour's.
 fn textures(ground: &Ground, note: &mut Note) -> (Vec<(String, Colour)>, Vec<u32>) {
     let (paints, mut kept) = (&ground.paints, Vec::from_iter(0..ground.paints.len()));
-    if kept.len() > MOST_TEXTURES {
+    if kept.len() > MAX_TEXTURES {
         let mut counts = vec![0_usize; paints.len()];
         cells(ground.grid().width, ground.grid().height)
-            .for_each(|spot| counts[ground.paint(ground.mix(spot).dominant())] += 1);
+            .for_each(|point| counts[ground.paint(ground.mix(point).dominant())] += 1);
         kept.sort_by_key(|paint| std::cmp::Reverse(counts[*paint]));
-        let rarest = list(kept.drain(MOST_TEXTURES..).map(|paint| &paints[paint].name));
+        let rarest = list(kept.drain(MAX_TEXTURES..).map(|paint| &paints[paint].name));
         note.warnings.push(format!(
-            "Terrain3D holds {MOST_TEXTURES} textures, so the nearest in colour paint for {rarest}"
+            "Terrain3D holds {MAX_TEXTURES} textures, so the nearest in colour paint for {rarest}"
         ));
         kept.sort_unstable();
     }
@@ -222,8 +222,8 @@ fn textures(ground: &Ground, note: &mut Note) -> (Vec<(String, Colour)>, Vec<u32
 }
 
 /// The two largest paints of a sample, as Terrain3D's base texture, its overlay, and the overlay's share.
-fn control(ground: &Ground, ids: &[u32], spot: Spot) -> u32 {
-    let mut largest = ground.mix(spot).iter().map(|(class, share)| (ids[ground.paint(class)], share));
+fn control(ground: &Ground, ids: &[u32], point: GridPoint) -> u32 {
+    let mut largest = ground.mix(point).iter().map(|(class, share)| (ids[ground.paint(class)], share));
     let (base, first) = largest.next().unwrap_or((0, 1.0));
     let (overlay, second) = largest.next().unwrap_or((base, 0.0));
     base << 27 | overlay << 22 | ((255.0 * second / (first + second)).round() as u32) << 14
@@ -249,12 +249,12 @@ fn buffer(kind: &Kind, side: f64, origin: [f64; 2]) -> (Vec<u8>, Vec<Value>) {
     for ([row, column], batch) in kind.squares(side) {
         let middle = DVec3::new(column as f64 + 0.5, row as f64 + 0.5, 0.0) * side;
         for it in &batch {
-            let [east, north, up] = it.axes().map(|axis| turned(axis).map(|part| part * it.scale));
-            let place = turned((foot(it) - middle).as_vec3().to_array());
+            let [east, north, up] = it.axes().map(|axis| to_y_up(axis).map(|part| part * it.scale));
+            let place = to_y_up((foot(it) - middle).as_vec3().to_array());
             let rows = (0..3).flat_map(|row| [east[row], up[row], -north[row], place[row]]);
             bytes.extend(rows.flat_map(f32::to_le_bytes));
         }
-        let position = turned([middle.x - origin[0], middle.y - origin[1], 0.0]).map(tidy);
+        let position = to_y_up([middle.x - origin[0], middle.y - origin[1], 0.0]).map(tidy);
         batches.push(json!({"position": position, "count": batch.len()}));
     }
     (bytes, batches)

@@ -37,7 +37,7 @@ impl Roles {
 }
 
 /// A column and a row, counted from the area's south-west sample.
-pub(crate) type Spot = [usize; 2];
+pub(crate) type GridPoint = [usize; 2];
 
 /// It holds the area's samples and their rim. Beyond those, its edge continues.
 pub(crate) struct Ground {
@@ -55,7 +55,7 @@ pub(crate) struct Ground {
     pub(crate) range: [f32; 2],
 }
 
-fn at<T: Copy + Default>(raster: &Raster<T>, [column, row]: Spot) -> T {
+fn at<T: Copy + Default>(raster: &Raster<T>, [column, row]: GridPoint) -> T {
     let grid = raster.grid();
     raster.row(row.min(grid.height - 1))[column.min(grid.width - 1)]
 }
@@ -92,12 +92,12 @@ impl Ground {
         [self.grid().width - 1, self.grid().height - 1]
     }
 
-    pub(crate) fn height(&self, spot: Spot) -> f32 {
-        at(&self.heights, spot)
+    pub(crate) fn height(&self, point: GridPoint) -> f32 {
+        at(&self.heights, point)
     }
 
     /// The rise per metre toward the east and the north.
-    pub(crate) fn slope(&self, [column, row]: Spot) -> [f32; 2] {
+    pub(crate) fn slope(&self, [column, row]: GridPoint) -> [f32; 2] {
         let around = |at: usize, last: usize| [at.saturating_sub(1), (at + 1).min(last)];
         let ([west, east], [south, north]) = (around(column, self.cells()[0]), around(row, self.cells()[1]));
         [([west, row], [east, row], east - west), ([column, south], [column, north], north - south)].map(
@@ -108,9 +108,9 @@ impl Ground {
     }
 
     /// The water's depth. Without an output of that, the sea's.
-    pub(crate) fn depth(&self, spot: Spot) -> f32 {
-        let sea = || self.sea.map_or(0.0, |sea| sea - self.height(spot));
-        self.water.as_ref().map_or_else(sea, |water| at(water, spot)).max(0.0)
+    pub(crate) fn depth(&self, point: GridPoint) -> f32 {
+        let sea = || self.sea.map_or(0.0, |sea| sea - self.height(point));
+        self.water.as_ref().map_or_else(sea, |water| at(water, point)).max(0.0)
     }
 
     pub(crate) fn has_holes(&self) -> bool {
@@ -118,19 +118,19 @@ impl Ground {
     }
 
     /// Whether a sample is in a hole, or is padding.
-    pub(crate) fn is_hole(&self, spot @ [column, row]: Spot) -> bool {
+    pub(crate) fn is_hole(&self, point @ [column, row]: GridPoint) -> bool {
         let [across, along] = self.cells();
-        column > across || row > along || self.holes.as_ref().is_some_and(|holes| at(holes, spot) >= 0.5)
+        column > across || row > along || self.holes.as_ref().is_some_and(|holes| at(holes, point) >= 0.5)
     }
 
     /// Whether a corner of the cell north-east of a sample is a hole.
-    pub(crate) fn is_open(&self, spot: Spot) -> bool {
-        corners(spot).into_iter().any(|corner| self.is_hole(corner))
+    pub(crate) fn is_open(&self, point: GridPoint) -> bool {
+        corners(point).into_iter().any(|corner| self.is_hole(corner))
     }
 
     /// The layer's classes at a sample.
-    pub(crate) fn mix(&self, spot: Spot) -> Mix {
-        self.mixes.as_ref().map_or_else(Mix::default, |mixes| at(mixes, spot))
+    pub(crate) fn mix(&self, point: GridPoint) -> Mix {
+        self.mixes.as_ref().map_or_else(Mix::default, |mixes| at(mixes, point))
     }
 
     /// The place in `paints` of a class that is present.
@@ -157,7 +157,7 @@ pub(crate) fn is_far(Rect { x0, y0, x1, y1 }: Rect) -> bool {
 }
 
 /// The samples around the cell north-east of one.
-pub(crate) fn corners([column, row]: Spot) -> [Spot; 4] {
+pub(crate) fn corners([column, row]: GridPoint) -> [GridPoint; 4] {
     [[column, row], [column + 1, row], [column, row + 1], [column + 1, row + 1]]
 }
 
@@ -168,13 +168,13 @@ pub(crate) fn share_of(shares: &[(usize, u8); 4], paint: usize) -> u8 {
 
 /// Heights as 16-bit samples.
 #[derive(Clone, Copy)]
-pub(crate) struct Steps {
+pub(crate) struct HeightEncoding {
     /// The height of sample 0, and the metres from each to the next.
     pub(crate) bottom: f64,
     pub(crate) step: f64,
 }
 
-impl Steps {
+impl HeightEncoding {
     pub(crate) fn sample(self, height: f32) -> u16 {
         ((f64::from(height) - self.bottom) / self.step).round() as u16
     }

@@ -5,6 +5,7 @@ mod export;
 mod gltf;
 mod godot;
 mod ground;
+mod instance_csv;
 mod instances;
 mod note;
 mod npy;
@@ -13,7 +14,6 @@ mod out;
 mod records;
 mod scene;
 mod surface;
-mod things;
 mod unity;
 mod unreal;
 

@@ -4,14 +4,14 @@ use std::fmt::Display;
 
 use ecotone_core::Rect;
 
+use crate::instances::{InstanceLayer, Kind};
 use crate::options::Target;
 use crate::scene::Scene;
-use crate::things::{Kind, Things};
 
 pub(crate) const FILE: &str = "IMPORT.md";
 
 /// Unless the user chose the outputs, a format that holds each instance at length takes no layer of more than this.
-const CROWD: usize = 1_000_000;
+const MAX_UNASKED_INSTANCES: usize = 1_000_000;
 
 pub(crate) struct Note {
     body: String,
@@ -74,11 +74,11 @@ impl Note {
     }
 
     /// The layers that are not too crowded, with a warning for each other.
-    pub(crate) fn uncrowded<'a>(&mut self, scene: &'a Scene) -> Vec<&'a Things> {
+    pub(crate) fn uncrowded<'a>(&mut self, scene: &'a Scene) -> Vec<&'a InstanceLayer> {
         let (kept, left): (Vec<_>, Vec<_>) =
-            scene.things.iter().partition(|it| scene.chosen || it.count() <= CROWD);
+            scene.instance_layers.iter().partition(|it| scene.chosen || it.count() <= MAX_UNASKED_INSTANCES);
         self.warnings.extend(left.iter().map(|it| {
-            format!("{} is left out: it has {} instances, over {CROWD}; use a smaller --area, or name it in --only", code(&it.name), it.count())
+            format!("{} is left out: it has {} instances, over {MAX_UNASKED_INSTANCES}; use a smaller --area, or name it in --only", code(&it.name), it.count())
         }));
         kept
     }

@@ -12,19 +12,19 @@ use ecotone_store::file_stem;
 use serde_json::json;
 
 use crate::array::Array;
-use crate::instances::write_csv;
-use crate::out::{Out, warning};
-use crate::records::{Named, is_record, line, names, record};
+use crate::instance_csv::write_csv;
+use crate::out::{OutputFolder, warning};
+use crate::records::{BiomeInstanceTable, is_record, line, names, record};
 
 /// The most samples in one exported raster: 65536 a side.
-const MOST_SAMPLES: u64 = 1 << 32;
+const MAX_SAMPLES: u64 = 1 << 32;
 
 const ABOUT: &str = "about.export.json";
 
 /// An export that takes chunks in any order. Rasters go straight to disk; points wait to be sorted.
 #[derive(Debug)]
 pub struct NpyExport {
-    out: Out,
+    out: OutputFolder,
     window: Window,
     about: About,
     outputs: BTreeMap<String, Mutex<Output>>,
@@ -41,7 +41,7 @@ struct Output {
     parts: Vec<AnyLayer>,
     /// What the numbers of class weights or materials stand for.
     legend: Option<Legend>,
-    named: Option<Named>,
+    biome_instances: Option<BiomeInstanceTable>,
 }
 
 impl NpyExport {
@@ -51,10 +51,10 @@ impl NpyExport {
         for name in &plan.outputs {
             let (layer, levels) = (source.layer_type(name)?, source.levels(name, window));
             let (refuse, count) = (|message| Err(Error::Request(message)), levels.map_or(1, |it| it.count));
-            if layer.raster && (window.grid.len() as u64).saturating_mul(count as u64) > MOST_SAMPLES {
+            if layer.raster && (window.grid.len() as u64).saturating_mul(count as u64) > MAX_SAMPLES {
                 let levels = levels.map(|_| format!(" x {count}")).unwrap_or_default();
                 return refuse(format!(
-                    "{} x {}{levels} samples are over the {MOST_SAMPLES} of one array; use --area or --step",
+                    "{} x {}{levels} samples are over the {MAX_SAMPLES} of one array; use --area or --step",
                     window.grid.width, window.grid.height
                 ));
             }
@@ -63,12 +63,19 @@ impl NpyExport {
                 return refuse(format!("the materials of `{name}` would overwrite `{other}`; rename one"));
             }
             let (arrays, parts) = (BTreeMap::new(), Vec::new());
-            let output =
-                Output { name: name.clone(), window, levels, arrays, parts, legend: None, named: None };
+            let output = Output {
+                name: name.clone(),
+                window,
+                levels,
+                arrays,
+                parts,
+                legend: None,
+                biome_instances: None,
+            };
             outputs.insert(name.clone(), Mutex::new(output));
         }
         source.prepare(&plan.in_one_piece())?;
-        Ok(Self { out: Out::new(folder)?, window, about: source.about().clone(), outputs })
+        Ok(Self { out: OutputFolder::new(folder)?, window, about: source.about().clone(), outputs })
     }
 
     /// Takes one chunk of the plan. Any thread may call this.
@@ -109,7 +116,7 @@ impl Output {
 
     fn array(
         &mut self,
-        out: &Out,
+        out: &OutputFolder,
         extension: &'static str,
         number: &str,
         classes: Option<usize>,
@@ -122,7 +129,7 @@ impl Output {
         })
     }
 
-    fn add(&mut self, layer: &AnyLayer, out: &Out) -> Result<()> {
+    fn add(&mut self, layer: &AnyLayer, out: &OutputFolder) -> Result<()> {
         let layer = &if layer.layer_type().json { layer.clone() } else { layer.shown() };
         if let Some((fields, _)) = slices::<Field>(layer) {
             let array = self.array(out, "npy", "f4", None)?;
@@ -141,7 +148,7 @@ impl Output {
             (0..)
                 .zip(all)
                 .try_for_each(|(level, slice)| array.write(level, slice.ids(), u64::to_le_bytes))?;
-            self.named.get_or_insert_default().add(all);
+            self.biome_instances.get_or_insert_default().add(all);
         } else if let Some(volume) = layer.get::<Volume>() {
             let (grid, levels) = (volume.grid(), volume.levels());
             let levels = || (0..).zip(levels.first..).take(if grid.is_empty() { 0 } else { levels.count });
@@ -166,7 +173,7 @@ impl Output {
         Ok(())
     }
 
-    fn finish(self, out: &Out) -> Result<()> {
+    fn finish(self, out: &OutputFolder) -> Result<()> {
         let json = self.path("json");
         let instances: Vec<Instances> = self.parts.iter().filter_map(AnyLayer::get).cloned().collect();
         if !instances.is_empty() {
@@ -177,7 +184,8 @@ impl Output {
             out.write(&self.path(extension), text.as_bytes())?;
         }
         self.arrays.into_values().for_each(|array| out.keep(array.file));
-        let mut texts = self.legend.iter().map(names).chain(self.named.iter().map(Named::text));
+        let mut texts =
+            self.legend.iter().map(names).chain(self.biome_instances.iter().map(BiomeInstanceTable::text));
         texts.try_for_each(|text| out.write(&json, text.as_bytes()))
     }
 }

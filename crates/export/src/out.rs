@@ -29,7 +29,7 @@ fn signature(path: &Path) -> io::Result<String> {
 
 /// No file takes its name until all are written, so a failed export leaves an earlier one as it was.
 #[derive(Debug)]
-pub(crate) struct Out {
+pub(crate) struct OutputFolder {
     folder: PathBuf,
     /// The signatures of the files there that are still as an export left them, by name.
     ledger: BTreeMap<String, String>,
@@ -38,7 +38,7 @@ pub(crate) struct Out {
     written: Mutex<Vec<Whole>>,
 }
 
-impl Out {
+impl OutputFolder {
     pub(crate) fn new(folder: &Path) -> Result<Self> {
         make_folder(folder)?;
         let ledger = match fs::read_to_string(folder.join(LEDGER)) {
@@ -53,7 +53,7 @@ impl Out {
         Ok(Self { folder: folder.to_owned(), ledger, names, written })
     }
 
-    /// Starts a file, given its path from the folder. Hand it to [`Out::keep`] when it is written.
+    /// Starts a file, given its path from the folder. Hand it to [`OutputFolder::keep`] when it is written.
     pub(crate) fn create(&self, name: &str) -> Result<Pending> {
         let path = self.folder.join(name);
         if !self.ledger.contains_key(name) && path.symlink_metadata().is_ok() {

@@ -40,9 +40,9 @@ pub(crate) fn places(parts: &[Instances], window: Window) -> Option<String> {
 
 /// The biome instances that some chunks hold.
 #[derive(Debug, Default)]
-pub(crate) struct Named(BTreeMap<u64, Value>);
+pub(crate) struct BiomeInstanceTable(BTreeMap<u64, Value>);
 
-impl Named {
+impl BiomeInstanceTable {
     pub(crate) fn add(&mut self, slices: &[BiomeInstances]) {
         for (instance, slice) in
             slices.iter().flat_map(|slice| slice.present().into_iter().map(move |it| (it, slice)))

@@ -6,9 +6,9 @@ use ecotone_core::{Paths, Window};
 use ecotone_engine::About;
 
 use crate::ground::Ground;
+use crate::instances::InstanceLayer;
 use crate::options::Options;
-use crate::surface::Surface;
-use crate::things::Things;
+use crate::surface::VolumeMesh;
 
 /// What a target makes its files from.
 pub(crate) struct Scene {
@@ -18,9 +18,9 @@ pub(crate) struct Scene {
     /// Whether the user chose the outputs.
     pub(crate) chosen: bool,
     pub(crate) ground: Option<Ground>,
-    pub(crate) things: Vec<Things>,
+    pub(crate) instance_layers: Vec<InstanceLayer>,
     pub(crate) paths: Vec<Paths>,
-    pub(crate) volumes: BTreeMap<String, Surface>,
+    pub(crate) volumes: BTreeMap<String, VolumeMesh>,
 }
 
 impl Scene {

@@ -11,21 +11,21 @@ use crate::out::GLB_TOO_LARGE;
 /// Nodes lie at multiples of this many steps, so that f32 holds their vertices exactly. Most lie at the origin.
 const ANCHORS: f64 = 8192.0;
 /// The most samples of plan that one file is tried for: its open ground alone would fill it.
-const MOST_COLUMNS: usize = 76_000_000;
+const MAX_COLUMNS: usize = 76_000_000;
 
 #[derive(Default)]
-pub(crate) struct Surface {
+pub(crate) struct VolumeMesh {
     /// By row and column: each tile's anchor, and its mesh.
     pub(crate) tiles: BTreeMap<[i64; 2], ([f64; 2], Mesh)>,
     bytes: u64,
 }
 
-impl Surface {
+impl VolumeMesh {
     /// The samples along a side of one node. It is fixed, so that the chunk size does not change the file.
     pub(crate) const TILE: f64 = 128.0;
 
     pub(crate) fn check(grid: Grid) -> Result<()> {
-        if grid.len() > MOST_COLUMNS { Err(Error::Request(GLB_TOO_LARGE.to_owned())) } else { Ok(()) }
+        if grid.len() > MAX_COLUMNS { Err(Error::Request(GLB_TOO_LARGE.to_owned())) } else { Ok(()) }
     }
 
     /// Takes the mesh of a chunk that is one tile.

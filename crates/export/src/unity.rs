@@ -10,18 +10,18 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::gltf;
-use crate::ground::{Ground, Steps, corners, is_far, share_of};
+use crate::ground::{Ground, HeightEncoding, corners, is_far, share_of};
+use crate::instances::{Batches, Identifiers, InstanceLayer, Kind, Submesh, foot};
 use crate::note::{Note, code, list, numbers, tidy};
-use crate::out::{INDEX, Out, cells, png};
+use crate::out::{INDEX, OutputFolder, cells, png};
 use crate::records::line;
 use crate::scene::Scene;
-use crate::things::{Batches, Identifiers, Kind, Part, Things, foot};
 
 const SCRIPT: &str = "EcotoneImport.cs";
 /// A layer of more instances than this would make a scene too slow as objects.
-const MOST_OBJECTS: usize = 50_000;
+const MAX_OBJECTS: usize = 50_000;
 /// The most of one kind that Unity draws in one cell of a detail map.
-const MOST_IN_CELL: u8 = 16;
+const MAX_IN_CELL: u8 = 16;
 
 /// The cells along a terrain's side. Unity has heights for 4096, but no detail map of that size.
 pub(crate) fn side(grid: Grid, asked: Option<usize>) -> Result<usize> {
@@ -34,7 +34,7 @@ pub(crate) fn side(grid: Grid, asked: Option<usize>) -> Result<usize> {
     }
 }
 
-fn turned<T>([east, north, up]: [T; 3]) -> [T; 3] {
+fn to_unity_axes<T>([east, north, up]: [T; 3]) -> [T; 3] {
     [east, up, north]
 }
 
@@ -47,16 +47,16 @@ enum Route {
     Object,
 }
 
-fn route(things: &Things, note: &mut Note) -> Route {
-    match things.name.as_str() {
-        _ if things.in_volume => Route::Object,
+fn route(layer: &InstanceLayer, note: &mut Note) -> Route {
+    match layer.name.as_str() {
+        _ if layer.in_volume => Route::Object,
         "trees" => Route::Tree,
         "details" => Route::Detail,
-        _ if things.count() <= MOST_OBJECTS => Route::Object,
+        _ if layer.count() <= MAX_OBJECTS => Route::Object,
         name => {
             let name = code(name);
             note.warnings.push(format!(
-                "{name} has over {MOST_OBJECTS} instances, so they become terrain trees, which do not tilt"
+                "{name} has over {MAX_OBJECTS} instances, so they become terrain trees, which do not tilt"
             ));
             Route::Tree
         }
@@ -69,7 +69,7 @@ struct KindIndex<'a> {
     route: Route,
     prefab: &'a str,
     scales: [f32; 2],
-    parts: Vec<Part>,
+    parts: Vec<Submesh>,
 }
 
 #[derive(Default, Serialize)]
@@ -101,15 +101,15 @@ struct PaintIndex {
 
 struct Tiles<'a> {
     ground: &'a Ground,
-    out: &'a Out,
+    out: &'a OutputFolder,
     side: usize,
-    steps: Steps,
+    encoding: HeightEncoding,
     /// The world's point that is Unity's origin.
     origin: [f64; 2],
     kinds: Vec<(&'a Kind, Route, Batches<'a>)>,
 }
 
-pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
+pub(crate) fn write(scene: &Scene, out: &OutputFolder, note: &mut Note) -> Result<()> {
     let (ground, side) = (scene.ground(), side(scene.window.grid, scene.options.tile)?);
     let (grid, [across, along]) = (ground.grid(), ground.cells().map(|cells| cells.div_ceil(side)));
     let (area, length) = (grid.area(), tidy(side as f64 * grid.step));
@@ -123,15 +123,22 @@ pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
             .map(|(at, count)| ((at / length) as i64).clamp(0, count as i64 - 1))
     };
     let mut kinds = Vec::new();
-    for things in &scene.things {
-        let route = route(things, note);
-        kinds.extend(things.kinds.iter().map(|kind| (kind, route, kind.batches(square))));
+    for layer in &scene.instance_layers {
+        let route = route(layer, note);
+        kinds.extend(layer.kinds.iter().map(|kind| (kind, route, kind.batches(square))));
     }
-    let tiles = Tiles { ground, out, side, steps: Steps { bottom, step: height / 65536.0 }, origin, kinds };
+    let tiles = Tiles {
+        ground,
+        out,
+        side,
+        encoding: HeightEncoding { bottom, step: height / 65536.0 },
+        origin,
+        kinds,
+    };
     let squares: Vec<_> = cells(across, along).collect();
     let written = squares.into_par_iter().map(|square| tiles.write(square)).collect::<Result<Vec<_>>>()?;
     if let overflow @ 1.. = written.iter().map(|tile| tile.overflow).sum::<usize>() {
-        note.warnings.push(format!("{overflow} details are left out, since Unity draws at most {MOST_IN_CELL} of a kind in a cell; a finer --step has room for them"));
+        note.warnings.push(format!("{overflow} details are left out, since Unity draws at most {MAX_IN_CELL} of a kind in a cell; a finer --step has room for them"));
     }
 
     let mut identifiers = Identifiers::default();
@@ -175,7 +182,7 @@ pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
         .map(|cells| cells as f64 * grid.step);
     note.say(format!(
         "All terrains share one height range, in steps of {:.2} mm, and neighbours share their edge. {}",
-        1000.0 * tiles.steps.step,
+        1000.0 * tiles.encoding.step,
         if spare == [0.0; 2] { "Nothing is padded.".to_owned() } else {
             format!("The last ones are padded by {} m to the east and {} m to the north; the padding repeats the edge, and is cut away as holes.", tidy(spare[0]), tidy(spare[1]))
         }
@@ -197,7 +204,7 @@ pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
             .items
             .iter()
             .fold([f32::MAX, 0.0], |[least, most], it| [least.min(it.scale), it.scale.max(most)]),
-        parts: kind.parts(turned),
+        parts: kind.parts(to_unity_axes),
     });
     let head =
         json!({"format": "ecotone unity", "version": 1, "origin": origin, "cells": side, "size": size});
@@ -209,19 +216,20 @@ impl Tiles<'_> {
     fn write(&self, [column, row]: [usize; 2]) -> Result<TileIndex> {
         let (ground, side, grid) = (self.ground, self.side, self.ground.grid());
         let (name, corner) =
-            (format!("{column}_{row}"), [grid.x(column * side), grid.y(row * side), self.steps.bottom]);
-        let position = turned([corner[0] - self.origin[0], corner[1] - self.origin[1], corner[2]]).map(tidy);
-        let spot = |[x, y]: [usize; 2]| [column * side + x, row * side + y];
+            (format!("{column}_{row}"), [grid.x(column * side), grid.y(row * side), self.encoding.bottom]);
+        let position =
+            to_unity_axes([corner[0] - self.origin[0], corner[1] - self.origin[1], corner[2]]).map(tidy);
+        let point = |[x, y]: [usize; 2]| [column * side + x, row * side + y];
         // A RAW file starts in the south, and a picture in the north.
         let pixels = || cells(side, side).map(|[x, y]| [x, side - 1 - y]);
-        let heights =
-            cells(side + 1, side + 1).flat_map(|at| self.steps.sample(ground.height(spot(at))).to_le_bytes());
+        let heights = cells(side + 1, side + 1)
+            .flat_map(|at| self.encoding.sample(ground.height(point(at))).to_le_bytes());
         self.out.write(&format!("heights/height_{name}.raw"), &heights.collect::<Vec<u8>>())?;
 
         // Unity's shaders put the first and the last texel on the terrain's very edges.
         let texel = |at: [usize; 2]| {
             let [u, v] = at.map(|at| at as f32 / (side - 1) as f32);
-            let [a, b, c, d] = corners(spot(at)).map(|corner| ground.mix(corner));
+            let [a, b, c, d] = corners(point(at)).map(|corner| ground.mix(corner));
             ground.shares(a.lerp(c, v).lerp(b.lerp(d, v), u))
         };
         let (shares, mut present): (Vec<_>, _) =
@@ -233,18 +241,19 @@ impl Tiles<'_> {
             self.out.write(&format!("splats/splat{number}_{name}.png"), &png(side, &splat))?;
         }
 
-        let solid: Vec<_> = pixels().map(|at| [if ground.is_open(spot(at)) { 0 } else { u8::MAX }]).collect();
+        let solid: Vec<_> =
+            pixels().map(|at| [if ground.is_open(point(at)) { 0 } else { u8::MAX }]).collect();
         let paints = (0..present.len()).filter(|paint| present[*paint]).collect();
         let mut index =
             TileIndex { name, position, paints, holes: solid.contains(&[0]), ..TileIndex::default() };
         if index.holes {
             self.out.write(&format!("holes/holes_{}.png", index.name), &png(side, &solid))?;
         }
-        self.write_things([row as i64, column as i64], corner, &mut index)?;
+        self.write_instances([row as i64, column as i64], corner, &mut index)?;
         Ok(index)
     }
 
-    fn write_things(&self, square: [i64; 2], corner: [f64; 3], index: &mut TileIndex) -> Result<()> {
+    fn write_instances(&self, square: [i64; 2], corner: [f64; 3], index: &mut TileIndex) -> Result<()> {
         let (mut table, side) = ("kind,id,x,y,z,qx,qy,qz,qw,scale\n".to_owned(), self.side);
         let local = |it: &Instance| (foot(it) - DVec3::from(corner)).to_array();
         for (number, (kind, route, batches)) in self.kinds.iter().enumerate() {
@@ -255,7 +264,7 @@ impl Tiles<'_> {
                     let [x, y, _] =
                         local(it).map(|at| ((at / self.ground.grid().step) as usize).min(side - 1));
                     let [count] = &mut counts[(side - 1 - y) * side + x];
-                    if *count < MOST_IN_CELL { *count += 1 } else { index.overflow += 1 }
+                    if *count < MAX_IN_CELL { *count += 1 } else { index.overflow += 1 }
                 }
                 self.out
                     .write(&format!("details/{}_{}.png", kind.identifier, index.name), &png(side, &counts))?;
@@ -264,8 +273,8 @@ impl Tiles<'_> {
             }
             for it in batch {
                 // Unity's axes are the world's in a mirror, so a turn about each goes the other way.
-                let ([x, y, z], [a, b, c, w]) = (turned(local(it)), it.rotation());
-                let [a, b, c] = turned([a, b, c]).map(|part| 0.0 - part);
+                let ([x, y, z], [a, b, c, w]) = (to_unity_axes(local(it)), it.rotation());
+                let [a, b, c] = to_unity_axes([a, b, c]).map(|part| 0.0 - part);
                 writeln!(
                     table,
                     "{number},{},{x:.4},{y:.4},{z:.4},{a:.6},{b:.6},{c:.6},{w:.6},{}",

@@ -6,27 +6,27 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use crate::gltf;
-use crate::ground::{Ground, Steps, share_of};
-use crate::instances::as_text;
+use crate::ground::{Ground, HeightEncoding, share_of};
+use crate::instance_csv::as_text;
+use crate::instances::{Identifiers, InstanceLayer, Kind, foot};
 use crate::note::{Note, code, list, numbers, tidy};
-use crate::out::{INDEX, Out, cells, png};
+use crate::out::{INDEX, OutputFolder, cells, png};
 use crate::records::line;
 use crate::scene::Scene;
-use crate::things::{Identifiers, Kind, Things, foot};
 
 /// The quads along a component of 2 x 2 sections, in the sizes that Epic recommends. Being even, they put the
 /// landscape's middle, which is what the import dialog asks for, on a vertex.
 const COMPONENTS: [usize; 2] = [126, 254];
 /// The most components along a landscape that every version imports.
-const MOST_COMPONENTS: usize = 32;
+const MAX_COMPONENTS: usize = 32;
 /// The editor grows slow on a longer table.
-const MOST_ROWS: usize = 100_000;
+const MAX_ROWS: usize = 100_000;
 /// Where the note has the user put the stand-ins.
 const CONTENT: &str = "/Game/Ecotone";
 
 /// The most quads along one landscape.
-pub(crate) fn most_side(asked: Option<usize>) -> Result<usize> {
-    let (least, most) = (COMPONENTS[0], COMPONENTS[1] * MOST_COMPONENTS);
+pub(crate) fn max_side(asked: Option<usize>) -> Result<usize> {
+    let (least, most) = (COMPONENTS[0], COMPONENTS[1] * MAX_COMPONENTS);
     match asked.unwrap_or(most) {
         side if (least..=most).contains(&side) => Ok(side),
         side => Err(Error::Request(format!("--tile for Unreal is from {least} to {most}, not {side}"))),
@@ -45,11 +45,11 @@ struct Landscape {
     components: [usize; 2],
 }
 
-pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
-    let (ground, most) = (scene.ground(), most_side(scene.options.tile)?);
+pub(crate) fn write(scene: &Scene, out: &OutputFolder, note: &mut Note) -> Result<()> {
+    let (ground, most) = (scene.ground(), max_side(scene.options.tile)?);
     let (grid, quads) = (ground.grid(), ground.cells());
     let component =
-        COMPONENTS[usize::from(quads[0].max(quads[1]).min(most) > COMPONENTS[0] * MOST_COMPONENTS)];
+        COMPONENTS[usize::from(quads[0].max(quads[1]).min(most) > COMPONENTS[0] * MAX_COMPONENTS)];
     let (each, all) = (most / component, quads.map(|quads| quads.div_ceil(component)));
     let [across, down] = all.map(|all| all.div_ceil(each));
     let landscape = |[column, row]: [usize; 2]| Landscape {
@@ -62,13 +62,13 @@ pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
     // A sample is 1/128 cm at a scale of 1. The scale is rounded up to a quarter, to be typed exactly.
     let bottom = f64::from(ground.range[0]).floor();
     let z_scale = ((f64::from(ground.range[1]) - bottom) * 12800.0 / 65535.0 * 4.0).ceil().max(1.0) / 4.0;
-    let steps = Steps { bottom, step: z_scale / 12800.0 };
+    let encoding = HeightEncoding { bottom, step: z_scale / 12800.0 };
     let scale = [tidy(100.0 * grid.step), tidy(100.0 * grid.step), z_scale];
     let place = |[column, row]: [usize; 2]| {
         centimetres([
             grid.x(column),
             grid.y(quads[1]) - row as f64 * grid.step,
-            bottom + 32768.0 * steps.step,
+            bottom + 32768.0 * encoding.step,
         ])
     };
 
@@ -78,7 +78,7 @@ pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
     let (mut rows, mut index) = (Vec::new(), Vec::new());
     for it in &landscapes {
         let size = it.components.map(|count| count * component + 1);
-        it.write(ground, out, size, steps, [&heights, &holes], &layers)?;
+        it.write(ground, out, size, encoding, [&heights, &holes], &layers)?;
         let (corner, middle) = (place(it.first), place([0, 1].map(|axis| it.first[axis] + size[axis] / 2)));
         let by = |[across, down]: [usize; 2]| format!("{across} x {down}");
         rows.push([code(&it.folder), by(size), by(it.components), numbers(middle), numbers(corner)]);
@@ -100,7 +100,7 @@ pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
         "X, Y and Z are centimetres east, south and up, from the world's own origin. Heights are in steps of {:.2} mm.{} \
          The ground is padded by {} m to the east and {} m to the south, where it repeats its edge. \
          `{holes}.png`, as the Visibility layer, hides that{}.",
-        1000.0 * steps.step,
+        1000.0 * encoding.step,
         if landscapes.len() > 1 { " The landscapes share their scale and their edges." } else { "" },
         spare[0],
         spare[1],
@@ -110,7 +110,7 @@ pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
         "Give the landscape a material with these weight-blended layers, and each layer the picture of its name: {}.",
         list(&layers)
     ));
-    let tables = write_things(scene, out, note)?;
+    let tables = write_instances(scene, out, note)?;
     gltf::write_beside(scene, out, note, [0.0; 2], "Import each into the level, at the origin.")?;
     let index = json!({"format": "ecotone unreal", "version": 1, "scale": scale, "section": section, "landscapes": index, "layers": layers, "tables": tables});
     out.write(INDEX, line(&index).as_bytes())
@@ -120,46 +120,47 @@ impl Landscape {
     fn write(
         &self,
         ground: &Ground,
-        out: &Out,
+        out: &OutputFolder,
         [width, height]: [usize; 2],
-        steps: Steps,
+        encoding: HeightEncoding,
         [heights, holes]: [&str; 2],
         layers: &[String],
     ) -> Result<()> {
         let (north, path) = (ground.cells()[1], |name: &str| format!("{}/{name}.png", self.folder));
         let pixels = || cells(width, height).map(|[x, y]| [self.first[0] + x, self.first[1] + y]);
-        let spots = || pixels().map(|[column, down]| [column, north.saturating_sub(down)]);
-        let samples: Vec<_> = spots().map(|spot| steps.sample(ground.height(spot)).to_be_bytes()).collect();
+        let points = || pixels().map(|[column, down]| [column, north.saturating_sub(down)]);
+        let samples: Vec<_> =
+            points().map(|point| encoding.sample(ground.height(point)).to_be_bytes()).collect();
         out.write(&path(heights), &png(width, &samples))?;
         let hidden = pixels()
-            .zip(spots())
-            .map(|([_, down], spot)| [u8::MAX * u8::from(down > north || ground.is_hole(spot))]);
+            .zip(points())
+            .map(|([_, down], point)| [u8::MAX * u8::from(down > north || ground.is_hole(point))]);
         out.write(&path(holes), &png(width, &hidden.collect::<Vec<_>>()))?;
         layers.par_iter().enumerate().try_for_each(|(paint, name)| {
-            let weight = |spot| {
-                let mix = ground.mix(spot);
+            let weight = |point| {
+                let mix = ground.mix(point);
                 let is_here = mix.iter().any(|(class, _)| ground.paint(class) == paint);
                 [if is_here { share_of(&ground.shares(mix), paint) } else { 0 }]
             };
-            out.write(&path(name), &png(width, &spots().map(weight).collect::<Vec<_>>()))
+            out.write(&path(name), &png(width, &points().map(weight).collect::<Vec<_>>()))
         })
     }
 }
 
 /// Returns the tables' files.
-fn write_things(scene: &Scene, out: &Out, note: &mut Note) -> Result<Value> {
+fn write_instances(scene: &Scene, out: &OutputFolder, note: &mut Note) -> Result<Value> {
     let (layers, mut identifiers, mut files) = (note.uncrowded(scene), Identifiers::default(), Vec::new());
-    for things in &layers {
+    for layer in &layers {
         let rows: Vec<_> =
-            things.kinds.iter().flat_map(|kind| kind.items.iter().map(move |it| (kind, it))).collect();
-        for part in rows.chunks(MOST_ROWS) {
-            files.push(format!("tables/DT_{}.csv", identifiers.of(&things.name)));
-            out.write_with(&files[files.len() - 1], |file| write_table(things, part, file))?;
+            layer.kinds.iter().flat_map(|kind| kind.items.iter().map(move |it| (kind, it))).collect();
+        for part in rows.chunks(MAX_ROWS) {
+            files.push(format!("tables/DT_{}.csv", identifiers.of(&layer.name)));
+            out.write_with(&files[files.len() - 1], |file| write_table(layer, part, file))?;
         }
     }
     if !files.is_empty() {
         let plain =
-            || layers.iter().flat_map(|things| &things.kinds).filter(|kind| kind.model.unreal.is_none());
+            || layers.iter().flat_map(|layer| &layer.kinds).filter(|kind| kind.model.unreal.is_none());
         plain().try_for_each(|kind| {
             gltf::write_stand_in(kind, out, &format!("meshes/SM_{}.glb", kind.identifier))
         })?;
@@ -178,7 +179,7 @@ fn write_things(scene: &Scene, out: &Out, note: &mut Note) -> Result<Value> {
 }
 
 fn write_table(
-    things: &Things,
+    layer: &InstanceLayer,
     rows: &[(&Kind, &Instance)],
     file: impl std::io::Write,
 ) -> std::io::Result<()> {
@@ -192,7 +193,7 @@ fn write_table(
             "(Rotation=(X={a:.6},Y={b:.6},Z={c:.6},W={w:.6}),Translation=(X={x:.2},Y={y:.2},Z={z:.2}),Scale3D=(X={scale},Y={scale},Z={scale}))"
         );
         let stand_in = || format!("{CONTENT}/SM_{0}.SM_{0}", kind.identifier);
-        let (mesh, label) = (kind.model.unreal.clone().unwrap_or_else(stand_in), things.names.get(&it.id));
+        let (mesh, label) = (kind.model.unreal.clone().unwrap_or_else(stand_in), layer.names.get(&it.id));
         let [mesh, name, variant] = [&mesh, &kind.entry.name, &kind.entry.variant].map(|text| as_text(text));
         csv.serialize((number, transform, mesh, name, variant, it.id, label.map(|text| as_text(text))))?;
     }

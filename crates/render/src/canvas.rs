@@ -11,7 +11,7 @@ use ecotone_core::{
 use ecotone_engine::{Layers, Plan, Source};
 use ecotone_runtime::scenery::roles::{TEXTURES, colours_of, output};
 
-use crate::frame::{Frame, LEAST_VISIBLE, stand_in_of};
+use crate::frame::{Frame, MIN_VISIBLE, stand_in_of};
 use crate::labels::Labels;
 use crate::lines::Place;
 use crate::map::BaseLayers;
@@ -30,7 +30,7 @@ pub(crate) fn keep<T: Copy + Default>(raster: &Raster<T>, stride: i64, grid: Gri
 
 /// What the chunks have added up to.
 #[derive(Default)]
-struct Paint {
+struct Collected {
     base: BaseLayers,
     /// The biome instance at each kept sample, and the names and colours of those.
     ids: Vec<u64>,
@@ -51,13 +51,13 @@ pub struct Canvas {
     field: Option<String>,
     water: Option<String>,
     weights: Option<String>,
-    named: Option<String>,
+    biome_instances: Option<String>,
     /// The output, if there is only one.
     alone: Option<String>,
     seed: String,
     sea_level: Option<f32>,
     span: Option<[f32; 2]>,
-    paint: Mutex<Paint>,
+    collected: Mutex<Collected>,
 }
 
 impl Canvas {
@@ -88,7 +88,7 @@ impl Canvas {
     pub fn of_field(source: &dyn Source, name: &str, window: Window, field: Field, pixel: f64) -> Map {
         let mut canvas = Self::sized(source, &Plan::new(window, vec![name.to_owned()], 1), pixel);
         canvas.field = canvas.alone.clone();
-        canvas.paint.get_mut().unwrap_or_else(PoisonError::into_inner).base.values =
+        canvas.collected.get_mut().unwrap_or_else(PoisonError::into_inner).base.values =
             vec![0.0; canvas.grid.len()];
         canvas.add(&Layers::new(window, [(name.to_owned(), AnyLayer::new(field))]));
         canvas.finish()
@@ -109,7 +109,7 @@ impl Canvas {
             values: vec![0.0; if field.is_some() { grid.len() } else { 0 }],
             depths: vec![0.0; if water.is_some() { grid.len() } else { 0 }],
             mixes: vec![Mix::default(); if weights.is_some() { grid.len() } else { 0 }],
-            things: vec![0; frame.width * frame.height],
+            instance_tops: vec![0; frame.width * frame.height],
             ..BaseLayers::default()
         };
         let about = source.about();
@@ -120,68 +120,65 @@ impl Canvas {
             field,
             weights,
             water,
-            named: output(source, plan, BiomeInstances::NAME, "", true),
+            biome_instances: output(source, plan, BiomeInstances::NAME, "", true),
             alone,
             seed: about.seed.clone(),
             sea_level: about.world.sea_level,
             span: None,
-            paint: Mutex::new(Paint { base, ..Paint::default() }),
+            collected: Mutex::new(Collected { base, ..Collected::default() }),
         }
     }
 
     /// Takes one chunk of the plan. Any thread may call this.
     pub fn add(&self, layers: &Layers) {
-        let paint = &mut *self.paint.lock().unwrap_or_else(PoisonError::into_inner);
+        let collected = &mut *self.collected.lock().unwrap_or_else(PoisonError::into_inner);
         for (name, layer) in layers.iter() {
             let layer = &layer.shown();
             if let Some(field) = layer.get::<Field>().filter(|_| self.field.as_deref() == Some(name)) {
-                keep(field, self.stride, self.grid, &mut paint.base.values);
+                keep(field, self.stride, self.grid, &mut collected.base.values);
             } else if let Some(depths) = layer.get::<Field>().filter(|_| self.water.as_deref() == Some(name))
             {
-                keep(depths, self.stride, self.grid, &mut paint.base.depths);
+                keep(depths, self.stride, self.grid, &mut collected.base.depths);
             } else if let Some(paths) = layer.get::<Paths>() {
-                paint.paths.extend(
+                collected.paths.extend(
                     paths.iter().map(|it| ((name.to_owned(), it.id), (it.clone(), paths.kind(it).colour))),
                 );
-                paint.base.kinds =
-                    if self.alone.is_some() { paths.legend().clone() } else { paint.base.kinds.clone() };
+                collected.base.kinds =
+                    if self.alone.is_some() { paths.legend().clone() } else { collected.base.kinds.clone() };
             } else if let Some(weights) =
                 layer.get::<Weights>().filter(|_| self.weights.as_deref() == Some(name))
             {
-                keep(weights.mixes(), self.stride, self.grid, &mut paint.base.mixes);
-                paint.base.classes = weights.legend().clone();
-            } else if let Some(named) =
-                layer.get::<BiomeInstances>().filter(|_| self.named.as_deref() == Some(name))
+                keep(weights.mixes(), self.stride, self.grid, &mut collected.base.mixes);
+                collected.base.classes = weights.legend().clone();
+            } else if let Some(biome_instances) =
+                layer.get::<BiomeInstances>().filter(|_| self.biome_instances.as_deref() == Some(name))
             {
-                paint.ids.resize(self.grid.len(), 0);
-                keep(named.ids(), self.stride, self.grid, &mut paint.ids);
-                paint.names.extend(
-                    named
-                        .present()
-                        .iter()
-                        .map(|it| (it.id, (it.name.clone(), named.legend()[usize::from(it.class)].colour))),
-                );
+                collected.ids.resize(self.grid.len(), 0);
+                keep(biome_instances.ids(), self.stride, self.grid, &mut collected.ids);
+                collected.names.extend(biome_instances.present().iter().map(|it| {
+                    (it.id, (it.name.clone(), biome_instances.legend()[usize::from(it.class)].colour))
+                }));
             } else if let Some(table) = layer.get::<BiomeTable>().filter(|_| self.alone.is_some()) {
-                paint.table = Some(table.clone());
-            } else if let Some(legend) = self.mark(layer, paint).filter(|_| self.alone.is_some()) {
-                paint.base.kinds = legend.clone();
+                collected.table = Some(table.clone());
+            } else if let Some(legend) = self.mark(layer, collected).filter(|_| self.alone.is_some()) {
+                collected.base.kinds = legend.clone();
             }
         }
     }
 
     /// The finished map.
     pub fn finish(mut self) -> Map {
-        let mut paint = std::mem::take(self.paint.get_mut().unwrap_or_else(PoisonError::into_inner));
-        if let Some(table) = paint.table.take() {
+        let mut collected = std::mem::take(self.collected.get_mut().unwrap_or_else(PoisonError::into_inner));
+        if let Some(table) = collected.table.take() {
             return Map { picture: slices::draw(&table), key: margin::Key::default(), margin: None };
         }
-        let (mut ids, names) = (std::mem::take(&mut paint.ids), std::mem::take(&mut paint.names));
+        let (mut ids, names) = (std::mem::take(&mut collected.ids), std::mem::take(&mut collected.names));
         // Biomes go on under the sea, but a map names only the land.
         ids.iter_mut()
-            .zip(&paint.base.values)
+            .zip(&collected.base.values)
             .filter(|(_, height)| self.sea_level.is_some_and(|sea| **height < sea))
             .for_each(|(id, _)| *id = 0);
-        let (paths, places) = (std::mem::take(&mut paint.paths), std::mem::take(&mut paint.places));
+        let (paths, places) = (std::mem::take(&mut collected.paths), std::mem::take(&mut collected.places));
         let settings = map::Settings {
             frame: self.frame,
             grid: self.grid,
@@ -191,7 +188,7 @@ impl Canvas {
             sea_level: self.sea_level,
             span: self.span,
         };
-        let (mut map, key) = map::draw(&settings, paint.base);
+        let (mut map, key) = map::draw(&settings, collected.base);
         let mut labels = Labels::new(self.frame);
         let shown = |path: &Path| {
             if path.is_water() { self.water.is_some() } else { self.weights.as_deref() == Some(TEXTURES) }
@@ -219,14 +216,14 @@ impl Canvas {
     fn mark<'a>(
         &self,
         layer: &'a AnyLayer,
-        Paint { base: BaseLayers { things, .. }, places, .. }: &mut Paint,
+        Collected { base: BaseLayers { instance_tops, .. }, places, .. }: &mut Collected,
     ) -> Option<&'a Legend> {
         let pixel = self.frame.pixel;
         if let Some(instances) = layer.get::<Instances>() {
             if instances.is_in_volume() && self.alone.is_none() {
                 return None;
             }
-            let least = if self.alone.is_some() { 0.0 } else { LEAST_VISIBLE * pixel };
+            let least = if self.alone.is_some() { 0.0 } else { MIN_VISIBLE * pixel };
             for instance in
                 instances.iter().filter(|instance| f64::from(instances.kind(instance).width) >= least)
             {
@@ -237,11 +234,11 @@ impl Canvas {
                     places.push(([instance.x, instance.y, instance.collision.into()], name, entry.colour));
                     continue;
                 }
-                // A thing smaller than a pixel is drawn as often as it would cover one.
+                // An instance smaller than a pixel is drawn as often as it would cover one.
                 if self.alone.is_some() || f64::from(key.unit()) < 3.0 * radius * radius / (pixel * pixel) {
                     let tone = 0.86 + 0.28 * key.with(0).unit();
                     self.dome(
-                        things,
+                        instance_tops,
                         instance.x,
                         instance.y,
                         radius,
@@ -260,7 +257,7 @@ impl Canvas {
         };
         for (site, outline) in sites {
             self.dome(
-                things,
+                instance_tops,
                 site.x,
                 site.y,
                 (site.size / 20.0).max(3.0 * pixel),
@@ -272,15 +269,22 @@ impl Canvas {
                 for [x, y] in (0..dots).map(|dot| {
                     [0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * f64::from(dot) / f64::from(dots))
                 }) {
-                    self.dome(things, x, y, 1.2 * pixel, Colour([0x40; 3]));
+                    self.dome(instance_tops, x, y, 1.2 * pixel, Colour([0x40; 3]));
                 }
             }
         }
         Some(legend)
     }
 
-    /// A round thing about as tall as it is wide. It covers at least the pixel that its centre is in.
-    fn dome(&self, things: &mut [u64], x: f64, y: f64, radius: f64, Colour([red, green, blue]): Colour) {
+    /// A dome about as tall as it is wide. It covers at least the pixel that its centre is in.
+    fn dome(
+        &self,
+        instance_tops: &mut [u64],
+        x: f64,
+        y: f64,
+        radius: f64,
+        Colour([red, green, blue]): Colour,
+    ) {
         let Frame { area, pixel, width, height, .. } = self.frame;
         let (x, y, reach) = ((x - area.x0) / pixel, (y - area.y0) / pixel, radius / pixel);
         for row in (y - reach) as usize..((y + reach + 1.0) as usize).min(height) {
@@ -289,8 +293,8 @@ impl Canvas {
                 let inside = reach * reach - dx * dx - dy * dy;
                 if inside > 0.0 || (dx.abs() <= 0.5 && dy.abs() <= 0.5) {
                     let top = (0.9 * radius + 0.9 * pixel * inside.max(0.0).sqrt()).max(1e-3) as f32;
-                    let thing = &mut things[row * width + column];
-                    *thing = (*thing).max(
+                    let top_and_colour = &mut instance_tops[row * width + column];
+                    *top_and_colour = (*top_and_colour).max(
                         u64::from(top.to_bits()) << 32 | u64::from(u32::from_be_bytes([0, red, green, blue])),
                     );
                 }

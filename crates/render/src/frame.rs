@@ -5,11 +5,11 @@ use ecotone_engine::{Layers, Plan, Request, Result, Source};
 
 /// Pixels along the longer side of a large world's map.
 const LONG_SIDE: f64 = 2560.0;
-pub(crate) const LEAST_WIDTH: usize = 1024;
-/// Things narrower than this share of a pixel would be only noise.
-pub(crate) const LEAST_VISIBLE: f64 = 0.6;
+pub(crate) const MIN_WIDTH: usize = 1024;
+/// Instances narrower than this share of a pixel would be only noise.
+pub(crate) const MIN_VISIBLE: f64 = 0.6;
 /// A preview scatters instances over at most this many of the world's samples: 67 km² at 1 m.
-pub(crate) const MOST_SCATTERED: usize = 1 << 26;
+pub(crate) const MAX_SCATTERED: usize = 1 << 26;
 
 /// The pixels of a map. Row 0 is the southernmost.
 #[derive(Clone, Copy, Debug)]
@@ -32,9 +32,9 @@ impl Frame {
         } else {
             step / 2.0
         };
-        let pixel = sharp.min(area.width() / LEAST_WIDTH as f64).max(longer / (2.0 * LONG_SIDE));
+        let pixel = sharp.min(area.width() / MIN_WIDTH as f64).max(longer / (2.0 * LONG_SIDE));
         let frame = Self::of_pixels(area, pixel);
-        Self { text: frame.width.max(LEAST_WIDTH) / 60, ..frame }
+        Self { text: frame.width.max(MIN_WIDTH) / 60, ..frame }
     }
 
     pub(crate) fn of_pixels(area: Rect, pixel: f64) -> Self {
@@ -54,7 +54,7 @@ impl Frame {
     }
 
     fn shows(&self, legend: &Legend) -> bool {
-        legend.iter().any(|entry| f64::from(entry.width) >= LEAST_VISIBLE * self.pixel)
+        legend.iter().any(|entry| f64::from(entry.width) >= MIN_VISIBLE * self.pixel)
     }
 }
 
@@ -69,7 +69,7 @@ pub fn preview_plan(source: &dyn Source, request: &Request, pixel: Option<f64>) 
         coarser.chunk = None;
         plan = source.plan(&coarser)?;
     }
-    let affordable = !any_step || Grid::within(area, source.about().world.step).len() <= MOST_SCATTERED;
+    let affordable = !any_step || Grid::within(area, source.about().world.step).len() <= MAX_SCATTERED;
     let (alone, mut kept) = (plan.outputs.len() == 1, Vec::new());
     for name in &plan.outputs {
         let wanted = alone
@@ -85,15 +85,15 @@ pub fn preview_plan(source: &dyn Source, request: &Request, pixel: Option<f64>) 
     Ok(plan)
 }
 
-fn speck(source: &dyn Source, name: &String, plan: &Plan) -> Result<Layers> {
+fn probe(source: &dyn Source, name: &String, plan: &Plan) -> Result<Layers> {
     let (area, step) = (plan.window.area, source.about().step);
-    let speck = area.intersect(Rect::new(area.x0, area.y0, area.x0 + step, area.y0 + step));
-    source.piece(std::slice::from_ref(name), Window::new(speck, step))
+    let probe = area.intersect(Rect::new(area.x0, area.y0, area.x0 + step, area.y0 + step));
+    source.piece(std::slice::from_ref(name), Window::new(probe, step))
 }
 
-/// The kinds of an output of instances, if need be from a speck of the plan.
+/// The kinds of an output of instances, if need be from a corner of the plan.
 pub(crate) fn legend_of(source: &dyn Source, name: &String, plan: &Plan) -> Result<Legend> {
-    let made = || Ok(speck(source, name, plan)?.get::<Instances>(name)?.legend().clone());
+    let made = || Ok(probe(source, name, plan)?.get::<Instances>(name)?.legend().clone());
     source.legend_of(name).map_or_else(made, Ok)
 }
 
@@ -101,5 +101,5 @@ pub(crate) fn legend_of(source: &dyn Source, name: &String, plan: &Plan) -> Resu
 pub(crate) fn stand_in_of(source: &dyn Source, name: &String, plan: &Plan) -> Option<&'static str> {
     source.layer_type(name).ok().filter(|layer| layer.raster && !layer.stacked && !source.has_rim(name))?;
     source.prepare(plan).ok()?;
-    speck(source, name, plan).ok()?.iter().next().map(|(_, layer)| layer.shown().layer_type().name)
+    probe(source, name, plan).ok()?.iter().next().map(|(_, layer)| layer.shown().layer_type().name)
 }

@@ -76,9 +76,9 @@ pub(crate) struct BaseLayers {
     pub(crate) classes: Legend,
     /// The kinds of a layer that is drawn alone.
     pub(crate) kinds: Legend,
-    /// For each pixel, the height above the ground of the tallest thing there, then its colour.
+    /// For each pixel, the height above the ground of the tallest instance there, then its colour.
     /// Keeping the greatest makes the order of chunks irrelevant.
-    pub(crate) things: Vec<u64>,
+    pub(crate) instance_tops: Vec<u64>,
 }
 
 /// The map, and what its legend must explain.
@@ -129,7 +129,7 @@ pub(crate) fn draw(settings: &Settings<'_>, layers: BaseLayers) -> (Picture, Key
     let light = values
         .as_ref()
         .filter(|_| is_ground)
-        .map(|ground| Light::new(settings, ground, depths, sea, &layers.things));
+        .map(|ground| Light::new(settings, ground, depths, sea, &layers.instance_tops));
     let mut picture = Picture::new(frame.width, frame.height, [0; 3]);
     picture.pixels.par_chunks_mut(frame.width).rev().enumerate().for_each(|(row, pixels)| {
         for (column, pixel) in pixels.iter_mut().enumerate() {
@@ -140,12 +140,12 @@ pub(crate) fn draw(settings: &Settings<'_>, layers: BaseLayers) -> (Picture, Key
                 (None, Some(share)) => ramp(if is_ground { &LAND } else { &VALUES }, share),
                 (None, None) => hex(PAPER),
             };
-            let thing = Some(layers.things[row * frame.width + column])
-                .filter(|thing| *thing != 0)
-                .map(|thing| hex(thing as u32));
+            let instance = Some(layers.instance_tops[row * frame.width + column])
+                .filter(|instance| *instance != 0)
+                .map(|instance| hex(instance as u32));
             *pixel = colour::encoded(match &light {
-                Some(light) => light.shade([column, row], base, thing, least),
-                None => thing.unwrap_or(base),
+                Some(light) => light.shade([column, row], base, instance, least),
+                None => instance.unwrap_or(base),
             });
         }
     });
@@ -172,7 +172,7 @@ fn tints(settings: &Settings<'_>, mixes: Raster<Mix>, classes: &Legend) -> [Fiel
     })
 }
 
-/// What the ground and the things on it do to the light.
+/// What the ground and the instances on it do to the light.
 struct Light<'a> {
     pixel: f32,
     sea: Option<f32>,
@@ -183,9 +183,9 @@ struct Light<'a> {
     textured: bool,
     /// The top of the water, the ground, or what stands on it.
     surface: Field,
-    /// The height under which a spot is in shadow.
+    /// The height under which a point is in shadow.
     shadow: Vec<f32>,
-    /// The mean surface close by and the mean ground further around. Spots below them see less sky.
+    /// The mean surface close by and the mean ground further around. Points below them see less sky.
     around: [Field; 2],
 }
 
@@ -210,13 +210,13 @@ impl<'a> Light<'a> {
         ground: &'a Field,
         depths: Option<Field>,
         sea: Option<f32>,
-        things: &[u64],
+        instance_tops: &[u64],
     ) -> Self {
         let (frame, textured) = (settings.frame, settings.weights == Some(TEXTURES));
         // Seen from far up, all ground is gentle, so a wide map is lit as if it were narrower.
         let (grid, pixel) = (ground.grid(), frame.pixel.min((frame.pixel * 16.0).sqrt()) as f32);
-        let tops = ground.values().zip(things).map(|(ground, thing)| {
-            (ground + f32::from_bits((thing >> 32) as u32)).max(sea.unwrap_or(f32::MIN))
+        let tops = ground.values().zip(instance_tops).map(|(ground, instance)| {
+            (ground + f32::from_bits((instance >> 32) as u32)).max(sea.unwrap_or(f32::MIN))
         });
         let surface = Field::new(grid, tops.collect());
         let fall = pixel * SUN.z / SUN.y;

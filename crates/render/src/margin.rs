@@ -3,10 +3,10 @@
 use ecotone_core::{Colour, Legend};
 use ecotone_runtime::scenery::colour::{encoded, ramp};
 
-use crate::frame::{Frame, LEAST_WIDTH};
+use crate::frame::{Frame, MIN_WIDTH};
 use crate::picture::{BACKGROUND, INK, Picture};
 
-const MOST_SWATCHES: usize = 40;
+const MAX_SWATCHES: usize = 40;
 const COLUMNS: usize = 4;
 
 /// What the legend shows.
@@ -42,8 +42,8 @@ impl Key {
         let mut swatches: Vec<_> =
             classes.chain(kinds.iter().map(|entry| (shortened(&entry.name, 26), entry.colour))).collect();
         swatches.dedup_by(|a, b| a.0 == b.0);
-        if swatches.len() > MOST_SWATCHES {
-            let more = swatches.split_off(MOST_SWATCHES - 1).len();
+        if swatches.len() > MAX_SWATCHES {
+            let more = swatches.split_off(MAX_SWATCHES - 1).len();
             swatches.push((format!("and {more} more"), Colour(BACKGROUND)));
         }
         Self { swatches, ..Self::default() }
@@ -119,9 +119,9 @@ impl Map {
 }
 
 fn framed(caption: &Caption, frame: Frame, map: &Picture, key: &Key) -> Picture {
-    let width = map.width.max(LEAST_WIDTH);
+    let width = map.width.max(MIN_WIDTH);
     // The height of a line of text, which everything else is measured in.
-    let line = width.min(2 * LEAST_WIDTH) / 50;
+    let line = width.min(2 * MIN_WIDTH) / 50;
     let rows = key.swatches.len().div_ceil(COLUMNS) + key.ramps.len().div_ceil(2);
     let mut picture = Picture::new(width, frame.height + (9 + 3 * rows) * line / 2, BACKGROUND);
     picture.paste((width - map.width) / 2, 0, map);

@@ -16,7 +16,7 @@ const SNOW: Colour = Colour([0xf2, 0xf5, 0xf8]);
 const STRAW: Colour = Colour([0xa8, 0x96, 0x62]);
 const TWIGS: Colour = Colour([0x6b, 0x5c, 0x4c]);
 
-/// Another source, dressed for a time of year, for pictures. The ground's colours gain snow and dead grass,
+/// Another source, coloured for a time of year, for pictures. The ground's colours gain snow and dead grass,
 /// and instances change their colours and looks, or are hidden. Nothing moves.
 pub struct Seasonal<'a> {
     source: &'a dyn Source,
@@ -24,7 +24,7 @@ pub struct Seasonal<'a> {
     seasons: Seasons,
     ground: Option<String>,
     biomes: Option<String>,
-    named: Option<String>,
+    biome_instances: Option<String>,
 }
 
 impl<'a> Seasonal<'a> {
@@ -32,8 +32,8 @@ impl<'a> Seasonal<'a> {
     pub fn new(source: &'a dyn Source, time: f64) -> Result<Self> {
         let (about, step) = (source.about(), source.about().step);
         let (x, y) = about.area.map_or((0.0, 0.0), |area| (area.x0, area.y0));
-        let speck = ecotone_core::Rect::new(x, y, x + step, y + step);
-        let all = source.plan(&Request::area(about.area.map_or(speck, |area| area.intersect(speck))))?;
+        let probe = ecotone_core::Rect::new(x, y, x + step, y + step);
+        let all = source.plan(&Request::area(about.area.map_or(probe, |area| area.intersect(probe))))?;
         let find = |layer: &str, usual: &str| output(source, &all, layer, usual, true);
         let name = find(Seasons::NAME, "").ok_or_else(|| {
             Error::Request("a season needs an output from a `Seasons` stage, and there is none".to_owned())
@@ -42,7 +42,7 @@ impl<'a> Seasonal<'a> {
             seasons: source.piece(std::slice::from_ref(&name), all.window)?.get::<Seasons>(&name)?.clone(),
             ground: find(Field::NAME, "height"),
             biomes: find(Weights::NAME, "biomes"),
-            named: find(BiomeInstances::NAME, ""),
+            biome_instances: find(BiomeInstances::NAME, ""),
             source,
             time,
         })
@@ -87,58 +87,64 @@ impl Source for Seasonal<'_> {
             return Ok(layers);
         }
         let names: Vec<String> =
-            [&self.ground, &self.biomes, &self.named].into_iter().flatten().cloned().collect();
+            [&self.ground, &self.biomes, &self.biome_instances].into_iter().flatten().cloned().collect();
         let support = self.source.piece(&names, around)?;
-        let mut dresser = Dresser {
+        let mut painter = SeasonPainter {
             seasonal: self,
             ground: layer(&support, &self.ground)?,
             biomes: layer(&support, &self.biomes)?,
-            named: layer(&support, &self.named)?,
+            biome_instances: layer(&support, &self.biome_instances)?,
             drifts: Noise::fbm(Key::default(), 110.0, 4).down_to(window.grid.step),
             states: BTreeMap::new(),
         };
-        let dress = |(name, layer): (&str, &AnyLayer)| {
+        let repaint = |(name, layer): (&str, &AnyLayer)| {
             let is_ground = name == TEXTURES || self.biomes.as_deref() == Some(name);
-            let dressed = match (layer.get::<Weights>(), layer.get::<Instances>()) {
-                (Some(weights), _) if is_ground => dresser.ground(weights).map(AnyLayer::new),
-                (_, Some(things)) if !things.is_in_volume() => dresser.things(things).map(AnyLayer::new),
+            let repainted = match (layer.get::<Weights>(), layer.get::<Instances>()) {
+                (Some(weights), _) if is_ground => painter.ground(weights).map(AnyLayer::new),
+                (_, Some(instances)) if !instances.is_in_volume() => {
+                    painter.instances(instances).map(AnyLayer::new)
+                }
                 _ => Ok(layer.clone()),
             };
-            Ok((name.to_owned(), dressed.map_err(|error| Error::Request(error.to_string()))?))
+            Ok((name.to_owned(), repainted.map_err(|error| Error::Request(error.to_string()))?))
         };
-        Ok(Layers::new(window, layers.iter().map(dress).collect::<Result<Vec<_>>>()?))
+        Ok(Layers::new(window, layers.iter().map(repaint).collect::<Result<Vec<_>>>()?))
     }
 }
 
-struct Dresser<'a> {
+struct SeasonPainter<'a> {
     seasonal: &'a Seasonal<'a>,
     ground: Option<&'a Field>,
     biomes: Option<&'a Weights>,
-    named: Option<&'a BiomeInstances>,
+    biome_instances: Option<&'a BiomeInstances>,
     drifts: Noise,
     /// By biome and instance.
     states: BTreeMap<(u16, u64), Season>,
 }
 
-impl Dresser<'_> {
+impl SeasonPainter<'_> {
     fn mix(&self, x: f64, y: f64) -> Mix {
         let (x, y) = self.biomes.map_or((x, y), |biomes| biomes.mixes().clamp(x, y));
         self.biomes.map_or(Mix::pure(0), |biomes| biomes.mixes().nearest(x, y))
     }
 
-    /// The state of a biome at a spot: that of its instance there, if it has one.
+    /// The state of a biome at a point: that of its instance there, if it has one.
     fn state(&mut self, class: u16, x: f64, y: f64) -> &Season {
         let biome = self.biomes.map_or("", |biomes| &biomes.legend()[usize::from(class)].name);
-        let own = |named: &BiomeInstances| {
-            let (x, y) = named.ids().clamp(x, y);
-            named.at(x, y).filter(|it| named.legend()[usize::from(it.class)].name == biome).map(|it| it.id)
+        let own = |biome_instances: &BiomeInstances| {
+            let (x, y) = biome_instances.ids().clamp(x, y);
+            biome_instances
+                .at(x, y)
+                .filter(|it| biome_instances.legend()[usize::from(it.class)].name == biome)
+                .map(|it| it.id)
         };
-        let (id, Seasonal { seasons, time, .. }) = (self.named.and_then(own).unwrap_or(0), self.seasonal);
+        let (id, Seasonal { seasons, time, .. }) =
+            (self.biome_instances.and_then(own).unwrap_or(0), self.seasonal);
         self.states.entry((class, id)).or_insert_with(|| seasons.state(biome, id, *time))
     }
 
-    /// The height at a spot, as the snow line sees it, and the rise per metre.
-    fn lie(&self, x: f64, y: f64) -> (f32, f32) {
+    /// The height at a point, as the snow line sees it, and the rise per metre.
+    fn height_and_slope(&self, x: f64, y: f64) -> (f32, f32) {
         let Some(ground) = self.ground else { return (0.0, 0.0) };
         let (step, at) = (ground.grid().step, |x: f64, y: f64| {
             let (x, y) = ground.clamp(x, y);
@@ -160,7 +166,7 @@ impl Dresser<'_> {
         };
         let mixes = Raster::from_fn(weights.mixes().grid(), |x, y| {
             let (mix, (height, steepness), mut snow, mut dead) =
-                (weights.mixes().nearest(x, y), self.lie(x, y), 0.0, 0.0);
+                (weights.mixes().nearest(x, y), self.height_and_slope(x, y), 0.0, 0.0);
             for (class, share) in self.mix(x, y).iter() {
                 let state = self.state(class, x, y);
                 snow += share * state.snow_line.map_or(0.0, |line| smoothstep(-5.0, 5.0, height - line));
@@ -175,12 +181,17 @@ impl Dresser<'_> {
         Ok(Weights::new(legend, mixes))
     }
 
-    fn things(&mut self, things: &Instances) -> ecotone_core::Result<Instances> {
-        let (mut entries, mut numbers, mut shown) = (things.legend().to_vec(), BTreeMap::new(), Vec::new());
-        for thing in things.iter() {
-            let (own, key, (height, _)) =
-                (things.kind(thing), Key::default().with(thing.id).with(9), self.lie(thing.x, thing.y));
-            let state = self.state(self.mix(thing.x, thing.y).draw(key.bits() as u16), thing.x, thing.y);
+    fn instances(&mut self, instances: &Instances) -> ecotone_core::Result<Instances> {
+        let (mut entries, mut numbers, mut shown) =
+            (instances.legend().to_vec(), BTreeMap::new(), Vec::new());
+        for instance in instances.iter() {
+            let (own, key, (height, _)) = (
+                instances.kind(instance),
+                Key::default().with(instance.id).with(9),
+                self.height_and_slope(instance.x, instance.y),
+            );
+            let state =
+                self.state(self.mix(instance.x, instance.y).draw(key.bits() as u16), instance.x, instance.y);
             let (snowy, bare) =
                 (state.snow_line.is_some_and(|line| height > line), key.unit() < state.leaf_fall);
             let (colour, look) = match own.look {
@@ -199,15 +210,16 @@ impl Dresser<'_> {
                 }
                 _ => (own.colour, own.look),
             };
-            let mut thing = *thing;
-            thing.kind = *numbers.entry((thing.kind, colour.0, look == own.look)).or_insert_with(|| {
-                let mut entry = own.clone();
-                (entry.colour, entry.look) = (colour, look);
-                entries.push(entry);
-                (entries.len() - 1) as u16
-            });
-            shown.push(thing);
+            let mut instance = *instance;
+            instance.kind =
+                *numbers.entry((instance.kind, colour.0, look == own.look)).or_insert_with(|| {
+                    let mut entry = own.clone();
+                    (entry.colour, entry.look) = (colour, look);
+                    entries.push(entry);
+                    (entries.len() - 1) as u16
+                });
+            shown.push(instance);
         }
-        Ok(Instances::new(Legend::new(entries)?, shown).with_names(things.names().clone()))
+        Ok(Instances::new(Legend::new(entries)?, shown).with_names(instances.names().clone()))
     }
 }

@@ -9,8 +9,8 @@ use ecotone_engine::{Error, Result};
 use glam::DVec3;
 use serde_json::{Value, json};
 
-use crate::out::{GLB_TOO_LARGE, Out};
-use crate::things::foot;
+use crate::instances::foot;
+use crate::out::{GLB_TOO_LARGE, OutputFolder};
 
 // The numbers that the specification gives these.
 const FLOAT: u32 = 5126;
@@ -21,7 +21,7 @@ const INDICES: u32 = 34963;
 const INSTANCING: &str = "EXT_mesh_gpu_instancing";
 
 /// From east, north and up to glTF's right, up and toward the viewer. Subtracting from 0 makes no -0.
-pub(crate) fn turned<T: Copy + Default + std::ops::Sub<Output = T>>([x, y, z]: [T; 3]) -> [T; 3] {
+pub(crate) fn to_y_up<T: Copy + Default + std::ops::Sub<Output = T>>([x, y, z]: [T; 3]) -> [T; 3] {
     [x, z, T::default() - y]
 }
 
@@ -65,7 +65,7 @@ pub(crate) struct Glb {
 
 fn rotation(it: &Instance) -> [f32; 4] {
     let [x, y, z, w] = it.rotation();
-    let [x, y, z] = turned([x, y, z]);
+    let [x, y, z] = to_y_up([x, y, z]);
     [x, y, z, w]
 }
 
@@ -92,7 +92,8 @@ impl Glb {
 
     pub(crate) fn mesh(&mut self, name: &str, primitives: &[Primitive]) -> usize {
         let primitive = |it: &Primitive| {
-            let mut vectors = |all: &[[f32; 3]]| self.floats(all.iter().copied().map(turned), Some(VERTICES));
+            let mut vectors =
+                |all: &[[f32; 3]]| self.floats(all.iter().copied().map(to_y_up), Some(VERTICES));
             let mut attributes = json!({"POSITION": vectors(&it.positions)});
             if !it.normals.is_empty() {
                 attributes["NORMAL"] = vectors(&it.normals).into();
@@ -140,7 +141,7 @@ impl Glb {
         all: &[&Instance],
         anchor: [f64; 3],
     ) -> usize {
-        let place = |it: &&Instance| turned((foot(it) - DVec3::from(anchor)).as_vec3().to_array());
+        let place = |it: &&Instance| to_y_up((foot(it) - DVec3::from(anchor)).as_vec3().to_array());
         let attributes = json!({
             "TRANSLATION": self.floats(all.iter().map(place), None),
             "ROTATION": self.floats(all.iter().map(|it| rotation(it)), None),
@@ -163,7 +164,7 @@ impl Glb {
 
     fn placed(&mut self, mut node: Value, place: [f64; 3]) -> usize {
         if place != [0.0; 3] {
-            node["translation"] = json!(turned(place));
+            node["translation"] = json!(to_y_up(place));
         }
         self.push("nodes", node)
     }
@@ -190,7 +191,7 @@ impl Glb {
         self.push("accessors", accessor)
     }
 
-    pub(crate) fn write(mut self, out: &Out, name: &str) -> Result<()> {
+    pub(crate) fn write(mut self, out: &OutputFolder, name: &str) -> Result<()> {
         // Some readers refuse a scene with no node.
         if self.count("nodes") == 0 {
             self.push("nodes", json!({"name": "nothing"}));

@@ -12,21 +12,21 @@ use ecotone_core::Colour;
 use ecotone_engine::{About, Error, ModelFile, Result};
 use ecotone_runtime::scenery::{Face, Shape};
 use ecotone_store::file_stem;
-pub(crate) use glb::turned;
+pub(crate) use glb::to_y_up;
 use glb::{Glb, Primitive, linear};
 use serde_json::json;
 
+use crate::instances::{InstanceLayer, Kind};
 use crate::note::{Note, code, list, tidy};
 use crate::options::{Instancing, Options};
-use crate::out::Out;
+use crate::out::OutputFolder;
 use crate::scene::Scene;
-use crate::things::{Kind, Things};
 
 const SCENE: &str = "world.glb";
 /// Up to this many instances are plain nodes, which every reader shows, unless the user says otherwise.
-const FEW: usize = 20_000;
+const MAX_DEFAULT_NODES: usize = 20_000;
 /// Each plain node takes about 2 kB of memory while the file is made.
-const MOST_NODES: usize = 2_000_000;
+const MAX_NODES: usize = 2_000_000;
 /// The world's steps along the square of one instanced node, which a reader draws or skips whole.
 const BATCH: f64 = 1024.0;
 
@@ -46,7 +46,7 @@ fn put_model(glb: &mut Glb, name: &str, file: &ModelFile) -> Result<usize> {
         .map_err(|reason| Error::Request(format!("the glTF model of `{name}` cannot be used: {reason}")))
 }
 
-pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
+pub(crate) fn write(scene: &Scene, out: &OutputFolder, note: &mut Note) -> Result<()> {
     note.say("x, y and z are metres east, up and south, from the world's own origin. Nothing is padded, and the files of neighbouring areas meet.");
     let layers = note.uncrowded(scene);
     if scene.ground.is_some() || !layers.is_empty() || scene.volumes.is_empty() {
@@ -66,7 +66,7 @@ pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
             glb.group(name, nodes);
         }
         put_bridges(&mut glb, scene, [0.0; 2]);
-        put_things(&mut glb, scene, &layers, note)?;
+        put_instances(&mut glb, scene, &layers, note)?;
         glb.write(out, SCENE)?;
     }
     for (name, surface) in &scene.volumes {
@@ -81,7 +81,7 @@ pub(crate) fn write(scene: &Scene, out: &Out, note: &mut Note) -> Result<()> {
 /// Writes what an engine's terrain cannot hold: the water, the bridges, and what volumes have under the ground.
 pub(crate) fn write_beside(
     scene: &Scene,
-    out: &Out,
+    out: &OutputFolder,
     note: &mut Note,
     origin: [f64; 2],
     how: &str,
@@ -106,7 +106,7 @@ pub(crate) fn write_beside(
     Ok(())
 }
 
-pub(crate) fn write_stand_in(kind: &Kind, out: &Out, file: &str) -> Result<()> {
+pub(crate) fn write_stand_in(kind: &Kind, out: &OutputFolder, file: &str) -> Result<()> {
     let (mut glb, name) = (Glb::default(), format!("SM_{}", kind.identifier));
     let mesh = put_faces(&mut glb, &name, kind.stand_in());
     glb.node(&name, mesh, [0.0; 3]);
@@ -154,22 +154,22 @@ fn put_bridges(glb: &mut Glb, scene: &Scene, origin: [f64; 2]) {
     glb.group("bridges", nodes);
 }
 
-fn put_things(glb: &mut Glb, scene: &Scene, layers: &[&Things], note: &mut Note) -> Result<()> {
-    let count: usize = layers.iter().map(|things| things.count()).sum();
-    let instancing = scene.options.instancing.unwrap_or(if count <= FEW {
+fn put_instances(glb: &mut Glb, scene: &Scene, layers: &[&InstanceLayer], note: &mut Note) -> Result<()> {
+    let count: usize = layers.iter().map(|layer| layer.count()).sum();
+    let instancing = scene.options.instancing.unwrap_or(if count <= MAX_DEFAULT_NODES {
         Instancing::Nodes
     } else {
         Instancing::Instanced
     });
-    if instancing == Instancing::Nodes && count > MOST_NODES {
+    if instancing == Instancing::Nodes && count > MAX_NODES {
         return Err(Error::Request(format!(
-            "{count} instances are over the {MOST_NODES} that can be nodes; use --area or --only"
+            "{count} instances are over the {MAX_NODES} that can be nodes; use --area or --only"
         )));
     }
     let (side, mut models) = (BATCH * scene.about.world.step, BTreeMap::new());
-    for things in layers {
+    for layer in layers {
         let mut nodes = Vec::new();
-        for kind in &things.kinds {
+        for kind in &layer.kinds {
             let title = kind.entry.title();
             let mesh = match &kind.model.gltf {
                 Some(file) if !models.contains_key(file.digest()) => {
@@ -182,7 +182,7 @@ fn put_things(glb: &mut Glb, scene: &Scene, layers: &[&Things], note: &mut Note)
                 nodes.extend(
                     kind.items
                         .iter()
-                        .map(|it| glb.instance(things.names.get(&it.id).unwrap_or(&title), mesh, it)),
+                        .map(|it| glb.instance(layer.names.get(&it.id).unwrap_or(&title), mesh, it)),
                 );
                 continue;
             }
@@ -195,7 +195,7 @@ fn put_things(glb: &mut Glb, scene: &Scene, layers: &[&Things], note: &mut Note)
                 ));
             }
         }
-        glb.group(&things.name, nodes);
+        glb.group(&layer.name, nodes);
     }
     if count > 0 {
         note.say(match instancing {
@@ -207,7 +207,7 @@ fn put_things(glb: &mut Glb, scene: &Scene, layers: &[&Things], note: &mut Note)
     }
     note.stand_ins(
         "gltf",
-        layers.iter().flat_map(|things| &things.kinds).filter(|kind| kind.model.gltf.is_none()),
+        layers.iter().flat_map(|layer| &layer.kinds).filter(|kind| kind.model.gltf.is_none()),
     );
     Ok(())
 }

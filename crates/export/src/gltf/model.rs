@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 use super::glb::{Glb, Primitive};
 
 /// Nodes nest no deeper; a file whose nodes hold each other would have no end.
-const DEEPEST: usize = 64;
+const MAX_DEPTH: usize = 64;
 /// The most nodes, counted each time that they are reached.
-const MOST_NODES: usize = 100_000;
+const MAX_NODES: usize = 100_000;
 
 const DAMAGED: &str = "it is damaged, or holds a mesh in a form other than the plain one";
 
@@ -85,8 +85,8 @@ pub(super) fn put(glb: &mut Glb, name: &str, bytes: &[u8]) -> Result<usize> {
         (scene.nodes().map(|node| (node, Transform::IDENTITY, 0)).collect(), Vec::new());
     for count in 0.. {
         let Some((node, outer, depth)) = open.pop() else { break };
-        if depth > DEEPEST || count > MOST_NODES {
-            return Err(format!("it has over {MOST_NODES} nodes, or nests them over {DEEPEST} deep"));
+        if depth > MAX_DEPTH || count > MAX_NODES {
+            return Err(format!("it has over {MAX_NODES} nodes, or nests them over {MAX_DEPTH} deep"));
         }
         let own = outer.of_child(&node);
         for primitive in node.mesh().iter().flat_map(gltf::Mesh::primitives) {

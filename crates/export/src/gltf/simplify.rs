@@ -6,13 +6,13 @@
 
 use std::collections::HashMap;
 
-use crate::ground::{Spot, corners};
+use crate::ground::{GridPoint, corners};
 use crate::out::cells;
 
 /// The most cells along a square.
-const MOST_SIDE: usize = 1024;
+const MAX_SIDE: usize = 1024;
 
-pub(crate) struct Network<K> {
+pub(crate) struct Rtin<K> {
     /// The cells along a square.
     pub(crate) side: usize,
     /// The squares, across and along.
@@ -23,14 +23,14 @@ pub(crate) struct Network<K> {
     keeps: K,
 }
 
-impl<K: Fn(Spot) -> bool> Network<K> {
+impl<K: Fn(GridPoint) -> bool> Rtin<K> {
     /// `keeps` must refuse the cells beyond `count`. The outline of what it keeps has every sample, so the meshes of
     /// neighbouring areas meet.
     ///
     /// Errors are found from the finest level up. Each is a midpoint's own plus the largest of its children's: by the
     /// triangle inequality that bounds the error of every sample under it, and it makes a child need its parents.
-    pub(crate) fn new(count: [usize; 2], height: impl Fn(Spot) -> f32, keeps: K) -> Self {
-        let side = count[0].max(count[1]).next_power_of_two().min(MOST_SIDE);
+    pub(crate) fn new(count: [usize; 2], height: impl Fn(GridPoint) -> f32, keeps: K) -> Self {
+        let side = count[0].max(count[1]).next_power_of_two().min(MAX_SIDE);
         let squares = count.map(|cells| cells.div_ceil(side));
         let size @ [width, rows] = squares.map(|squares| squares * side + 1);
         let kept_cells = count_kept_cells(count, size, &keeps);
@@ -52,7 +52,7 @@ impl<K: Fn(Spot) -> bool> Network<K> {
     }
 
     /// One square's vertices, and its triangles, counter-clockwise seen from above.
-    pub(crate) fn mesh(&self, [column, row]: [usize; 2], tolerance: f32) -> (Vec<Spot>, Vec<[u32; 3]>) {
+    pub(crate) fn mesh(&self, [column, row]: [usize; 2], tolerance: f32) -> (Vec<GridPoint>, Vec<[u32; 3]>) {
         let (side, width) = (self.side, self.squares[0] * self.side + 1);
         let [a, b, c, d] =
             [[0, 0], [1, 0], [1, 1], [0, 1]].map(|[x, y]| [(column + x) * side, (row + y) * side]);
@@ -79,9 +79,9 @@ impl<K: Fn(Spot) -> bool> Network<K> {
 
 /// A sample at the middle of the hypotenuse that two triangles share. Adding it to the mesh halves both.
 struct Midpoint {
-    point: Spot,
+    point: GridPoint,
     /// The hypotenuse's ends.
-    ends: [Spot; 2],
+    ends: [GridPoint; 2],
     /// The offsets to the midpoints that would halve those four halves in turn.
     children: [[isize; 2]; 4],
 }
@@ -123,7 +123,7 @@ impl Midpoint {
     }
 
     /// How far the ground here is from the hypotenuse, given how many kept cells touch it.
-    fn own_error(&self, kept_cells: u8, height: impl Fn(Spot) -> f32) -> f32 {
+    fn own_error(&self, kept_cells: u8, height: impl Fn(GridPoint) -> f32) -> f32 {
         match kept_cells {
             0 => 0.0,
             4 => (height(self.point) - (height(self.ends[0]) + height(self.ends[1])) / 2.0).abs(),
@@ -147,7 +147,7 @@ impl Midpoint {
 fn count_kept_cells(
     [across, along]: [usize; 2],
     [width, rows]: [usize; 2],
-    keeps: impl Fn(Spot) -> bool,
+    keeps: impl Fn(GridPoint) -> bool,
 ) -> Vec<u8> {
     let mut counts = vec![0; width * rows];
     for [x, y] in cells(across, along).filter(|cell| keeps(*cell)).flat_map(corners) {
@@ -167,17 +167,18 @@ mod tests {
 
     #[test]
     fn the_mesh_covers_the_kept_cells_once_with_no_crack_and_within_its_tolerance() {
-        let rough = |[x, y]: Spot| 0.05 * Key::default().at(x as i64, y as i64).unit();
-        let height = |spot @ [x, y]: Spot| 9.0 * sinf(x as f32 / 40.0) * sinf(y as f32 / 31.0) + rough(spot);
+        let rough = |[x, y]: GridPoint| 0.05 * Key::default().at(x as i64, y as i64).unit();
+        let height =
+            |point @ [x, y]: GridPoint| 9.0 * sinf(x as f32 / 40.0) * sinf(y as f32 / 31.0) + rough(point);
         for (count, tolerance) in [([1, 1], 0.0), ([37, 90], 0.0), ([1100, 70], 0.5), ([64, 64], 2.0)] {
-            let keeps = |[x, y]: Spot| x < count[0] && y < count[1] && x.abs_diff(20) + y.abs_diff(30) > 6;
-            let network = Network::new(count, height, keeps);
+            let keeps =
+                |[x, y]: GridPoint| x < count[0] && y < count[1] && x.abs_diff(20) + y.abs_diff(30) > 6;
+            let rtin = Rtin::new(count, height, keeps);
             let (mut area, mut edges, mut triangles) = (0, BTreeSet::new(), 0);
-            for (vertices, own) in
-                cells(network.squares[0], network.squares[1]).map(|it| network.mesh(it, tolerance))
+            for (vertices, own) in cells(rtin.squares[0], rtin.squares[1]).map(|it| rtin.mesh(it, tolerance))
             {
                 for corners @ [a, b, c] in own.iter().map(|it| it.map(|at| vertices[at as usize])) {
-                    let twice = |[a, b, c]: [Spot; 3]| {
+                    let twice = |[a, b, c]: [GridPoint; 3]| {
                         let [a, b, c] = [a, b, c].map(|it| it.map(|at| at as i64));
                         (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
                     };
@@ -185,16 +186,16 @@ mod tests {
                     assert!([(a, b), (b, c), (c, a)].into_iter().all(|edge| edges.insert(edge)));
                     let [low, high] =
                         [usize::min, usize::max].map(|pick| [0, 1].map(|at| pick(a[at], pick(b[at], c[at]))));
-                    for spot in cells(high[0] - low[0] + 1, high[1] - low[1] + 1)
+                    for point in cells(high[0] - low[0] + 1, high[1] - low[1] + 1)
                         .map(|[x, y]| [low[0] + x, low[1] + y])
                     {
-                        let shares = [[spot, b, c], [a, spot, c], [a, b, spot]]
+                        let shares = [[point, b, c], [a, point, c], [a, b, point]]
                             .map(|it| twice(it) as f32 / twice(corners) as f32);
                         let mesh: f32 =
                             shares.iter().zip(corners).map(|(share, corner)| share * height(corner)).sum();
                         assert!(
                             shares.iter().any(|share| *share < 0.0)
-                                || (mesh - height(spot)).abs() <= tolerance + 1e-5
+                                || (mesh - height(point)).abs() <= tolerance + 1e-5
                         );
                     }
                 }

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::glb::{Glb, Primitive, linear};
 use crate::ground::Ground;
 use crate::out::cells;
-use crate::surface::Surface;
+use crate::surface::VolumeMesh;
 
 /// A vertex within this share of a step of the ground is on it.
 const ON_GROUND: f64 = 0.4;
@@ -17,7 +17,7 @@ const ON_GROUND: f64 = 0.4;
 /// Adds a surface's nodes, without the triangles that `ground` already shows. `origin` is the world's point that is the file's.
 pub(super) fn put(
     glb: &mut Glb,
-    surface: &Surface,
+    surface: &VolumeMesh,
     name: &str,
     ground: Option<&Ground>,
     origin: [f64; 2],
@@ -50,7 +50,9 @@ fn shows(ground: &Ground, MeshVertex { position: [x, y, z], normal, .. }: &MeshV
         [x - grid.x(0), y - grid.y(0)].map(|at| ((at / grid.step) as usize).saturating_sub(1));
     let around = cells(4, 4)
         .map(|[east, north]| [(column + east).min(grid.width - 1), (row + north).min(grid.height - 1)]);
-    normal[2] > 0.0 && apart <= ON_GROUND * grid.step && !around.into_iter().any(|spot| ground.is_hole(spot))
+    normal[2] > 0.0
+        && apart <= ON_GROUND * grid.step
+        && !around.into_iter().any(|point| ground.is_hole(point))
 }
 
 /// A triangle takes the material that most of its corners have. Each corner keeps its own colour, so borders are soft.

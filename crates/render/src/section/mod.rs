@@ -54,13 +54,14 @@ impl Section {
         if let Cut::Upright([x0, y0, x1, y1]) = cut {
             let line = Rect::between([x0, y0], [x1, y1]).grow(source.about().step);
             request.area =
-                Some(source.about().area.filter(|_| !any_step).map_or(line, |held| held.intersect(line)));
+                Some(source.about().area.filter(|_| !any_step).map_or(line, |bounds| bounds.intersect(line)));
         }
         let mut plan = source.plan(&request)?;
         let find = |layer: &str, usual: &str, or_first: bool| output(source, &plan, layer, usual, or_first);
-        let (volume, named) = (find(Volume::NAME, "", true), find(BiomeInstances::STACK, "", true));
+        let (volume, biome_instances) = (find(Volume::NAME, "", true), find(BiomeInstances::STACK, "", true));
         let weights = find(Weights::STACK, "", true).filter(|_| volume.is_none());
-        let Some(own) = volume.iter().chain(&weights).chain(&named).find_map(|name| source.heights(name))
+        let Some(own) =
+            volume.iter().chain(&weights).chain(&biome_instances).find_map(|name| source.heights(name))
         else {
             return Err(Error::Request(
                 "a section needs an output that is a volume, or 3D biomes".to_owned(),
@@ -86,12 +87,12 @@ impl Section {
         let roles = Roles {
             ground: output(source, &plan, Field::NAME, "height", false),
             water: output(source, &plan, Field::NAME, "water", false),
-            things: plan.outputs.iter().filter(is_instances).cloned().collect(),
+            instances: plan.outputs.iter().filter(is_instances).cloned().collect(),
             // A stored world has nothing beyond its box.
             limits: (!any_step).then(|| (source.about().area.unwrap_or(area), own)),
             volume,
             weights,
-            named,
+            biome_instances,
         };
         plan.outputs = roles.all();
         plan.window.heights = Some(if let Cut::Level(z) = cut { [z, z + 1e-3] } else { [bottom, top] });

@@ -14,8 +14,8 @@ use ecotone_runtime::scenery::roles::layer;
 use glam::{DVec3, Mat3, Vec3, vec3};
 
 /// The steps that are seen behind the cut.
-const SIGHT: f64 = 28.0;
-/// The metres by which things outside a part can reach into it.
+const VIEW_DEPTH: f64 = 28.0;
+/// The metres by which instances outside a part can reach into it.
 const OVERLAP: f64 = 12.0;
 const SKY: u32 = 0xc4d8e6;
 const DARK: u32 = 0x15131b;
@@ -24,18 +24,18 @@ const DARK: u32 = 0x15131b;
 pub(super) struct Roles {
     pub(super) volume: Option<String>,
     pub(super) weights: Option<String>,
-    pub(super) named: Option<String>,
+    pub(super) biome_instances: Option<String>,
     pub(super) ground: Option<String>,
     pub(super) water: Option<String>,
-    pub(super) things: Vec<String>,
+    pub(super) instances: Vec<String>,
     /// The area and the heights that there are, if not all.
     pub(super) limits: Option<(Rect, [f64; 2])>,
 }
 
 impl Roles {
     pub(super) fn all(&self) -> Vec<String> {
-        let single = [&self.volume, &self.weights, &self.named, &self.ground, &self.water];
-        single.into_iter().flatten().chain(&self.things).cloned().collect()
+        let single = [&self.volume, &self.weights, &self.biome_instances, &self.ground, &self.water];
+        single.into_iter().flatten().chain(&self.instances).cloned().collect()
     }
 }
 
@@ -140,14 +140,17 @@ impl Tile {
                 .collect(),
         };
         let weights: Option<&Stack<Weights>> = layer(&layers, &roles.weights)?;
-        let named: Option<&Stack<BiomeInstances>> = layer(&layers, &roles.named)?;
-        let legend = weights.map(Stack::legend).or(named.map(Stack::legend)).cloned().unwrap_or_default();
+        let biome_instances: Option<&Stack<BiomeInstances>> = layer(&layers, &roles.biome_instances)?;
+        let legend =
+            weights.map(Stack::legend).or(biome_instances.map(Stack::legend)).cloned().unwrap_or_default();
         let (mut cover, mut seen) = (vec![0.0; legend.len()], vec![false; slab.colours.len()]);
-        let spots = tile.rows.clone().flat_map(|row| tile.columns.clone().map(move |column| [column, row]));
-        for (spot, shown) in spots.zip(&mut tile.pixels) {
-            let [right, down] = spot.map(|index| (index as f64 + 0.5) * pixel);
-            let Some([x, y, z]) = slab.held(plane.point([right, down, 0.0])) else { continue };
-            let instance = named.and_then(|named| Some((named.nearest(z).at(x, y)?, named.legend())));
+        let indices = tile.rows.clone().flat_map(|row| tile.columns.clone().map(move |column| [column, row]));
+        for (index, shown) in indices.zip(&mut tile.pixels) {
+            let [right, down] = index.map(|index| (index as f64 + 0.5) * pixel);
+            let Some([x, y, z]) = slab.clamped(plane.point([right, down, 0.0])) else { continue };
+            let instance = biome_instances.and_then(|biome_instances| {
+                Some((biome_instances.nearest(z).at(x, y)?, biome_instances.legend()))
+            });
             let mut flat = hex(SKY);
             if let Some((instance, biomes)) = instance {
                 let biome = &biomes[usize::from(instance.class)];
@@ -163,14 +166,14 @@ impl Tile {
                 cover[usize::from(class)] += 1.0;
             }
             let (colour, depth) =
-                volume.map_or((flat, 0.0), |volume| slab.look(volume, right, down, &mut seen));
+                volume.map_or((flat, 0.0), |volume| slab.ray_march(volume, right, down, &mut seen));
             (shown.colour, shown.depth) = (encoded(colour), depth);
         }
         tile.biomes = legend.iter().cloned().zip(cover).collect();
         let materials = volume.iter().flat_map(|it| it.legend().iter()).zip(seen);
         tile.materials = materials.filter(|(_, seen)| *seen).map(|(entry, _)| entry.clone()).collect();
-        for name in &roles.things {
-            tile.stand(&slab, layers.get(name)?, pixel);
+        for name in &roles.instances {
+            tile.draw_instances(&slab, layers.get(name)?, pixel);
         }
         Ok(tile)
     }
@@ -179,34 +182,34 @@ impl Tile {
     fn window(&self, roles: &Roles, plane: &Plane, [pixel, step]: [f64; 2]) -> Option<Window> {
         let ends =
             |span: &Range<usize>| [span.start as f64 * pixel - OVERLAP, span.end as f64 * pixel + OVERLAP];
-        let ends = [ends(&self.columns), ends(&self.rows), [0.0, SIGHT * step]];
+        let ends = [ends(&self.columns), ends(&self.rows), [0.0, VIEW_DEPTH * step]];
         let corners = (0..8).map(|at| plane.point([0, 1, 2].map(|axis| ends[axis][at >> axis & 1])));
         let [[x0, x1], [y0, y1], [z0, z1]] = [0, 1, 2].map(|axis| {
             let all = corners.clone().map(|corner| corner[axis]);
             [all.clone().fold(f64::MAX, f64::min) - 2.0 * step, all.fold(f64::MIN, f64::max) + 2.0 * step]
         });
         let area = Rect::new(x0, y0, x1, y1);
-        let (held, [bottom, top]) = roles.limits.unwrap_or((area, [z0, z1]));
+        let (bounds, [bottom, top]) = roles.limits.unwrap_or((area, [z0, z1]));
         let heights = [z0.max(bottom), z1.min(top)];
-        let window = Window::new(area.intersect(held), step).with_heights(Some(heights));
+        let window = Window::new(area.intersect(bounds), step).with_heights(Some(heights));
         (!window.grid.is_empty() && heights[0] + step <= heights[1]).then_some(window)
     }
 
-    /// Draws the things that stand behind the cut.
-    fn stand(&mut self, slab: &Slab<'_>, things: &Instances, pixel: f64) {
+    /// Draws the instances that stand behind the cut.
+    fn draw_instances(&mut self, slab: &Slab<'_>, instances: &Instances, pixel: f64) {
         let mut shapes: BTreeMap<(u16, u64), Shape> = BTreeMap::new();
-        for thing in things.iter() {
-            let entry = things.kind(thing);
-            let foot = DVec3::new(thing.x, thing.y, f64::from(thing.z - thing.sink));
-            let (width, behind) = (entry.width * thing.scale, slab.plane.place(foot)[2]);
-            if !(0.0..SIGHT * slab.step).contains(&behind) || f64::from(width) < 0.7 * pixel {
+        for instance in instances.iter() {
+            let entry = instances.kind(instance);
+            let foot = DVec3::new(instance.x, instance.y, f64::from(instance.z - instance.sink));
+            let (width, behind) = (entry.width * instance.scale, slab.plane.place(foot)[2]);
+            if !(0.0..VIEW_DEPTH * slab.step).contains(&behind) || f64::from(width) < 0.7 * pixel {
                 continue;
             }
-            let variant = thing.id % 4;
+            let variant = instance.id % 4;
             let shape = shapes
-                .entry((thing.kind, variant))
+                .entry((instance.kind, variant))
                 .or_insert_with(|| Shape::new(entry.look, true, Key::default().with(variant)));
-            let rotation = Mat3::from_cols_array_2d(&thing.axes());
+            let rotation = Mat3::from_cols_array_2d(&instance.axes());
             for face in &shape.faces {
                 let corners = face.corners.map(|corner| {
                     let offset = rotation * corner * width;
@@ -217,7 +220,7 @@ impl Tile {
                 let colour = face.colour.map_or(linear(entry.colour), hex).map(|channel| channel * lit);
                 self.fill(
                     corners,
-                    encoded(slab.faded(colour, 0.7 * behind, f32::from(!things.is_in_volume()))),
+                    encoded(slab.faded(colour, 0.7 * behind, f32::from(!instances.is_in_volume()))),
                 );
             }
         }
@@ -247,14 +250,14 @@ impl Tile {
 
 impl Slab<'_> {
     /// The nearest point that can be sampled, if that is within a step.
-    fn held(&self, point: [f64; 3]) -> Option<[f64; 3]> {
+    fn clamped(&self, point: [f64; 3]) -> Option<[f64; 3]> {
         let near = [0, 1, 2].map(|axis| point[axis].clamp(self.inside[axis][0], self.inside[axis][1]));
         (0..3).all(|axis| (near[axis] - point[axis]).abs() <= self.step).then_some(near)
     }
 
     /// A colour seen some metres behind the cut: through haze in full daylight, and into the dark in none.
     fn faded(&self, colour: Rgb, depth: f64, daylight: f32) -> Rgb {
-        let far = ((depth / (SIGHT * self.step)) as f32).min(1.0);
+        let far = ((depth / (VIEW_DEPTH * self.step)) as f32).min(1.0);
         mix(mix(colour, hex(DARK), far * (1.6 - 0.6 * far)), mix(colour, hex(SKY), 0.3 * far), daylight)
     }
 
@@ -275,9 +278,10 @@ impl Slab<'_> {
         colour
     }
 
-    /// What shows at a spot of the picture, and how far behind the cut.
-    fn look(&self, volume: &Volume, right: f64, down: f64, seen: &mut [bool]) -> (Rgb, f32) {
-        let point = |depth: f64| self.held(self.plane.point([right, down, depth]));
+    /// What shows at a point of the picture, and how far behind the cut: the rock at the cut, or else the first that a
+    /// ray meets behind it.
+    fn ray_march(&self, volume: &Volume, right: f64, down: f64, seen: &mut [bool]) -> (Rgb, f32) {
+        let point = |depth: f64| self.clamped(self.plane.point([right, down, depth]));
         let density = |[x, y, z]: [f64; 3]| volume.sample(x, y, z);
         let (mut depth, mut last) = (0.0, point(0.0).unwrap_or_default());
         let (start @ [x, y, z], mut gap) = (last, -density(last));
@@ -292,7 +296,7 @@ impl Slab<'_> {
         let outdoors = ground.is_some_and(|ground| z > ground);
         let daylight = ground.map_or(0.0, |ground| smoothstep(9.0, 0.0, (ground - z) as f32));
         let mut shown = (mix(hex(DARK), hex(SKY), daylight), f32::MAX);
-        while depth < SIGHT * self.step {
+        while depth < VIEW_DEPTH * self.step {
             let stride = f64::from(0.6 * gap).max(0.3 * self.step);
             let Some(next) = point(depth + stride) else { break };
             if density(next) > 0.0 {

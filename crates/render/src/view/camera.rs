@@ -6,12 +6,12 @@ use ecotone_engine::{Error, Plan, Request, Result, Source};
 use glam::{Vec3, vec3};
 
 use super::roles::Roles;
-use crate::frame::{MOST_SCATTERED, legend_of};
+use crate::frame::{MAX_SCATTERED, legend_of};
 
 /// The most samples of ground that are held: 330 MB.
-const MOST_SAMPLES: usize = 30_000_000;
+const MAX_SAMPLES: usize = 30_000_000;
 /// The least that the camera sees of a world too large to take whole, in steps.
-const LEAST_SIGHT: f64 = 3000.0;
+const MIN_SIGHT: f64 = 3000.0;
 
 /// A viewpoint. Heights are metres above the ground, or above the water where that is higher.
 #[derive(Clone, Debug)]
@@ -19,7 +19,7 @@ const LEAST_SIGHT: f64 = 3000.0;
 pub struct Camera {
     /// Its x, y and height.
     pub eye: [f64; 3],
-    /// The x, y and height of the spot in the middle of the picture.
+    /// The x, y and height of the point in the middle of the picture.
     pub target: [f64; 3],
     /// Degrees from the picture's left edge to its right.
     pub field_of_view: f32,
@@ -35,13 +35,13 @@ impl Camera {
         Self { eye, target, field_of_view: 60.0, size: [1920, 1080], sun: None }
     }
 
-    /// The pixels that a thing 1 m wide spans at 1 m.
+    /// The pixels that an instance 1 m wide spans at 1 m.
     pub(crate) fn focal_length(&self) -> f32 {
         self.size[0] as f32 / (2.0 * libm::tanf(self.field_of_view.to_radians() / 2.0))
     }
 
-    /// The metres out to which a thing of this width is drawn. Ground cover would be only noise at a pixel wide.
-    pub(crate) fn sight_of(&self, width: f32) -> f32 {
+    /// The metres out to which an instance of this width is drawn. Ground cover would be only noise at a pixel wide.
+    pub(crate) fn draw_distance(&self, width: f32) -> f32 {
         width * self.focal_length() / if width < 1.1 { 5.0 } else { 0.5 }
     }
 
@@ -62,35 +62,36 @@ impl Camera {
     pub(crate) fn area(&self, source: &dyn Source, request: &Request) -> (Rect, Option<f32>) {
         let ([x, y, above], about) = (self.eye, source.about());
         let to_target = libm::hypot(self.target[0] - x, self.target[1] - y);
-        let sight = (LEAST_SIGHT * about.world.step).max(2.5 * to_target).max(4.0 * above);
-        let whole = about.area.filter(|area| area.width().max(area.height()) <= 4.0 * sight);
+        let view_distance = (MIN_SIGHT * about.world.step).max(2.5 * to_target).max(4.0 * above);
+        let whole = about.area.filter(|area| area.width().max(area.height()) <= 4.0 * view_distance);
         if let Some(area) = request.area.or(whole) {
             return (area, None);
         }
-        let mut area = Rect::new(x, y, x, y).grow(0.1 * sight);
+        let mut area = Rect::new(x, y, x, y).grow(0.1 * view_distance);
         for part in -4..=4 {
             let turn = self.bearing() + (self.field_of_view / 2.0 + 8.0).to_radians() * part as f32 / 4.0;
-            let (x, y) = (x + sight * libm::sin(turn.into()), y + sight * libm::cos(turn.into()));
+            let (x, y) =
+                (x + view_distance * libm::sin(turn.into()), y + view_distance * libm::cos(turn.into()));
             area = area.union(Rect::new(x, y, x, y));
         }
-        (about.area.map_or(area, |held| held.intersect(area)), Some(sight as f32))
+        (about.area.map_or(area, |bounds| bounds.intersect(area)), Some(view_distance as f32))
     }
 
-    /// The least work that draws the view: first the ground, then each layer of things that shows only nearby.
+    /// The least work that draws the view: first the ground, then each layer of instances that shows only nearby.
     /// The ground of a wide view is made coarser, if the source can.
     pub fn plans(&self, source: &dyn Source, request: &Request) -> Result<Vec<Plan>> {
         let mut request = request.clone();
         request.area = Some(self.area(source, &request).0);
         let mut ground = source.plan(&request)?;
         let (area, step) = (ground.window.area, ground.window.grid.step);
-        if ground.window.grid.len() > MOST_SAMPLES {
+        if ground.window.grid.len() > MAX_SAMPLES {
             if !source.has_any_step() || request.step.is_some() {
                 return Err(Error::Request(format!(
-                    "a view holds at most {MOST_SAMPLES} samples of ground; choose a smaller --area than {area}"
+                    "a view holds at most {MAX_SAMPLES} samples of ground; choose a smaller --area than {area}"
                 )));
             }
             request.chunk = None;
-            let coarser = step * (ground.window.grid.len() as f64 / MOST_SAMPLES as f64).sqrt().ceil();
+            let coarser = step * (ground.window.grid.len() as f64 / MAX_SAMPLES as f64).sqrt().ceil();
             ground = source.plan(&request.clone().step(coarser))?;
         }
         let roles = Roles::new(source, &ground);
@@ -109,13 +110,13 @@ impl Camera {
             }
             let widest =
                 legend_of(source, name, &ground)?.iter().map(|entry| entry.width).fold(0.0, f32::max);
-            let (sight, [x, y, above]) = (f64::from(self.sight_of(widest)), self.eye);
-            let affordable = (MOST_SCATTERED as f64).sqrt() / 2.0 * source.about().world.step;
+            let (view_distance, [x, y, above]) = (f64::from(self.draw_distance(widest)), self.eye);
+            let affordable = (MAX_SCATTERED as f64).sqrt() / 2.0 * source.about().world.step;
             let near = |radius: f64| Rect::new(x, y, x, y).grow(radius).intersect(area);
             let is_small =
-                |area: &Rect| Grid::within(*area, source.about().world.step).len() <= MOST_SCATTERED;
-            match Some(near(sight)).filter(is_small).unwrap_or(near(affordable)) {
-                near if near.is_empty() || above > sight => {}
+                |area: &Rect| Grid::within(*area, source.about().world.step).len() <= MAX_SCATTERED;
+            match Some(near(view_distance)).filter(is_small).unwrap_or(near(affordable)) {
+                near if near.is_empty() || above > view_distance => {}
                 near if near.width() * near.height() > 0.6 * area.width() * area.height()
                     && is_small(&area) =>
                 {

@@ -8,8 +8,8 @@ use glam::{Vec3, vec3};
 use rayon::prelude::*;
 
 use super::camera::Camera;
-use super::geometry::{GROUND, Stage};
-use super::raster::{Film, Lens};
+use super::geometry::{GROUND, Geometry};
+use super::raster::{Framebuffer, Projection};
 use crate::picture::Picture;
 
 /// Each pixel is the mean of this many a side.
@@ -48,43 +48,44 @@ const OCCLUSION_RADIUS: f32 = 64.0;
 const OCCLUSION_STRIDE: f64 = 8.0;
 
 struct Light<'a> {
-    stage: &'a Stage,
-    film: Film,
+    geometry: &'a Geometry,
+    framebuffer: Framebuffer,
     /// The sun's views, from the smallest.
-    shadows: Vec<Film>,
-    /// The mean ground around each spot. What lies below it sees less sky.
+    shadows: Vec<Framebuffer>,
+    /// The mean ground around each point. What lies below it sees less sky.
     around: Field,
     /// The lowest land and the highest.
     range: (f32, f32),
     haze: f32,
-    sight: Option<f32>,
+    view_distance: Option<f32>,
     /// Mottles the ground and ripples the water.
     detail: Noise,
     clouds: Noise,
 }
 
-/// Draws and lights the picture. Haze hides all beyond `sight` metres.
+/// Draws and lights the picture. Haze hides all beyond `view_distance` metres.
 ///
 /// Shading is deferred. The geometry is drawn once from the camera and once into each shadow map, and then each
 /// sample is lit from its depth and its paint, so that what is hidden costs no lighting.
-pub(crate) fn develop(stage: &Stage, camera: &Camera, sight: Option<f32>) -> Picture {
-    let eye = local_point(stage, camera.eye);
-    let ahead = local_point(stage, camera.target) - eye - Vec3::Z * NUDGE;
+pub(crate) fn render(geometry: &Geometry, camera: &Camera, view_distance: Option<f32>) -> Picture {
+    let eye = local_point(geometry, camera.eye);
+    let ahead = local_point(geometry, camera.target) - eye - Vec3::Z * NUDGE;
     let size = camera.size.map(|side| side * SAMPLES);
-    let film = Film::new(Lens::new(eye, ahead, camera.focal_length() * SAMPLES as f32, None, size));
-    let range = land_range(stage);
-    let shadows = shadow_cascades(stage, range, eye, ahead, camera.eye[2] as f32);
-    for target in shadows.iter().chain([&film]) {
-        stage.draw(target);
+    let framebuffer =
+        Framebuffer::new(Projection::new(eye, ahead, camera.focal_length() * SAMPLES as f32, None, size));
+    let range = land_range(geometry);
+    let shadows = shadow_cascades(geometry, range, eye, ahead, camera.eye[2] as f32);
+    for target in shadows.iter().chain([&framebuffer]) {
+        geometry.draw(target);
     }
     let light = Light {
-        stage,
-        film,
+        geometry,
+        framebuffer,
         shadows,
-        around: mean_ground(&stage.heights),
+        around: mean_ground(&geometry.heights),
         range,
         haze: HAZE.max(HAZE_PER_TARGET_DISTANCE * ahead.length()),
-        sight,
+        view_distance,
         detail: Noise::new(Key::default(), 5.0, 5, 2.6, 0.85, Fractal::Fbm),
         clouds: Noise::fbm(Key::default().with(1), 0.9, 6),
     };
@@ -92,30 +93,31 @@ pub(crate) fn develop(stage: &Stage, camera: &Camera, sight: Option<f32>) -> Pic
 }
 
 /// A point that is so many metres above the ground or the water, from the geometry's origin.
-fn local_point(stage: &Stage, [x, y, above]: [f64; 3]) -> Vec3 {
-    let (height, depth) = stage.under(x, y);
-    vec3((x - stage.origin[0]) as f32, (y - stage.origin[1]) as f32, height + depth + above as f32)
+fn local_point(geometry: &Geometry, [x, y, above]: [f64; 3]) -> Vec3 {
+    let (height, depth) = geometry.under(x, y);
+    vec3((x - geometry.origin[0]) as f32, (y - geometry.origin[1]) as f32, height + depth + above as f32)
 }
 
 /// The heights of the lowest land and the highest.
-fn land_range(stage: &Stage) -> (f32, f32) {
-    let lowest = stage.heights.values().fold(f32::MAX, f32::min);
-    let highest = stage.heights.values().fold(f32::MIN, f32::max);
-    (stage.sea.map_or(lowest, |sea| sea.max(lowest)), highest)
+fn land_range(geometry: &Geometry) -> (f32, f32) {
+    let lowest = geometry.heights.values().fold(f32::MAX, f32::min);
+    let highest = geometry.heights.values().fold(f32::MIN, f32::max);
+    (geometry.sea.map_or(lowest, |sea| sea.max(lowest)), highest)
 }
 
 /// Empty cascaded shadow maps, from the finest. Each covers a sphere: small ones just ahead of the eye, where shadows
 /// must be sharp, and last one around all the ground.
 fn shadow_cascades(
-    stage: &Stage,
+    geometry: &Geometry,
     (lowest, highest): (f32, f32),
     eye: Vec3,
     ahead: Vec3,
     altitude: f32,
-) -> Vec<Film> {
-    let area = stage.heights.grid().area();
+) -> Vec<Framebuffer> {
+    let area = geometry.heights.grid().area();
     let [x, y] = area.middle();
-    let middle = vec3((x - stage.origin[0]) as f32, (y - stage.origin[1]) as f32, (lowest + highest) / 2.0);
+    let middle =
+        vec3((x - geometry.origin[0]) as f32, (y - geometry.origin[1]) as f32, (lowest + highest) / 2.0);
     let diagonal = length(length(area.width() as f32, area.height() as f32), highest - lowest);
     let whole_radius = 0.5 * diagonal + SHADOW_HEADROOM;
 
@@ -130,7 +132,13 @@ fn shadow_cascades(
     let mut cascades = Vec::new();
     for (centre, radius) in near_spheres.chain([(middle, whole_radius)]) {
         let texels_per_metre = SHADOW_SIDE as f32 / 2.0 / radius;
-        cascades.push(Film::new(Lens::new(centre, -stage.sun, texels_per_metre, depth, [SHADOW_SIDE; 2])));
+        cascades.push(Framebuffer::new(Projection::new(
+            centre,
+            -geometry.sun,
+            texels_per_metre,
+            depth,
+            [SHADOW_SIDE; 2],
+        )));
     }
     cascades
 }
@@ -173,28 +181,31 @@ impl Light<'_> {
     }
 
     fn sample(&self, column: usize, row: usize) -> Rgb {
-        let (lens, (nearness, paint)) = (&self.film.lens, self.film.at(column, row));
-        let ray = lens.ray(column, row);
+        let (projection, (nearness, paint)) =
+            (&self.framebuffer.projection, self.framebuffer.at(column, row));
+        let ray = projection.ray(column, row);
         // The sea goes on beyond what was made.
         let to_sea = self
-            .stage
+            .geometry
             .sea
-            .map(|sea| (sea - lens.origin.z) / ray.z)
+            .map(|sea| (sea - projection.origin.z) / ray.z)
             .filter(|ahead| *ahead > 0.0 && ray.z < 0.0);
         let Some(ahead) = (nearness > 0.0).then(|| 1.0 / nearness).or(to_sea) else {
             return self.sky(ray.normalize());
         };
-        let (point, distance) = (lens.origin + ray * ahead, ahead * ray.length());
+        let (point, distance) = (projection.origin + ray * ahead, ahead * ray.length());
         let colour = match paint {
             _ if nearness == 0.0 => self.water(point, ray.normalize(), distance, [0.0; 3], 1e3, 1.0),
             GROUND => self.ground(point, ray.normalize(), distance),
             _ => {
                 let facing = (paint & 0xff) as f32 / 255.0;
                 // Leaves and walls in shade still catch light from the sunlit ground.
-                lit(hex(paint >> 8), 0.06 + (0.1 + 0.9 * facing) * self.sunlit(point, self.stage.sun), 1.0)
+                lit(hex(paint >> 8), 0.06 + (0.1 + 0.9 * facing) * self.sunlit(point, self.geometry.sun), 1.0)
             }
         };
-        let edge = self.sight.map_or(0.0, |sight| smoothstep(0.55 * sight, sight, length(point.x, point.y)));
+        let edge = self.view_distance.map_or(0.0, |view_distance| {
+            smoothstep(0.55 * view_distance, view_distance, length(point.x, point.y))
+        });
         let clear = libm::expf(-distance / self.haze) * (1.0 - edge);
         // Blue scatters first.
         [0, 1, 2].map(|at| lerp(HORIZON[at], colour[at], clear * lerp(1.0, clear, [0.0, 0.2, 0.6][at])))
@@ -204,19 +215,21 @@ impl Light<'_> {
         let clear = mix(HORIZON, ZENITH, 1.0 - libm::expf(-3.5 * toward.z.max(0.0)));
         let [x, y] = [toward.x, toward.y].map(|part| f64::from(part / (toward.z.max(0.0) + 0.16)));
         let cloud = smoothstep(0.12, 0.65, self.clouds.at(x, y)) * smoothstep(0.0, 0.14, toward.z);
-        mix(clear, [1.15; 3], 0.8 * cloud + 0.5 * smoothstep(0.9, 1.0, toward.dot(self.stage.sun)))
+        mix(clear, [1.15; 3], 0.8 * cloud + 0.5 * smoothstep(0.9, 1.0, toward.dot(self.geometry.sun)))
     }
 
     /// The share of the sun that reaches a point. It is tested a little way `out`, so that a surface does not shade itself.
     fn sunlit(&self, point: Vec3, out: Vec3) -> f32 {
-        let share = |film: &Film| {
-            let texel = 1.0 / film.lens.scale;
-            let at = film.lens.pixel(film.lens.local(point + out * (1.6 * texel + 0.05)));
+        let share = |framebuffer: &Framebuffer| {
+            let texel = 1.0 / framebuffer.projection.scale;
+            let at = framebuffer
+                .projection
+                .pixel(framebuffer.projection.local(point + out * (1.6 * texel + 0.05)));
             [at.x, at.y].iter().all(|part| (2.0..SHADOW_SIDE as f32 - 2.0).contains(part)).then(|| {
                 let (column, row) = ((at.x - 0.5) as usize, (at.y - 0.5) as usize);
                 let (u, v) = (at.x - 0.5 - column as f32, at.y - 0.5 - row as f32);
                 let open = |dx: usize, dy: usize| {
-                    smoothstep(2.5 * texel, 0.5 * texel, film.at(column + dx, row + dy).0 - at.z)
+                    smoothstep(2.5 * texel, 0.5 * texel, framebuffer.at(column + dx, row + dy).0 - at.z)
                 };
                 lerp(lerp(open(0, 0), open(1, 0), u), lerp(open(0, 1), open(1, 1), u), v)
             })
@@ -225,19 +238,20 @@ impl Light<'_> {
     }
 
     fn ground(&self, point: Vec3, toward: Vec3, distance: f32) -> Rgb {
-        let (stage, step) = (self.stage, self.stage.heights.grid().step);
-        let (x, y) =
-            stage.heights.clamp(stage.origin[0] + f64::from(point.x), stage.origin[1] + f64::from(point.y));
-        let (height, depth) = stage.under(x, y);
-        let grain = distance / self.film.lens.scale;
-        let run = step.max(grain.into());
+        let (geometry, step) = (self.geometry, self.geometry.heights.grid().step);
+        let (x, y) = geometry
+            .heights
+            .clamp(geometry.origin[0] + f64::from(point.x), geometry.origin[1] + f64::from(point.y));
+        let (height, depth) = geometry.under(x, y);
+        let pixel_size = distance / self.framebuffer.projection.scale;
+        let run = step.max(pixel_size.into());
         let at = |x: f64, y: f64| {
-            let (x, y) = stage.heights.clamp(x, y);
-            stage.heights.sample(x, y)
+            let (x, y) = geometry.heights.clamp(x, y);
+            geometry.heights.sample(x, y)
         };
         let normal = vec3(at(x - run, y) - at(x + run, y), at(x, y - run) - at(x, y + run), 2.0 * run as f32)
             .normalize();
-        let albedo = match &stage.colours {
+        let albedo = match &geometry.colours {
             Some(colours) => {
                 let (corners, u, v) = colours.corners(x, y);
                 let [a, b, c, d] =
@@ -246,20 +260,23 @@ impl Light<'_> {
             }
             None => ramp(&LAND, (height - self.range.0) / (self.range.1 - self.range.0).max(1e-3)),
         };
-        let above_sea = stage.sea.map_or(f32::MAX, |sea| height - sea);
-        let albedo = if stage.textured {
+        let above_sea = geometry.sea.map_or(f32::MAX, |sea| height - sea);
+        let albedo = if geometry.textured {
             albedo
         } else {
             weathered(albedo, length(normal.x, normal.y) / normal.z, above_sea)
         };
-        let mottle =
-            if grain < 1.0 { 0.22 * (1.0 - grain) * self.detail.at(x, y + f64::from(height)) } else { 0.0 };
+        let mottle = if pixel_size < 1.0 {
+            0.22 * (1.0 - pixel_size) * self.detail.at(x, y + f64::from(height))
+        } else {
+            0.0
+        };
         let sunlit = self.sunlit(vec3(point.x, point.y, point.z.max(height + depth)), normal);
         let hollow = (height - self.around.sample(x, y)) / (OCCLUSION_RADIUS * step as f32);
         let sky = (0.55 + 0.45 * normal.z) * (1.0 + (2.5 * hollow).clamp(-0.35, 0.15));
         let land = lit(
             albedo.map(|channel| channel * (1.0 + mottle)),
-            normal.dot(stage.sun).max(0.0) * sunlit + 0.03,
+            normal.dot(geometry.sun).max(0.0) * sunlit + 0.03,
             sky,
         );
         if depth > 0.0 {
@@ -283,7 +300,7 @@ impl Light<'_> {
         let grazing = (1.0 - cosine).clamp(0.0, 1.0);
         let shine = 0.02 + 0.55 * grazing * grazing * grazing * grazing * grazing;
         let sky = mix(HORIZON, ZENITH, 0.3 + mirrored.z.clamp(0.0, 0.7));
-        let glint = sunlit * smoothstep(0.99, 1.0, mirrored.dot(self.stage.sun));
+        let glint = sunlit * smoothstep(0.99, 1.0, mirrored.dot(self.geometry.sun));
         mix(mix(mix(bed, body, 0.35 + 0.65 * depth / (depth + 0.9)), sky, shine), SUNLIGHT, 0.6 * glint)
     }
 }

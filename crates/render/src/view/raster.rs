@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use glam::{Vec3, vec3};
 
 /// Nothing nearer to the camera than this many metres is drawn.
-const NEAREST: f32 = 0.2;
+const NEAR_PLANE: f32 = 0.2;
 
 /// How points come to be pixels.
 #[derive(Clone, Copy)]
-pub(crate) struct Lens {
+pub(crate) struct Projection {
     pub(crate) origin: Vec3,
     right: Vec3,
     down: Vec3,
@@ -21,7 +21,7 @@ pub(crate) struct Lens {
     pub(crate) size: [usize; 2],
 }
 
-impl Lens {
+impl Projection {
     pub(crate) fn new(origin: Vec3, ahead: Vec3, scale: f32, depth: Option<f32>, size: [usize; 2]) -> Self {
         let ahead = ahead.normalize_or_zero();
         // Straight down, north is at the top.
@@ -29,7 +29,7 @@ impl Lens {
         Self { origin, right, down: ahead.cross(right), ahead, scale, depth, size }
     }
 
-    /// A point to the right of, under and ahead of the lens.
+    /// A point to the right of, under and ahead of the viewpoint.
     #[inline]
     pub(crate) fn local(&self, point: Vec3) -> Vec3 {
         let offset = point - self.origin;
@@ -56,7 +56,7 @@ impl Lens {
     }
 
     /// The metres across a pixel at the near side of a ball. `None` if the ball is out of the picture.
-    pub(crate) fn grain(&self, centre: Vec3, radius: f32) -> Option<f32> {
+    pub(crate) fn pixel_size(&self, centre: Vec3, radius: f32) -> Option<f32> {
         let local = self.local(centre);
         let (near, far) = if self.depth.is_some() {
             (1.0, 1.0)
@@ -70,38 +70,41 @@ impl Lens {
     }
 }
 
-/// For each pixel, the nearness of the nearest thing and then its 32 bits of paint. Keeping the
+/// For each pixel, the nearness of the nearest surface and then its 32 bits of paint. Keeping the
 /// greatest makes the order of drawing irrelevant.
-pub(crate) struct Film {
-    pub(crate) lens: Lens,
+pub(crate) struct Framebuffer {
+    pub(crate) projection: Projection,
     pixels: Vec<AtomicU64>,
 }
 
-impl Film {
-    pub(crate) fn new(lens: Lens) -> Self {
-        Self { lens, pixels: (0..lens.size[0] * lens.size[1]).map(|_| AtomicU64::new(0)).collect() }
+impl Framebuffer {
+    pub(crate) fn new(projection: Projection) -> Self {
+        Self {
+            projection,
+            pixels: (0..projection.size[0] * projection.size[1]).map(|_| AtomicU64::new(0)).collect(),
+        }
     }
 
     /// The nearness, which is 0 where nothing was drawn, and the paint.
     #[inline]
     pub(crate) fn at(&self, column: usize, row: usize) -> (f32, u32) {
-        let bits = self.pixels[row * self.lens.size[0] + column].load(Ordering::Relaxed);
+        let bits = self.pixels[row * self.projection.size[0] + column].load(Ordering::Relaxed);
         (f32::from_bits((bits >> 32) as u32), bits as u32)
     }
 
     /// Draws a triangle of local points.
     #[inline]
     pub(crate) fn draw(&self, corners: [Vec3; 3], paint: u32) {
-        let pixel = |corner: Vec3| self.lens.pixel(corner);
-        if self.lens.depth.is_some() || corners.iter().all(|corner| corner.z >= NEAREST) {
+        let pixel = |corner: Vec3| self.projection.pixel(corner);
+        if self.projection.depth.is_some() || corners.iter().all(|corner| corner.z >= NEAR_PLANE) {
             return self.fill(pixel(corners[0]), pixel(corners[1]), pixel(corners[2]), paint);
         }
         let mut kept = Vec::new();
         for (a, b) in (0..3).map(|at| (corners[at], corners[(at + 1) % 3])) {
-            kept.extend((a.z >= NEAREST).then(|| pixel(a)));
+            kept.extend((a.z >= NEAR_PLANE).then(|| pixel(a)));
             kept.extend(
-                ((a.z >= NEAREST) != (b.z >= NEAREST))
-                    .then(|| pixel(a + (b - a) * ((NEAREST - a.z) / (b.z - a.z)))),
+                ((a.z >= NEAR_PLANE) != (b.z >= NEAR_PLANE))
+                    .then(|| pixel(a + (b - a) * ((NEAR_PLANE - a.z) / (b.z - a.z)))),
             );
         }
         (2..kept.len()).for_each(|at| self.fill(kept[0], kept[at - 1], kept[at], paint));
@@ -112,8 +115,8 @@ impl Film {
         // The pixels whose middles lie between two bounds.
         let span =
             |least: f32, most: f32, count: usize| (least + 0.5) as usize..((most + 0.5) as usize).min(count);
-        let columns = span(a.x.min(b.x).min(c.x), a.x.max(b.x).max(c.x), self.lens.size[0]);
-        let rows = span(a.y.min(b.y).min(c.y), a.y.max(b.y).max(c.y), self.lens.size[1]);
+        let columns = span(a.x.min(b.x).min(c.x), a.x.max(b.x).max(c.x), self.projection.size[0]);
+        let rows = span(a.y.min(b.y).min(c.y), a.y.max(b.y).max(c.y), self.projection.size[1]);
         if columns.is_empty() || rows.is_empty() {
             return;
         }
@@ -127,7 +130,7 @@ impl Film {
                 if u >= -1e-4 && v >= -1e-4 && u + v <= 1.0001 {
                     let bits =
                         u64::from((a.z + u * ab.z + v * ac.z).max(0.0).to_bits()) << 32 | u64::from(paint);
-                    let pixel = &self.pixels[row * self.lens.size[0] + column];
+                    let pixel = &self.pixels[row * self.projection.size[0] + column];
                     if bits > pixel.load(Ordering::Relaxed) {
                         pixel.fetch_max(bits, Ordering::Relaxed);
                     }

@@ -11,7 +11,7 @@ use ecotone_runtime::scenery::colour::{encoded, linear};
 use glam::{Mat3, vec3};
 
 use super::camera::Camera;
-use super::geometry::{Stage, Thing};
+use super::geometry::{Geometry, StandIn};
 use super::light;
 use super::roles::Roles;
 use crate::canvas::keep;
@@ -21,11 +21,11 @@ use crate::picture::Picture;
 const VARIANTS: u64 = 6;
 
 #[derive(Default)]
-struct Held {
+struct Collected {
     heights: Vec<f32>,
     depths: Vec<f32>,
     colours: Vec<[u8; 3]>,
-    things: Vec<Thing>,
+    stand_ins: Vec<StandIn>,
     bridges: BTreeMap<u64, (Path, Colour)>,
 }
 
@@ -35,8 +35,8 @@ pub struct Scene {
     roles: Roles,
     grid: Grid,
     sea: Option<f32>,
-    sight: Option<f32>,
-    held: Mutex<Held>,
+    view_distance: Option<f32>,
+    collected: Mutex<Collected>,
 }
 
 impl Scene {
@@ -45,54 +45,57 @@ impl Scene {
     pub fn new(source: &dyn Source, request: &Request, plan: &Plan, camera: &Camera) -> Self {
         let (roles, grid) = (Roles::new(source, plan), plan.window.grid);
         let count = |role: &Option<String>| if role.is_some() { grid.len() } else { 0 };
-        let held = Held {
+        let collected = Collected {
             heights: vec![0.0; grid.len()],
             depths: vec![0.0; count(&roles.water)],
             colours: vec![[0; 3]; count(&roles.colours)],
-            ..Held::default()
+            ..Collected::default()
         };
-        let (sea, sight) = (source.about().world.sea_level, camera.area(source, request).1);
-        Self { camera: camera.clone(), roles, grid, sea, sight, held: Mutex::new(held) }
+        let (sea, view_distance) = (source.about().world.sea_level, camera.area(source, request).1);
+        Self { camera: camera.clone(), roles, grid, sea, view_distance, collected: Mutex::new(collected) }
     }
 
     /// Takes one chunk of any of the plans. Any thread may call this.
     pub fn add(&self, layers: &Layers) {
-        let (held, [x, y, above]) =
-            (|| self.held.lock().unwrap_or_else(PoisonError::into_inner), self.camera.eye);
+        let (collected, [x, y, above]) =
+            (|| self.collected.lock().unwrap_or_else(PoisonError::into_inner), self.camera.eye);
         for (name, layer) in layers.iter() {
             let is = |role: &Option<String>| role.as_deref() == Some(name);
             if let Some(field) = layer.get::<Field>() {
-                let held = &mut *held();
+                let collected = &mut *collected();
                 keep(
                     field,
                     1,
                     self.grid,
-                    if is(&self.roles.ground) { &mut held.heights } else { &mut held.depths },
+                    if is(&self.roles.ground) { &mut collected.heights } else { &mut collected.depths },
                 );
             } else if let Some(weights) = layer.get::<Weights>() {
                 let own: Vec<_> = weights.legend().iter().map(|entry| linear(entry.colour)).collect();
                 let mixed = weights
                     .mixes()
                     .map(|mix| encoded([0, 1, 2].map(|at| mix.mean(|class| own[usize::from(class)][at]))));
-                keep(&mixed, 1, self.grid, &mut held().colours);
+                keep(&mixed, 1, self.grid, &mut collected().colours);
             } else if let Some(paths) = layer.get::<Paths>() {
                 let spans = paths.iter().filter(|path| path.spans);
-                held().bridges.extend(spans.map(|path| (path.id, (path.clone(), paths.kind(path).colour))));
+                collected()
+                    .bridges
+                    .extend(spans.map(|path| (path.id, (path.clone(), paths.kind(path).colour))));
             } else if let Some(instances) = layer.get::<Instances>() {
-                let things = instances.iter().filter_map(|it| {
+                let stand_ins = instances.iter().filter_map(|it| {
                     let (entry, key) = (instances.kind(it), Key::default().with(it.id));
                     let foot = vec3((it.x - x) as f32, (it.y - y) as f32, it.z - it.sink);
                     // They thin out toward the limit, so that no line shows.
-                    let sight = self.camera.sight_of(entry.width) * (0.5 + 0.5 * key.unit());
-                    (entry.look != Look::Label && length(length(foot.x, foot.y), above as f32) < sight).then(
-                        || {
+                    let view_distance = self.camera.draw_distance(entry.width) * (0.5 + 0.5 * key.unit());
+                    (entry.look != Look::Label
+                        && length(length(foot.x, foot.y), above as f32) < view_distance)
+                        .then(|| {
                             let tone = |channel: u64| {
                                 0.84 + 0.26 * key.with(0).unit() + 0.09 * key.with(channel + 1).unit()
                             };
                             let colour =
                                 [0, 1, 2].map(|at| (f32::from(entry.colour.0[at]) * tone(at as u64)) as u8);
                             let (width, variant) = (entry.width * it.scale, (key.bits() % VARIANTS) as u8);
-                            Thing {
+                            StandIn {
                                 foot,
                                 axes: Mat3::from_cols_array_2d(&it.axes()),
                                 width,
@@ -100,43 +103,42 @@ impl Scene {
                                 look: entry.look,
                                 variant,
                             }
-                        },
-                    )
+                        })
                 });
-                let things: Vec<Thing> = things.collect();
-                held().things.extend(things);
+                let stand_ins: Vec<StandIn> = stand_ins.collect();
+                collected().stand_ins.extend(stand_ins);
             }
         }
     }
 
     /// The finished picture.
     pub fn finish(self) -> Picture {
-        let held = self.held.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let collected = self.collected.into_inner().unwrap_or_else(PoisonError::into_inner);
         let (grid, [x, y, _]) = (self.grid, self.camera.eye);
         let mut shapes: Vec<(Look, Vec<[Shape; 2]>)> = Vec::new();
-        for Thing { look, .. } in &held.things {
+        for StandIn { look, .. } in &collected.stand_ins {
             if shapes.iter().all(|(known, _)| known != look) {
                 let both =
                     |variant| [false, true].map(|fine| Shape::new(*look, fine, Key::default().with(variant)));
                 shapes.push((*look, (0..VARIANTS).map(both).collect()));
             }
         }
-        let stage = Stage {
-            heights: Field::new(grid, held.heights),
-            depths: Some(held.depths).filter(|all| !all.is_empty()).map(|all| Field::new(grid, all)),
-            colours: Some(held.colours).filter(|all| !all.is_empty()).map(|all| Raster::new(grid, all)),
-            bridges: held
+        let geometry = Geometry {
+            heights: Field::new(grid, collected.heights),
+            depths: Some(collected.depths).filter(|all| !all.is_empty()).map(|all| Field::new(grid, all)),
+            colours: Some(collected.colours).filter(|all| !all.is_empty()).map(|all| Raster::new(grid, all)),
+            bridges: collected
                 .bridges
                 .values()
                 .map(|(path, colour)| (Shape::bridge(path, x, y), *colour))
                 .collect(),
-            things: held.things,
+            stand_ins: collected.stand_ins,
             textured: self.roles.textured,
             shapes,
             origin: [x, y],
             sea: self.sea,
             sun: self.camera.sun(),
         };
-        light::develop(&stage, &self.camera, self.sight)
+        light::render(&geometry, &self.camera, self.view_distance)
     }
 }

@@ -1,5 +1,5 @@
 //! What pictures and exports share: which output is what, the colours of ground, and the shapes that stand in
-//! for things.
+//! for instances.
 
 pub mod colour;
 pub mod roles;

@@ -1,4 +1,4 @@
-//! The simple shapes that stand in for things. Each is about 1 wide, and stands on the origin.
+//! The simple shapes that stand in for instances. Each is about 1 wide, and stands on the origin.
 
 use std::f32::consts::{PI, TAU};
 
@@ -15,13 +15,13 @@ pub struct Face {
     pub corners: [Vec3; 3],
     /// The unit vector that it is lit by.
     pub normal: Vec3,
-    /// Without this, the thing's own.
+    /// Without this, the instance's own.
     pub colour: Option<u32>,
     /// The share of the light that gets to it through the rest of the shape.
     pub exposure: f32,
 }
 
-/// A stand-in for a thing.
+/// A stand-in for an instance.
 #[derive(Default)]
 pub struct Shape {
     /// Its triangles.
@@ -29,7 +29,7 @@ pub struct Shape {
 }
 
 impl Shape {
-    /// `fine` is for things many pixels wide. `key` picks one of many alike.
+    /// `fine` is for instances many pixels wide. `key` picks one of many alike.
     pub fn new(look: Look, fine: bool, key: Key) -> Self {
         let mut shape = Self::default();
         let draw = |number: u64| key.with(number).unit();

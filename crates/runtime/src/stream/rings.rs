@@ -5,9 +5,9 @@ use std::ops::{Range, RangeInclusive};
 use ecotone_core::{Rect, Window};
 use ecotone_engine::{Error, Plan, Request, Result, Source};
 
-const MOST_RINGS: usize = 20;
+const MAX_RINGS: usize = 20;
 /// The most tiles from the focus to a ring's edge.
-const MOST_ACROSS: f64 = 64.0;
+const MAX_ACROSS: f64 = 64.0;
 
 /// The detail of the ground out to some distance.
 #[derive(Clone, Debug)]
@@ -82,8 +82,8 @@ pub(crate) struct Rings {
 impl Rings {
     pub(crate) fn new(source: &dyn Source, side: f64, asked: &[Ring]) -> Result<Self> {
         let refuse = |message: String| Err(Error::Request(message));
-        if !(1..=MOST_RINGS).contains(&asked.len()) {
-            return refuse(format!("a streamer has from 1 to {MOST_RINGS} rings, not {}", asked.len()));
+        if !(1..=MAX_RINGS).contains(&asked.len()) {
+            return refuse(format!("a streamer has from 1 to {MAX_RINGS} rings, not {}", asked.len()));
         }
         if !(side > 0.0 && side.is_finite()) {
             return refuse(format!("a tile cannot be {side} m a side"));
@@ -91,9 +91,9 @@ impl Rings {
         let mut rings = Self { side, extent: source.extent(), rings: Vec::new() };
         for (number, Ring { radius, step, only }) in asked.iter().enumerate() {
             let (inner, side) = (rings.rings.last().map_or(0.0, |ring| ring.0), rings.side(number));
-            if !(*radius > inner && *radius <= MOST_ACROSS * side) {
+            if !(*radius > inner && *radius <= MAX_ACROSS * side) {
                 return refuse(format!(
-                    "ring {number}: its radius of {radius} m must be over {inner} m, and at most {MOST_ACROSS} of its {side} m tiles"
+                    "ring {number}: its radius of {radius} m must be over {inner} m, and at most {MAX_ACROSS} of its {side} m tiles"
                 ));
             }
             let usual = source.about().outputs.iter().filter(|name| number == 0 || source.has_rim(name));
@@ -105,8 +105,8 @@ impl Rings {
                 Request::area(Rect::new(0.0, 0.0, side, side)).only(outputs).step(*step).chunk(side);
             let plan = source.plan(&request).and_then(|plan| {
                 // With no outputs this makes nothing, but a folder still refuses a step that it lacks.
-                let held = Window::new(source.about().area.unwrap_or(plan.window.area), *step);
-                source.prepare(&Plan::new(held, Vec::new(), plan.chunk)).map(|()| plan)
+                let window = Window::new(source.about().area.unwrap_or(plan.window.area), *step);
+                source.prepare(&Plan::new(window, Vec::new(), plan.chunk)).map(|()| plan)
             });
             let plan = plan.map_err(|error| Error::Request(format!("ring {number}: {error}")))?;
             rings.rings.push((*radius, plan));

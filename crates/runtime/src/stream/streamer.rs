@@ -11,7 +11,7 @@ use crate::stream::rings::{Rings, Tile};
 use crate::stream::workers::Workers;
 
 /// A coarse tile reads this many of its samples around it, so a change that near may show in it.
-const BESIDE: f64 = 8.0;
+const REDO_MARGIN: f64 = 8.0;
 
 /// What a game should do to its scene.
 #[derive(Clone, Debug)]
@@ -26,7 +26,7 @@ pub enum Event {
     Failed(Tile, Error),
 }
 
-struct Held {
+struct CachedTile {
     layers: Arc<Layers>,
     bytes: usize,
 }
@@ -38,22 +38,33 @@ pub struct Streamer {
     rings: Arc<Rings>,
     workers: Workers,
     budget: usize,
-    held: BTreeMap<Tile, Held>,
+    cached: BTreeMap<Tile, CachedTile>,
     shown: BTreeMap<Tile, Arc<Layers>>,
     /// The bytes of each wanted tile that has been made, even if it did not fit; `None` if it failed.
     tried: BTreeMap<Tile, Option<usize>>,
-    /// Held, but made before a change.
+    /// Cached, but made before a change.
     outdated: BTreeSet<Tile>,
     /// Begun before a change.
-    overtaken: BTreeSet<Tile>,
+    stale_in_flight: BTreeSet<Tile>,
     pending: usize,
     unaffordable: usize,
 }
 
 impl Streamer {
     pub(crate) fn new(rings: Arc<Rings>, workers: Workers, budget: usize) -> Self {
-        let (held, shown, tried, outdated, overtaken) = Default::default();
-        Self { rings, workers, budget, held, shown, tried, outdated, overtaken, pending: 0, unaffordable: 0 }
+        let (cached, shown, tried, outdated, stale_in_flight) = Default::default();
+        Self {
+            rings,
+            workers,
+            budget,
+            cached,
+            shown,
+            tried,
+            outdated,
+            stale_in_flight,
+            pending: 0,
+            unaffordable: 0,
+        }
     }
 
     /// Moves the focus, and returns what has changed since the last call: first what to hide, then what to show.
@@ -69,7 +80,8 @@ impl Streamer {
 
         let roots = self.rings.roots(focus).into_iter();
         let tiles = roots.flat_map(|root| self.cover(root, focus).0);
-        let shown: BTreeMap<_, _> = tiles.map(|tile| (tile, Arc::clone(&self.held[&tile].layers))).collect();
+        let shown: BTreeMap<_, _> =
+            tiles.map(|tile| (tile, Arc::clone(&self.cached[&tile].layers))).collect();
         let lacks = |all: &BTreeMap<Tile, Arc<Layers>>, (tile, layers): &(&Tile, &Arc<Layers>)| {
             all.get(tile).is_none_or(|own| !Arc::ptr_eq(own, layers))
         };
@@ -87,10 +99,10 @@ impl Streamer {
     pub fn redo(&mut self, area: Rect) {
         let touches = |tile: &Tile| {
             let window = self.rings.plan(*tile).window;
-            !window.area.grow(BESIDE * window.grid.step).intersect(area).is_empty()
+            !window.area.grow(REDO_MARGIN * window.grid.step).intersect(area).is_empty()
         };
-        self.outdated.extend(self.held.keys().copied().filter(touches));
-        self.overtaken.extend(self.workers.busy().into_iter().filter(touches));
+        self.outdated.extend(self.cached.keys().copied().filter(touches));
+        self.stale_in_flight.extend(self.workers.busy().into_iter().filter(touches));
         self.tried.retain(|tile, bytes| bytes.is_some() || !touches(tile));
     }
 
@@ -111,18 +123,20 @@ impl Streamer {
 
     /// The bytes of the tiles that it holds, which are never over the budget.
     pub fn bytes(&self) -> usize {
-        self.held.values().map(|held| held.bytes).sum()
+        self.cached.values().map(|cached| cached.bytes).sum()
     }
 
     /// Takes what the workers have made, and returns their failures.
     fn collect(&mut self) -> Vec<Event> {
         let mut failures = Vec::new();
-        for (tile, made) in self.workers.collect() {
+        for (tile, result) in self.workers.collect() {
             self.outdated.remove(&tile);
-            self.outdated.extend(self.overtaken.take(&tile));
-            self.tried.insert(tile, made.as_ref().ok().map(|(_, bytes)| *bytes));
-            match made {
-                Ok((layers, bytes)) => drop(self.held.insert(tile, Held { layers: Arc::new(layers), bytes })),
+            self.outdated.extend(self.stale_in_flight.take(&tile));
+            self.tried.insert(tile, result.as_ref().ok().map(|(_, bytes)| *bytes));
+            match result {
+                Ok((layers, bytes)) => {
+                    drop(self.cached.insert(tile, CachedTile { layers: Arc::new(layers), bytes }))
+                }
                 Err(error) => failures.push(Event::Failed(tile, error)),
             }
         }
@@ -134,7 +148,7 @@ impl Streamer {
     fn evict(&mut self, ranks: &BTreeMap<Tile, usize>, focus: [f64; 2]) {
         let mut bytes = self.bytes();
         if bytes > self.budget {
-            let mut order: Vec<Tile> = self.held.keys().copied().collect();
+            let mut order: Vec<Tile> = self.cached.keys().copied().collect();
             order.sort_by_cached_key(|tile| match ranks.get(tile) {
                 Some(rank) => (0, *rank as u64),
                 None => {
@@ -142,15 +156,16 @@ impl Streamer {
                 }
             });
             while let Some(tile) = order.pop().filter(|_| bytes > self.budget) {
-                bytes -= self.held.remove(&tile).map_or(0, |held| held.bytes);
+                bytes -= self.cached.remove(&tile).map_or(0, |cached| cached.bytes);
             }
         }
-        self.outdated.retain(|tile| self.held.contains_key(tile));
+        self.outdated.retain(|tile| self.cached.contains_key(tile));
     }
 
     /// Asks for the nearest wanted tiles that fit in the budget, as far as their sizes are known.
     fn ask(&mut self, wanted: &[Tile]) {
-        let size = |tile: &Tile| self.held.get(tile).map(|held| held.bytes).or(*self.tried.get(tile)?);
+        let size =
+            |tile: &Tile| self.cached.get(tile).map(|cached| cached.bytes).or(*self.tried.get(tile)?);
         let mut total = 0;
         let fitting = wanted.iter().take_while(|tile| {
             total += size(tile).unwrap_or(0);
@@ -158,19 +173,19 @@ impl Streamer {
         });
         let (fitting, rest) = wanted.split_at(fitting.count());
         let is_needed = |tile: &&Tile| {
-            (!self.held.contains_key(tile) || self.outdated.contains(tile))
+            (!self.cached.contains_key(tile) || self.outdated.contains(tile))
                 && self.tried.get(tile) != Some(&None)
         };
         let needed: Vec<Tile> = fitting.iter().filter(is_needed).copied().collect();
-        self.unaffordable = rest.iter().filter(|tile| !self.held.contains_key(tile)).count();
+        self.unaffordable = rest.iter().filter(|tile| !self.cached.contains_key(tile)).count();
         self.pending = needed.len();
         self.workers.ask(needed);
     }
 
     /// What to show in a tile's square, and whether that fills it.
     fn cover(&self, tile: Tile, focus: [f64; 2]) -> (Vec<Tile>, bool) {
-        let (quarters, is_held) = (self.rings.divide(tile, focus), self.held.contains_key(&tile));
-        if quarters.is_empty() && is_held {
+        let (quarters, is_cached) = (self.rings.divide(tile, focus), self.cached.contains_key(&tile));
+        if quarters.is_empty() && is_cached {
             return (vec![tile], true);
         }
         if quarters.is_empty() {
@@ -178,13 +193,13 @@ impl Streamer {
                 self.shown.range(span).map(|(own, _)| *own).filter(move |own| rows.contains(&own.row))
             };
             return (
-                tile.finer().flat_map(within).filter(|own| self.held.contains_key(own)).collect(),
+                tile.finer().flat_map(within).filter(|own| self.cached.contains_key(own)).collect(),
                 false,
             );
         }
         let (parts, full): (Vec<_>, Vec<_>) = quarters.into_iter().map(|it| self.cover(it, focus)).unzip();
         match full.contains(&false) {
-            true if is_held && self.shown.contains_key(&tile) => (vec![tile], true),
+            true if is_cached && self.shown.contains_key(&tile) => (vec![tile], true),
             has_gaps => (parts.concat(), !has_gaps),
         }
     }

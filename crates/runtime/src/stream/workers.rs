@@ -11,10 +11,10 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::stream::rings::{Rings, Tile};
 
 /// A tile, with its layers and their bytes.
-pub(crate) type Done = (Tile, Result<(Layers, usize)>);
+pub(crate) type TileResult = (Tile, Result<(Layers, usize)>);
 
 #[derive(Default)]
-struct List {
+struct Queue {
     waiting: VecDeque<Tile>,
     /// Taken by a worker, and not yet collected.
     busy: BTreeSet<Tile>,
@@ -24,28 +24,28 @@ struct List {
 /// The lock is held only to change the list, never while a tile is made.
 #[derive(Default)]
 struct Shared {
-    list: Mutex<List>,
+    queue: Mutex<Queue>,
     changed: Condvar,
 }
 
 impl Shared {
-    fn list(&self) -> MutexGuard<'_, List> {
-        self.list.lock().unwrap_or_else(PoisonError::into_inner)
+    fn queue(&self) -> MutexGuard<'_, Queue> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Waits for a tile. `None` once the streamer is gone.
     fn next(&self) -> Option<Tile> {
-        let list = self.changed.wait_while(self.list(), |list| list.waiting.is_empty() && !list.stopped);
-        let mut list = list.unwrap_or_else(PoisonError::into_inner);
-        let tile = list.waiting.pop_front().filter(|_| !list.stopped)?;
-        list.busy.insert(tile);
+        let queue = self.changed.wait_while(self.queue(), |queue| queue.waiting.is_empty() && !queue.stopped);
+        let mut queue = queue.unwrap_or_else(PoisonError::into_inner);
+        let tile = queue.waiting.pop_front().filter(|_| !queue.stopped)?;
+        queue.busy.insert(tile);
         Some(tile)
     }
 }
 
 pub(crate) struct Workers {
     shared: Arc<Shared>,
-    done: Receiver<Done>,
+    done: Receiver<TileResult>,
 }
 
 impl Workers {
@@ -55,15 +55,17 @@ impl Workers {
         let pool =
             ThreadPoolBuilder::new().num_threads(threads).thread_name(|number| format!("ecotone {number}"));
         let pool = pool.build().map_err(|error| failed(&error))?;
-        let maker = Arc::new(Maker { source, rings: Arc::clone(rings), pool, preparing: Mutex::default() });
+        let generator =
+            Arc::new(TileGenerator { source, rings: Arc::clone(rings), pool, preparing: Mutex::default() });
         // Bounded, so that a game that stops asking stops the work too.
-        let (sender, done): (SyncSender<Done>, _) = sync_channel(2 * threads);
+        let (sender, done): (SyncSender<TileResult>, _) = sync_channel(2 * threads);
         let workers = Self { shared: Arc::default(), done };
         for _ in 0..threads {
-            let (shared, maker, sender) = (Arc::clone(&workers.shared), Arc::clone(&maker), sender.clone());
+            let (shared, generator, sender) =
+                (Arc::clone(&workers.shared), Arc::clone(&generator), sender.clone());
             let work = move || {
                 std::iter::from_fn(|| shared.next())
-                    .try_for_each(|tile| sender.send((tile, maker.make(tile))).ok())
+                    .try_for_each(|tile| sender.send((tile, generator.make(tile))).ok())
             };
             std::thread::Builder::new().spawn(work).map_err(|error| failed(&error))?;
         }
@@ -72,31 +74,31 @@ impl Workers {
 
     /// Puts these tiles in place of all that no worker has begun.
     pub(crate) fn ask(&self, tiles: Vec<Tile>) {
-        let list = &mut *self.shared.list();
-        list.waiting = tiles.into_iter().filter(|tile| !list.busy.contains(tile)).collect();
+        let queue = &mut *self.shared.queue();
+        queue.waiting = tiles.into_iter().filter(|tile| !queue.busy.contains(tile)).collect();
         self.shared.changed.notify_all();
     }
 
-    pub(crate) fn collect(&self) -> Vec<Done> {
-        let done: Vec<Done> = self.done.try_iter().collect();
-        self.shared.list().busy.retain(|tile| done.iter().all(|(other, _)| other != tile));
+    pub(crate) fn collect(&self) -> Vec<TileResult> {
+        let done: Vec<TileResult> = self.done.try_iter().collect();
+        self.shared.queue().busy.retain(|tile| done.iter().all(|(other, _)| other != tile));
         done
     }
 
     pub(crate) fn busy(&self) -> BTreeSet<Tile> {
-        self.shared.list().busy.clone()
+        self.shared.queue().busy.clone()
     }
 }
 
 /// It does not wait: each worker ends after the tile that it is on.
 impl Drop for Workers {
     fn drop(&mut self) {
-        self.shared.list().stopped = true;
+        self.shared.queue().stopped = true;
         self.shared.changed.notify_all();
     }
 }
 
-struct Maker {
+struct TileGenerator {
     source: Arc<dyn Source + Send>,
     rings: Arc<Rings>,
     /// Its own, so that region stages take no threads from the game's.
@@ -105,7 +107,7 @@ struct Maker {
     preparing: Mutex<()>,
 }
 
-impl Maker {
+impl TileGenerator {
     fn make(&self, tile: Tile) -> Result<(Layers, usize)> {
         let plan = self.rings.plan(tile);
         let work = || {
@@ -114,9 +116,9 @@ impl Maker {
             drop(turn);
             self.pool.install(|| self.layers(&plan).map(|layers| (layers.bytes(), layers)))
         };
-        let made = catch_unwind(AssertUnwindSafe(work));
+        let result = catch_unwind(AssertUnwindSafe(work));
         let (bytes, layers) =
-            made.unwrap_or_else(|_| Err(Error::Request("the source panicked".to_owned())))?;
+            result.unwrap_or_else(|_| Err(Error::Request("the source panicked".to_owned())))?;
         Ok((layers, bytes))
     }
 
