@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use ecotone::{Archive, Cache, Instances, Rect, Request, Simd, Source};
-use ecotone_viewer::model::{Errand, Framing, Painted, Project, mapper};
+use ecotone_viewer::model::{MapPass, MapRequest, Project, Worker, mapper};
 
 use crate::measure::{SEEDS, write_world};
 
@@ -32,22 +32,26 @@ fn await_load(project: &mut Project) -> Result<()> {
     while !project.update() {
         std::thread::sleep(Duration::from_millis(1));
     }
-    project.fault().map_or(Ok(()), |fault| Err(fault.clone().into()))
+    project.load_error().map_or(Ok(()), |fault| Err(fault.clone().into()))
 }
 
 /// When each pass over a view arrived, and the last.
 fn draw(
     project: &Project,
-    maps: &Errand<Option<Framing>, Painted>,
+    maps: &Worker<Option<MapRequest>, MapPass>,
     view: Rect,
-) -> Result<(Vec<Instant>, Painted)> {
-    maps.ask(Some(Framing::new(project.world().context("no world")?.clone(), view, view.height() / VIEW)));
+) -> Result<(Vec<Instant>, MapPass)> {
+    maps.submit(Some(MapRequest::new(
+        project.world().context("no world")?.clone(),
+        view,
+        view.height() / VIEW,
+    )));
     let mut arrivals = Vec::new();
     loop {
-        for painted in maps.take() {
+        for pass in maps.take() {
             arrivals.push(Instant::now());
-            if painted.as_ref().map_or(true, |painted| painted.is_last) {
-                return Ok((arrivals, painted?));
+            if pass.as_ref().map_or(true, |pass| pass.is_last) {
+                return Ok((arrivals, pass?));
             }
         }
         std::thread::sleep(Duration::from_millis(1));

@@ -8,7 +8,7 @@ use ecotone_core::bytes::{Reader, Writer};
 use ecotone_core::host::AnyLayer;
 use ecotone_core::{Field, Job, Layer, Result, Setup, Stage, Window, register_stage, settings};
 use ecotone_engine::tuning::{Value, outline};
-use ecotone_viewer::model::{Framing, Kept, mapper};
+use ecotone_viewer::model::{Kept, MapRequest, mapper};
 
 #[derive(Clone)]
 struct Danger(Field);
@@ -74,13 +74,13 @@ fn it_has_controls_a_map_a_probe_and_a_diff() {
     let diff = Diff::between(&load(TEXT), &steeper, &Request::default()).unwrap();
     assert_eq!(diff.outputs["out"].samples.unwrap().largest, 126.0);
 
-    let (maps, mut framing) = (
+    let (maps, mut request) = (
         mapper(Arc::new(|| ())),
-        Framing::new(Kept::new(steeper, None), Rect::new(0.0, 0.0, 64.0, 64.0), 1.0),
+        MapRequest::new(Kept::new(steeper, None), Rect::new(0.0, 0.0, 64.0, 64.0), 1.0),
     );
-    framing.subject = Some("peril.".to_owned());
-    maps.ask(Some(framing));
-    while maps.doing().is_some() {
+    request.subject = Some("peril.".to_owned());
+    maps.submit(Some(request));
+    while maps.status().is_some() {
         std::thread::yield_now();
     }
     let map = maps.take().pop().unwrap().unwrap().map;

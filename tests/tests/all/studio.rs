@@ -9,7 +9,8 @@ use ecotone::{Cache, Field, Instances, Rect, Request, Source, World};
 use ecotone_engine::tuning::Value;
 use ecotone_testkit::from_text;
 use ecotone_viewer::model::{
-    Contact, Errand, Flight, Framing, Kept, Painted, Project, Question, Sight, contact_sheet, mapper, prober,
+    ContactSheetRequest, Kept, MapPass, MapRequest, ProbeRequest, Project, SceneryStream, SceneryUpdate,
+    Worker, contact_sheet, mapper, prober,
 };
 
 use crate::command::Scratch;
@@ -45,9 +46,9 @@ fn await_that(project: &mut Project, test: impl Fn(&Project) -> bool) {
     });
 }
 
-fn results<W: Send + 'static, R: Send + 'static>(errand: &Errand<W, R>, wish: W) -> Vec<R> {
-    errand.ask(wish);
-    until(|| errand.doing().is_none().then(|| errand.take().into_iter().map(Result::unwrap).collect()))
+fn results<T: Send + 'static, R: Send + 'static>(worker: &Worker<T, R>, request: T) -> Vec<R> {
+    worker.submit(request);
+    until(|| worker.status().is_none().then(|| worker.take().into_iter().map(Result::unwrap).collect()))
 }
 
 fn opened() -> (Scratch, Project, [PathBuf; 2]) {
@@ -55,8 +56,8 @@ fn opened() -> (Scratch, Project, [PathBuf; 2]) {
     let paths = ["p.ron", "wood.ron"].map(|name| scratch.path(name));
     paths.iter().zip([PIPELINE, WOOD]).for_each(|(path, text)| fs::write(path, text).unwrap());
     let mut project = Project::open(Some(paths[0].clone()), None, None, Cache::default(), Arc::new(|| ()));
-    await_that(&mut project, |it| it.world().is_some() || it.fault().is_some());
-    assert!(project.fault().is_none(), "{:?}", project.fault());
+    await_that(&mut project, |it| it.world().is_some() || it.load_error().is_some());
+    assert!(project.load_error().is_none(), "{:?}", project.load_error());
     (scratch, project, paths)
 }
 
@@ -69,10 +70,10 @@ fn set(project: &mut Project, path: &str, value: Value) {
     await_that(project, |_| true);
 }
 
-fn paint(world: &Kept, subject: Option<&str>, view: Rect, pixel: f64) -> Vec<Painted> {
-    let mut framing = Framing::new(world.clone(), view, pixel);
-    framing.subject = subject.map(str::to_owned);
-    results(&mapper(Arc::new(|| ())), Some(framing))
+fn paint(world: &Kept, subject: Option<&str>, view: Rect, pixel: f64) -> Vec<MapPass> {
+    let mut request = MapRequest::new(world.clone(), view, pixel);
+    request.subject = subject.map(str::to_owned);
+    results(&mapper(Arc::new(|| ())), Some(request))
 }
 
 #[test]
@@ -86,12 +87,16 @@ fn a_saved_file_reloads_and_a_broken_one_leaves_the_last_good_world() {
 
     let good = world(&project);
     fs::write(&wood, WOOD.replace("spacing", "spacng")).unwrap();
-    await_that(&mut project, |it| it.fault().is_some_and(|fault| fault.to_string().contains("wood.ron:3:")));
+    await_that(&mut project, |it| {
+        it.load_error().is_some_and(|fault| fault.to_string().contains("wood.ron:3:"))
+    });
     fs::remove_file(&wood).unwrap();
-    await_that(&mut project, |it| it.fault().is_some_and(|fault| fault.to_string().contains("cannot read")));
+    await_that(&mut project, |it| {
+        it.load_error().is_some_and(|fault| fault.to_string().contains("cannot read"))
+    });
     assert!(world(&project) == good);
     fs::write(&wood, WOOD.replace("spacing: 6", "spacing: 7 /* as before */")).unwrap();
-    await_that(&mut project, |it| it.fault().is_none());
+    await_that(&mut project, |it| it.load_error().is_none());
     assert!(world(&project) == good, "a comment made a new world");
 }
 
@@ -116,9 +121,9 @@ fn a_saved_image_reloads() {
     )
     .unwrap();
     await_that(&mut project, |it| {
-        is_at(20.0)(it) || it.fault().is_some_and(|fault| fault.to_string().contains("hills"))
+        is_at(20.0)(it) || it.load_error().is_some_and(|fault| fault.to_string().contains("hills"))
     });
-    assert!(project.fault().is_none(), "{:?}", project.fault());
+    assert!(project.load_error().is_none(), "{:?}", project.load_error());
     image(102);
     await_that(&mut project, is_at(40.0));
 }
@@ -165,7 +170,7 @@ fn a_file_that_changed_on_disk_is_never_overwritten() {
     await_that(&mut project, |it| !it.overtaken().is_empty());
     project.settle(true);
     await_that(&mut project, |_| true);
-    assert!(project.fault().is_none() && project.unsaved() == 0);
+    assert!(project.load_error().is_none() && project.unsaved() == 0);
 }
 
 #[test]
@@ -212,30 +217,30 @@ fn a_sketch_comes_before_the_region_stages_and_every_stage_has_a_picture() {
 #[test]
 fn the_scenery_holds_the_world_and_follows_a_change() {
     let (_scratch, mut project, _) = opened();
-    let (mut flight, mut patches) = (Flight::new(Arc::new(|| ())), std::collections::BTreeMap::new());
+    let (mut scenery, mut patches) = (SceneryStream::new(Arc::new(|| ())), std::collections::BTreeMap::new());
     for spacing in [12.0, 20.0] {
         set(&mut project, "trees/items/oak/spacing", Value::Range([spacing; 2]));
         let (world, area) = (world(&project), Rect::new(-256.0, 0.0, 0.0, 256.0));
-        flight.follow(&world, None, [-100.0, 100.0]);
+        scenery.follow(&world, None, [-100.0, 100.0]);
         let layers = world.world().generate(&Request::area(area)).unwrap();
         let (ground, trees): (&Field, &Instances) =
             (layers.get("height").unwrap(), layers.get("trees").unwrap());
         let tile = until(|| {
-            for sight in flight.take() {
-                if let Sight::Swap(hidden, shown) = sight.unwrap() {
+            for update in scenery.take() {
+                if let SceneryUpdate::Swap(hidden, shown) = update.unwrap() {
                     patches.retain(|tile, _| !hidden.contains(tile));
                     patches.extend(shown);
                 }
             }
             let mut own = patches.iter().filter(|(tile, _)| (tile.ring, tile.column, tile.row) == (0, -1, 0));
-            own.find(|(_, patch)| patch.things.len() == trees.len()).map(|(tile, _)| *tile)
+            own.find(|(_, patch)| patch.instances.len() == trees.len()).map(|(tile, _)| *tile)
         });
         let patch = &patches[&tile];
         assert!(trees.len() > 50 && patch.tops.view(ground.grid()).values().eq(ground.values()));
-        assert!(patch.things.iter().all(|it| {
+        assert!(patch.instances.iter().all(|it| {
             (patch.tops.sample(f64::from(it.foot[0]) - 256.0, it.foot[1].into()) - it.foot[2]).abs() < 0.01
         }));
-        assert_eq!(patch.batches.iter().map(|batch| batch.things.len()).sum::<usize>(), trees.len());
+        assert_eq!(patch.batches.iter().map(|batch| batch.instances.len()).sum::<usize>(), trees.len());
     }
 }
 
@@ -245,20 +250,20 @@ fn probes_and_contact_sheets_see_unsaved_values() {
     let sheet = |it: &Project| {
         results(
             &contact_sheet(Arc::new(|| ())),
-            Contact::new(it, vec!["1".into(), "2".into()], square(100.0)),
+            ContactSheetRequest::new(it, vec!["1".into(), "2".into()], square(100.0)),
         )
     };
     let before = sheet(&project);
     assert!(before[0].1.pixels() != before[1].1.pixels());
     set(&mut project, "trees/items/oak/chance", Value::Number(0.0));
     assert!(sheet(&project)[0].1.pixels() != before[0].1.pixels());
-    let question = Question {
+    let request = ProbeRequest {
         world: world(&project),
-        spot: [3.0, 4.0],
+        position: [3.0, 4.0],
         height: None,
         subject: Some("hills.".to_owned()),
     };
-    let (_, probe) = results(&prober(Arc::new(|| ())), question).pop().unwrap();
+    let (_, probe) = results(&prober(Arc::new(|| ())), request).pop().unwrap();
     assert_mentions(&probe.to_string(), &["oak: its chance is 0", "wood 100%"]);
     assert_eq!(probe.readings.len(), 3);
 }

@@ -7,9 +7,9 @@ use ecotone::{Error, Field, Grid, Instances, Look, Plan, Rect, Request, Result, 
 use ecotone_core::math::libm;
 use ecotone_render::{Canvas, Cut, Map, Seasonal, Section, preview_plan};
 
-use super::errand::{Errand, Line, Wake};
 use super::kept::Kept;
 use super::sketch::sketch;
+use super::worker::{Wake, Worker, WorkerContext};
 
 /// The samples along a chunk's side.
 const CHUNK: f64 = 512.0;
@@ -17,17 +17,17 @@ const CHUNK: f64 = 512.0;
 const SNAP: f64 = 32.0;
 /// How many times as wide a coarse pass's pixels are.
 const COARSE: f64 = 4.0;
-/// The steps around a close view in which things are made too.
+/// The steps around a close view in which instances are made too.
 const BEYOND: f64 = 12.0;
-/// The most of the world's samples over which things are scattered: 33 km² at 1 m.
-const MOST_SCATTERED: usize = 1 << 25;
+/// The most of the world's samples over which instances are scattered: 33 km² at 1 m.
+const MAX_SCATTERED: usize = 1 << 25;
 /// The most regions that one view waits for.
-pub(super) const MOST_REGIONS: usize = 16;
+pub(super) const MAX_REGIONS: usize = 16;
 
 /// What a map is to show.
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
-pub struct Framing {
+pub struct MapRequest {
     /// The world.
     pub world: Kept,
     /// One output alone, or else all of the pipeline's.
@@ -42,7 +42,7 @@ pub struct Framing {
     pub pixel: f64,
 }
 
-impl Framing {
+impl MapRequest {
     /// The whole world's map that fills a view, given the metres across one of the view's pixels.
     pub fn new(world: Kept, view: Rect, pixel: f64) -> Self {
         let step = world.about().step;
@@ -57,7 +57,7 @@ impl Framing {
         Self { world, subject: None, season: None, level: 0.0, area, pixel }
     }
 
-    /// Whether the two show the same thing, if not the same part of it.
+    /// Whether the two show the same subject, if not the same part of it.
     pub fn is_like(&self, other: &Self) -> bool {
         (&self.world, &self.subject, self.season, self.level)
             == (&other.world, &other.subject, other.season, other.level)
@@ -66,9 +66,9 @@ impl Framing {
 
 /// One pass over a view.
 #[non_exhaustive]
-pub struct Painted {
+pub struct MapPass {
     /// What was asked for.
-    pub framing: Framing,
+    pub request: MapRequest,
     /// The picture of that area.
     pub map: Map,
     /// Whether no finer one will follow.
@@ -77,27 +77,27 @@ pub struct Painted {
     pub note: Option<&'static str>,
 }
 
-/// Paints each framing in up to three passes. `None` only stops the work.
-pub fn mapper(wake: Wake) -> Errand<Option<Framing>, Painted> {
+/// Paints each request in up to three passes. `None` only stops the work.
+pub fn mapper(wake: Wake) -> Worker<Option<MapRequest>, MapPass> {
     // The span of the last field that was drawn, with its fingerprint.
     let mut last: (Option<u128>, Option<[f32; 2]>) = (None, None);
-    Errand::start(wake, move |framing: Option<Framing>, line| {
-        let Some(framing) = framing.filter(|framing| !framing.area.is_empty()) else { return Ok(()) };
-        let field = framing.world.fingerprint_of(framing.subject.as_deref().unwrap_or("height"));
+    Worker::start(wake, move |request: Option<MapRequest>, context| {
+        let Some(request) = request.filter(|request| !request.area.is_empty()) else { return Ok(()) };
+        let field = request.world.fingerprint_of(request.subject.as_deref().unwrap_or("height"));
         last = (field, last.1.filter(|_| last.0 == field));
-        Painter { framing: &framing, line, span: &mut last.1 }.paint()
+        MapRenderer { request: &request, context, span: &mut last.1 }.draw()
     })
 }
 
-struct Painter<'a> {
-    framing: &'a Framing,
-    line: &'a Line<Option<Framing>, Painted>,
+struct MapRenderer<'a> {
+    request: &'a MapRequest,
+    context: &'a WorkerContext<Option<MapRequest>, MapPass>,
     span: &'a mut Option<[f32; 2]>,
 }
 
-impl Painter<'_> {
-    fn paint(&mut self) -> Result<()> {
-        let Framing { world, subject, season, area, pixel, .. } = self.framing;
+impl MapRenderer<'_> {
+    fn draw(&mut self) -> Result<()> {
+        let MapRequest { world, subject, season, area, pixel, .. } = self.request;
         let (request, step) = (Request::area(*area).only(subject), world.about().step);
         let seasonal =
             season.filter(|_| subject.is_none()).map(|time| Seasonal::new(world, time)).transpose()?;
@@ -108,14 +108,15 @@ impl Painter<'_> {
                 world.legend_of(name).is_some_and(|legend| legend.iter().all(|it| it.look == Look::Label));
             !is_named && world.layer_type(name).is_ok_and(|layer| layer.is::<Instances>())
         };
-        let (mut things, rest): (Vec<String>, Vec<String>) = outputs.iter().cloned().partition(is_scattered);
-        if Grid::within(*area, step).len() > MOST_SCATTERED {
-            things.clear();
+        let (mut instances, rest): (Vec<String>, Vec<String>) =
+            outputs.iter().cloned().partition(is_scattered);
+        if Grid::within(*area, step).len() > MAX_SCATTERED {
+            instances.clear();
         }
-        if things.is_empty() && rest.is_empty() {
+        if instances.is_empty() && rest.is_empty() {
             return Err(Error::Request("zoom in to see its instances".to_owned()));
         }
-        if !self.lay_groundwork(&outputs)? {
+        if !self.run_region_stages(&outputs)? {
             return Ok(());
         }
         if let Some(name) =
@@ -135,17 +136,17 @@ impl Painter<'_> {
                     None,
                 )?;
             }
-            // At the world's own step, things share the making of their ground.
-            if !things.is_empty() && !rest.is_empty() && *pixel > step {
+            // At the world's own step, instances share the making of their ground.
+            if !instances.is_empty() && !rest.is_empty() && *pixel > step {
                 self.pass(source, std::slice::from_ref(&fine), *pixel, false, None)?;
             }
         }
-        let plans = match (things.is_empty(), *pixel == step) {
+        let plans = match (instances.is_empty(), *pixel == step) {
             (true, _) => vec![fine],
-            (false, true) => vec![self.plan(&[rest, things].concat(), step)?],
+            (false, true) => vec![self.plan(&[rest, instances].concat(), step)?],
             (false, false) => {
                 // Close up, a tree that stands outside the picture can fill much of it.
-                let mut wider = self.plan(&things, step)?;
+                let mut wider = self.plan(&instances, step)?;
                 wider.window = wider.window.over(area.grow(if *pixel < step { BEYOND * step } else { 0.0 }));
                 vec![fine, wider]
             }
@@ -154,7 +155,7 @@ impl Painter<'_> {
     }
 
     fn plan(&self, outputs: &[String], pixel: f64) -> Result<Plan> {
-        let Framing { world, area, .. } = self.framing;
+        let MapRequest { world, area, .. } = self.request;
         let step = pixel.max(world.about().step);
         let mut plan = world.plan(&Request::area(*area).step(step).only(outputs))?;
         (plan.outputs, plan.chunk) = (outputs.to_vec(), plan.chunk.min(CHUNK as usize));
@@ -162,14 +163,14 @@ impl Painter<'_> {
     }
 
     /// Runs the region stages that are not yet made, one by one, after a sketch without them. False if they are too many.
-    fn lay_groundwork(&mut self, outputs: &[String]) -> Result<bool> {
-        let Framing { world, area, pixel, subject, .. } = self.framing;
-        let regions: Vec<Rect> = world.about().world.regions_over(*area).take(MOST_REGIONS + 1).collect();
+    fn run_region_stages(&mut self, outputs: &[String]) -> Result<bool> {
+        let MapRequest { world, area, pixel, subject, .. } = self.request;
+        let regions: Vec<Rect> = world.about().world.regions_over(*area).take(MAX_REGIONS + 1).collect();
         let mut waiting = Vec::new();
         for region in &regions {
             waiting.extend(world.world().unmade(outputs, *region)?.into_iter().map(|stage| (stage, *region)));
         }
-        let is_too_wide = regions.len() > MOST_REGIONS && !waiting.is_empty();
+        let is_too_wide = regions.len() > MAX_REGIONS && !waiting.is_empty();
         let sketch =
             if subject.is_none() && !waiting.is_empty() { sketch(world.world(), *area)? } else { None };
         match (&sketch, is_too_wide) {
@@ -182,13 +183,13 @@ impl Painter<'_> {
                 self.pass(world, &[self.plan(sketch, *pixel)?], *pixel, true, note)?
             }
             (None, true) => {
-                return Err(Error::Request(format!("zoom in to {MOST_REGIONS} regions or fewer")));
+                return Err(Error::Request(format!("zoom in to {MAX_REGIONS} regions or fewer")));
             }
             (None, false) => {}
         }
         for (stage, region) in waiting.into_iter().filter(|_| !is_too_wide) {
-            self.line.check()?;
-            self.line.say(format!("Running {}", stage.trim_end_matches('.')));
+            self.context.check()?;
+            self.context.set_status(format!("Running {}", stage.trim_end_matches('.')));
             let inside = region.grow(-0.25 * region.width().min(region.height()));
             world.world().prepare(&world.plan(&Request::area(inside).only([stage]))?)?;
         }
@@ -206,17 +207,17 @@ impl Painter<'_> {
     ) -> Result<()> {
         let mut all = plans[0].clone();
         all.outputs = plans.iter().flat_map(|plan| plan.outputs.clone()).collect();
-        let (canvas, line) = (
-            Canvas::sized(source, &all, pixel).spanning(*self.span).labelled(pixel <= self.framing.pixel),
-            self.line,
+        let (canvas, context) = (
+            Canvas::sized(source, &all, pixel).spanning(*self.span).labelled(pixel <= self.request.pixel),
+            self.context,
         );
-        line.say(if is_last { "Drawing in full" } else { "Drawing coarsely" });
+        context.set_status(if is_last { "Drawing in full" } else { "Drawing coarsely" });
         for plan in plans {
-            source.stream_where(plan, &|_| line.check().is_ok(), &|_, layers| {
+            source.stream_where(plan, &|_| context.check().is_ok(), &|_, layers| {
                 canvas.add(&layers);
                 Ok(())
             })?;
-            line.check()?;
+            context.check()?;
         }
         let map = canvas.finish();
         *self.span = map.key.span.filter(|_| note.is_none()).or(*self.span);
@@ -225,15 +226,15 @@ impl Painter<'_> {
         let note = note
             .or((is_blank && !is_raster)
                 .then_some("Nothing of this output can be drawn here; a click probes it"));
-        line.send(Painted { framing: self.framing.clone(), map, is_last, note });
+        context.send(MapPass { request: self.request.clone(), map, is_last, note });
         Ok(())
     }
 
     /// Draws an output with levels at one height.
     fn cut(&mut self, name: &String) -> Result<()> {
-        let Framing { world, area, pixel, level, .. } = self.framing;
+        let MapRequest { world, area, pixel, level, .. } = self.request;
         let (request, step) = (Request::area(*area).only([name]), pixel.max(world.about().step));
-        self.line.say("Cutting");
+        self.context.set_status("Cutting");
         let map = if world.layer_type(name)?.is::<Stack<Field>>() {
             let z = (level / step).round() * step;
             let layers = world.generate(&request.step(step).heights(z, z + step / 2.0))?;
@@ -243,7 +244,7 @@ impl Painter<'_> {
             let pixels = (area.width().max(area.height()) / pixel).ceil() as usize;
             Section::sized(world, &request, Cut::Level(*level), pixels)?.draw(world)?
         };
-        self.line.send(Painted { framing: self.framing.clone(), map, is_last: true, note: None });
+        self.context.send(MapPass { request: self.request.clone(), map, is_last: true, note: None });
         Ok(())
     }
 }

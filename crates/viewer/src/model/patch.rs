@@ -12,19 +12,19 @@ use ecotone_runtime::scenery::colour::{LAND, Rgb, encoded, hex, linear, mix, ram
 use ecotone_runtime::scenery::roles::{TEXTURES, layer};
 use glam::{Vec3, vec3};
 
-use super::cast::Cast;
+use super::scenery_plan::SceneryPlan;
 
-/// The cells along a patch's side by which its things are culled.
+/// The cells along a patch's side by which its instances are culled.
 const CELLS: f32 = 4.0;
 /// The depth of water that a texel's alpha ends at.
-const DEEPEST: f32 = 64.0;
+const MAX_DEPTH: f32 = 64.0;
 /// The steps above the sea at which ground with no colours of its own is palest.
 const HIGHEST: f32 = 300.0;
 
 /// One instance's stand-in.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub struct Thing {
+pub struct GpuInstance {
     /// Metres east and north of the patch's first sample, and its height.
     pub foot: [f32; 3],
     /// Its width.
@@ -34,29 +34,29 @@ pub struct Thing {
     /// Its colour, and a random byte.
     pub colour: [u8; 4],
     /// The metres out to which its ring is sure to be made.
-    pub sight: f32,
+    pub draw_distance: f32,
 }
 
 /// A corner of one of a shape's triangles.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub struct Corner {
+pub struct Vertex {
     /// East, north and up.
     pub position: [f32; 3],
     /// The unit vector that it is lit by.
     pub normal: [f32; 3],
-    /// Its colour. With an alpha of 0, the thing's own.
+    /// Its colour. With an alpha of 0, the instance's own.
     pub colour: [u8; 4],
     /// The share of the light that gets to it.
     pub exposure: f32,
 }
 
-/// A shape's triangles. Faces with no colour take `own`, or else the thing's.
-pub fn corners(shape: &Shape, own: Option<Colour>) -> impl Iterator<Item = Corner> {
+/// A shape's triangles. Faces with no colour take `own`, or else the instance's.
+pub fn vertices(shape: &Shape, own: Option<Colour>) -> impl Iterator<Item = Vertex> {
     shape.faces.iter().flat_map(move |face| {
         let colour = face.colour.map(|colour| encoded(hex(colour))).or(own.map(|own| own.0));
         let colour = colour.map_or([0; 4], |[red, green, blue]| [red, green, blue, 255]);
-        face.corners.map(|at| Corner {
+        face.corners.map(|at| Vertex {
             position: at.into(),
             normal: face.normal.into(),
             colour,
@@ -65,23 +65,23 @@ pub fn corners(shape: &Shape, own: Option<Colour>) -> impl Iterator<Item = Corne
     })
 }
 
-/// Things of one look that stand near one another.
+/// Instances of one look that stand near one another.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Batch {
     /// Their look.
     pub look: Look,
     /// Their places in the patch's list.
-    pub things: Range<u32>,
+    pub instances: Range<u32>,
     /// The lowest and the highest corner of a box around them.
     pub bounds: [Vec3; 2],
     /// The widest one's width.
     pub width: f32,
-    /// The longest of their sights.
-    pub sight: f32,
+    /// The longest of their draw distances.
+    pub draw_distance: f32,
 }
 
-/// The ground, water and things of one tile.
+/// The ground, water and instances of one tile.
 #[non_exhaustive]
 pub struct Patch {
     /// Its samples.
@@ -94,22 +94,22 @@ pub struct Patch {
     pub colours: Vec<[u8; 4]>,
     /// At each, the ground's normal from -1 to 1, and the square root of the water's depth as a share of 64 m.
     pub normals: Vec<[u8; 4]>,
-    /// Its things, batch by batch.
-    pub things: Vec<Thing>,
+    /// Its instances, batch by batch.
+    pub instances: Vec<GpuInstance>,
     /// The batches.
     pub batches: Vec<Batch>,
     /// The triangles of the bridges that touch it, from its first sample.
-    pub bridges: Vec<Corner>,
+    pub bridges: Vec<Vertex>,
 }
 
 impl Patch {
     /// The most steps along a side.
     pub const SIDE: usize = 256;
 
-    pub(super) fn new(cast: &Cast, ring: usize, layers: &Layers) -> Result<Self> {
-        let (ground, sea): (&Field, _) = (layers.get(&cast.ground)?, cast.about.world.sea_level);
+    pub(super) fn new(plan: &SceneryPlan, ring: usize, layers: &Layers) -> Result<Self> {
+        let (ground, sea): (&Field, _) = (layers.get(&plan.ground)?, plan.about.world.sea_level);
         let (grid, under_sea) = (ground.grid(), |height: f32| sea.map_or(0.0, |sea| (sea - height).max(0.0)));
-        let depths = layer::<Field>(layers, &cast.water)?.cloned().unwrap_or_else(|| ground.map(under_sea));
+        let depths = layer::<Field>(layers, &plan.water)?.cloned().unwrap_or_else(|| ground.map(under_sea));
         let tops = ground.zip(&depths, |height, depth| (height + depth).max(sea.unwrap_or(f32::MIN)));
         let span =
             tops.values().fold([f32::MAX, f32::MIN], |[least, most], top| [least.min(top), most.max(top)]);
@@ -117,24 +117,24 @@ impl Patch {
             (0..grid.len()).map(|at| normal(ground, at % grid.width, at / grid.width)).collect();
         let all_paths = || layers.iter().filter_map(|(_, layer)| layer.get::<Paths>());
 
-        let mut colours = earth(cast, layers, ground, &normals)?;
-        let is_textured = cast.colours.as_deref() == Some(TEXTURES);
+        let mut colours = earth(plan, layers, ground, &normals)?;
+        let is_textured = plan.colours.as_deref() == Some(TEXTURES);
         let mut bridges = Vec::new();
         for (path, own) in
             all_paths().flat_map(|paths| paths.iter().map(|path| (path, paths.kind(path).colour)))
         {
-            let is_unseen = if path.is_water() { cast.water.is_none() } else { !is_textured };
+            let is_unseen = if path.is_water() { plan.water.is_none() } else { !is_textured };
             if path.spans {
-                bridges.extend(corners(&Shape::bridge(path, grid.x(0), grid.y(0)), Some(own)));
+                bridges.extend(vertices(&Shape::bridge(path, grid.x(0), grid.y(0)), Some(own)));
             } else if is_unseen {
                 paint(path, linear(own), grid, &mut colours);
             }
         }
         let texel = |(normal, depth): (&Vec3, f32)| {
             let [east, north, up] = normal.to_array().map(|part| (127.5 + 127.5 * part).round() as u8);
-            [east, north, up, (255.0 * (depth.max(0.0) / DEEPEST).sqrt()).round() as u8]
+            [east, north, up, (255.0 * (depth.max(0.0) / MAX_DEPTH).sqrt()).round() as u8]
         };
-        let (things, batches) = things(cast, ring, layers, grid);
+        let (instances, batches) = batched_instances(plan, ring, layers, grid);
         Ok(Self {
             colours: colours
                 .into_iter()
@@ -145,7 +145,7 @@ impl Patch {
             grid,
             tops,
             span,
-            things,
+            instances,
             batches,
             bridges,
         })
@@ -162,9 +162,9 @@ fn normal(ground: &Field, column: usize, row: usize) -> Vec3 {
         .normalize()
 }
 
-fn earth(cast: &Cast, layers: &Layers, ground: &Field, normals: &[Vec3]) -> Result<Vec<Rgb>> {
-    let sea = cast.about.world.sea_level;
-    let base: Vec<Rgb> = match layer::<Weights>(layers, &cast.colours)? {
+fn earth(plan: &SceneryPlan, layers: &Layers, ground: &Field, normals: &[Vec3]) -> Result<Vec<Rgb>> {
+    let sea = plan.about.world.sea_level;
+    let base: Vec<Rgb> = match layer::<Weights>(layers, &plan.colours)? {
         Some(weights) => {
             let own: Vec<Rgb> = weights.legend().iter().map(|entry| linear(entry.colour)).collect();
             weights
@@ -175,10 +175,10 @@ fn earth(cast: &Cast, layers: &Layers, ground: &Field, normals: &[Vec3]) -> Resu
         }
         None => ground
             .values()
-            .map(|it| ramp(&LAND, (it - sea.unwrap_or(0.0)) / (HIGHEST * cast.about.step as f32)))
+            .map(|it| ramp(&LAND, (it - sea.unwrap_or(0.0)) / (HIGHEST * plan.about.step as f32)))
             .collect(),
     };
-    if cast.colours.as_deref() == Some(TEXTURES) {
+    if plan.colours.as_deref() == Some(TEXTURES) {
         return Ok(base);
     }
     let worn = |((base, normal), height): ((Rgb, &Vec3), f32)| {
@@ -205,15 +205,18 @@ fn paint(path: &ecotone::Path, colour: Rgb, grid: Grid, colours: &mut [Rgb]) {
     }
 }
 
-fn things(cast: &Cast, ring: usize, layers: &Layers, grid: Grid) -> (Vec<Thing>, Vec<Batch>) {
+fn batched_instances(
+    plan: &SceneryPlan,
+    ring: usize,
+    layers: &Layers,
+    grid: Grid,
+) -> (Vec<GpuInstance>, Vec<Batch>) {
     let (cell, own) = (Patch::SIDE as f32 * grid.step as f32 / CELLS, layers.window().area);
-    let mut groups: BTreeMap<_, (Look, Vec<Thing>)> = BTreeMap::new();
-    for instances in layers.iter().filter_map(|(_, layer)| layer.get::<Instances>()) {
+    let mut groups: BTreeMap<_, (Look, Vec<GpuInstance>)> = BTreeMap::new();
+    for layer in layers.iter().filter_map(|(_, layer)| layer.get::<Instances>()) {
         let last_ring =
-            |width: f32| cast.rings.iter().rposition(|(_, least, _)| width >= *least).unwrap_or(0);
-        for (it, entry) in
-            instances.iter().filter(|it| own.contains(it.x, it.y)).map(|it| (it, instances.kind(it)))
-        {
+            |width: f32| plan.rings.iter().rposition(|(_, least, _)| width >= *least).unwrap_or(0);
+        for (it, entry) in layer.iter().filter(|it| own.contains(it.x, it.y)).map(|it| (it, layer.kind(it))) {
             let (last, key) = (last_ring(entry.width), Key::default().with(it.id));
             if last < ring || entry.look == Look::Label {
                 continue;
@@ -221,22 +224,34 @@ fn things(cast: &Cast, ring: usize, layers: &Layers, grid: Grid) -> (Vec<Thing>,
             let tone = |at: usize| 0.84 + 0.26 * key.with(0).unit() + 0.09 * key.with(at as u64 + 1).unit();
             let [red, green, blue] = [0, 1, 2].map(|at| (f32::from(entry.colour.0[at]) * tone(at)) as u8);
             let foot = [(it.x - grid.x(0)) as f32, (it.y - grid.y(0)) as f32, it.z - it.sink];
-            let (colour, sight) = ([red, green, blue, key.bits() as u8], cast.rings[last].0 as f32);
+            let (colour, draw_distance) = ([red, green, blue, key.bits() as u8], plan.rings[last].0 as f32);
             let group = ((foot[1] / cell) as u8, (foot[0] / cell) as u8, entry.look as u8, last);
-            let thing = Thing { foot, width: entry.width * it.scale, rotation: it.rotation(), colour, sight };
-            groups.entry(group).or_insert((entry.look, Vec::new())).1.push(thing);
+            let instance = GpuInstance {
+                foot,
+                width: entry.width * it.scale,
+                rotation: it.rotation(),
+                colour,
+                draw_distance,
+            };
+            groups.entry(group).or_insert((entry.look, Vec::new())).1.push(instance);
         }
     }
-    let (mut things, mut batches) = (Vec::new(), Vec::new());
+    let (mut instances, mut batches) = (Vec::new(), Vec::new());
     for (look, group) in groups.into_values() {
         let width = group.iter().map(|it| it.width).fold(f32::MIN, f32::max);
         let feet = group.iter().map(|it| Vec3::from(it.foot));
         // No shape is over four times as tall as it is wide.
         let low = feet.clone().fold(Vec3::MAX, Vec3::min) - width;
         let high = feet.fold(Vec3::MIN, Vec3::max) + vec3(1.0, 1.0, 4.0) * width;
-        let places = things.len() as u32..(things.len() + group.len()) as u32;
-        batches.push(Batch { look, things: places, bounds: [low, high], width, sight: group[0].sight });
-        things.extend(group);
+        let places = instances.len() as u32..(instances.len() + group.len()) as u32;
+        batches.push(Batch {
+            look,
+            instances: places,
+            bounds: [low, high],
+            width,
+            draw_distance: group[0].draw_distance,
+        });
+        instances.extend(group);
     }
-    (things, batches)
+    (instances, batches)
 }

@@ -2,31 +2,31 @@
 
 use ecotone::{Probe, Source};
 
-use super::errand::{Errand, Wake};
 use super::kept::Kept;
+use super::worker::{Wake, Worker};
 
-/// A spot to probe.
+/// A point to probe.
 #[derive(Clone, PartialEq)]
-pub struct Question {
+pub struct ProbeRequest {
     /// The world.
     pub world: Kept,
-    /// The spot's x and y.
-    pub spot: [f64; 2],
+    /// The point's x and y.
+    pub position: [f64; 2],
     /// Its height, for outputs with depth.
     pub height: Option<f64>,
     /// A stage's output to read as well as the pipeline's.
     pub subject: Option<String>,
 }
 
-/// Answers questions, each with its spot.
-pub fn prober(wake: Wake) -> Errand<Question, ([f64; 2], Probe)> {
-    Errand::start(wake, |Question { world, spot, height, subject }, line| {
-        line.say("Probing");
+/// Gives each probe with its position.
+pub fn prober(wake: Wake) -> Worker<ProbeRequest, ([f64; 2], Probe)> {
+    Worker::start(wake, |ProbeRequest { world, position, height, subject }, context| {
+        context.set_status("Probing");
         let mut outputs = world.about().outputs.clone();
         let is_new =
             |name: &String| outputs.iter().all(|it| world.fingerprint_of(it) != world.fingerprint_of(name));
         outputs.extend(subject.filter(is_new));
-        line.send((spot, Probe::at(world.world(), spot, height, &outputs)?));
+        context.send((position, Probe::at(world.world(), position, height, &outputs)?));
         Ok(())
     })
 }

@@ -1,4 +1,4 @@
-//! One pipeline that is being worked on: its last good world, its fault, its controls and its unsaved values.
+//! One pipeline that is being worked on: its last good world, its load error, its controls and its unsaved values.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -8,16 +8,16 @@ use std::time::Duration;
 use ecotone::{Cache, Error, Loader, Result, Source, StageInfo, World};
 use ecotone_engine::tuning::{Address, Control, Group, Value, outline};
 
-use super::errand::{Errand, Wake};
 use super::kept::Kept;
-use super::shelf::{Change, Shelf, Versions, save};
+use super::overlay::{Change, OverlayFiles, Versions, save};
+use super::worker::{Wake, Worker};
 
 /// How often the files are looked at.
-const GLANCE: Duration = Duration::from_millis(60);
+const POLL_INTERVAL: Duration = Duration::from_millis(60);
 
 /// All that a load follows from, but for the files.
 #[derive(Clone)]
-pub(super) struct Draft {
+pub(super) struct LoadRequest {
     /// `None` for the built-in island.
     path: Option<PathBuf>,
     edits: Option<PathBuf>,
@@ -28,17 +28,17 @@ pub(super) struct Draft {
     saves: u64,
 }
 
-impl Draft {
+impl LoadRequest {
     fn path(&self) -> &Path {
         self.path.as_deref().unwrap_or(Path::new(ecotone_pipelines::DEFAULT))
     }
 
-    pub(super) fn shelf(&self) -> Shelf<'_> {
-        Shelf::new(&self.changes, self.path.is_none())
+    pub(super) fn overlay(&self) -> OverlayFiles<'_> {
+        OverlayFiles::new(&self.changes, self.path.is_none())
     }
 
-    pub(super) fn load(&self, shelf: &Shelf<'_>, seed: Option<&String>) -> Result<World> {
-        let loader = seed.iter().fold(Loader::new().files(shelf).cache(self.cache.clone()), Loader::seed);
+    pub(super) fn load(&self, overlay: &OverlayFiles<'_>, seed: Option<&String>) -> Result<World> {
+        let loader = seed.iter().fold(Loader::new().files(overlay).cache(self.cache.clone()), Loader::seed);
         self.edits.iter().fold(loader, Loader::edits).load(self.path())
     }
 }
@@ -63,10 +63,10 @@ pub struct StageRow {
 
 /// A pipeline's files, which it watches and loads on a thread of its own.
 pub struct Project {
-    pub(super) draft: Draft,
-    loader: Errand<Draft, Loaded>,
+    pub(super) request: LoadRequest,
+    loader: Worker<LoadRequest, Loaded>,
     world: Option<Kept>,
-    fault: Option<Error>,
+    load_error: Option<Error>,
     groups: Arc<[Group]>,
     /// Of the files that `groups` came from.
     versions: Versions,
@@ -83,37 +83,37 @@ impl Project {
         cache: Cache,
         wake: Wake,
     ) -> Self {
-        let loader = Errand::start(wake, |draft: Draft, line| {
+        let loader = Worker::start(wake, |request: LoadRequest, context| {
             loop {
-                line.say("Loading");
-                let shelf = draft.shelf();
-                let world = draft.load(&shelf, draft.seed.as_ref());
-                let controls = outline(&shelf, draft.path()).map(|groups| (groups, shelf.versions()));
-                line.send(Loaded { world, controls, saves: draft.saves });
-                line.rest();
+                context.set_status("Loading");
+                let overlay = request.overlay();
+                let world = request.load(&overlay, request.seed.as_ref());
+                let controls = outline(&overlay, request.path()).map(|groups| (groups, overlay.versions()));
+                context.send(Loaded { world, controls, saves: request.saves });
+                context.set_idle();
                 // An editor may write a file in several steps, so wait for a change and then for its end.
                 for awaited in [true, false] {
-                    while line.pause(GLANCE).map(|()| shelf.has_changed())? != awaited {}
+                    while context.pause(POLL_INTERVAL).map(|()| overlay.has_changed())? != awaited {}
                 }
             }
         });
-        let draft = Draft { path, edits, seed, changes: Vec::new(), cache, saves: 0 };
-        loader.ask(draft.clone());
-        let (world, fault, groups, versions, earlier) = Default::default();
-        Self { draft, loader, world, fault, groups, versions, earlier }
+        let request = LoadRequest { path, edits, seed, changes: Vec::new(), cache, saves: 0 };
+        loader.submit(request.clone());
+        let (world, load_error, groups, versions, earlier) = Default::default();
+        Self { request, loader, world, load_error, groups, versions, earlier }
     }
 
     /// Takes what has been loaded. Returns whether there was anything.
     pub fn update(&mut self) -> bool {
         let is_current =
-            |loaded: &Result<Loaded>| !loaded.as_ref().is_ok_and(|it| it.saves != self.draft.saves);
+            |loaded: &Result<Loaded>| !loaded.as_ref().is_ok_and(|it| it.saves != self.request.saves);
         let Some(last) = self.loader.take().into_iter().rfind(is_current) else { return false };
         let Loaded { world, controls, .. } =
             last.unwrap_or_else(|error| Loaded { world: Err(error), controls: None, saves: 0 });
         if let Some((groups, versions)) = controls {
             (self.groups, self.versions) = (groups.into(), versions);
         }
-        self.fault = world.as_ref().err().cloned();
+        self.load_error = world.as_ref().err().cloned();
         let is_new = |new: &World| {
             self.world().is_none_or(|old| {
                 (old.world().fingerprint(), old.about(), old.world().warnings())
@@ -130,7 +130,7 @@ impl Project {
 
     /// Whether a load is under way.
     pub fn is_loading(&self) -> bool {
-        self.loader.doing().is_some()
+        self.loader.status().is_some()
     }
 
     /// The last world that loaded.
@@ -139,13 +139,13 @@ impl Project {
     }
 
     /// Why the last load failed, if it did.
-    pub fn fault(&self) -> Option<&Error> {
-        self.fault.as_ref()
+    pub fn load_error(&self) -> Option<&Error> {
+        self.load_error.as_ref()
     }
 
     /// The pipeline's path; `None` for the built-in island, which cannot be saved.
     pub fn path(&self) -> Option<&Path> {
-        self.draft.path.as_deref()
+        self.request.path.as_deref()
     }
 
     fn fingerprint(&self, stage: &StageInfo) -> Option<u128> {
@@ -167,19 +167,19 @@ impl Project {
 
     /// The seed that is tried in place of the file's, if one is.
     pub fn seed(&self) -> Option<&str> {
-        self.draft.seed.as_deref()
+        self.request.seed.as_deref()
     }
 
     /// Tries a seed, or with `None`, goes back to the file's.
     pub fn try_seed(&mut self, seed: Option<String>) {
-        self.draft.seed = seed;
-        self.loader.ask(self.draft.clone());
+        self.request.seed = seed;
+        self.loader.submit(self.request.clone());
     }
 
     /// Makes the seed that is being tried an unsaved value of the file.
     pub fn keep_seed(&mut self) {
-        if let Some(seed) = self.draft.seed.take() {
-            self.change(&Address::seed(self.draft.path()), Value::Text(seed), None);
+        if let Some(seed) = self.request.seed.take() {
+            self.change(&Address::seed(self.request.path()), Value::Text(seed), None);
         }
     }
 
@@ -194,7 +194,7 @@ impl Project {
 
     /// A control's unsaved value, if it has one.
     pub fn unsaved_value(&self, control: &Control) -> Option<&Value> {
-        self.draft
+        self.request
             .changes
             .iter()
             .find(|it| it.address == control.address && self.applies(it))
@@ -208,24 +208,24 @@ impl Project {
 
     fn change(&mut self, address: &Address, value: Value, was: Option<Value>) {
         let Some(version) = self.versions.get(address.file()).copied() else { return };
-        let changes = &mut self.draft.changes;
+        let changes = &mut self.request.changes;
         let earlier = changes.iter().find(|it| (&it.address, it.version) == (address, version));
         let was = earlier.map_or(was, |earlier| earlier.was.clone());
         changes.retain(|it| !address.holds(&it.address));
         if was.as_ref() != Some(&value) {
             changes.push(Change { address: address.clone(), value, was, version });
         }
-        self.loader.ask(self.draft.clone());
+        self.loader.submit(self.request.clone());
     }
 
     /// How many unsaved values are in effect.
     pub fn unsaved(&self) -> usize {
-        self.draft.changes.iter().filter(|it| self.applies(it)).count()
+        self.request.changes.iter().filter(|it| self.applies(it)).count()
     }
 
     /// The files that changed on disk under unsaved values. Those values are set aside: not in effect, and not saved.
     pub fn overtaken(&self) -> BTreeSet<&Path> {
-        self.draft.changes.iter().filter(|it| !self.applies(it)).map(|it| it.address.file()).collect()
+        self.request.changes.iter().filter(|it| !self.applies(it)).map(|it| it.address.file()).collect()
     }
 
     /// Puts the values that were set aside into effect again, in the files as they are now, or else forgets them.
@@ -237,9 +237,9 @@ impl Project {
             controls.insert(&control.address, control.value.clone());
             open.extend(&control.children);
         }
-        let seed = Address::seed(self.draft.path());
+        let seed = Address::seed(self.request.path());
         controls.insert(&seed, None);
-        self.draft.changes.retain_mut(|it| {
+        self.request.changes.retain_mut(|it| {
             match (self.versions.get(it.address.file()), controls.get(&it.address)) {
                 (Some(version), _) if *version == it.version => true,
                 (Some(version), Some(now)) if apply => {
@@ -254,19 +254,19 @@ impl Project {
                 _ => false,
             }
         });
-        self.loader.ask(self.draft.clone());
+        self.loader.submit(self.request.clone());
     }
 
     /// Forgets every unsaved value.
     pub fn revert(&mut self) {
-        self.draft.changes.clear();
-        self.loader.ask(self.draft.clone());
+        self.request.changes.clear();
+        self.loader.submit(self.request.clone());
     }
 
     /// Writes the unsaved values into their files, and nothing else. A file that has changed on disk since its controls
     /// were moved is left alone, and is the error; the other files are still saved.
     pub fn save(&mut self) -> Result<()> {
-        if self.draft.path.is_none() {
+        if self.request.path.is_none() {
             return Err(Error::Request(
                 "the built-in island has no files; open a pipeline to save values".to_owned(),
             ));
@@ -275,20 +275,22 @@ impl Project {
             .overtaken()
             .first()
             .map(|file| Error::file(file, "it has changed on disk, so it was not saved"));
-        let (mut done, all) = (overtaken.map_or(Ok(()), Err), self.draft.changes.clone());
+        let (mut done, all) = (overtaken.map_or(Ok(()), Err), self.request.changes.clone());
         let applying: Vec<&Change> = all.iter().filter(|it| self.applies(it)).collect();
         for file in applying.iter().map(|it| it.address.file()).collect::<BTreeSet<_>>() {
             let own: Vec<&Change> = applying.iter().copied().filter(|it| it.address.file() == file).collect();
             match save(file, &own) {
                 Ok(version) => {
-                    self.draft.changes.retain(|it| (it.address.file(), it.version) != (file, own[0].version));
+                    self.request
+                        .changes
+                        .retain(|it| (it.address.file(), it.version) != (file, own[0].version));
                     self.versions.insert(file.to_owned(), version);
                 }
                 Err(error) => done = Err(error),
             }
         }
-        self.draft.saves += 1;
-        self.loader.ask(self.draft.clone());
+        self.request.saves += 1;
+        self.loader.submit(self.request.clone());
         done
     }
 }

@@ -3,12 +3,12 @@
 use eframe::egui::{self, Button, Key, KeyboardShortcut, Modifiers, Panel, RichText, Slider, Ui};
 use eframe::egui_wgpu::RenderState;
 
-use super::choice::{Choice, has_seasons};
 use super::fly::FlyView;
 use super::map::MapView;
 use super::notices::Notices;
 use super::readout::Readout;
 use super::seeds::Seeds;
+use super::selection::{Selection, has_seasons};
 use super::{controls, graph};
 use crate::model::{Kept, Project, Wake};
 
@@ -22,7 +22,7 @@ enum Mode {
 pub(crate) struct App {
     project: Project,
     mode: Mode,
-    choice: Choice,
+    selection: Selection,
     map: MapView,
     fly: FlyView,
     seeds: Seeds,
@@ -37,7 +37,7 @@ impl App {
         Self {
             project,
             mode: Mode::Map,
-            choice: Choice::default(),
+            selection: Selection::default(),
             map: MapView::new(wake.clone()),
             fly: FlyView::new(gpu, wake.clone()),
             seeds: Seeds::new(wake.clone()),
@@ -53,22 +53,22 @@ impl App {
         Panel::top("toolbar").show(ui, |ui| ui.horizontal_wrapped(|ui| self.toolbar(ui, world.as_ref())));
         Panel::bottom("status").show(ui, |ui| ui.horizontal(|ui| self.status(ui)));
         Panel::left("stages").default_size(270.0).show(ui, |ui| {
-            if graph::show(ui, &self.project.stages(), &mut self.choice) && self.mode == Mode::Seeds {
+            if graph::show(ui, &self.project.stages(), &mut self.selection) && self.mode == Mode::Seeds {
                 self.mode = Mode::Map;
             }
         });
         Panel::right("parameters").default_size(350.0).show(ui, |ui| {
             if let Some(world) = &world {
-                self.readout.show(ui, world, &self.choice);
+                self.readout.show(ui, world, &self.selection);
             }
-            controls::show(ui, &mut self.project, &mut self.choice);
+            controls::show(ui, &mut self.project, &mut self.selection);
         });
         self.hand_over(before);
         let view = egui::CentralPanel::no_frame().show(ui, |ui| {
             let Some(world) = &world else { return ui.max_rect() };
             let clicked = match self.mode {
-                Mode::Map => self.map.show(ui, world, &self.choice, self.readout.spot),
-                Mode::Fly => self.fly.show(ui, world, self.choice.season(world), self.readout.spot),
+                Mode::Map => self.map.show(ui, world, &self.selection, self.readout.position),
+                Mode::Fly => self.fly.show(ui, world, self.selection.season(world), self.readout.position),
                 Mode::Seeds => {
                     if self.seeds.sheet(ui, &mut self.project, self.map.visible()) {
                         self.mode = Mode::Map;
@@ -76,7 +76,7 @@ impl App {
                     None
                 }
             };
-            self.readout.spot = clicked.or(self.readout.spot);
+            self.readout.position = clicked.or(self.readout.position);
             ui.max_rect()
         });
         if let Some(frames) = self.saves_in {
@@ -92,7 +92,7 @@ impl App {
         match before {
             _ if before == self.mode => return,
             Mode::Map => self.map.pause(),
-            Mode::Fly => self.fly.pause().into_iter().for_each(|spot| self.map.look_at(spot)),
+            Mode::Fly => self.fly.pause().into_iter().for_each(|position| self.map.look_at(position)),
             Mode::Seeds => self.seeds.pause(&self.project),
         }
         if self.mode == Mode::Fly {
@@ -115,20 +115,21 @@ impl App {
         Seeds::seed_box(ui, &mut self.project);
         ui.separator();
         let seasons = ui.add_enabled_ui(world.is_some_and(has_seasons), |ui| {
-            let (mut is_on, mut time) = (self.choice.season.is_some(), self.choice.season.unwrap_or(0.5));
+            let (mut is_on, mut time) =
+                (self.selection.season.is_some(), self.selection.season.unwrap_or(0.5));
             ui.checkbox(&mut is_on, "Season");
             is_on |= ui
                 .add(Slider::new(&mut time, 0.0..=1.0).step_by(0.01))
                 .on_hover_text("0 is midwinter")
                 .changed();
-            self.choice.season = is_on.then_some(time);
+            self.selection.season = is_on.then_some(time);
         });
         seasons.response.on_disabled_hover_text("This needs an output from a `Seasons` stage");
-        if let Some(([bottom, top], mut level)) = world.and_then(|world| self.choice.cut(world)) {
+        if let Some(([bottom, top], mut level)) = world.and_then(|world| self.selection.cut(world)) {
             ui.separator();
             ui.label("Cut at");
             if ui.add(Slider::new(&mut level, bottom..=top).suffix(" m").max_decimals(1)).changed() {
-                self.choice.level = Some(level);
+                self.selection.level = Some(level);
             }
         }
         ui.separator();
@@ -154,17 +155,17 @@ impl App {
     }
 
     fn status(&mut self, ui: &mut Ui) {
-        let (doing, hint) = match self.mode {
-            Mode::Map => (self.map.doing(), "Drag to pan, scroll to zoom, click to probe"),
+        let (status, hint) = match self.mode {
+            Mode::Map => (self.map.status(), "Drag to pan, scroll to zoom, click to probe"),
             Mode::Fly => (
-                self.fly.doing(),
+                self.fly.status(),
                 "Drag to look, W A S D to fly, Q and E for down and up, Shift for speed, click to probe",
             ),
-            Mode::Seeds => (self.seeds.doing(), "Click a map to try its seed"),
+            Mode::Seeds => (self.seeds.status(), "Click a map to try its seed"),
         };
         // No spinner: it would draw the window again and again, on the cores that are making the world.
-        match self.project.is_loading().then(|| "Loading".to_owned()).or(doing) {
-            Some(doing) => ui.label(RichText::new(doing + "…").color(ui.visuals().warn_fg_color)),
+        match self.project.is_loading().then(|| "Loading".to_owned()).or(status) {
+            Some(status) => ui.label(RichText::new(status + "…").color(ui.visuals().warn_fg_color)),
             None => ui.label("Ready"),
         };
         if let Some([x, y]) = self.map.pointer.filter(|_| self.mode == Mode::Map) {

@@ -10,8 +10,8 @@ use eframe::egui::{
     SliderClamping, TextEdit, Ui, vec2,
 };
 
-use super::choice::Choice;
 use super::graph::CHANGED;
+use super::selection::Selection;
 use crate::model::Project;
 
 /// The width of a control's name.
@@ -19,14 +19,14 @@ const NAME: f32 = 100.0;
 /// Limits further apart than this are guards against nonsense, and would make a useless slider.
 const WIDEST_SLIDER: f64 = 100.0;
 
-pub(crate) fn show(ui: &mut Ui, project: &mut Project, choice: &mut Choice) {
+pub(crate) fn show(ui: &mut Ui, project: &mut Project, selection: &mut Selection) {
     ui.add_space(4.0);
-    let name = choice.stage.as_ref().map(|(name, _)| name.clone());
+    let name = selection.stage.as_ref().map(|(name, _)| name.clone());
     ui.heading(name.as_deref().unwrap_or("world"));
     let stage = project
         .world()
         .and_then(|kept| kept.world().stages().find(|stage| Some(&stage.name) == name.as_ref()));
-    match stage.zip(choice.stage.as_mut()) {
+    match stage.zip(selection.stage.as_mut()) {
         Some((stage, (_, chosen))) => {
             ui.label(summary(stage.kind));
             ui.horizontal_wrapped(|ui| {
@@ -83,7 +83,7 @@ fn tree(ui: &mut Ui, project: &mut Project, control: &Control) {
         _ if control.children.is_empty() => {}
         Some(_) => drop(ui.indent(&control.address, children)),
         None => {
-            // A pair opens, and so does a list of things, so that their names show.
+            // A pair opens, and so does a list of items, so that their names show.
             let is_open = control.children.len() <= 2
                 || control.children.iter().all(|child| !child.children.is_empty());
             let header =

@@ -3,7 +3,7 @@
 use eframe::egui::epaint::CubicBezierShape;
 use eframe::egui::{Align2, Color32, FontId, Rect, ScrollArea, Sense, Stroke, Ui, pos2, vec2};
 
-use super::choice::Choice;
+use super::selection::Selection;
 use crate::model::StageRow;
 
 const ROW: f32 = 21.0;
@@ -14,10 +14,10 @@ const READER: Color32 = Color32::from_rgb(0x8f, 0xd6, 0x7a);
 pub(crate) const CHANGED: Color32 = Color32::from_rgb(0xff, 0xb4, 0x4d);
 
 /// Returns whether a row was clicked.
-pub(crate) fn show(ui: &mut Ui, rows: &[StageRow], choice: &mut Choice) -> bool {
+pub(crate) fn show(ui: &mut Ui, rows: &[StageRow], selection: &mut Selection) -> bool {
     ui.add_space(4.0);
-    let mut clicked = ui.selectable_label(choice.stage.is_none(), "The whole world").clicked();
-    choice.stage.take_if(|_| clicked);
+    let mut clicked = ui.selectable_label(selection.stage.is_none(), "The whole world").clicked();
+    selection.stage.take_if(|_| clicked);
     ui.separator();
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         let (all, response) =
@@ -27,11 +27,11 @@ pub(crate) fn show(ui: &mut Ui, rows: &[StageRow], choice: &mut Choice) -> bool 
             .map(|at| ((at.y - all.top()) / ROW) as usize)
             .filter(|row| *row < rows.len());
         if let Some(row) = hovered.filter(|_| response.clicked()) {
-            (choice.stage, clicked) = (Some((rows[row].stage.name.clone(), Some(0))), true);
+            (selection.stage, clicked) = (Some((rows[row].stage.name.clone(), Some(0))), true);
         }
         let chosen = rows
             .iter()
-            .position(|row| choice.stage.as_ref().is_some_and(|(name, _)| *name == row.stage.name));
+            .position(|row| selection.stage.as_ref().is_some_and(|(name, _)| *name == row.stage.name));
         draw(ui, all, rows, chosen, hovered.or(chosen));
         if let Some(StageRow { stage, .. }) = hovered.map(|row| &rows[row]) {
             let region = if stage.is_region { " It runs once over a whole region." } else { "" };

@@ -9,20 +9,20 @@ use eframe::egui::{
     Ui, Vec2, pos2, vec2,
 };
 
-use super::choice::Choice;
 use super::notices::centred;
-use crate::model::{Errand, Framing, Kept, Painted, Wake, mapper};
+use super::selection::Selection;
+use crate::model::{Kept, MapPass, MapRequest, Wake, Worker, mapper};
 
 const BACKGROUND: Color32 = Color32::from_rgb(0x14, 0x19, 0x20);
 /// The pictures that are kept to show under newer ones.
-const MOST_PICTURES: usize = 8;
+const MAX_PICTURES: usize = 8;
 /// The most pixels along a side of a picture that is asked for. A finer screen shows it enlarged.
-const MOST_PIXELS: f64 = 2000.0;
-const MOST_SWATCHES: usize = 14;
+const MAX_PIXELS: f64 = 2000.0;
+const MAX_SWATCHES: usize = 14;
 pub(crate) const WHOLE: Rect = Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0));
 
 struct Layer {
-    framing: Framing,
+    request: MapRequest,
     texture: TextureHandle,
     /// Whether it is no map, and so does not pan.
     is_chart: bool,
@@ -31,17 +31,17 @@ struct Layer {
 }
 
 pub(crate) struct MapView {
-    errand: Errand<Option<Framing>, Painted>,
-    asked: Option<Framing>,
-    /// The spot in the middle, and the metres across a point of the screen. `None` until there is a world to fit.
+    worker: Worker<Option<MapRequest>, MapPass>,
+    asked: Option<MapRequest>,
+    /// The position in the middle, and the metres across a point of the screen. `None` until there is a world to fit.
     camera: Option<([f64; 2], f64)>,
     size: Vec2,
     /// From the coarsest.
     layers: Vec<Layer>,
     key: Key,
     note: Option<&'static str>,
-    fault: Option<String>,
-    /// The spot under the pointer.
+    error: Option<String>,
+    /// The position under the pointer.
     pub(crate) pointer: Option<[f64; 2]>,
 }
 
@@ -50,49 +50,49 @@ pub(crate) fn texture(ui: &Ui, picture: &Picture) -> TextureHandle {
     ui.ctx().load_texture("map", ColorImage::new(picture.size(), pixels.collect()), TextureOptions::LINEAR)
 }
 
-/// Marks the spot that is probed.
+/// Marks the point that is probed.
 pub(crate) fn pin(painter: &Painter, at: Pos2) {
     for (width, colour) in [(4.0, Color32::BLACK), (2.0, Color32::WHITE)] {
         painter.circle_stroke(at, 7.0, Stroke::new(width, colour));
     }
 }
 
-/// A clicked spot to the centimetre, so that it can be typed into `ecotone probe`.
-pub(crate) fn tidy(spot: [f64; 2]) -> [f64; 2] {
-    spot.map(|at| (at * 100.0).round() / 100.0)
+/// A clicked point to the centimetre, so that it can be typed into `ecotone probe`.
+pub(crate) fn tidy(position: [f64; 2]) -> [f64; 2] {
+    position.map(|at| (at * 100.0).round() / 100.0)
 }
 
 impl MapView {
     pub(crate) fn new(wake: Wake) -> Self {
-        let (asked, camera, layers, key, note, fault, pointer) = Default::default();
+        let (asked, camera, layers, key, note, error, pointer) = Default::default();
         Self {
-            errand: mapper(wake),
+            worker: mapper(wake),
             asked,
             camera,
             size: vec2(800.0, 800.0),
             layers,
             key,
             note,
-            fault,
+            error,
             pointer,
         }
     }
 
-    pub(crate) fn doing(&self) -> Option<String> {
-        self.errand.doing()
+    pub(crate) fn status(&self) -> Option<String> {
+        self.worker.status()
     }
 
     pub(crate) fn pause(&mut self) {
         self.asked = None;
-        self.errand.ask(None);
+        self.worker.submit(None);
     }
 
     pub(crate) fn fit(&mut self) {
         self.camera = None;
     }
 
-    pub(crate) fn look_at(&mut self, spot: [f64; 2]) {
-        self.camera.iter_mut().for_each(|(centre, _)| *centre = spot);
+    pub(crate) fn look_at(&mut self, position: [f64; 2]) {
+        self.camera.iter_mut().for_each(|(centre, _)| *centre = position);
     }
 
     pub(crate) fn visible(&self) -> Area {
@@ -101,12 +101,12 @@ impl MapView {
         Area::new(x - east, y - north, x + east, y + north)
     }
 
-    /// Returns the spot that was clicked, if one was.
+    /// Returns the point that was clicked, if one was.
     pub(crate) fn show(
         &mut self,
         ui: &mut Ui,
         world: &Kept,
-        choice: &Choice,
+        selection: &Selection,
         probed: Option<[f64; 2]>,
     ) -> Option<[f64; 2]> {
         let (view, response) =
@@ -121,19 +121,19 @@ impl MapView {
         self.pointer = from_middle.map(|at| [x + f64::from(at.x) * scale, y - f64::from(at.y) * scale]);
 
         let pixel = (scale / f64::from(ui.pixels_per_point()))
-            .max(scale * f64::from(self.size.max_elem()) / MOST_PIXELS);
-        let mut framing = Framing::new(world.clone(), self.visible(), pixel);
-        (framing.subject, framing.level) =
-            (choice.subject(world), choice.cut(world).map_or(0.0, |(_, level)| level));
-        framing.season = choice.season(world).filter(|_| framing.subject.is_none());
-        if self.asked.as_ref() != Some(&framing) {
-            self.errand.ask(Some(framing.clone()));
-            (self.asked, self.fault) = (Some(framing), None);
+            .max(scale * f64::from(self.size.max_elem()) / MAX_PIXELS);
+        let mut request = MapRequest::new(world.clone(), self.visible(), pixel);
+        (request.subject, request.level) =
+            (selection.subject(world), selection.cut(world).map_or(0.0, |(_, level)| level));
+        request.season = selection.season(world).filter(|_| request.subject.is_none());
+        if self.asked.as_ref() != Some(&request) {
+            self.worker.submit(Some(request.clone()));
+            (self.asked, self.error) = (Some(request), None);
         }
-        for result in self.errand.take() {
+        for result in self.worker.take() {
             match result {
-                Ok(painted) => self.add(ui, painted),
-                Err(error) => self.fault = Some(error.to_string()),
+                Ok(pass) => self.add(ui, pass),
+                Err(error) => self.error = Some(error.to_string()),
             }
         }
 
@@ -142,7 +142,7 @@ impl MapView {
             view.center() + vec2(((x - centre[0]) / scale) as f32, ((centre[1] - y) / scale) as f32)
         };
         painter.rect_filled(view, 0.0, BACKGROUND);
-        for Layer { framing: Framing { area, .. }, texture, is_chart, .. } in &self.layers {
+        for Layer { request: MapRequest { area, .. }, texture, is_chart, .. } in &self.layers {
             let fitted =
                 texture.resolution_vec2() * (view.size() / texture.resolution_vec2()).min_elem().min(1.0);
             let place = Rect::from_min_max(on_screen([area.x0, area.y1]), on_screen([area.x1, area.y0]));
@@ -153,9 +153,9 @@ impl MapView {
                 Color32::WHITE,
             );
         }
-        probed.into_iter().for_each(|spot| pin(&painter, on_screen(spot)));
+        probed.into_iter().for_each(|position| pin(&painter, on_screen(position)));
         self.annotate(&painter, view, scale);
-        self.fault.iter().for_each(|fault| centred(ui, view, fault));
+        self.error.iter().for_each(|error| centred(ui, view, error));
         self.pointer.filter(|_| response.clicked()).map(tidy)
     }
 
@@ -177,22 +177,22 @@ impl MapView {
         *self.camera.insert((centre, zoomed))
     }
 
-    fn add(&mut self, ui: &Ui, Painted { framing, map, is_last, note, .. }: Painted) {
-        let pixel = framing.area.width() / map.picture.size()[0] as f64;
+    fn add(&mut self, ui: &Ui, MapPass { request, map, is_last, note, .. }: MapPass) {
+        let pixel = request.area.width() / map.picture.size()[0] as f64;
         let (coarseness, is_chart) = (if is_last { pixel } else { 1.1 * pixel }, map.area().is_none());
         // A last pass hides all that it covers, and finer leftovers of a closer look would only sparkle on it.
         let is_useful = |old: &Layer| {
-            let is_covered = framing.area.covers(old.framing.area);
-            old.framing.is_like(&framing)
+            let is_covered = request.area.covers(old.request.area);
+            old.request.is_like(&request)
                 && !is_chart
                 && !(is_last && (is_covered || old.coarseness < 0.9 * pixel))
         };
         self.layers.retain(is_useful);
-        if self.layers.len() == MOST_PICTURES {
+        if self.layers.len() == MAX_PICTURES {
             self.layers.remove(1);
         }
         let at = self.layers.partition_point(|old| is_last || old.coarseness >= coarseness);
-        self.layers.insert(at, Layer { framing, texture: texture(ui, &map.picture), is_chart, coarseness });
+        self.layers.insert(at, Layer { request, texture: texture(ui, &map.picture), is_chart, coarseness });
         (self.key, self.note) = (map.key, note);
     }
 
@@ -201,7 +201,7 @@ impl MapView {
         let (font, shade, line) = (FontId::proportional(12.0), Color32::from_black_alpha(150), 16.0);
         let text =
             |at: Pos2, align: Align2, text: &str| painter.text(at, align, text, font.clone(), Color32::WHITE);
-        let swatches = &self.key.swatches[..self.key.swatches.len().min(MOST_SWATCHES)];
+        let swatches = &self.key.swatches[..self.key.swatches.len().min(MAX_SWATCHES)];
         let rows = (swatches.len() + self.key.ramps.len()) as f32;
         let mut at = view.left_bottom() + vec2(14.0, -14.0 - line * rows);
         if rows > 0.0 {

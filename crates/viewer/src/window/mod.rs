@@ -1,7 +1,6 @@
 //! The window: its panels, its views and their GPU.
 
 mod app;
-mod choice;
 mod controls;
 mod fly;
 mod graph;
@@ -9,6 +8,7 @@ mod map;
 mod notices;
 mod readout;
 mod seeds;
+mod selection;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -57,13 +57,13 @@ impl Notices {
             ui.ctx(),
             |ui| {
                 ui.set_max_width(view.width() - 24.0);
-                if let Some(fault) = project.fault() {
+                if let Some(error) = project.load_error() {
                     card(ui, FAULT, |ui| {
                         ui.label(project.world().map_or(
                             "This does not load:",
                             |_| "This does not load, so the last good world is shown:",
                         ));
-                        listing(ui, "fault", &fault.to_string());
+                        listing(ui, "fault", &error.to_string());
                     });
                 }
                 self.show_overtaken(ui, project);

@@ -3,34 +3,34 @@
 use ecotone::{Probe, Reading, Result, Source};
 use eframe::egui::{Color32, Panel, RichText, ScrollArea, Ui};
 
-use super::choice::Choice;
-use crate::model::{Errand, Kept, Question, Wake, prober};
+use super::selection::Selection;
+use crate::model::{Kept, ProbeRequest, Wake, Worker, prober};
 
 const ALLOWED: Color32 = Color32::from_rgb(0x9f, 0xdc, 0x8c);
 
 pub(crate) struct Readout {
-    /// The spot that is probed, again whenever the world changes.
-    pub(crate) spot: Option<[f64; 2]>,
-    errand: Errand<Question, ([f64; 2], Probe)>,
-    asked: Option<Question>,
+    /// The point that is probed, again whenever the world changes.
+    pub(crate) position: Option<[f64; 2]>,
+    worker: Worker<ProbeRequest, ([f64; 2], Probe)>,
+    asked: Option<ProbeRequest>,
     answer: Option<Result<Probe>>,
 }
 
 impl Readout {
     pub(crate) fn new(wake: Wake) -> Self {
-        Self { spot: None, errand: prober(wake), asked: None, answer: None }
+        Self { position: None, worker: prober(wake), asked: None, answer: None }
     }
 
-    pub(crate) fn show(&mut self, ui: &mut Ui, world: &Kept, choice: &Choice) {
-        let Some(spot @ [x, y]) = self.spot else { return };
-        let (height, subject) = (choice.cut(world).map(|(_, level)| level), choice.subject(world));
-        let question = Question { world: world.clone(), spot, height, subject };
-        if self.asked.as_ref() != Some(&question) {
-            self.answer.take_if(|_| self.asked.as_ref().is_none_or(|asked| asked.spot != spot));
-            self.errand.ask(self.asked.insert(question).clone());
+    pub(crate) fn show(&mut self, ui: &mut Ui, world: &Kept, selection: &Selection) {
+        let Some(position @ [x, y]) = self.position else { return };
+        let (height, subject) = (selection.cut(world).map(|(_, level)| level), selection.subject(world));
+        let request = ProbeRequest { world: world.clone(), position, height, subject };
+        if self.asked.as_ref() != Some(&request) {
+            self.answer.take_if(|_| self.asked.as_ref().is_none_or(|asked| asked.position != position));
+            self.worker.submit(self.asked.insert(request).clone());
         }
         for answer in
-            self.errand.take().into_iter().filter(|it| !it.as_ref().is_ok_and(|(at, _)| *at != spot))
+            self.worker.take().into_iter().filter(|it| !it.as_ref().is_ok_and(|(at, _)| *at != position))
         {
             self.answer = Some(answer.map(|(_, probe)| probe));
         }
@@ -43,12 +43,12 @@ impl Readout {
                 {
                     ui.ctx().copy_text(probe.to_string());
                 }
-                self.spot.take_if(|_| ui.button("Close").clicked());
-                self.errand.doing().map(|doing| ui.weak(doing + "…"));
+                self.position.take_if(|_| ui.button("Close").clicked());
+                self.worker.status().map(|status| ui.weak(status + "…"));
             });
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| match &self.answer {
                 Some(Ok(probe)) => {
-                    let own = choice
+                    let own = selection
                         .stage
                         .as_ref()
                         .and_then(|(stage, _)| world.fingerprint_of(&format!("{stage}.")));

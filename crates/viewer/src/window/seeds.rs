@@ -8,33 +8,33 @@ use eframe::egui::{Button, Frame, Image, ScrollArea, TextureHandle, Ui, vec2};
 
 use super::controls::text_box;
 use super::map::texture;
-use crate::model::{Contact, Errand, Kept, Project, Wake, contact_sheet};
+use crate::model::{ContactSheetRequest, Kept, Project, Wake, Worker, contact_sheet};
 
 /// The seeds on one page.
 const PAGE: u64 = 12;
 const SIDE: f32 = 190.0;
 
 pub(crate) struct Seeds {
-    errand: Errand<Contact, (String, Picture, Option<Census>)>,
+    worker: Worker<ContactSheetRequest, (String, Picture, Option<Census>)>,
     page: u64,
     /// The world and the page that were asked for.
     asked: Option<(Kept, u64)>,
     maps: Vec<(String, TextureHandle, Option<Census>)>,
-    fault: Option<String>,
+    error: Option<String>,
 }
 
 impl Seeds {
     pub(crate) fn new(wake: Wake) -> Self {
-        Self { errand: contact_sheet(wake), page: 0, asked: None, maps: Vec::new(), fault: None }
+        Self { worker: contact_sheet(wake), page: 0, asked: None, maps: Vec::new(), error: None }
     }
 
-    pub(crate) fn doing(&self) -> Option<String> {
-        self.errand.doing()
+    pub(crate) fn status(&self) -> Option<String> {
+        self.worker.status()
     }
 
     pub(crate) fn pause(&mut self, project: &Project) {
-        if self.errand.doing().is_some() {
-            self.errand.ask(Contact::new(project, Vec::new(), Rect::new(0.0, 0.0, 0.0, 0.0)));
+        if self.worker.status().is_some() {
+            self.worker.submit(ContactSheetRequest::new(project, Vec::new(), Rect::new(0.0, 0.0, 0.0, 0.0)));
             self.asked = None;
         }
     }
@@ -65,17 +65,17 @@ impl Seeds {
         let seeds = |page: u64| (page * PAGE + 1..=(page + 1) * PAGE).map(|seed| seed.to_string());
         let wanted = project.world().map(|world| (world.clone(), self.page));
         if self.asked != wanted {
-            self.errand.ask(Contact::new(project, seeds(self.page).collect(), area));
-            (self.asked, self.fault) = (wanted, None);
+            self.worker.submit(ContactSheetRequest::new(project, seeds(self.page).collect(), area));
+            (self.asked, self.error) = (wanted, None);
             self.maps.retain(|(seed, ..)| seeds(self.page).any(|own| own == *seed));
         }
-        for result in self.errand.take() {
+        for result in self.worker.take() {
             match result {
                 Ok((seed, picture, census)) => {
                     self.maps.retain(|(own, ..)| *own != seed);
                     self.maps.push((seed, texture(ui, &picture), census));
                 }
-                Err(error) => self.fault = Some(error.to_string()),
+                Err(error) => self.error = Some(error.to_string()),
             }
         }
         let mut picked = None;
@@ -84,7 +84,7 @@ impl Seeds {
                 self.page -= u64::from(ui.add_enabled(self.page > 0, Button::new("Earlier seeds")).clicked());
                 self.page += u64::from(ui.button("Later seeds").clicked());
             });
-            self.fault.iter().for_each(|fault| drop(ui.colored_label(ui.visuals().error_fg_color, fault)));
+            self.error.iter().for_each(|error| drop(ui.colored_label(ui.visuals().error_fg_color, error)));
             let (columns, all) =
                 (((ui.available_width() / (SIDE + 16.0)) as usize).max(1), Vec::from_iter(seeds(self.page)));
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {

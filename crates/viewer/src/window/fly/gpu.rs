@@ -15,24 +15,24 @@ use eframe::wgpu::{
 use glam::{Vec3, vec3};
 
 use super::camera::{Camera, HALF_HEIGHT, axes};
-use super::lens::{Lens, gap};
+use super::frustum::{Frustum, gap};
 use super::pipelines::{COLOUR, DEPTH, Pipelines, SAMPLES, STRIDES, buffer};
-use crate::model::{Batch, Corner, Patch, Thing, corners};
+use crate::model::{Batch, GpuInstance, Patch, Vertex, vertices};
 
 /// Toward the sun, which stands in the west-south-west, 33 degrees up.
 const SUN: Vec3 = vec3(-0.775, -0.32, 0.545);
 const SHADOW_SIDE: u32 = 2048;
-/// The pixels across which a thing is drawn finely.
+/// The pixels across which an instance is drawn finely.
 const FINE: f32 = 30.0;
 /// The metres after which the ground's mottling repeats.
 const GRAIN_PERIOD: f64 = 1024.0;
 
 /// All that a picture follows from, but for the patches.
 #[derive(Clone, PartialEq)]
-pub(super) struct Shot {
+pub(super) struct FrameParameters {
     pub(super) camera: Camera,
     pub(super) size: [u32; 2],
-    /// The spot around which things are made.
+    /// The point around which instances are made.
     pub(super) focus: [f64; 2],
     /// The eye's metres above the ground.
     pub(super) altitude: f32,
@@ -40,13 +40,13 @@ pub(super) struct Shot {
     pub(super) reach: Option<f32>,
 }
 
-struct Held {
+struct GpuPatch {
     tops: Field,
     span: [f32; 2],
     batches: Vec<Batch>,
     numbers: Buffer,
     group: BindGroup,
-    things: Buffer,
+    instances: Buffer,
     bridges: Buffer,
 }
 
@@ -60,7 +60,7 @@ struct Target {
 
 pub(super) struct Gpu {
     state: RenderState,
-    /// The fewest pixels across which a thing is drawn.
+    /// The fewest pixels across which an instance is drawn.
     least: f32,
     pipelines: Pipelines,
     numbers: Buffer,
@@ -69,13 +69,13 @@ pub(super) struct Gpu {
     shadow: TextureView,
     /// The triangles of each look that has come up, coarse and fine.
     shapes: Vec<(Look, [Buffer; 2])>,
-    /// The thing that bridges are drawn as, since they are in place already.
+    /// The instance that bridges are drawn as, since they are in place already.
     unit: Buffer,
-    patches: BTreeMap<Tile, Held>,
+    patches: BTreeMap<Tile, GpuPatch>,
     target: Option<Target>,
     id: Option<TextureId>,
     /// What the picture shows, unless a patch has changed since.
-    drawn: Option<Shot>,
+    drawn: Option<FrameParameters>,
 }
 
 fn descriptor(
@@ -152,8 +152,13 @@ impl Gpu {
                 [BindingResource::TextureView(&shadow), BindingResource::Sampler(&comparing)],
             ),
         ];
-        let unit =
-            Thing { foot: [0.0; 3], width: 1.0, rotation: [0.0, 0.0, 0.0, 1.0], colour: [0; 4], sight: -1.0 };
+        let unit = GpuInstance {
+            foot: [0.0; 3],
+            width: 1.0,
+            rotation: [0.0, 0.0, 0.0, 1.0],
+            colour: [0; 4],
+            draw_distance: -1.0,
+        };
         let (unit, (shapes, patches, target, id, drawn)) =
             (buffer(device, BufferUsages::VERTEX, &[unit]), Default::default());
         Self { state, least, pipelines, numbers, groups, shadow, shapes, unit, patches, target, id, drawn }
@@ -167,11 +172,11 @@ impl Gpu {
     pub(super) fn swap(&mut self, hidden: &[Tile], shown: Vec<(Tile, Patch)>) {
         let RenderState { device, queue, .. } = &self.state;
         self.patches.retain(|tile, _| !hidden.contains(tile));
-        for (tile, Patch { grid, tops, span, colours, normals, things, batches, bridges, .. }) in shown {
+        for (tile, Patch { grid, tops, span, colours, normals, instances, batches, bridges, .. }) in shown {
             for Batch { look, .. } in &batches {
                 if self.shapes.iter().all(|(known, _)| known != look) {
                     let triangles = |fine: bool| {
-                        corners(&Shape::new(*look, fine, Key::default()), None).collect::<Vec<_>>()
+                        vertices(&Shape::new(*look, fine, Key::default()), None).collect::<Vec<_>>()
                     };
                     self.shapes.push((
                         *look,
@@ -199,27 +204,27 @@ impl Gpu {
                 &self.pipelines.layouts[1],
                 [numbers.as_entire_binding(), heights, colours, normals],
             );
-            let (things, bridges) = (
-                buffer(device, BufferUsages::VERTEX, &things),
+            let (instances, bridges) = (
+                buffer(device, BufferUsages::VERTEX, &instances),
                 buffer(device, BufferUsages::VERTEX, &bridges),
             );
-            self.patches.insert(tile, Held { tops, span, batches, numbers, group, things, bridges });
+            self.patches.insert(tile, GpuPatch { tops, span, batches, numbers, group, instances, bridges });
         }
         self.drawn = None;
     }
 
-    /// The height of the ground or the water at a spot, if a patch is there.
+    /// The height of the ground or the water at a point, if a patch is there.
     pub(super) fn top(&self, x: f64, y: f64) -> Option<f32> {
         self.patches
             .values()
-            .find(|held| held.tops.grid().area().contains(x, y))
-            .map(|held| held.tops.sample(x, y))
+            .find(|patch| patch.tops.grid().area().contains(x, y))
+            .map(|patch| patch.tops.sample(x, y))
     }
 
     /// Draws only if something has changed.
-    pub(super) fn draw(&mut self, shot: &Shot) -> TextureId {
+    pub(super) fn draw(&mut self, frame: &FrameParameters) -> TextureId {
         let RenderState { device, queue, renderer, .. } = self.state.clone();
-        let size = shot.size.map(|side| side.clamp(1, device.limits().max_texture_dimension_2d));
+        let size = frame.size.map(|side| side.clamp(1, device.limits().max_texture_dimension_2d));
         let target = self.target.take().filter(|target| target.size == size).unwrap_or_else(|| {
             let (picture, mut renderer) = (canvas(&device, size, COLOUR, 1), renderer.write());
             self.id.inspect(|old| renderer.free_texture(old));
@@ -227,16 +232,17 @@ impl Gpu {
             let drawn = canvas(&device, size, COLOUR, SAMPLES);
             Target { size, drawn, picture, depth: canvas(&device, size, DEPTH, SAMPLES) }
         });
-        if self.drawn.as_ref() != Some(shot) {
-            let (lenses, mut encoder) = (self.aim(shot), device.create_command_encoder(&Default::default()));
+        if self.drawn.as_ref() != Some(frame) {
+            let (frustums, mut encoder) =
+                (self.aim(frame), device.create_command_encoder(&Default::default()));
             let colour = wgpu::RenderPassColorAttachment {
                 view: &target.drawn,
                 resolve_target: Some(&target.picture),
                 ops: Default::default(),
                 depth_slice: None,
             };
-            for (lens, colours, view) in
-                [(&lenses[1], &[][..], &self.shadow), (&lenses[0], &[Some(colour)][..], &target.depth)]
+            for (frustum, colours, view) in
+                [(&frustums[1], &[][..], &self.shadow), (&frustums[0], &[Some(colour)][..], &target.depth)]
             {
                 let depth = wgpu::RenderPassDepthStencilAttachment {
                     view,
@@ -248,18 +254,18 @@ impl Gpu {
                     depth_stencil_attachment: Some(depth),
                     ..Default::default()
                 };
-                self.record(&mut encoder.begin_render_pass(&pass), shot, lens);
+                self.record(&mut encoder.begin_render_pass(&pass), frame, frustum);
             }
             queue.submit([encoder.finish()]);
-            self.drawn = Some(shot.clone());
+            self.drawn = Some(frame.clone());
         }
         self.target = Some(target);
         self.id.unwrap_or_default()
     }
 
-    /// Writes the numbers that the shader reads, and returns the camera's lens and the sun's.
-    fn aim(&self, shot @ Shot { camera, size, .. }: &Shot) -> [Lens; 2] {
-        let (own, sun, radius) = (camera.axes(), axes(-SUN), (3.0 * shot.altitude).max(130.0));
+    /// Writes the numbers that the shader reads, and returns the camera's frustum and the sun's.
+    fn aim(&self, frame @ FrameParameters { camera, size, .. }: &FrameParameters) -> [Frustum; 2] {
+        let (own, sun, radius) = (camera.axes(), axes(-SUN), (3.0 * frame.altitude).max(130.0));
         // The shadows move by whole texels and grow by whole octaves, or their edges would crawl.
         let radius = (radius as u32).min(1 << 20).next_power_of_two() as f32;
         let (wanted, texel) =
@@ -271,10 +277,10 @@ impl Gpu {
             size[1] as f32 / 2.0 / HALF_HEIGHT,
         );
         let (focus, sea) = (
-            camera.offset([shot.focus[0], shot.focus[1], 0.0]),
-            shot.sea.map_or(-1e30, |sea| sea - camera.eye.z as f32),
+            camera.offset([frame.focus[0], frame.focus[1], 0.0]),
+            frame.sea.map_or(-1e30, |sea| sea - camera.eye.z as f32),
         );
-        let haze = (25.0 * shot.altitude).max(40_000.0);
+        let haze = (25.0 * frame.altitude).max(40_000.0);
         let rows = [
             row(own[0], half[0]),
             row(own[1], half[1]),
@@ -283,7 +289,7 @@ impl Gpu {
             row(sun[1], texel as f32),
             row(SUN, 0.0),
             row(centre, sea),
-            [focus.x, focus.y, shot.reach.unwrap_or(1e30), haze],
+            [focus.x, focus.y, frame.reach.unwrap_or(1e30), haze],
             [
                 camera.eye.x.rem_euclid(GRAIN_PERIOD) as f32,
                 camera.eye.y.rem_euclid(GRAIN_PERIOD) as f32,
@@ -292,7 +298,7 @@ impl Gpu {
             ],
         ];
         self.state.queue.write_buffer(&self.numbers, 0, bytemuck::cast_slice(&rows));
-        for Held { tops, numbers, .. } in self.patches.values() {
+        for GpuPatch { tops, numbers, .. } in self.patches.values() {
             let grid = tops.grid();
             let rows = [
                 row(camera.offset([grid.x(0), grid.y(0), 0.0]), grid.step as f32),
@@ -301,28 +307,28 @@ impl Gpu {
             self.state.queue.write_buffer(numbers, 0, bytemuck::cast_slice(&rows));
         }
         [
-            Lens { axes: own, centre: Vec3::ZERO, half, focal, is_sun: false },
-            Lens { axes: sun, centre, half: [radius; 2], focal, is_sun: true },
+            Frustum { axes: own, centre: Vec3::ZERO, half, focal, is_sun: false },
+            Frustum { axes: sun, centre, half: [radius; 2], focal, is_sun: true },
         ]
     }
 
-    fn record(&self, pass: &mut RenderPass<'_>, shot: &Shot, lens: &Lens) {
+    fn record(&self, pass: &mut RenderPass<'_>, frame: &FrameParameters, frustum: &Frustum) {
         let (which, focus) =
-            (usize::from(lens.is_sun), shot.camera.offset([shot.focus[0], shot.focus[1], 0.0]));
+            (usize::from(frustum.is_sun), frame.camera.offset([frame.focus[0], frame.focus[1], 0.0]));
         pass.set_bind_group(0, &self.groups[0], &[]);
         pass.set_index_buffer(self.pipelines.indices.slice(..), wgpu::IndexFormat::Uint32);
-        if !lens.is_sun {
+        if !frustum.is_sun {
             pass.set_bind_group(2, &self.groups[1], &[]);
         }
-        for held in self.patches.values() {
-            let (grid, [least, most]) = (held.tops.grid(), held.span);
-            let (origin, area) = (shot.camera.offset([grid.x(0), grid.y(0), 0.0]), grid.area());
-            pass.set_bind_group(1, &held.group, &[]);
-            if let Some(far) = lens.distance(
+        for patch in self.patches.values() {
+            let (grid, [least, most]) = (patch.tops.grid(), patch.span);
+            let (origin, area) = (frame.camera.offset([grid.x(0), grid.y(0), 0.0]), grid.area());
+            pass.set_bind_group(1, &patch.group, &[]);
+            if let Some(far) = frustum.distance(
                 [vec3(0.0, 0.0, least), vec3(area.width() as f32, area.height() as f32, most)]
                     .map(|it| origin + it),
             ) {
-                let stride = (3.0 * self.least * far / lens.focal / grid.step as f32).max(1.0) as usize;
+                let stride = (3.0 * self.least * far / frustum.focal / grid.step as f32).max(1.0) as usize;
                 pass.set_pipeline(&self.pipelines.ground[which]);
                 pass.draw_indexed(
                     self.pipelines.meshes[(stride.ilog2() as usize).min(STRIDES - 1)].clone(),
@@ -330,36 +336,36 @@ impl Gpu {
                     0..1,
                 );
             }
-            pass.set_pipeline(&self.pipelines.things[which]);
-            let mut draw = |corners: &Buffer, things: wgpu::BufferSlice<'_>, count: u32| {
-                pass.set_vertex_buffer(0, corners.slice(..));
-                pass.set_vertex_buffer(1, things);
-                pass.draw(0..(corners.size() / size_of::<Corner>() as u64) as u32, 0..count);
+            pass.set_pipeline(&self.pipelines.instances[which]);
+            let mut draw = |vertices: &Buffer, instances: wgpu::BufferSlice<'_>, count: u32| {
+                pass.set_vertex_buffer(0, vertices.slice(..));
+                pass.set_vertex_buffer(1, instances);
+                pass.draw(0..(vertices.size() / size_of::<Vertex>() as u64) as u32, 0..count);
             };
-            for Batch { look, things, bounds, width, sight, .. } in &held.batches {
+            for Batch { look, instances, bounds, width, draw_distance, .. } in &patch.batches {
                 let (bounds, is_small) = (bounds.map(|it| origin + it), *width < 1.1);
                 let beside = gap(bounds, focus);
-                let Some(pixels) = lens.distance(bounds).map(|far| width * lens.focal / far) else {
+                let Some(pixels) = frustum.distance(bounds).map(|far| width * frustum.focal / far) else {
                     continue;
                 };
                 let Some((_, both)) = self.shapes.iter().find(|(known, _)| known == look) else { continue };
                 if pixels > self.least * if is_small { 4.0 } else { 1.0 }
-                    && beside.truncate().length() < *sight
-                    && !(is_small && lens.is_sun)
+                    && beside.truncate().length() < *draw_distance
+                    && !(is_small && frustum.is_sun)
                 {
-                    let is_fine = pixels > FINE * self.least * if lens.is_sun { 3.0 } else { 1.0 };
+                    let is_fine = pixels > FINE * self.least * if frustum.is_sun { 3.0 } else { 1.0 };
                     draw(
                         &both[usize::from(is_fine)],
-                        held.things.slice(u64::from(things.start) * size_of::<Thing>() as u64..),
-                        things.len() as u32,
+                        patch.instances.slice(u64::from(instances.start) * size_of::<GpuInstance>() as u64..),
+                        instances.len() as u32,
                     );
                 }
             }
-            if held.bridges.size() > 0 {
-                draw(&held.bridges, self.unit.slice(..), 1);
+            if patch.bridges.size() > 0 {
+                draw(&patch.bridges, self.unit.slice(..), 1);
             }
         }
-        if !lens.is_sun {
+        if !frustum.is_sun {
             pass.set_pipeline(&self.pipelines.sky);
             pass.draw(0..3, 0..1);
         }

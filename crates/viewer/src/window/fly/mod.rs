@@ -1,8 +1,8 @@
 //! The fly-through.
 
 mod camera;
+mod frustum;
 mod gpu;
-mod lens;
 mod pipelines;
 
 use camera::{Camera, HALF_HEIGHT};
@@ -10,9 +10,9 @@ use ecotone::{Rect as Area, Request, Source};
 use eframe::egui::{Color32, Key, Response, Sense, Ui, Vec2, vec2};
 use eframe::egui_wgpu::RenderState;
 use glam::{DVec3, Vec3};
-use gpu::{Gpu, Shot};
+use gpu::{FrameParameters, Gpu};
 
-use crate::model::{Flight, Kept, Sight, Wake};
+use crate::model::{Kept, SceneryStream, SceneryUpdate, Wake};
 use crate::window::map::{WHOLE, pin, tidy};
 use crate::window::notices::centred;
 
@@ -20,29 +20,29 @@ use crate::window::notices::centred;
 const EYE: f64 = 1.7;
 
 pub(crate) struct FlyView {
-    flight: Flight,
+    scenery: SceneryStream,
     state: Option<RenderState>,
     /// Made when it is first needed, because compiling shaders takes a moment.
     gpu: Option<Gpu>,
     camera: Camera,
     /// The map's area that the camera belongs to, and whether the camera has left it.
     from: Option<(Area, bool)>,
-    /// A spot whose height the eye has yet to be lifted by.
+    /// A point whose height the eye has yet to be lifted by.
     footing: Option<[f64; 2]>,
     /// The metres at which haze hides the scenery's edge, if it has one.
     reach: Option<f32>,
-    fault: Option<(Kept, String)>,
+    error: Option<(Kept, String)>,
 }
 
 impl FlyView {
     pub(crate) fn new(state: Option<RenderState>, wake: Wake) -> Self {
-        let (camera, (gpu, from, footing, reach, fault)) =
+        let (camera, (gpu, from, footing, reach, error)) =
             (Camera::over(Area::new(0.0, 0.0, 1.0, 1.0)), Default::default());
-        Self { flight: Flight::new(wake), state, gpu, camera, from, footing, reach, fault }
+        Self { scenery: SceneryStream::new(wake), state, gpu, camera, from, footing, reach, error }
     }
 
-    pub(crate) fn doing(&self) -> Option<String> {
-        self.flight.doing()
+    pub(crate) fn status(&self) -> Option<String> {
+        self.scenery.status()
     }
 
     /// Faces what the map shows, unless the map has not moved since the last flight.
@@ -59,9 +59,9 @@ impl FlyView {
         }
     }
 
-    /// Stops the work. Returns the spot that the camera has come to face, if it has moved.
+    /// Stops the work. Returns the point that the camera has come to face, if it has moved.
     pub(crate) fn pause(&mut self) -> Option<[f64; 2]> {
-        self.flight.pause();
+        self.scenery.pause();
         let (area, _) = self.from.filter(|(_, has_moved)| *has_moved)?;
         let [x, y] = self
             .camera
@@ -76,7 +76,7 @@ impl FlyView {
         self.gpu.as_ref()?.top(x, y)
     }
 
-    /// Returns the spot that was clicked, if one was.
+    /// Returns the point that was clicked, if one was.
     pub(crate) fn show(
         &mut self,
         ui: &mut Ui,
@@ -91,29 +91,30 @@ impl FlyView {
         // From high up, the detail goes where the camera looks and not under it.
         let DVec3 { x, y, .. } = self.camera.at(Vec3::Z.cross(self.camera.axes()[0]) * altitude);
         let focus = self.footing.unwrap_or([x, y]);
-        self.flight.follow(world, season, focus);
+        self.scenery.follow(world, season, focus);
 
         let gpu = match (&mut self.gpu, &self.state) {
             (Some(gpu), _) => gpu,
             (none, state) => none.insert(Gpu::new(state.clone()?)),
         };
-        for sight in self.flight.take() {
-            match sight {
-                Ok(Sight::Anew(reach)) => {
+        for update in self.scenery.take() {
+            match update {
+                Ok(SceneryUpdate::Reset(reach)) => {
                     gpu.clear();
                     self.reach = reach;
                 }
-                Ok(Sight::Swap(hidden, shown)) => gpu.swap(&hidden, shown),
-                Err(error) => self.fault = Some((world.clone(), error.to_string())),
+                Ok(SceneryUpdate::Swap(hidden, shown)) => gpu.swap(&hidden, shown),
+                Err(error) => self.error = Some((world.clone(), error.to_string())),
             }
             ui.ctx().request_repaint();
         }
         let size = [view.width(), view.height()].map(|side| (side * ui.pixels_per_point()).round() as u32);
-        let picture = gpu.draw(&Shot { camera: self.camera, size, focus, altitude, sea, reach: self.reach });
+        let picture =
+            gpu.draw(&FrameParameters { camera: self.camera, size, focus, altitude, sea, reach: self.reach });
         let painter = ui.painter_at(view);
         painter.image(picture, view, WHOLE, Color32::WHITE);
-        self.fault.take_if(|(own, _)| own != world);
-        self.fault.iter().for_each(|(_, fault)| centred(ui, view, fault));
+        self.error.take_if(|(own, _)| own != world);
+        self.error.iter().for_each(|(_, error)| centred(ui, view, error));
 
         let half = view.height() / 2.0;
         if let Some(point) = probed.and_then(|[x, y]| Some([x, y, self.top(x, y)?.into()])) {
@@ -142,14 +143,14 @@ impl FlyView {
                 ([Key::D, Key::ArrowRight], [Key::A, Key::ArrowLeft], right),
                 ([Key::E, Key::PageUp], [Key::Q, Key::PageDown], Vec3::Z),
             ];
-            let held = |keys: [Key; 2]| {
+            let pressed = |keys: [Key; 2]| {
                 f32::from(
                     keys.iter().any(|key| input.key_down(*key)) && !is_typing && !input.modifiers.command,
                 )
             };
             let heading = keys
                 .into_iter()
-                .fold(Vec3::ZERO, |sum, (more, less, axis)| sum + axis * (held(more) - held(less)));
+                .fold(Vec3::ZERO, |sum, (more, less, axis)| sum + axis * (pressed(more) - pressed(less)));
             (
                 heading,
                 input.stable_dt.min(0.25) * if input.modifiers.shift { 4.0 } else { 1.0 },

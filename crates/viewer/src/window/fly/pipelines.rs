@@ -8,7 +8,7 @@ use eframe::wgpu::{
     SamplerBindingType, TextureFormat, TextureSampleType, VertexBufferLayout, VertexStepMode,
 };
 
-use crate::model::{Corner, Patch, Thing};
+use crate::model::{GpuInstance, Patch, Vertex};
 
 pub(super) const COLOUR: TextureFormat = TextureFormat::Rgba8Unorm;
 pub(super) const DEPTH: TextureFormat = TextureFormat::Depth32Float;
@@ -25,7 +25,7 @@ pub(super) struct Pipelines {
     pub(super) sky: RenderPipeline,
     /// For the camera, and for the sun.
     pub(super) ground: [RenderPipeline; 2],
-    pub(super) things: [RenderPipeline; 2],
+    pub(super) instances: [RenderPipeline; 2],
     pub(super) indices: Buffer,
     pub(super) meshes: [Range<u32>; STRIDES],
 }
@@ -116,26 +116,26 @@ impl Pipelines {
         };
         let shapes = [
             Some(VertexBufferLayout {
-                array_stride: size_of::<Corner>() as u64,
+                array_stride: size_of::<Vertex>() as u64,
                 step_mode: VertexStepMode::Vertex,
                 attributes: &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Unorm8x4, 3 => Float32],
             }),
             Some(VertexBufferLayout {
-                array_stride: size_of::<Thing>() as u64,
+                array_stride: size_of::<GpuInstance>() as u64,
                 step_mode: VertexStepMode::Instance,
                 attributes: &wgpu::vertex_attr_array![4 => Float32x4, 5 => Float32x4, 6 => Unorm8x4, 7 => Float32],
             }),
         ];
         let (indices, meshes) = ground_meshes();
         Self {
-            sky: pipeline("sky_corner", Some("sky_pixel"), 1, &[]),
+            sky: pipeline("sky_vertex", Some("sky_pixel"), 1, &[]),
             ground: [
-                pipeline("ground_corner", Some("ground_pixel"), 3, &[]),
+                pipeline("ground_vertex", Some("ground_pixel"), 3, &[]),
                 pipeline("ground_shadow", None, 2, &[]),
             ],
-            things: [
-                pipeline("thing_corner", Some("thing_pixel"), 3, &shapes),
-                pipeline("thing_shadow", None, 2, &shapes),
+            instances: [
+                pipeline("instance_vertex", Some("instance_pixel"), 3, &shapes),
+                pipeline("instance_shadow", None, 2, &shapes),
             ],
             indices: buffer(device, BufferUsages::INDEX, &indices),
             meshes,

@@ -1,4 +1,4 @@
-// Ground, water, things and sky. Points are metres east, north and up from the eye. Colours are in linear light,
+// Ground, water, instances and sky. Points are metres east, north and up from the eye. Colours are in linear light,
 // with a gamma of 2, and follow those of `ecotone preview --camera`.
 
 struct Frame {
@@ -12,14 +12,14 @@ struct Frame {
     sun: vec4f,
     sun_centre: vec3f,
     sea: f32,
-    // The spot around which the scenery is made, and how far from it that ends.
+    // The point around which the scenery is made, and how far from it that ends.
     focus: vec2f,
     reach: f32,
     // The metres of air that hide two thirds of what is behind them.
     haze: f32,
     // The eye within the period of the ground's mottling.
     grain: vec2f,
-    // The fewest pixels across which a thing is drawn.
+    // The fewest pixels across which an instance is drawn.
     least: f32,
 }
 
@@ -96,7 +96,7 @@ fn water(point: vec3f, bed: vec3f, depth: f32, sun: f32) -> vec3f {
 }
 
 fn encoded(colour: vec3f) -> vec4f {
-    // Bright things roll off toward white, where a clamp would flatten them.
+    // Bright colours roll off toward white, where a clamp would flatten them.
     return vec4f(sqrt(1.08 * colour / pow(1.0 + colour * colour * colour, vec3f(1.0 / 3.0))), 1.0);
 }
 
@@ -113,7 +113,7 @@ struct Sky {
 }
 
 @vertex
-fn sky_corner(@builtin(vertex_index) number: u32) -> Sky {
+fn sky_vertex(@builtin(vertex_index) number: u32) -> Sky {
     let at = vec2f(f32(number & 1u), f32(number >> 1u)) * 4.0 - 1.0;
     return Sky(vec4f(at, 0.0, 1.0), frame.ahead.xyz + frame.right.xyz * frame.right.w * at.x + frame.up.xyz * frame.up.w * at.y);
 }
@@ -143,7 +143,7 @@ fn on_ground(number: u32) -> vec3f {
 }
 
 @vertex
-fn ground_corner(@builtin(vertex_index) number: u32) -> Ground {
+fn ground_vertex(@builtin(vertex_index) number: u32) -> Ground {
     let point = on_ground(number);
     return Ground(for_camera(point), point);
 }
@@ -172,16 +172,16 @@ fn ground_pixel(ground: Ground) -> @location(0) vec4f {
     return through_air(shown, point);
 }
 
-struct Corner {
+struct Vertex {
     @location(0) position: vec3f,
     @location(1) normal: vec3f,
     @location(2) colour: vec4f,
     @location(3) exposure: f32,
-    // Its thing's foot and width, turn, colour with a random number, and sight, which is under 0 for no limit.
+    // Its instance's foot and width, turn, colour with a random number, and draw distance, which is under 0 for no limit.
     @location(4) foot: vec4f,
     @location(5) turn: vec4f,
     @location(6) own: vec4f,
-    @location(7) sight: f32,
+    @location(7) draw_distance: f32,
 }
 
 struct Face {
@@ -195,29 +195,29 @@ fn turned(turn: vec4f, vector: vec3f) -> vec3f {
     return vector + 2.0 * cross(turn.xyz, cross(turn.xyz, vector) + turn.w * vector);
 }
 
-fn on_thing(corner: Corner) -> vec3f {
+fn on_instance(corner: Vertex) -> vec3f {
     let foot = tile.origin + corner.foot.xyz;
-    // Things thin out toward their limits, so that no line shows. Ground cover would be only noise at a pixel wide.
+    // Instances thin out toward their limits, so that no line shows. Ground cover would be only noise at a pixel wide.
     let margin = 0.55 + 0.45 * corner.own.a;
     let visible = corner.foot.w * frame.ahead.w / (frame.least * select(1.0, 4.0, corner.foot.w < 1.1));
-    let is_shown = corner.sight < 0.0 || (length(foot.xy - frame.focus) < margin * corner.sight && length(foot) < margin * visible);
+    let is_shown = corner.draw_distance < 0.0 || (length(foot.xy - frame.focus) < margin * corner.draw_distance && length(foot) < margin * visible);
     return foot + turned(corner.turn, corner.position) * select(0.0, corner.foot.w, is_shown);
 }
 
 @vertex
-fn thing_corner(corner: Corner) -> Face {
-    let point = on_thing(corner);
+fn instance_vertex(corner: Vertex) -> Face {
+    let point = on_instance(corner);
     let colour = mix(corner.own.rgb, corner.colour.rgb, corner.colour.a);
     return Face(for_camera(point), point, colour * colour * corner.exposure, max(dot(turned(corner.turn, corner.normal), frame.sun.xyz), 0.0));
 }
 
 @vertex
-fn thing_shadow(corner: Corner) -> @builtin(position) vec4f {
-    return for_sun(on_thing(corner));
+fn instance_shadow(corner: Vertex) -> @builtin(position) vec4f {
+    return for_sun(on_instance(corner));
 }
 
 @fragment
-fn thing_pixel(face: Face) -> @location(0) vec4f {
+fn instance_pixel(face: Face) -> @location(0) vec4f {
     // Leaves and walls in shade still catch light from the sunlit ground.
     return through_air(lit(face.albedo, 0.06 + (0.1 + 0.9 * face.facing) * sunlit(face.point, frame.sun.xyz), 1.0), face.point);
 }

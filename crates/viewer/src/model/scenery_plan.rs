@@ -5,23 +5,23 @@ use ecotone_runtime::scenery::roles::{colours_of, output};
 
 use super::kept::Kept;
 
-/// The first rings' radii in the world's steps, and the metres that a thing must be wide to be in each. Each further ring has twice the radius.
+/// The first rings' radii in the world's steps, and the metres that an instance must be wide to be in each. Each further ring has twice the radius.
 const RINGS: [(f64, f32); 4] = [(140.0, 0.0), (560.0, 1.1), (1500.0, 3.5), (4000.0, 3.5)];
-/// The most samples in a world whose fourth ring has things.
+/// The most samples in a world whose fourth ring has instances.
 const SMALL: usize = 1 << 25;
 
 /// Which outputs make the scenery, and how far each is seen.
 #[derive(Clone, PartialEq)]
-pub(super) struct Cast {
+pub(super) struct SceneryPlan {
     pub(super) about: About,
     pub(super) ground: String,
     pub(super) water: Option<String>,
     pub(super) colours: Option<String>,
-    /// Each ring's radius in metres, the least width of its things, and its outputs.
+    /// Each ring's radius in metres, the least width of its instances, and its outputs.
     pub(super) rings: Vec<(f64, f32, Vec<String>)>,
 }
 
-impl Cast {
+impl SceneryPlan {
     pub(super) fn of(world: &Kept) -> Result<Self> {
         let (about, step) = (world.about(), world.about().step);
         let all = world.plan(&Request::area(Rect::new(0.0, 0.0, step, step)))?;

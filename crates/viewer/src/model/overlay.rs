@@ -45,7 +45,7 @@ impl Stamp {
     }
 }
 
-pub(super) struct Shelf<'a> {
+pub(super) struct OverlayFiles<'a> {
     changes: &'a [Change],
     is_built_in: bool,
     stamps: RefCell<BTreeMap<PathBuf, Stamp>>,
@@ -53,7 +53,7 @@ pub(super) struct Shelf<'a> {
     read: RefCell<BTreeMap<PathBuf, (u128, Vec<u8>)>>,
 }
 
-impl<'a> Shelf<'a> {
+impl<'a> OverlayFiles<'a> {
     pub(super) fn new(changes: &'a [Change], is_built_in: bool) -> Self {
         Self { changes, is_built_in, stamps: RefCell::default(), read: RefCell::default() }
     }
@@ -71,7 +71,7 @@ impl<'a> Shelf<'a> {
     }
 }
 
-impl Files for Shelf<'_> {
+impl Files for OverlayFiles<'_> {
     fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
         if let Some((_, bytes)) = self.read.borrow().get(path) {
             return Ok(bytes.clone());
@@ -105,17 +105,17 @@ fn changed<'a>(
 
 /// Writes changes into their file, unless it is no longer the version that they were made to. Returns its new version.
 pub(super) fn save(path: &Path, changes: &[&Change]) -> Result<u128> {
-    let fault = |error: io::Error| Error::file(path, error);
+    let file_error = |error: io::Error| Error::file(path, error);
     // Through a link, so that it stays one.
-    let real = fs::canonicalize(path).map_err(fault)?;
+    let real = fs::canonicalize(path).map_err(file_error)?;
     let current = || {
-        let bytes = fs::read(&real).map_err(fault)?;
+        let bytes = fs::read(&real).map_err(file_error)?;
         match changes.iter().all(|change| change.version == xxh3_128(&bytes)) {
             true => Ok(bytes),
             false => Err(Error::file(path, "it has changed on disk, so it was not saved")),
         }
     };
-    let permissions = fs::metadata(&real).map_err(fault)?.permissions();
+    let permissions = fs::metadata(&real).map_err(file_error)?.permissions();
     if permissions.readonly() {
         return Err(Error::file(path, "it is read-only"));
     }

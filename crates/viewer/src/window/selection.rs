@@ -6,7 +6,7 @@ use crate::model::Kept;
 
 /// What the user has chosen to see.
 #[derive(Default)]
-pub(crate) struct Choice {
+pub(crate) struct Selection {
     /// A stage's name, and which of its outputs is drawn in place of the whole world, if one is.
     pub(crate) stage: Option<(String, Option<usize>)>,
     pub(crate) season: Option<f64>,
@@ -14,7 +14,7 @@ pub(crate) struct Choice {
     pub(crate) level: Option<f64>,
 }
 
-impl Choice {
+impl Selection {
     /// The name that requests the chosen output.
     pub(crate) fn subject(&self, world: &Kept) -> Option<String> {
         let (name, output) = self.stage.as_ref()?;

@@ -7,10 +7,10 @@ use ecotone::{About, Event, Layers, Plan, Rect, Result, Ring, Source, Streamer, 
 use ecotone_core::host::LayerType;
 use ecotone_render::Seasonal;
 
-use super::cast::Cast;
-use super::errand::{Errand, Line, Wake};
 use super::kept::Kept;
 use super::patch::Patch;
+use super::scenery_plan::SceneryPlan;
+use super::worker::{Wake, Worker, WorkerContext};
 
 /// The steps along a tile's side, in every ring.
 const TILE: f64 = Patch::SIDE as f64;
@@ -21,33 +21,33 @@ type Scene = (Kept, Option<f64>);
 
 /// A change to the scenery.
 #[non_exhaustive]
-pub enum Sight {
+pub enum SceneryUpdate {
     /// Drop every patch. What follows reaches this many metres, and has no edge to hide if that is `None`.
-    Anew(Option<f32>),
+    Reset(Option<f32>),
     /// Take out some patches, and then put in others.
     Swap(Vec<Tile>, Vec<(Tile, Patch)>),
 }
 
-/// Makes the patches around a spot, nearest first, and makes them again when the world changes.
-pub struct Flight {
-    errand: Errand<Option<Scene>, Sight>,
+/// Makes the patches around a point, nearest first, and makes them again when the world changes.
+pub struct SceneryStream {
+    worker: Worker<Option<Scene>, SceneryUpdate>,
     focus: Arc<Mutex<[f64; 2]>>,
     scene: Option<Scene>,
 }
 
-/// The newest of some worlds that have one cast, so that a streamer can go on from one to the next.
-struct Live {
+/// The newest of some worlds that have one scenery plan, so that a streamer can go on from one to the next.
+struct SwappableSource {
     about: About,
     scene: Mutex<Scene>,
 }
 
-impl Live {
+impl SwappableSource {
     fn scene(&self) -> Scene {
         self.scene.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 }
 
-impl Source for Live {
+impl Source for SwappableSource {
     fn about(&self) -> &About {
         &self.about
     }
@@ -72,77 +72,82 @@ impl Source for Live {
     }
 }
 
-struct Flown {
-    cast: Cast,
-    live: Arc<Live>,
+struct ActiveStream {
+    plan: SceneryPlan,
+    source: Arc<SwappableSource>,
     streamer: Streamer,
 }
 
-impl Flight {
-    /// It makes nothing until it is told what to [follow](Flight::follow).
+impl SceneryStream {
+    /// It makes nothing until it is told what to [follow](SceneryStream::follow).
     pub fn new(wake: Wake) -> Self {
-        let (focus, mut flown) = (Arc::new(Mutex::new([0.0; 2])), None);
+        let (focus, mut active) = (Arc::new(Mutex::new([0.0; 2])), None);
         let seen = Arc::clone(&focus);
-        let errand = Errand::start(wake, move |scene: Option<Scene>, line| {
-            scene.map_or(Ok(()), |scene| fly(scene, &mut flown, &seen, line))
+        let worker = Worker::start(wake, move |scene: Option<Scene>, context| {
+            scene.map_or(Ok(()), |scene| stream(scene, &mut active, &seen, context))
         });
-        Self { errand, focus, scene: None }
+        Self { worker, focus, scene: None }
     }
 
     /// Says which world to show at which time of year, and where the camera is. Call it each frame.
     pub fn follow(&mut self, world: &Kept, season: Option<f64>, focus: [f64; 2]) {
         *self.focus.lock().unwrap_or_else(PoisonError::into_inner) = focus;
-        self.ask(Some((world.clone(), season)));
+        self.request(Some((world.clone(), season)));
     }
 
     /// Stops the work, and keeps the patches.
     pub fn pause(&mut self) {
-        self.ask(None);
+        self.request(None);
     }
 
-    fn ask(&mut self, scene: Option<Scene>) {
+    fn request(&mut self, scene: Option<Scene>) {
         if self.scene != scene {
             self.scene = scene;
-            self.errand.ask(self.scene.clone());
+            self.worker.submit(self.scene.clone());
         }
     }
 
-    /// See [`Errand::take`].
-    pub fn take(&self) -> Vec<Result<Sight>> {
-        self.errand.take()
+    /// See [`Worker::take`].
+    pub fn take(&self) -> Vec<Result<SceneryUpdate>> {
+        self.worker.take()
     }
 
-    /// See [`Errand::doing`].
-    pub fn doing(&self) -> Option<String> {
-        self.errand.doing()
+    /// See [`Worker::status`].
+    pub fn status(&self) -> Option<String> {
+        self.worker.status()
     }
 }
 
-fn fly(
+fn stream(
     scene: Scene,
-    flown: &mut Option<Flown>,
+    active: &mut Option<ActiveStream>,
     focus: &Mutex<[f64; 2]>,
-    line: &Line<Option<Scene>, Sight>,
+    context: &WorkerContext<Option<Scene>, SceneryUpdate>,
 ) -> Result<()> {
-    let cast = Cast::of(&scene.0)?;
-    let Flown { cast, streamer, .. } = match flown.take().filter(|flown| flown.cast == cast) {
+    let plan = SceneryPlan::of(&scene.0)?;
+    let ActiveStream { plan, streamer, .. } = match active.take().filter(|active| active.plan == plan) {
         Some(mut same) => {
-            if same.live.scene() != scene {
-                *same.live.scene.lock().unwrap_or_else(PoisonError::into_inner) = scene;
+            if same.source.scene() != scene {
+                *same.source.scene.lock().unwrap_or_else(PoisonError::into_inner) = scene;
                 same.streamer.redo(Rect::new(f64::MIN, f64::MIN, f64::MAX, f64::MAX));
             }
-            flown.insert(same)
+            active.insert(same)
         }
         None => {
-            let (step, live) =
-                (cast.about.step, Arc::new(Live { about: cast.about.clone(), scene: Mutex::new(scene) }));
-            let rings = cast.rings.iter().zip(0..).map(|((radius, _, outputs), number)| {
+            let (step, source) = (
+                plan.about.step,
+                Arc::new(SwappableSource { about: plan.about.clone(), scene: Mutex::new(scene) }),
+            );
+            let rings = plan.rings.iter().zip(0..).map(|((radius, _, outputs), number)| {
                 Ring::new(*radius, step * f64::from(1_u32 << number)).only(outputs)
             });
-            let streamer = Streaming::new(TILE * step, rings).budget(BUDGET).start(Arc::clone(&live) as _)?;
-            let (reach, extent) = (cast.rings.last().map_or(0.0, |ring| ring.0), live.extent());
-            line.send(Sight::Anew((reach < extent.width().max(extent.height())).then_some(reach as f32)));
-            flown.insert(Flown { cast, live, streamer })
+            let streamer =
+                Streaming::new(TILE * step, rings).budget(BUDGET).start(Arc::clone(&source) as _)?;
+            let (reach, extent) = (plan.rings.last().map_or(0.0, |ring| ring.0), source.extent());
+            context.send(SceneryUpdate::Reset(
+                (reach < extent.width().max(extent.height())).then_some(reach as f32),
+            ));
+            active.insert(ActiveStream { plan, source, streamer })
         }
     };
     loop {
@@ -151,7 +156,7 @@ fn fly(
         for event in streamer.update(x, y) {
             match event {
                 Event::Hide(tile) => hidden.push(tile),
-                Event::Show(tile, layers) => match Patch::new(cast, tile.ring, &layers) {
+                Event::Show(tile, layers) => match Patch::new(plan, tile.ring, &layers) {
                     Ok(patch) => shown.push((tile, patch)),
                     Err(error) => done = Err(error),
                 },
@@ -160,13 +165,13 @@ fn fly(
             }
         }
         if !hidden.is_empty() || !shown.is_empty() {
-            line.send(Sight::Swap(hidden, shown));
+            context.send(SceneryUpdate::Swap(hidden, shown));
         }
         done?;
         match streamer.pending() {
-            0 => line.rest(),
-            count => line.say(format!("Making {count} tiles")),
+            0 => context.set_idle(),
+            count => context.set_status(format!("Making {count} tiles")),
         }
-        line.pause(Duration::from_millis(15))?;
+        context.pause(Duration::from_millis(15))?;
     }
 }

@@ -3,13 +3,13 @@
 use glam::Vec3;
 
 /// Points are offsets from the camera's eye.
-pub(super) struct Lens {
+pub(super) struct Frustum {
     /// To the right, up the picture, and ahead.
     pub(super) axes: [Vec3; 3],
     pub(super) centre: Vec3,
     /// Half the picture's width and height: in metres for the sun, and at 1 m ahead for the camera.
     pub(super) half: [f32; 2],
-    /// The camera's pixels across a thing 1 m wide, at 1 m.
+    /// The camera's pixels across an instance 1 m wide, at 1 m.
     pub(super) focal: f32,
     pub(super) is_sun: bool,
 }
@@ -19,8 +19,8 @@ pub(super) fn gap([low, high]: [Vec3; 2], point: Vec3) -> Vec3 {
     (low - point).max(point - high).max(Vec3::ZERO)
 }
 
-impl Lens {
-    /// The metres from the camera to a box. `None` if this lens sees none of it.
+impl Frustum {
+    /// The metres from the camera to a box. `None` if this frustum sees none of it.
     pub(super) fn distance(&self, bounds @ [low, high]: [Vec3; 2]) -> Option<f32> {
         let (middle, radius) = (low.midpoint(high) - self.centre, low.distance(high) / 2.0);
         let [right, up, ahead] = self.axes.map(|axis| axis.dot(middle));
