@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use ecotone::{Archive, Cache, Instances, Rect, Request, Simd, Source};
-use ecotone_viewer::model::{MapPass, MapRequest, Project, Worker, mapper};
+use ecotone::{Archive, Instances, Rect, Request, Simd, Source};
+use ecotone_viewer::model::{MapPass, MapRequest, Project, Worker, mapper, viewer_cache};
 
 use crate::measure::{SEEDS, write_world};
 
@@ -65,7 +65,7 @@ fn measure(seed: &str) -> Result<([f64; 4], usize)> {
     ecotone_pipelines::FILES
         .iter()
         .try_for_each(|(path, bytes)| fs::write(folder.path().join(path), bytes))?;
-    let (cache, start) = (Cache::default().with_archive(Runs(Arc::clone(&runs))), Instant::now());
+    let (cache, start) = (viewer_cache().with_archive(Runs(Arc::clone(&runs))), Instant::now());
     let path = folder.path().join(ecotone_pipelines::DEFAULT);
     let (mut project, maps) = (
         Project::open(Some(path), Some(seed.to_owned()), None, cache, Arc::new(|| ())),

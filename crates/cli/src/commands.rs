@@ -5,10 +5,9 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use clap::CommandFactory;
 use clap::error::ErrorKind;
-use ecotone::{FolderWriter, Shard, Source, World};
-use ecotone_core::host::StageKind;
-use ecotone_engine::reference;
+use ecotone::{FolderWriter, Registry, Shard, Source, World};
 use ecotone_export::{Export, NpyExport, Options};
+use ecotone_pipeline::reference;
 use ecotone_render::Canvas;
 use indicatif::DecimalBytes;
 
@@ -46,24 +45,7 @@ pub(crate) fn run(command: Command) -> Result<()> {
         Command::Diff { before, after, out, json, flags } => {
             queries::diff([&before, &after], &out, json, &flags)
         }
-        Command::Check { pipeline, overrides } => {
-            let world = load(Some(&pipeline), &overrides)?;
-            report_stale(&world, None)?;
-            let size = world
-                .about()
-                .area
-                .map_or("endless".to_owned(), |area| format!("{} x {} m", area.width(), area.height()));
-            say(format!(
-                "{} is sound: {size}; stages: {}; outputs: {}",
-                pipeline.display(),
-                world.stages().count(),
-                world.about().outputs.join(", ")
-            ));
-            if !world.assertions().is_empty() {
-                say("Its `asserts` need the world to be made; `ecotone test` judges them");
-            }
-            Ok(())
-        }
+        Command::Check { pipeline, overrides } => check(&load(Some(&pipeline), &overrides)?, &pipeline),
         Command::Test { pipeline, seeds, overrides, json, threads } => {
             start_threads(threads)?;
             queries::test(&pipeline, seeds.as_ref().map(|seeds| &seeds.0[..]), &overrides, json)
@@ -75,7 +57,7 @@ pub(crate) fn run(command: Command) -> Result<()> {
                 GraphFormat::Mermaid => world.to_mermaid(),
             })
         }
-        Command::Stages { markdown: true, .. } => print(&reference::page()),
+        Command::Stages { markdown: true, .. } => print(&reference::page(Registry::default().kinds())),
         Command::Stages { kind, .. } => print(&stages(kind.as_deref())?),
         Command::Completions { shell } => {
             // A program with stages of its own has another name.
@@ -85,6 +67,30 @@ pub(crate) fn run(command: Command) -> Result<()> {
             print(&String::from_utf8_lossy(&script))
         }
     }
+}
+
+fn check(world: &World, pipeline: &Path) -> Result<()> {
+    report_stale(world, None)?;
+    let size = world
+        .about()
+        .area
+        .map_or("endless".to_owned(), |area| format!("{} x {} m", area.width(), area.height()));
+    say(format!(
+        "{} is sound: {size}; stages: {}; outputs: {}",
+        pipeline.display(),
+        world.stages().count(),
+        world.about().outputs.join(", ")
+    ));
+    if !world.assertions().is_empty() {
+        say("Its `asserts` need the world to be made; `ecotone test` judges them");
+    }
+    if let kinds @ [_, ..] = &world.unversioned_kinds()[..] {
+        say(format!(
+            "Its fingerprint holds for this build alone, because these stages declare no `VERSION`: {}",
+            kinds.join(", ")
+        ));
+    }
+    print(&format!("fingerprint {:032x}\n", world.fingerprint()))
 }
 
 fn generate(world: &World, out: &Path, shard: Option<Shard>, flags: &RequestFlags) -> Result<()> {
@@ -157,7 +163,8 @@ fn export(input: &Input, options: Option<Options>, out: &Path, flags: &RequestFl
 }
 
 fn stages(name: Option<&str>) -> Result<String> {
-    let kinds = StageKind::all();
+    let registry = Registry::default();
+    let kinds = registry.kinds();
     let Some(name) = name else {
         let lines: String =
             kinds.iter().map(|kind| format!("{:<14}{}\n", kind.name(), reference::summary(kind))).collect();

@@ -6,8 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use ecotone::{Embedded, Files, Loader};
-use ecotone_core::host::StageKind;
+use ecotone::{Embedded, Files, Loader, Registry};
 use ecotone_store::{make_folder, write_whole};
 
 use crate::console::{say, wrote};
@@ -89,7 +88,8 @@ pub(crate) fn stage(folder: &Path, git: Option<String>, checkout: Option<PathBuf
             && !package.replace('_', "-").starts_with("ecotone-"),
         "Rust, Cargo or Ecotone has the name `{name}`; choose another"
     );
-    if StageKind::all().iter().any(|known| known.name() == kind) {
+    // It would shadow that one, which its own example may need.
+    if Registry::default().kinds().iter().any(|known| known.name() == kind) {
         bail!("there is a stage called `{kind}` already; choose another name");
     }
     let dependency = Dependency::choose(git.as_deref(), checkout, Origin::of_this_build())?;

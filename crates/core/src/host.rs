@@ -103,11 +103,6 @@ impl AnyJob {
         self.legends.get(output).or(self.legends.last()).cloned().unwrap_or_default()
     }
 
-    /// A region stage's step.
-    pub fn region(&self) -> Option<f64> {
-        if let Domain::Region(step) = self.domain { Some(step) } else { None }
-    }
-
     pub fn run(&self, call: Call<'_>) -> Result<(Vec<AnyLayer>, Messages)> {
         let messages = Mutex::default();
         let layers = (self.run)(&Context { call, messages: &messages })?;
@@ -136,7 +131,7 @@ pub struct StageKind {
     types: fn() -> Vec<LayerType>,
     build: fn(&Value, &mut Setup<'_>) -> Result<AnyJob>,
     version: Option<u32>,
-    package: &'static str,
+    package: fn() -> &'static str,
     is_replaceable: bool,
 }
 
@@ -144,7 +139,7 @@ inventory::collect!(StageKind);
 
 impl StageKind {
     #[doc(hidden)]
-    pub const fn of<S: Stage>(package: &'static str, is_replaceable: bool) -> Self {
+    pub const fn of<S: Stage>(is_replaceable: bool) -> Self {
         Self {
             settings: S::shape,
             section: S::Section::shape,
@@ -152,7 +147,7 @@ impl StageKind {
             types: S::Output::types,
             build: |settings, setup| Ok(S::deserialize(settings).map_err(Error::new)?.build(setup)?.erased),
             version: S::VERSION,
-            package,
+            package: || std::any::type_name::<S>().split("::").next().unwrap_or_default(),
             is_replaceable,
         }
     }
@@ -160,7 +155,7 @@ impl StageKind {
     /// Every kind that this program links, in order of name. A `Registry` says which of them pipelines get.
     pub fn all() -> Vec<&'static Self> {
         let mut kinds: Vec<_> = inventory::iter::<Self>().collect();
-        kinds.sort_by_cached_key(|kind| (kind.name(), kind.package));
+        kinds.sort_by_cached_key(|kind| (kind.name(), kind.package()));
         kinds
     }
 
@@ -178,9 +173,9 @@ impl StageKind {
         self.version
     }
 
-    /// The name of the crate that registered it.
+    /// The name of the crate that defines it, as Rust code spells that.
     pub fn package(&self) -> &'static str {
-        self.package
+        (self.package)()
     }
 
     /// Whether it gives way to another kind of the same name, as the built-in ones do.

@@ -103,10 +103,10 @@ tuples!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4
 #[macro_export]
 macro_rules! register_stage {
     (replaceable: $($stage:ty),+ $(,)?) => {
-        $($crate::register!(StageKind, $stage, env!("CARGO_PKG_NAME"), true);)+
+        $($crate::register!(StageKind, $stage, true);)+
     };
     ($($stage:ty),+ $(,)?) => {
-        $($crate::register!(StageKind, $stage, env!("CARGO_PKG_NAME"), false);)+
+        $($crate::register!(StageKind, $stage, false);)+
     };
 }
 

@@ -1,6 +1,17 @@
 //! Rules that are written once, and both place things and say why a spot has none.
+//!
+//! A second copy of the rules for `probe` would drift from the first. So a rule is a function that is generic over a
+//! [`Judge`], and tells it what share of the spots it leaves. The compiler makes two functions of it:
+//!
+//! | Judge | Runs | At a refusal | Its words |
+//! | --- | --- | --- | --- |
+//! | [`Placing`] | for every candidate of a world | stops, through `?` | are never formatted |
+//! | [`Verdict`] | for one probed spot | goes on, to find every reason | are kept |
 
 use std::fmt;
+
+/// A note never rounds its share to none or to all, which would read as a refusal or as nothing to note.
+const NOTED_PERCENT: [f32; 2] = [1.0, 99.0];
 
 /// Who a placing rule reports to: [`Placing`] while a world is made, or a [`Verdict`] while a spot is probed.
 ///
@@ -22,7 +33,7 @@ pub trait Judge {
     /// Is told that a rule leaves this share of the spots here. `why` is called only if that is under 1.
     fn hear(&mut self, share: f32, why: impl FnOnce() -> String);
 
-    /// Stops placing unless something that has been heard already holds.
+    /// `None` if a rule does not hold and the rest can be skipped. Use it after [`Judge::hear`], which gives the reason.
     #[inline(always)]
     fn pass(&self, holds: bool) -> Option<()> {
         (holds || Self::ASKS).then_some(())
@@ -86,25 +97,29 @@ impl Judge for Verdict {
     const ASKS: bool = true;
 
     fn hear(&mut self, share: f32, why: impl FnOnce() -> String) {
-        let (list, text) = match share {
-            ..=0.0 => (&mut self.refusals, why()),
-            ..1.0 => (&mut self.notes, format!("{} ({:.0}% left)", why(), (100.0 * share).clamp(1.0, 99.0))),
-            _ => return,
-        };
-        if !list.contains(&text) {
-            list.push(text);
+        if share <= 0.0 {
+            add_once(&mut self.refusals, why());
+        } else if share < 1.0 {
+            let [least, most] = NOTED_PERCENT;
+            let percent = (100.0 * share).clamp(least, most);
+            add_once(&mut self.notes, format!("{} ({percent:.0}% left)", why()));
         }
+    }
+}
+
+/// One rule may be heard several times for a kind, as for each biome that lists it.
+fn add_once(reasons: &mut Vec<String>, reason: String) {
+    if !reasons.contains(&reason) {
+        reasons.push(reason);
     }
 }
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.can_stand() {
-            true => {
-                write!(f, "{}: can stand here", self.kind)?;
-                self.notes.iter().try_for_each(|note| write!(f, "; {note}"))
-            }
-            false => write!(f, "{}: {}", self.kind, self.refusals.join("; ")),
+        if !self.can_stand() {
+            return write!(f, "{}: {}", self.kind, self.refusals.join("; "));
         }
+        write!(f, "{}: can stand here", self.kind)?;
+        self.notes.iter().try_for_each(|note| write!(f, "; {note}"))
     }
 }

@@ -16,24 +16,39 @@
 //!
 //! A [`World`] can be shared between threads. [`Loader`] changes the seed or reads embedded files,
 //! [`Folder`] reads a world that `ecotone generate` stored, and [`Streamer`] follows a player through either. [`Probe`], [`Search`] and [`Diff`] question them.
+//! All but the first two are cargo features, on by default: `store`, `runtime` and `questions`.
+//!
 //! To write a stage, see `ecotone_core`.
+
+#[cfg(feature = "questions")]
+mod questions;
+#[cfg(feature = "store")]
+mod store;
+mod world;
 
 pub use ecotone_core::{
     BiomeInstance, BiomeInstances, BiomeTable, Border, Cell, Cells, Colour, Entry, Field, Grid, Instance,
     Instances, Layer, Legend, Levels, Look, Mix, Path, Paths, Points, Pool, Raster, Rect, Regions, Season,
     Seasons, Seed, Simd, Site, Sites, Stack, Verdict, Vertex, Volume, Weights, Window, WorldInfo, Wrap,
 };
+pub use ecotone_edits::{Changes, Edit};
 pub use ecotone_engine::{
-    About, Archive, Assertion, Cache, Changes, Chunk, Disk, Edit, Embedded, Error, Files, Layers, Loader,
-    Measure, Model, ModelFile, Plan, Problem, Request, Result, Source, StageInfo, World,
+    About, Archive, Cache, Chunk, Error, Layers, Monitor, Plan, Progress, Registry, Request, Result, Role,
+    Roles, Source,
 };
-pub use ecotone_inquiry::{
+pub use ecotone_pipeline::{Assertion, Disk, Embedded, Files, Measure, Model, ModelFile, Problem};
+#[cfg(feature = "runtime")]
+pub use ecotone_runtime::{Event, Mesh, MeshVertex, Ring, Streamer, Streaming, Tile};
+#[cfg(feature = "store")]
+pub use ecotone_store::{CacheFolder, Folder, Shard};
+#[cfg(feature = "questions")]
+pub use questions::{
     Census, Conditions, Counts, Diff, Difference, Finding, Found, Probe, Reading, Samples, Search, Status,
     Stratum,
 };
-pub use ecotone_runtime::{Event, Ring, Streamer, Streaming, Tile};
-pub use ecotone_runtime::{Mesh, MeshVertex};
-pub use ecotone_store::{CacheFolder, Folder, FolderWriter, Shard, save_edits};
+#[cfg(feature = "store")]
+pub use store::{FolderWriter, save_edits};
+pub use world::{Loader, StageInfo, World};
 // Naming a crate is what links its stages.
 use {
     ecotone_biome_pool as _, ecotone_biomes as _, ecotone_caves as _, ecotone_details as _,

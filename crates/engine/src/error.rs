@@ -1,11 +1,9 @@
-//! What goes wrong, and where in which file.
+//! What can go wrong with a world.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-/// More would only hide the first.
-pub(crate) const MOST_PROBLEMS: usize = 100;
+use ecotone_pipeline::Problem;
 
 /// A result whose error is an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -32,16 +30,11 @@ pub enum Error {
         /// What happened.
         message: String,
     },
+    /// The work was stopped through its [`Monitor`](crate::Monitor).
+    Cancelled,
 }
 
 impl Error {
-    /// The first problems, in order of place.
-    pub(crate) fn load(mut problems: Vec<Problem>) -> Self {
-        problems.sort_by(|a, b| (&a.path, a.line, a.column).cmp(&(&b.path, b.line, b.column)));
-        problems.truncate(MOST_PROBLEMS);
-        Self::Load(problems)
-    }
-
     /// An [`Error::File`].
     pub fn file(path: &Path, message: impl fmt::Display) -> Self {
         Self::File { path: path.to_owned(), message: message.to_string() }
@@ -57,6 +50,7 @@ impl fmt::Display for Error {
             Self::Request(message) => f.write_str(message),
             Self::Stage { stage, message } => write!(f, "stage `{stage}`: {message}"),
             Self::File { path, message } => write!(f, "{}: {message}", path.display()),
+            Self::Cancelled => f.write_str("the work was cancelled"),
         }
     }
 }
@@ -70,80 +64,11 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {}
 
-/// A file's text, without a byte-order mark.
-#[derive(Debug)]
-pub(crate) struct Text {
-    pub(crate) path: PathBuf,
-    pub(crate) content: String,
-    /// Where each line starts.
-    lines: Vec<usize>,
-}
-
-impl Text {
-    pub(crate) fn new(path: &Path, content: String) -> Arc<Self> {
-        let lines = [0].into_iter().chain(content.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Arc::new(Self { path: path.to_owned(), content, lines })
-    }
-}
-
-/// A stretch of a file, in bytes.
-#[derive(Clone, Debug)]
-pub(crate) struct Spot {
-    pub(crate) text: Arc<Text>,
-    pub(crate) start: usize,
-    pub(crate) length: usize,
-}
-
-impl Spot {
-    /// All of a text that is in no file.
-    pub(crate) fn whole(path: &Path, content: &str) -> Self {
-        Self { text: Text::new(path, content.to_owned()), start: 0, length: content.len() }
-    }
-
-    pub(crate) fn as_str(&self) -> &str {
-        &self.text.content[self.start..][..self.length]
-    }
-
-    pub(crate) fn problem(&self, message: impl fmt::Display) -> Problem {
-        let number = self.text.lines.partition_point(|start| *start <= self.start);
-        let (lead, after) =
-            (&self.text.content[self.text.lines[number - 1]..self.start], &self.text.content[self.start..]);
-        // A long line is shown around the fault.
-        let shown_lead = lead[lead.char_indices().nth_back(99).map_or(0, |(at, _)| at)..].trim_start();
-        let rest: String = after.chars().take(100).take_while(|c| *c != '\n').collect();
-        let marked = self.as_str().chars().take(rest.chars().count()).count().max(1);
-        let line = format!("{shown_lead}{rest}").replace(char::is_control, " ");
-        Problem {
-            path: self.text.path.clone(),
-            line: number,
-            column: lead.chars().count() + 1,
-            message: message.to_string(),
-            excerpt: format!(
-                "    {line}\n    {}{}",
-                " ".repeat(shown_lead.chars().count()),
-                "^".repeat(marked)
-            ),
+impl From<ecotone_pipeline::Error> for Error {
+    fn from(error: ecotone_pipeline::Error) -> Self {
+        match error {
+            ecotone_pipeline::Error::Invalid(problems) => Self::Load(problems),
+            ecotone_pipeline::Error::File { path, message } => Self::File { path, message },
         }
-    }
-}
-
-/// An error or a warning about one place in a file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Problem {
-    /// The file.
-    pub path: PathBuf,
-    /// The line, from 1.
-    pub line: usize,
-    /// The column, in characters from 1.
-    pub column: usize,
-    /// What is wrong.
-    pub message: String,
-    excerpt: String,
-}
-
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}: {}\n{}", self.path.display(), self.line, self.column, self.message, self.excerpt)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ecotone_core::host::AnyLayer;
 use ecotone_core::{Layer, Window};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Named layers of one area.
 #[derive(Clone, Debug)]
@@ -33,7 +33,8 @@ impl Layers {
     }
 
     /// Puts a newer part of some of these layers in place of what they hold there.
-    pub(crate) fn patch(&mut self, part: &Self) {
+    #[doc(hidden)]
+    pub fn patch(&mut self, part: &Self) {
         for (name, layer) in self.layers.iter_mut() {
             part.layers.get(name).into_iter().for_each(|newer| layer.patch(self.window, newer, part.window));
         }
@@ -57,6 +58,11 @@ impl Layers {
         layer.get().ok_or_else(|| {
             Error::Request(format!("`{name}` has the layer type `{found}`, not `{}`", L::NAME))
         })
+    }
+
+    /// As [`Layers::get`], for an output that there may be none of, such as the one that plays a role.
+    pub fn get_optional<L: Layer>(&self, name: Option<&str>) -> Result<Option<&L>> {
+        name.map(|name| self.get(name)).transpose()
     }
 
     /// Each layer, in order of name.

@@ -1,34 +1,39 @@
-//! Loads a RON pipeline, orders its stages, and makes any area of its world.
+//! Compiles a pipeline to a graph, and makes any area of its world.
 //!
-//! The engine knows no stage by name. Games use it through the `ecotone` crate, which links the
-//! built-in stages.
+//! - A [`Registry`] says which kinds of stage there are.
+//! - A [`Graph`] is a pipeline with every stage built and joined. It never changes.
+//! - An [`Executor`] plans a request backward through the graph, runs it forward, and keeps what is costly in a [`Cache`].
+//!   A [`Monitor`] watches and cancels it.
+//! - [`Source`] is what the rest of Ecotone sees: something that answers a [`Request`] with [`Layers`].
+//!
+//! The engine knows no stage by name, and no RON. Games use it through the `ecotone` crate, which links the built-in stages.
 
-mod assertion;
+mod about;
 mod cache;
-mod diagram;
-mod edits;
 mod error;
-mod explain;
-mod files;
+mod executor;
+mod graph;
 mod layers;
-mod load;
-mod models;
-pub mod reference;
-mod regions;
+mod limits;
+mod monitor;
+mod registry;
 mod request;
-mod run;
+mod roles;
+mod schedule;
 mod source;
-pub mod tuning;
-mod world;
+#[cfg(test)]
+mod testing;
 
-pub use assertion::{Assertion, Measure};
+pub use about::About;
 pub use cache::{Archive, Cache};
-pub use edits::{Changes, Edit};
-pub use error::{Error, Problem, Result};
-pub use files::{Disk, Embedded, Files};
+pub use ecotone_pipeline::{Model, ModelFile};
+pub use error::{Error, Result};
+pub use executor::{Executor, ReadHook};
+pub use graph::{Graph, Hasher, Node, Port};
 pub use layers::Layers;
-pub use load::Loader;
-pub use models::{Model, ModelFile};
+pub use limits::{DEEP_CHUNK_SAMPLES, MAX_DISTANCE, MAX_HEIGHT};
+pub use monitor::{Monitor, Progress};
+pub use registry::Registry;
 pub use request::{Chunk, Plan, Request};
-pub use source::{About, Source};
-pub use world::{StageInfo, World};
+pub use roles::{Role, Roles};
+pub use source::Source;

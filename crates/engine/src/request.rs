@@ -1,30 +1,11 @@
 //! What is asked of a world, and how that divides into chunks.
 
 use ecotone_core::{Field, Grid, Layer, Rect, Weights, Window};
+use ecotone_pipeline::whole_steps;
 
-use crate::{About, Error, Result};
-
-/// The samples along a chunk's side unless the pipeline says otherwise.
-pub(crate) const CHUNK_SAMPLES: usize = 1024;
-/// Positions hold to a millimetre well beyond this many metres from the origin.
-pub(crate) const FARTHEST: f64 = 1e9;
-/// Heights are f32, which hold to a centimetre this many metres from 0.
-pub(crate) const HIGHEST: f64 = 1e5;
-
-/// The most samples in a request: 4 million km² at 1 m.
-const MOST_IN_PLAN: u64 = 1 << 42;
-
-/// The samples along the side of a chunk that has levels, unless the request says otherwise.
-pub(crate) const DEEP_CHUNK_SAMPLES: usize = 128;
-
-/// How many steps make a chunk's side.
-pub(crate) fn whole_steps(chunk: f64, step: f64) -> Result<usize, String> {
-    let steps = (chunk / step).round();
-    if !(1.0..=1e9).contains(&steps) || (chunk / step - steps).abs() > 1e-6 {
-        return Err(format!("a chunk of {chunk} m is not a whole number of {step} m steps"));
-    }
-    Ok(steps as usize)
-}
+use crate::about::About;
+use crate::error::{Error, Result};
+use crate::limits::{MAX_DISTANCE, MAX_HEIGHT, MAX_SAMPLES_IN_PLAN};
 
 /// What to make. By default, every output of the whole world at its own step.
 #[derive(Clone, Debug, Default)]
@@ -44,13 +25,13 @@ pub struct Request {
 
 impl Request {
     /// The most metres from the origin that an area may reach.
-    pub const FARTHEST: f64 = FARTHEST;
+    pub const FARTHEST: f64 = MAX_DISTANCE;
 
     /// Refuses a bottom and a top that no request may have.
     pub fn check_heights([bottom, top]: [f64; 2]) -> Result<()> {
         let fault =
-            || format!("the heights {bottom},{top} must run from bottom to top, within {HIGHEST} m of 0");
-        (bottom < top && bottom.abs().max(top.abs()) <= HIGHEST)
+            || format!("the heights {bottom},{top} must run from bottom to top, within {MAX_HEIGHT} m of 0");
+        (bottom < top && bottom.abs().max(top.abs()) <= MAX_HEIGHT)
             .then_some(())
             .ok_or_else(|| Error::Request(fault()))
     }
@@ -131,9 +112,11 @@ impl Plan {
                 "the world is endless, so say which area, such as --area 0,0,1024,1024".to_owned(),
             );
         };
-        if area.is_empty() || [area.x0, area.y0, area.x1, area.y1].iter().any(|edge| edge.abs() > FARTHEST) {
+        if area.is_empty()
+            || [area.x0, area.y0, area.x1, area.y1].iter().any(|edge| edge.abs() > MAX_DISTANCE)
+        {
             return refuse(format!(
-                "the area {area} must run from south-west to north-east, within {FARTHEST} m of the origin"
+                "the area {area} must run from south-west to north-east, within {MAX_DISTANCE} m of the origin"
             ));
         }
         if let Some(bounds) = about.world.bounds.filter(|_| about.world.extent().intersect(area).is_empty()) {
@@ -143,9 +126,9 @@ impl Plan {
         if !(0.001..=1e7).contains(&step) {
             return refuse(format!("the step must be from 0.001 to 10000000 m, not {step}"));
         }
-        if Grid::cover(area, step).len() as u64 > MOST_IN_PLAN {
+        if Grid::cover(area, step).len() as u64 > MAX_SAMPLES_IN_PLAN {
             return refuse(format!(
-                "the area {area} holds over {MOST_IN_PLAN} samples at a step of {step} m; use a smaller area or a coarser step"
+                "the area {area} holds over {MAX_SAMPLES_IN_PLAN} samples at a step of {step} m; use a smaller area or a coarser step"
             ));
         }
         request.heights.map(Request::check_heights).transpose()?;

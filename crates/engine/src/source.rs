@@ -1,46 +1,18 @@
 //! What a pipeline and a stored world have in common.
 
-use std::collections::BTreeMap;
-
 use ecotone_core::host::LayerType;
-use ecotone_core::{Grid, Legend, Levels, Rect, Verdict, Window, WorldInfo};
+use ecotone_core::{Grid, Legend, Levels, Rect, Verdict, Window};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use crate::request::DEEP_CHUNK_SAMPLES;
-use crate::{Chunk, Error, Layers, Model, Plan, Request, Result};
+use crate::about::About;
+use crate::error::{Error, Result};
+use crate::layers::Layers;
+use crate::limits::{DEEP_CHUNK_SAMPLES, MAX_SAMPLES};
+use crate::monitor::Monitor;
+use crate::request::{Chunk, Plan, Request};
+use crate::roles::Roles;
 
-/// The most samples that are held in one piece: 1 GB of heights.
-pub(crate) const MOST_SAMPLES: usize = 1 << 28;
-
-/// What a [`Source`] holds.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct About {
-    /// The seed, as text.
-    pub seed: String,
-    /// The world's bounds, step and sea.
-    pub world: WorldInfo,
-    /// The area that a request takes unless it names one.
-    pub area: Option<Rect>,
-    /// The step that a request takes unless it names one.
-    pub step: f64,
-    /// The samples along a chunk's side.
-    pub chunk: usize,
-    /// The outputs' names, in order.
-    pub outputs: Vec<String>,
-    /// The pipeline's `models`. [`About::model`] finds a kind's.
-    #[serde(default)]
-    pub models: BTreeMap<String, Model>,
-}
-
-impl About {
-    pub(crate) fn new(seed: String, world: WorldInfo, chunk: usize, outputs: Vec<String>) -> Self {
-        Self { seed, world, area: world.bounds, step: world.step, chunk, outputs, models: BTreeMap::new() }
-    }
-}
-
-/// Somewhere that areas of a world come from: a [`World`](crate::World), or a world folder.
+/// Somewhere that areas of a world come from: a `World`, or a world folder.
 pub trait Source: Sync {
     /// What it holds.
     fn about(&self) -> &About;
@@ -89,6 +61,25 @@ pub trait Source: Sync {
         Ok(Vec::new())
     }
 
+    /// Which of its outputs is the ground, which the water, and so on.
+    fn roles(&self) -> Roles {
+        roles_among(self, &self.about().outputs)
+    }
+
+    /// The roles among a plan's outputs alone, as its picture or its export sees them. A plan with no samples has none.
+    fn roles_in(&self, plan: &Plan) -> Roles {
+        match &plan.outputs {
+            _ if plan.window.grid.is_empty() => Roles::default(),
+            all if *all == self.about().outputs => self.roles(),
+            some => roles_among(self, some),
+        }
+    }
+
+    /// What its work reports to, and is cancelled by.
+    fn monitor(&self) -> Option<&Monitor> {
+        None
+    }
+
     /// Refuses a plan that it cannot carry out, and does the work that all its chunks share.
     fn prepare(&self, plan: &Plan) -> Result<()>;
 
@@ -99,7 +90,7 @@ pub trait Source: Sync {
     fn plan(&self, request: &Request) -> Result<Plan> {
         let mut plan = Plan::resolve(request, self.about())?;
         plan.outputs.iter().try_for_each(|name| self.layer_type(name).map(drop))?;
-        let levels = most_levels(self, &plan);
+        let levels = max_levels(self, &plan);
         if levels.is_some() && request.chunk.is_none() {
             plan.chunk = plan.chunk.min(DEEP_CHUNK_SAMPLES);
         }
@@ -124,11 +115,15 @@ pub trait Source: Sync {
         test: &(dyn Fn(&Chunk) -> bool + Sync),
         take: &(dyn Fn(Chunk, Layers) -> Result<()> + Sync),
     ) -> Result<()> {
+        self.monitor().inspect(|monitor| monitor.expect_chunks(plan.chunks().len()));
         self.prepare(plan)?;
-        plan.chunks()
-            .filter(test)
-            .par_bridge()
-            .try_for_each(|chunk| take(chunk, self.piece(&plan.outputs, chunk.window)?))
+        plan.chunks().par_bridge().try_for_each(|chunk| {
+            if test(&chunk) {
+                take(chunk, self.piece(&plan.outputs, chunk.window)?)?;
+            }
+            self.monitor().inspect(|monitor| monitor.finish_chunk());
+            Ok(())
+        })
     }
 
     /// Makes some outputs, or all if none is named, around one point: enough to ask each about it.
@@ -142,23 +137,33 @@ pub trait Source: Sync {
     fn generate(&self, request: &Request) -> Result<Layers> {
         let plan = self.plan(request)?;
         let grid = plan.window.grid;
-        check_piece([grid.width, grid.height, most_levels(self, &plan).unwrap_or(1)], "area")?;
+        check_piece([grid.width, grid.height, max_levels(self, &plan).unwrap_or(1)], "area")?;
+        self.monitor().inspect(|monitor| monitor.expect_chunks(plan.chunks().len()));
         self.prepare(&plan.in_one_piece())?;
-        let parts = plan.chunks().par_bridge().map(|chunk| self.piece(&plan.outputs, chunk.window));
+        let parts = plan.chunks().par_bridge().map(|chunk| {
+            let part = self.piece(&plan.outputs, chunk.window)?;
+            self.monitor().inspect(|monitor| monitor.finish_chunk());
+            Ok(part)
+        });
         Ok(Layers::stitch(plan.window, parts.collect::<Result<_>>()?))
     }
 }
 
-fn most_levels(source: &(impl Source + ?Sized), plan: &Plan) -> Option<usize> {
+fn roles_among(source: &(impl Source + ?Sized), outputs: &[String]) -> Roles {
+    let typed = outputs.iter().filter_map(|name| Some((name.as_str(), source.layer_type(name).ok()?.name)));
+    Roles::resolve(&typed.collect::<Vec<_>>())
+}
+
+fn max_levels(source: &(impl Source + ?Sized), plan: &Plan) -> Option<usize> {
     plan.outputs.iter().filter_map(|name| source.levels(name, plan.window)).map(|levels| levels.count).max()
 }
 
 fn check_piece([width, height, levels]: [usize; 3], smaller: &str) -> Result<()> {
-    if width.saturating_mul(height).saturating_mul(levels) <= MOST_SAMPLES {
+    if width.saturating_mul(height).saturating_mul(levels) <= MAX_SAMPLES {
         return Ok(());
     }
     let levels = if levels > 1 { format!(" x {levels}") } else { String::new() };
     Err(Error::Request(format!(
-        "{width} x {height}{levels} samples are over the {MOST_SAMPLES} that one piece can hold; use a smaller {smaller} or a coarser step"
+        "{width} x {height}{levels} samples are over the {MAX_SAMPLES} that one piece can hold; use a smaller {smaller} or a coarser step"
     )))
 }

@@ -10,7 +10,7 @@ use ecotone_engine::{Chunk, Error, Layers, Plan, Request, Result, Source};
 use ecotone_runtime::Mesh;
 use ecotone_store::file_stem;
 
-use crate::ground::{Ground, Roles};
+use crate::ground::{Ground, TerrainOutputs};
 use crate::instances::{Identifiers, InstanceLayer};
 use crate::note::{self, Note};
 use crate::npy::slices;
@@ -47,7 +47,7 @@ struct Gathered {
 pub struct Export {
     folder: PathBuf,
     scene: Scene,
-    roles: Roles,
+    roles: TerrainOutputs,
     plans: Vec<Plan>,
     unused: Vec<String>,
     gathered: Mutex<Gathered>,
@@ -57,7 +57,7 @@ impl Export {
     /// Checks a request, and starts its export into a folder.
     pub fn new(folder: &Path, source: &dyn Source, request: &Request, options: Options) -> Result<Self> {
         let (asked, refuse) = (source.plan(request)?, |message: String| Err(Error::Request(message)));
-        let (roles, window) = (Roles::new(source, &asked), asked.window);
+        let (roles, window) = (TerrainOutputs::new(source, &asked), asked.window);
         let (mut flat, mut deep, mut unused) = (Vec::new(), Vec::new(), Vec::new());
         let listed = [Volume::NAME, Instances::NAME, BiomeInstances::NAME, BiomeInstances::STACK];
         for name in &asked.outputs {

@@ -1,28 +1,27 @@
 //! The terrain of an export: its heights, paint, water and holes.
 
 use ecotone_core::host::AnyLayer;
-use ecotone_core::{Colour, Entry, Field, Grid, Layer, Mix, Raster, Rect, Weights};
-use ecotone_engine::{Plan, Source};
-use ecotone_runtime::scenery::roles::{TEXTURES, colours_of, output};
+use ecotone_core::{Colour, Entry, Field, Grid, Mix, Raster, Rect, Weights};
+use ecotone_engine::{Plan, Role, Source};
 
 /// Which outputs make the terrain.
-pub(crate) struct Roles {
+pub(crate) struct TerrainOutputs {
     pub(crate) heights: Option<String>,
     water: Option<String>,
     holes: Option<String>,
     paint: Option<String>,
+    is_textured: bool,
 }
 
-impl Roles {
+impl TerrainOutputs {
     pub(crate) fn new(source: &dyn Source, plan: &Plan) -> Self {
-        let [water, holes] = ["water", "holes"].map(|name| output(source, plan, Field::NAME, name, false));
-        let mut rest = plan.clone();
-        rest.outputs.retain(|name| ![&water, &holes].iter().any(|role| role.as_ref() == Some(name)));
+        let roles = source.roles_in(plan);
         Self {
-            heights: output(source, &rest, Field::NAME, "height", true),
-            water,
-            holes,
-            paint: colours_of(source, plan),
+            heights: roles.output(Role::Ground),
+            water: roles.output(Role::Water),
+            holes: roles.output(Role::Holes),
+            paint: roles.colours().map(str::to_owned),
+            is_textured: roles.has(Role::Textures),
         }
     }
 
@@ -62,7 +61,7 @@ fn at<T: Copy + Default>(raster: &Raster<T>, [column, row]: GridPoint) -> T {
 
 impl Ground {
     pub(crate) fn new(
-        roles: &Roles,
+        roles: &TerrainOutputs,
         sea: Option<f32>,
         mut take: impl FnMut(&str) -> Option<AnyLayer>,
     ) -> Option<Self> {
@@ -78,9 +77,8 @@ impl Ground {
         paints.extend(weights.is_none().then(|| Entry::new("ground", Colour([0x8f, 0xa8, 0x62]))));
         let range =
             heights.values().fold([f32::MAX, f32::MIN], |[low, high], it| [low.min(it), high.max(it)]);
-        let (mixes, textured) =
-            (weights.map(|all| all.mixes().clone()), roles.paint.as_deref() == Some(TEXTURES));
-        Some(Self { heights, water, holes, mixes, paints, places, textured, sea, range })
+        let mixes = weights.map(|all| all.mixes().clone());
+        Some(Self { heights, water, holes, mixes, paints, places, textured: roles.is_textured, sea, range })
     }
 
     pub(crate) fn grid(&self) -> Grid {

@@ -8,8 +8,7 @@ use ecotone_core::{
     BiomeInstances, BiomeTable, Cells, Colour, Field, Grid, Instances, Key, Layer, Legend, Look, Mix, Path,
     Paths, Raster, Sites, Weights, Window,
 };
-use ecotone_engine::{Layers, Plan, Source};
-use ecotone_runtime::scenery::roles::{TEXTURES, colours_of, output};
+use ecotone_engine::{Layers, Plan, Role, Source};
 
 use crate::frame::{Frame, MIN_VISIBLE, stand_in_of};
 use crate::labels::Labels;
@@ -52,6 +51,9 @@ pub struct Canvas {
     water: Option<String>,
     weights: Option<String>,
     biome_instances: Option<String>,
+    /// Whether the field is drawn as ground, and whether the colours are its paint.
+    is_ground: bool,
+    is_textured: bool,
     /// The output, if there is only one.
     alone: Option<String>,
     seed: String,
@@ -100,10 +102,13 @@ impl Canvas {
         let alone = (plan.outputs.len() == 1).then(|| plan.outputs[0].clone());
         let stand_in = alone.as_ref().and_then(|name| stand_in_of(source, name, plan));
         let shown_as = |layer: &str| alone.clone().filter(|_| stand_in == Some(layer));
-        let field = output(source, plan, Field::NAME, "height", true).or(shown_as(Field::NAME));
-        let weights = colours_of(source, plan).or(shown_as(Weights::NAME));
-        let water =
-            output(source, plan, Field::NAME, "water", false).filter(|water| Some(water) != field.as_ref());
+        let roles = source.roles_in(plan);
+        let field = roles.output(Role::Relief).or(shown_as(Field::NAME));
+        let weights = roles.colours().map(str::to_owned).or(shown_as(Weights::NAME));
+        let water = roles.water_over_relief().map(str::to_owned);
+        // A lone field is a picture of values, unless it is the ground or a stage's output of that name.
+        let is_named_ground = |name: &String| name.rsplit('.').next() == Some(Role::Ground.name());
+        let is_ground = field.as_ref().is_some_and(|name| alone.is_none() || is_named_ground(name));
         let grid = thinned(samples, stride);
         let base = BaseLayers {
             values: vec![0.0; if field.is_some() { grid.len() } else { 0 }],
@@ -120,7 +125,9 @@ impl Canvas {
             field,
             weights,
             water,
-            biome_instances: output(source, plan, BiomeInstances::NAME, "", true),
+            biome_instances: roles.output(Role::BiomeInstances),
+            is_ground,
+            is_textured: roles.has(Role::Textures),
             alone,
             seed: about.seed.clone(),
             sea_level: about.world.sea_level,
@@ -183,15 +190,15 @@ impl Canvas {
             frame: self.frame,
             grid: self.grid,
             field: self.field.as_deref(),
-            weights: self.weights.as_deref(),
-            is_alone: self.alone.is_some(),
+            is_ground: self.is_ground,
+            is_textured: self.is_textured,
             sea_level: self.sea_level,
             span: self.span,
         };
         let (mut map, key) = map::draw(&settings, collected.base);
         let mut labels = Labels::new(self.frame);
         let shown = |path: &Path| {
-            if path.is_water() { self.water.is_some() } else { self.weights.as_deref() == Some(TEXTURES) }
+            if path.is_water() { self.water.is_some() } else { self.is_textured }
         };
         lines::draw_paths(self.frame, &mut map, paths.values(), shown);
         if self.frame.text > 0 {

@@ -3,7 +3,6 @@
 use ecotone_core::math::smoothstep;
 use ecotone_core::{Field, Grid, Layer, Legend, Mix, Raster, Simd};
 use ecotone_runtime::scenery::colour::{self, LAND, Rgb, SEA, VALUES, hex, linear, mix, ramp, weathered};
-use ecotone_runtime::scenery::roles::TEXTURES;
 use ecotone_sampling::blur_whole;
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
@@ -57,11 +56,12 @@ pub(crate) struct Settings<'a> {
     pub(crate) frame: Frame,
     /// The samples that are kept of each raster.
     pub(crate) grid: Grid,
-    /// The outputs that give the ground's values and the colours.
+    /// The output that gives the values.
     pub(crate) field: Option<&'a str>,
-    pub(crate) weights: Option<&'a str>,
-    /// Whether it shows only one output.
-    pub(crate) is_alone: bool,
+    /// Whether the field is drawn as ground, and not as plain values.
+    pub(crate) is_ground: bool,
+    /// Whether the colours are the ground's own paint.
+    pub(crate) is_textured: bool,
     pub(crate) sea_level: Option<f32>,
     /// Values that the colours must span.
     pub(crate) span: Option<[f32; 2]>,
@@ -90,10 +90,7 @@ pub(crate) fn draw(settings: &Settings<'_>, layers: BaseLayers) -> (Picture, Key
         .fold(settings.span.map_or((f32::MAX, f32::MIN), Into::into), |(least, most), value| {
             (least.min(*value), most.max(*value))
         });
-    // A lone field is a picture of values, unless it is the ground.
-    let is_ground = settings
-        .field
-        .is_some_and(|name| !settings.is_alone || name == "height" || name.ends_with(".height"));
+    let is_ground = settings.is_ground;
     let sea = settings.sea_level.filter(|sea| is_ground && least < *sea);
     let floor = sea.unwrap_or(least);
 
@@ -212,7 +209,7 @@ impl<'a> Light<'a> {
         sea: Option<f32>,
         instance_tops: &[u64],
     ) -> Self {
-        let (frame, textured) = (settings.frame, settings.weights == Some(TEXTURES));
+        let (frame, textured) = (settings.frame, settings.is_textured);
         // Seen from far up, all ground is gentle, so a wide map is lit as if it were narrower.
         let (grid, pixel) = (ground.grid(), frame.pixel.min((frame.pixel * 16.0).sqrt()) as f32);
         let tops = ground.values().zip(instance_tops).map(|(ground, instance)| {

@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use ecotone_core::host::{AnyLayer, LayerType};
 use ecotone_core::math::{length, smoothstep};
 use ecotone_core::{
-    BiomeInstances, Colour, Entry, Field, Grid, Instances, Key, Layer, Legend, Look, Mix, Raster, Season,
-    Seasons, Weights, Window,
+    BiomeInstances, Colour, Entry, Field, Grid, Instances, Key, Legend, Look, Mix, Raster, Season, Seasons,
+    Weights, Window,
 };
-use ecotone_engine::{About, Error, Layers, Plan, Request, Result, Source};
-use ecotone_runtime::scenery::roles::{TEXTURES, layer, output};
+use ecotone_engine::{About, Error, Layers, Monitor, Plan, Request, Result, Role, Source};
 use ecotone_sampling::Noise;
 
 const SNOW: Colour = Colour([0xf2, 0xf5, 0xf8]);
@@ -24,6 +23,7 @@ pub struct Seasonal<'a> {
     seasons: Seasons,
     ground: Option<String>,
     biomes: Option<String>,
+    textures: Option<String>,
     biome_instances: Option<String>,
 }
 
@@ -34,15 +34,16 @@ impl<'a> Seasonal<'a> {
         let (x, y) = about.area.map_or((0.0, 0.0), |area| (area.x0, area.y0));
         let probe = ecotone_core::Rect::new(x, y, x + step, y + step);
         let all = source.plan(&Request::area(about.area.map_or(probe, |area| area.intersect(probe))))?;
-        let find = |layer: &str, usual: &str| output(source, &all, layer, usual, true);
-        let name = find(Seasons::NAME, "").ok_or_else(|| {
+        let roles = source.roles_in(&all);
+        let name = roles.output(Role::Seasons).ok_or_else(|| {
             Error::Request("a season needs an output from a `Seasons` stage, and there is none".to_owned())
         })?;
         Ok(Self {
             seasons: source.piece(std::slice::from_ref(&name), all.window)?.get::<Seasons>(&name)?.clone(),
-            ground: find(Field::NAME, "height"),
-            biomes: find(Weights::NAME, "biomes"),
-            biome_instances: find(BiomeInstances::NAME, ""),
+            ground: roles.output(Role::Relief),
+            biomes: roles.output(Role::Biomes),
+            textures: roles.output(Role::Textures),
+            biome_instances: roles.output(Role::BiomeInstances),
             source,
             time,
         })
@@ -77,6 +78,10 @@ impl Source for Seasonal<'_> {
         self.source.legend_of(name)
     }
 
+    fn monitor(&self) -> Option<&Monitor> {
+        self.source.monitor()
+    }
+
     fn prepare(&self, plan: &Plan) -> Result<()> {
         self.source.prepare(plan)
     }
@@ -91,14 +96,14 @@ impl Source for Seasonal<'_> {
         let support = self.source.piece(&names, around)?;
         let mut painter = SeasonPainter {
             seasonal: self,
-            ground: layer(&support, &self.ground)?,
-            biomes: layer(&support, &self.biomes)?,
-            biome_instances: layer(&support, &self.biome_instances)?,
+            ground: support.get_optional(self.ground.as_deref())?,
+            biomes: support.get_optional(self.biomes.as_deref())?,
+            biome_instances: support.get_optional(self.biome_instances.as_deref())?,
             drifts: Noise::fbm(Key::default(), 110.0, 4).down_to(window.grid.step),
             states: BTreeMap::new(),
         };
         let repaint = |(name, layer): (&str, &AnyLayer)| {
-            let is_ground = name == TEXTURES || self.biomes.as_deref() == Some(name);
+            let is_ground = [&self.textures, &self.biomes].iter().any(|role| role.as_deref() == Some(name));
             let repainted = match (layer.get::<Weights>(), layer.get::<Instances>()) {
                 (Some(weights), _) if is_ground => painter.ground(weights).map(AnyLayer::new),
                 (_, Some(instances)) if !instances.is_in_volume() => {

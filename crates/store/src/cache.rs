@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use ecotone_engine::{Archive, Cache, Error, Result};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::xxh3_64;
 
-use crate::build::BUILD;
 use crate::packing::{pack, unpack};
 
 /// Only files that end in this are ever removed.
@@ -34,14 +33,9 @@ impl CacheFolder {
         Self { limit: bytes, ..self }
     }
 
-    /// An entry's file, and the stamp of its checksum. Both go by the [`BUILD`], so that a rebuilt stage never
-    /// meets its old results.
-    fn entry(&self, key: u128) -> Result<(PathBuf, u64)> {
-        let build = *BUILD.as_ref().map_err(|error| {
-            Error::file(&self.path, format!("cannot tell which build this program is: {error}"))
-        })?;
-        let stamp = xxh3_64_with_seed(&key.to_le_bytes(), build);
-        Ok((self.path.join(format!("{key:032x}-{build:016x}.{EXTENSION}")), stamp))
+    /// An entry's file, and the stamp of its checksum, which ties its bytes to its name.
+    fn entry(&self, key: u128) -> (PathBuf, u64) {
+        (self.path.join(format!("{key:032x}.{EXTENSION}")), xxh3_64(&key.to_le_bytes()))
     }
 
     fn store(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -73,7 +67,7 @@ impl CacheFolder {
 
 impl Archive for CacheFolder {
     fn read(&self, key: u128) -> Result<Option<Vec<u8>>> {
-        let (path, stamp) = self.entry(key)?;
+        let (path, stamp) = self.entry(key);
         if !path.exists() {
             return Ok(None);
         }
@@ -84,11 +78,11 @@ impl Archive for CacheFolder {
     }
 
     fn has(&self, key: u128) -> bool {
-        self.entry(key).is_ok_and(|(path, _)| path.exists())
+        self.entry(key).0.exists()
     }
 
     fn write(&self, key: u128, bytes: &[u8]) -> Result<()> {
-        let (path, stamp) = self.entry(key)?;
+        let (path, stamp) = self.entry(key);
         let packed = pack(bytes, stamp).filter(|packed| packed.len() as u64 <= self.limit);
         packed
             .map_or(Ok(()), |packed| self.store(&path, &packed))

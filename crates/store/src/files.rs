@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use ecotone_engine::{Error, Result, World};
+use ecotone_engine::{Error, Result};
 use percent_encoding::percent_encode_byte;
 
 pub(crate) const PARTIAL: &str = "ecotone-partial";
@@ -126,11 +126,6 @@ pub fn remove_file(path: &Path) -> Result<()> {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::file(path, error)),
         _ => Ok(()),
     }
-}
-
-/// Writes a world's edits to a file, which keeps its old text until the new is whole.
-pub fn save_edits(world: &World, path: impl AsRef<Path>) -> Result<()> {
-    write_whole(path.as_ref(), world.edits_to_ron().as_bytes()).map(drop)
 }
 
 #[cfg(test)]

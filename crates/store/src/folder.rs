@@ -16,6 +16,7 @@ pub struct Folder {
     path: PathBuf,
     manifest: Manifest,
     layout: Layout,
+    fingerprint: u128,
 }
 
 impl Folder {
@@ -43,7 +44,14 @@ impl Folder {
             }
             *model = read;
         }
-        Ok(Self { path: path.to_owned(), manifest, layout })
+        let fingerprint = u128::from_str_radix(&manifest.fingerprint, 16)
+            .map_err(|_| Error::file(&path.join(manifest::FILE), "its fingerprint is damaged"))?;
+        Ok(Self { path: path.to_owned(), manifest, layout, fingerprint })
+    }
+
+    /// The `World::fingerprint` of the world that it was made from.
+    pub fn fingerprint(&self) -> u128 {
+        self.fingerprint
     }
 
     fn check(&self, outputs: &[String], window: Window) -> Result<()> {

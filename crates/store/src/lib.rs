@@ -2,7 +2,6 @@
 //!
 //! `docs/formats.md` describes the layout.
 
-mod build;
 mod cache;
 mod chunk;
 mod files;
@@ -14,7 +13,8 @@ mod shard;
 mod writer;
 
 pub use cache::{CacheFolder, with_usual_folder};
-pub use files::{Pending, Whole, file_stem, make_folder, remove_file, save_edits, write_whole};
+pub use files::{Pending, Whole, file_stem, make_folder, remove_file, write_whole};
 pub use folder::Folder;
+pub use manifest::Origin;
 pub use shard::Shard;
 pub use writer::{FolderWriter, PREVIEW};

@@ -4,15 +4,25 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use ecotone_core::Seed;
-use ecotone_engine::{About, Chunk, Error, Plan, Request, Result, Source, World};
+use ecotone_engine::{About, Chunk, Error, Plan, Request, Result, Source};
 use serde::{Deserialize, Serialize};
 
-use crate::Pending;
-use crate::build::BUILD;
+use crate::files::Pending;
 
 pub(crate) const FILE: &str = "manifest.json";
 const FORMAT: &str = "ecotone world";
 const VERSION: u32 = 1;
+
+/// What a folder is made from.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    /// The world.
+    pub source: &'a dyn Source,
+    /// A hash of all that its bits follow from, but for colours.
+    pub fingerprint: u128,
+    /// A hash of its colours, which chunks hold in their legends.
+    pub colours: u128,
+}
 
 /// What every version of the manifest starts with.
 #[derive(Debug, Serialize, Deserialize)]
@@ -27,10 +37,10 @@ pub(crate) struct Manifest {
     header: Header,
     /// False until every chunk is written.
     pub(crate) complete: bool,
-    /// [`World::fingerprint`], in hexadecimal.
-    fingerprint: String,
-    /// The [`BUILD`] that wrote it.
-    build: Option<String>,
+    /// [`Origin::fingerprint`], in hexadecimal.
+    pub(crate) fingerprint: String,
+    /// [`Origin::colours`], likewise. The first release wrote none.
+    colours: Option<String>,
     #[serde(flatten)]
     pub(crate) about: About,
     /// Each output's layer type.
@@ -41,7 +51,8 @@ pub(crate) struct Manifest {
 }
 
 impl Manifest {
-    pub(crate) fn new(world: &World, plan: &Plan) -> Result<Self> {
+    pub(crate) fn new(origin: Origin<'_>, plan: &Plan) -> Result<Self> {
+        let world = origin.source;
         let layer = |name: &String| Ok((name.clone(), world.layer_type(name)?.name.to_owned()));
         let heights = |name: &String| Some((name.clone(), plan.window.heights_for(world.heights(name))?));
         let mut about = world.about().clone();
@@ -50,8 +61,8 @@ impl Manifest {
         Ok(Self {
             header: Header { format: FORMAT.to_owned(), version: VERSION },
             complete: false,
-            fingerprint: format!("{:032x}", world.fingerprint()),
-            build: BUILD.as_ref().ok().map(|build| format!("{build:016x}")),
+            fingerprint: format!("{:032x}", origin.fingerprint),
+            colours: Some(format!("{:032x}", origin.colours)),
             about,
             layers: plan.outputs.iter().map(layer).collect::<Result<_>>()?,
             heights: plan.outputs.iter().filter_map(heights).collect(),
@@ -64,14 +75,17 @@ impl Manifest {
         let area = own.area.map(|area| area.to_string()).unwrap_or_default();
         let differences = [
             (own.seed != other.seed, format!("the seed `{}`", own.seed)),
-            (self.fingerprint != wanted.fingerprint, "another pipeline or other edits".to_owned()),
+            (
+                self.fingerprint != wanted.fingerprint,
+                "another pipeline, other edits or another version of a stage".to_owned(),
+            ),
             (own.area != other.area, format!("the area {area}")),
             (own.step != other.step, format!("a step of {} m", own.step)),
             (own.chunk != other.chunk, format!("chunks of {} m", own.chunk as f64 * own.step)),
             (own.outputs != other.outputs, format!("the outputs {}", own.outputs.join(","))),
             (self.heights != wanted.heights, "other heights".to_owned()),
             (own != other, "another pipeline".to_owned()),
-            (self.build != wanted.build, "another build of this program".to_owned()),
+            (self.colours != wanted.colours, "other colours".to_owned()),
         ];
         differences.into_iter().find_map(|(differs, what)| differs.then_some(what))
     }

@@ -7,12 +7,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use ecotone_core::Rect;
-use ecotone_engine::{Chunk, Error, Layers, Plan, Result, Source, World};
+use ecotone_engine::{Chunk, Error, Layers, Monitor, Plan, Result, Source};
 use rayon::prelude::*;
 
 use crate::files::PARTIAL;
 use crate::layout::{self, Layout, Part, model_path};
-use crate::manifest::{self, Manifest};
+use crate::manifest::{self, Manifest, Origin};
 use crate::{Pending, Shard, chunk, make_folder, remove_file};
 
 /// The name of a world folder's picture.
@@ -21,7 +21,7 @@ pub const PREVIEW: &str = "preview.png";
 /// A world folder that is being written. It reads as whole only after [`FolderWriter::finish`].
 pub struct FolderWriter<'a> {
     path: PathBuf,
-    world: &'a World,
+    world: &'a dyn Source,
     manifest: Manifest,
     layout: Layout,
     replaced: Option<String>,
@@ -30,11 +30,11 @@ pub struct FolderWriter<'a> {
 impl<'a> FolderWriter<'a> {
     /// Starts a folder for a plan, or takes up one that was started for the same world and plan.
     /// Another Ecotone world that is there is replaced; no other file ever is.
-    pub fn create(path: impl AsRef<Path>, world: &'a World, plan: &Plan) -> Result<Self> {
-        let mut writer = Self::new(path.as_ref(), world, plan)?;
+    pub fn create(path: impl AsRef<Path>, origin: Origin<'a>, plan: &Plan) -> Result<Self> {
+        let mut writer = Self::new(path.as_ref(), origin, plan)?;
         if writer.stored()?.is_none_or(|stored| stored.difference(&writer.manifest).is_some()) {
             // Whatever can fail without a chunk does so before the old world is touched.
-            world.prepare(plan)?;
+            writer.world.prepare(plan)?;
             if let Some(mut old) = writer.stored()? {
                 writer.replaced = old.difference(&writer.manifest);
                 // Its chunks go while the manifest is still theirs, so that a kill leaves none under the new one.
@@ -50,8 +50,8 @@ impl<'a> FolderWriter<'a> {
     }
 
     /// As [`FolderWriter::create`], for a folder that other programs may be writing too. It refuses another world.
-    pub fn join(path: impl AsRef<Path>, world: &'a World, plan: &Plan) -> Result<Self> {
-        let writer = Self::new(path.as_ref(), world, plan)?;
+    pub fn join(path: impl AsRef<Path>, origin: Origin<'a>, plan: &Plan) -> Result<Self> {
+        let writer = Self::new(path.as_ref(), origin, plan)?;
         if writer.stored()?.is_none() {
             make_folder(&writer.path)?;
             writer.manifest.pending(&writer.path)?.offer()?;
@@ -60,12 +60,13 @@ impl<'a> FolderWriter<'a> {
         Ok(writer)
     }
 
-    fn new(path: &Path, world: &'a World, plan: &Plan) -> Result<Self> {
+    fn new(path: &Path, origin: Origin<'a>, plan: &Plan) -> Result<Self> {
+        let world = origin.source;
         let layout = Layout::new(path, plan.clone(), plan.rim(|name| world.has_rim(name)));
         Ok(Self {
             path: path.to_owned(),
             world,
-            manifest: Manifest::new(world, plan)?,
+            manifest: Manifest::new(origin, plan)?,
             layout,
             replaced: None,
         })
@@ -118,6 +119,7 @@ impl<'a> FolderWriter<'a> {
     /// every chunk to `take`. Returns how many chunks it had to work on.
     pub fn bake(&self, shard: Option<Shard>, take: &(dyn Fn(&Layers) + Sync)) -> Result<usize> {
         let (plan, parts) = (self.layout.plan(), || self.layout.parts(self.test(shard)));
+        self.world.monitor().inspect(|monitor| monitor.expect_chunks(self.count(shard)));
         let lacks = |part: &Part| part.outputs.iter().any(|name| !self.layout.path(part, name).exists());
         if let Some(area) =
             parts().filter(lacks).map(|part| part.chunk.window.area).reduce(|a, b| Rect::union(&a, b))
@@ -129,9 +131,11 @@ impl<'a> FolderWriter<'a> {
         }
         make_folder(&self.layout.folder)?;
         let store = |part: Part| {
+            self.world.monitor().map(Monitor::check).transpose()?;
             let (layers, was_whole) = self.fill(&part)?;
             if !part.is_rim() {
                 take(&layers);
+                self.world.monitor().inspect(|monitor| monitor.finish_chunk());
             }
             Ok((!was_whole).then(|| self.layout.number(&part.chunk)))
         };

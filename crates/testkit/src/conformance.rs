@@ -5,6 +5,8 @@ use std::fmt;
 use ecotone::{Layers, Rect, Request, Simd, Source, Window, World};
 use ecotone_core::Seed;
 
+use crate::wrapping;
+
 /// A way of making an area that must not change it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -31,6 +33,9 @@ pub enum Trial {
     CoarseStep,
     /// Encoded and decoded.
     Storage,
+    /// In a world whose edges join, an area against its copy one period on. A stage that cannot repeat passes by
+    /// refusing such a world, with `Setup::refuse_wrapping`.
+    Wrapping,
 }
 
 /// How a pipeline broke the promise.
@@ -131,7 +136,8 @@ pub fn conformance(load: impl Fn() -> ecotone::Result<World> + Sync, area: Rect)
             .iter()
             .map(|(name, layer)| Ok((name.to_owned(), layer.layer_type().decode(&layer.encode())?)));
         bench.compare(whole, &Layers::new(whole.window(), stored.collect::<ecotone_core::Result<Vec<_>>>()?))
-    })
+    })?;
+    run(Trial::Wrapping, &|| wrapping::check(world, area))
 }
 
 struct Bench {
@@ -146,7 +152,7 @@ impl Bench {
     fn new(world: World, area: Rect) -> Result<Self, Failure> {
         let mut names = Vec::new();
         for ecotone::StageInfo { name: stage, kind, .. } in world.stages() {
-            if let Some(fault) = ecotone_engine::reference::faulty_defaults(kind).pop() {
+            if let Some(fault) = ecotone_pipeline::reference::faulty_defaults(kind).pop() {
                 return Err(fault.into());
             }
             // An output of the pipeline could hide a bare stage name, but not one that ends in a dot.

@@ -16,6 +16,7 @@
 
 mod conformance;
 mod snapshot;
+mod wrapping;
 
 pub use conformance::{Fault, Trial, conformance};
 use ecotone::{Embedded, Loader, Result, World};

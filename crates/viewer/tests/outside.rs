@@ -7,8 +7,8 @@ use ecotone::{Diff, Embedded, Loader, Probe, Rect, Request, World};
 use ecotone_core::bytes::{Reader, Writer};
 use ecotone_core::host::AnyLayer;
 use ecotone_core::{Field, Job, Layer, Result, Setup, Stage, Window, register_stage, settings};
-use ecotone_engine::tuning::{Value, outline};
-use ecotone_viewer::model::{Kept, MapRequest, mapper};
+use ecotone_pipeline::tuning::{Value, outline};
+use ecotone_viewer::model::{MapRequest, SharedWorld, mapper};
 
 #[derive(Clone)]
 struct Danger(Field);
@@ -65,7 +65,12 @@ fn load(text: &str) -> World {
 
 #[test]
 fn it_has_controls_a_map_a_probe_and_a_diff() {
-    let groups = outline(&Embedded(&[("p.ron", TEXT.as_bytes())]), "p.ron".as_ref()).unwrap();
+    let groups = outline(
+        &Embedded(&[("p.ron", TEXT.as_bytes())]),
+        "p.ron".as_ref(),
+        ecotone::Registry::default().kinds(),
+    )
+    .unwrap();
     let rate = &groups[1].controls[0];
     assert_eq!((rate.doc, rate.max, &rate.value), ("Per metre.", Some(5.0), &Some(Value::Number(1.0))));
     let steeper = load(&rate.address.rewrite(TEXT, &Value::Number(3.0)).unwrap());
@@ -76,7 +81,7 @@ fn it_has_controls_a_map_a_probe_and_a_diff() {
 
     let (maps, mut request) = (
         mapper(Arc::new(|| ())),
-        MapRequest::new(Kept::new(steeper, None), Rect::new(0.0, 0.0, 64.0, 64.0), 1.0),
+        MapRequest::new(SharedWorld::new(steeper), Rect::new(0.0, 0.0, 64.0, 64.0), 1.0),
     );
     request.subject = Some("peril.".to_owned());
     maps.submit(Some(request));

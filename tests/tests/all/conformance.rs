@@ -40,6 +40,8 @@ enum Mistake {
     Overreach,
     /// Makes NaN.
     NotFinite,
+    /// Neither repeats in a wrapping world nor refuses one.
+    NoWrap,
 }
 
 impl Stage for Faulty {
@@ -66,6 +68,7 @@ impl Stage for Faulty {
                 Mistake::Greedy => constant((input.grid().width - grid.width) as f32),
                 Mistake::Overreach => Field::from_fn(grid, |x, y| input.sample(x + 1.0, y)),
                 Mistake::NotFinite => constant(f32::NAN),
+                Mistake::NoWrap => Field::from_fn(grid, |x, y| input.sample(x, y) + 0.01 * x as f32),
             })
         }))
     }
@@ -212,6 +215,7 @@ fn faulty_stages_are_caught_and_named() {
         ("Greedy", Trial::Padding),
         ("Overreach", Trial::Whole),
         ("NotFinite", Trial::Whole),
+        ("NoWrap", Trial::Wrapping),
     ];
     mistakes.extend((ecotone::Simd::available().len() > 1).then_some(("Simd", Trial::Simd)));
     for (mistake, trial) in mistakes {

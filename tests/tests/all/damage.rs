@@ -2,12 +2,12 @@
 
 use std::fs;
 
-use ecotone::{Embedded, Folder, Loader, Probe, Request, Seed, Source};
+use ecotone::Seed;
 use ecotone_core::Key;
+use ecotone_fuzz::TARGETS;
 
-use crate::command::Scratch;
-use crate::compatibility::stored;
 use crate::random::{cases, pick};
+use crate::repository;
 
 const WORDS: &str = r#"( ) [ ] { } , : " \ - 0 -1 1e12 1e-12 1e999 NaN 4294967296 18446744073709551615 None Some( null true é // /* r#" ' ."#;
 
@@ -35,60 +35,47 @@ fn damaged(bytes: &[u8], key: Key) -> Vec<u8> {
 }
 
 #[test]
-fn a_damaged_pipeline_biome_or_list_of_edits_loads_or_is_refused() {
-    let names = ["world.ron", "base.ron", "down.ron", "edits.ron"];
-    let whole = names.map(|name| fs::read(stored(name)).unwrap());
-    let mut refused = 0;
-    for case in cases(0..400) {
-        println!("case {case}");
-        let (key, mut texts) = (Seed::new("damage").key("text").with(case), whole.clone());
-        let at = *pick(key.with(9), &[0, 0, 1, 1, 1, 2, 3]);
-        texts[at] = damaged(&texts[at], key);
-        let files: Vec<_> = names.into_iter().zip(texts.iter().map(Vec::as_slice)).collect();
-        if let Err(error) = Loader::new().files(&Embedded(&files)).edits("edits.ron").load("world.ron") {
-            assert!(!error.to_string().contains("panicked"), "case {case}: {error}");
-            refused += 1;
+fn each_parser_refuses_a_damaged_file_or_gives_something_that_can_be_used() {
+    for target in TARGETS {
+        let samples = (target.samples)();
+        assert!(samples.iter().all(|sample| (target.run)(sample)), "{}", target.name);
+        let mut refused = 0;
+        for case in cases(0..400) {
+            println!("{} case {case}", target.name);
+            let key = Seed::new("damage").key(target.name).with(case);
+            refused += usize::from(!(target.run)(&damaged(pick::<Vec<u8>>(key.with(9), &samples), key)));
         }
+        assert!(refused > 0, "{}", target.name);
     }
-    assert!(refused > 0);
 }
 
 #[test]
-fn a_damaged_manifest_opens_or_is_refused() {
-    let scratch = Scratch::new();
-    fs::create_dir_all(scratch.path("world/chunks")).unwrap();
-    for file in fs::read_dir(stored("world/chunks")).unwrap().map(Result::unwrap) {
-        fs::copy(file.path(), scratch.path("world/chunks").join(file.file_name())).unwrap();
-    }
-    let (whole, mut opened) = (fs::read(stored("world/manifest.json")).unwrap(), 0);
-    for case in cases(0..300) {
-        println!("case {case}");
-        let key = Seed::new("damage").key("manifest").with(case);
-        fs::write(scratch.path("world/manifest.json"), damaged(&whole, key)).unwrap();
-        let Ok(folder) = Folder::open(scratch.path("world")) else { continue };
-        let middle = folder.extent().middle();
-        opened += usize::from(
-            folder.generate(&Request::default()).is_ok() & Probe::at(&folder, middle, None, &[]).is_ok(),
-        );
-    }
-    assert!(opened > 0);
-}
-
-/// A checksum stops damage by accident, so this goes behind it. The cases after the usual ones once panicked.
-#[test]
-fn a_damaged_layer_is_refused_or_can_be_used() {
-    let layers = Folder::open(stored("world")).unwrap().generate(&Request::default()).unwrap();
-    let all: Vec<_> = layers.iter().map(|(_, layer)| (layer.layer_type(), layer.encode())).collect();
-    let (window, mut read) = (layers.window(), 0);
-    for case in cases(0..1500).chain([3377, 13_679, 1_204_509]) {
-        println!("case {case}");
+fn dump_old() {
+    let all: Vec<_> = (TARGETS[3].samples)();
+    fs::create_dir_all(repository("tests/fuzz/findings/chunk")).unwrap();
+    for case in [3377, 13_679, 1_204_509] {
         let key = Seed::new("damage").key("layer").with(case);
-        let (layer_type, bytes) = pick(key.with(9), &all);
-        if let Ok(layer) =
-            layer_type.decode(&damaged(bytes, key)).and_then(|it| it.verify(window.grid).map(|()| it))
-        {
-            read += usize::from(!layer.cut(window).encode().is_empty());
+        let s = pick(key.with(9), &all);
+        let at = s.iter().position(|b| *b == b'\n').unwrap() + 1;
+        fs::write(
+            repository("tests/fuzz/findings/chunk")
+                .join(format!("{}-{case}", String::from_utf8_lossy(&s[..at - 1]).replace(' ', "-"))),
+            [&s[..at], &damaged(&s[at..], key)].concat(),
+        )
+        .unwrap();
+    }
+}
+
+#[test]
+fn what_fuzzing_found_stays_mended() {
+    let mut count = 0;
+    for target in TARGETS {
+        for file in fs::read_dir(repository("tests/fuzz/findings").join(target.name)).into_iter().flatten() {
+            let path = file.unwrap().path();
+            println!("{}", path.display());
+            (target.run)(&fs::read(path).unwrap());
+            count += 1;
         }
     }
-    assert!(read > 0);
+    assert!(count > 0);
 }

@@ -1,10 +1,11 @@
 //! Pipelines that include others, and values that are set by their paths.
 
 use ecotone::{Embedded, Loader, Result, Source, World};
-use ecotone_engine::tuning::{Value, outline};
+use ecotone_pipeline::tuning::Value;
 
 use crate::assert_mentions;
 use crate::command::Scratch;
+use crate::outline;
 
 const BASE: &str = r#"Pipeline(version: 1, seed: 1, world: (size: Metres(64, 64)), biomes: ["lea.ron"],
     stages: {

@@ -18,11 +18,13 @@ mod habitats;
 mod heightmaps;
 mod includes;
 mod island;
+mod keys;
 mod limits;
 mod loading;
 mod locate;
 mod manual;
 mod mishaps;
+mod monitor;
 mod ooze;
 mod painted;
 mod pinned;
@@ -37,14 +39,16 @@ mod stamps;
 mod starting;
 mod store;
 mod streaming;
-mod studio;
+mod tiles;
 mod tuning;
 mod underground;
+mod viewer;
 mod wrapping;
 
 use std::path::{Path, PathBuf};
 
-use ecotone::{Field, Layers, Rect, Request, Source};
+use ecotone::{Field, Files, Layers, Rect, Registry, Request, Source};
+use ecotone_pipeline::tuning::Group;
 use ecotone_testkit::from_text;
 
 /// A file of this repository.
@@ -66,6 +70,11 @@ fn biome(name: &str, sections: &str) -> String {
 
 fn reseeded(pipeline: &str, seed: u32) -> String {
     pipeline.replacen("seed: 1", &format!("seed: {seed}"), 1)
+}
+
+/// The controls of a pipeline.
+fn outline(files: &dyn Files, path: &Path) -> Option<Vec<Group>> {
+    ecotone_pipeline::tuning::outline(files, path, Registry::default().kinds())
 }
 
 fn square(half: f64) -> Rect {

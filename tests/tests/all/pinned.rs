@@ -1,4 +1,7 @@
 //! Every bit that each built-in stage makes, pinned in `tests/pinned.txt`.
+//!
+//! Each digest stands beside the key that its result is cached under. `ECOTONE_PIN=1` writes the file again, but never
+//! puts another digest beside the same key: a stage whose output moves must raise its `VERSION`.
 
 use std::fs;
 
@@ -24,7 +27,7 @@ fn worlds() -> [(&'static str, World, Rect); 6] {
     .map(|(name, world, area)| (name, world.unwrap(), area))
 }
 
-/// A line for each stage: its kind, where it is, and a digest of all its outputs at full detail and at a coarse step.
+/// A line for each stage: its kind, where it is, its key, and a digest of all its outputs at full detail and at a coarse step.
 fn lines(name: &str, world: &World, area: Rect) -> Vec<String> {
     let request = Request::area(area).only(world.stages().flat_map(|stage| stage.outputs));
     let results = [request.clone(), request.step(5.0)].map(|request| world.generate(&request).unwrap());
@@ -37,7 +40,9 @@ fn lines(name: &str, world: &World, area: Rect) -> Vec<String> {
             }
         }
         let place = format!("{name}/{}", stage.name.replace(' ', "-"));
-        lines.push(format!("{} {place} {:016x}\n", stage.kind.name(), digest.digest()));
+        assert!(stage.kind.version().is_some(), "{} has no version", stage.kind.name());
+        let key = world.fingerprint_of(&stage.outputs[0]).unwrap() as u32;
+        lines.push(format!("{} {place} {key:08x} {:016x}\n", stage.kind.name(), digest.digest()));
     }
     lines
 }
@@ -48,6 +53,12 @@ fn every_stage_makes_the_bits_that_are_pinned() {
         worlds().iter().flat_map(|(name, world, area)| lines(name, world, *area)).collect();
     found.sort();
     let path = repository("tests/pinned.txt");
+    let pinned = fs::read_to_string(&path).unwrap();
+    let moved = Vec::from_iter(found.iter().filter(|line| {
+        let (keyed, _) = line.rsplit_once(' ').unwrap();
+        pinned.contains(keyed) && !pinned.contains(*line)
+    }));
+    assert!(moved.is_empty(), "these moved under the same key, so raise their `VERSION`: {moved:#?}");
     if std::env::var_os("ECOTONE_PIN").is_some() {
         fs::write(&path, found.concat()).unwrap();
     }

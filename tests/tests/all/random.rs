@@ -9,11 +9,12 @@ use std::time::Duration;
 
 use ecotone::{Embedded, Loader, Rect, Request, Seed, Source, World};
 use ecotone_core::Key;
-use ecotone_engine::tuning::{Control, Value, outline};
+use ecotone_pipeline::tuning::{Control, Value};
 use ecotone_testkit::conformance;
 
 use crate::conformance::{EVERYTHING, bumps, map};
 use crate::island::ISLE;
+use crate::outline;
 use crate::underground::DEEP;
 
 /// Between them they have every stage. Each comes with an area that is quick to make.

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use ecotone::{Colour, Disk, Embedded};
-use ecotone_engine::tuning::{Control, Group, Value, outline};
+use ecotone_pipeline::tuning::{Control, Group, Value};
 
+use crate::outline;
 use crate::repository;
 
 const TEXT: &str = r##"// Førest, by me.

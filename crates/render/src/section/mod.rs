@@ -5,13 +5,10 @@ mod tile;
 use std::collections::BTreeMap;
 
 use ecotone_core::math::libm;
-use ecotone_core::{
-    BiomeInstances, Entry, Field, Instances, Layer, Legend, Rect, Slice, Volume, Weights, Window,
-};
-use ecotone_engine::{Error, Plan, Request, Result, Source};
-use ecotone_runtime::scenery::roles::output;
+use ecotone_core::{Entry, Instances, Legend, Rect, Window};
+use ecotone_engine::{Error, Plan, Request, Result, Role, Source};
 use rayon::prelude::*;
-use tile::{Plane, Roles, Tile};
+use tile::{Plane, SectionOutputs, Tile};
 
 use crate::frame::Frame;
 use crate::labels::{self, Labels};
@@ -39,7 +36,7 @@ pub struct Section {
     cut: Cut,
     plane: Plane,
     frame: Frame,
-    roles: Roles,
+    outputs: SectionOutputs,
 }
 
 impl Section {
@@ -57,9 +54,10 @@ impl Section {
                 Some(source.about().area.filter(|_| !any_step).map_or(line, |bounds| bounds.intersect(line)));
         }
         let mut plan = source.plan(&request)?;
-        let find = |layer: &str, usual: &str, or_first: bool| output(source, &plan, layer, usual, or_first);
-        let (volume, biome_instances) = (find(Volume::NAME, "", true), find(BiomeInstances::STACK, "", true));
-        let weights = find(Weights::STACK, "", true).filter(|_| volume.is_none());
+        let roles = source.roles_in(&plan);
+        let volume = roles.output(Role::Volume);
+        let weights = roles.output(Role::DeepBiomes).filter(|_| volume.is_none());
+        let biome_instances = roles.output(Role::DeepBiomeInstances);
         let Some(own) =
             volume.iter().chain(&weights).chain(&biome_instances).find_map(|name| source.heights(name))
         else {
@@ -84,9 +82,9 @@ impl Section {
         let fine = plan.window.grid.step <= 2.0 * source.about().world.step;
         let is_instances =
             |name: &&String| fine && source.layer_type(name).is_ok_and(|it| it.is::<Instances>());
-        let roles = Roles {
-            ground: output(source, &plan, Field::NAME, "height", false),
-            water: output(source, &plan, Field::NAME, "water", false),
+        let outputs = SectionOutputs {
+            ground: roles.claimed(Role::Ground).map(str::to_owned),
+            water: roles.output(Role::Water),
             instances: plan.outputs.iter().filter(is_instances).cloned().collect(),
             // A stored world has nothing beyond its box.
             limits: (!any_step).then(|| (source.about().area.unwrap_or(area), own)),
@@ -94,9 +92,9 @@ impl Section {
             weights,
             biome_instances,
         };
-        plan.outputs = roles.all();
+        plan.outputs = outputs.all();
         plan.window.heights = Some(if let Cut::Level(z) = cut { [z, z + 1e-3] } else { [bottom, top] });
-        Ok(Self { plan, cut, plane, frame, roles })
+        Ok(Self { plan, cut, plane, frame, outputs })
     }
 
     /// The area that it cuts, its step, and the outputs that it shows.
@@ -115,7 +113,7 @@ impl Section {
             .flat_map(|rows| spans(frame.width).map(move |it| (it, rows.clone())))
             .collect();
         let draw = |(columns, rows)| {
-            Tile::draw(source, &self.roles, &self.plane, [frame.pixel, step], columns, rows)
+            Tile::draw(source, &self.outputs, &self.plane, [frame.pixel, step], columns, rows)
         };
         let tiles = parts.into_par_iter().map(draw).collect::<Result<Vec<Tile>>>()?;
 

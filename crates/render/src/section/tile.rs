@@ -10,7 +10,6 @@ use ecotone_core::{
 use ecotone_engine::{Result, Source};
 use ecotone_runtime::scenery::Shape;
 use ecotone_runtime::scenery::colour::{Rgb, encoded, hex, linear, mix};
-use ecotone_runtime::scenery::roles::layer;
 use glam::{DVec3, Mat3, Vec3, vec3};
 
 /// The steps that are seen behind the cut.
@@ -20,8 +19,8 @@ const OVERLAP: f64 = 12.0;
 const SKY: u32 = 0xc4d8e6;
 const DARK: u32 = 0x15131b;
 
-/// Which outputs are what.
-pub(super) struct Roles {
+/// The outputs that a section draws.
+pub(super) struct SectionOutputs {
     pub(super) volume: Option<String>,
     pub(super) weights: Option<String>,
     pub(super) biome_instances: Option<String>,
@@ -32,7 +31,7 @@ pub(super) struct Roles {
     pub(super) limits: Option<(Rect, [f64; 2])>,
 }
 
-impl Roles {
+impl SectionOutputs {
     pub(super) fn all(&self) -> Vec<String> {
         let single = [&self.volume, &self.weights, &self.biome_instances, &self.ground, &self.water];
         single.into_iter().flatten().chain(&self.instances).cloned().collect()
@@ -112,7 +111,7 @@ struct Slab<'a> {
 impl Tile {
     pub(super) fn draw(
         source: &dyn Source,
-        roles: &Roles,
+        outputs: &SectionOutputs,
         plane: &Plane,
         [pixel, step]: [f64; 2],
         columns: Range<usize>,
@@ -122,25 +121,26 @@ impl Tile {
         let pixels = vec![blank; columns.len() * rows.len()];
         let mut tile =
             Self { columns, rows, pixels, names: BTreeMap::new(), biomes: Vec::new(), materials: Vec::new() };
-        let Some(window) = tile.window(roles, plane, [pixel, step]) else { return Ok(tile) };
-        let layers = source.piece(&roles.all(), window)?;
+        let Some(window) = tile.window(outputs, plane, [pixel, step]) else { return Ok(tile) };
+        let layers = source.piece(&outputs.all(), window)?;
         let (area, levels) =
             (window.grid.area(), ecotone_core::Levels::within(window.heights.unwrap_or_default(), step));
-        let volume: Option<&Volume> = layer(&layers, &roles.volume)?;
+        let volume: Option<&Volume> = layers.get_optional(outputs.volume.as_deref())?;
         let slab = Slab {
             plane,
             step,
             inside: [[area.x0, area.x1], [area.y0, area.y1], levels.span()],
-            ground: layer(&layers, &roles.ground)?,
-            water: layer(&layers, &roles.water)?,
+            ground: layers.get_optional(outputs.ground.as_deref())?,
+            water: layers.get_optional(outputs.water.as_deref())?,
             colours: volume
                 .iter()
                 .flat_map(|it| it.legend().iter())
                 .map(|entry| linear(entry.colour))
                 .collect(),
         };
-        let weights: Option<&Stack<Weights>> = layer(&layers, &roles.weights)?;
-        let biome_instances: Option<&Stack<BiomeInstances>> = layer(&layers, &roles.biome_instances)?;
+        let weights: Option<&Stack<Weights>> = layers.get_optional(outputs.weights.as_deref())?;
+        let biome_instances: Option<&Stack<BiomeInstances>> =
+            layers.get_optional(outputs.biome_instances.as_deref())?;
         let legend =
             weights.map(Stack::legend).or(biome_instances.map(Stack::legend)).cloned().unwrap_or_default();
         let (mut cover, mut seen) = (vec![0.0; legend.len()], vec![false; slab.colours.len()]);
@@ -172,14 +172,14 @@ impl Tile {
         tile.biomes = legend.iter().cloned().zip(cover).collect();
         let materials = volume.iter().flat_map(|it| it.legend().iter()).zip(seen);
         tile.materials = materials.filter(|(_, seen)| *seen).map(|(entry, _)| entry.clone()).collect();
-        for name in &roles.instances {
+        for name in &outputs.instances {
             tile.draw_instances(&slab, layers.get(name)?, pixel);
         }
         Ok(tile)
     }
 
     /// The box that this part shows. `None` if none of it is held.
-    fn window(&self, roles: &Roles, plane: &Plane, [pixel, step]: [f64; 2]) -> Option<Window> {
+    fn window(&self, outputs: &SectionOutputs, plane: &Plane, [pixel, step]: [f64; 2]) -> Option<Window> {
         let ends =
             |span: &Range<usize>| [span.start as f64 * pixel - OVERLAP, span.end as f64 * pixel + OVERLAP];
         let ends = [ends(&self.columns), ends(&self.rows), [0.0, VIEW_DEPTH * step]];
@@ -189,7 +189,7 @@ impl Tile {
             [all.clone().fold(f64::MAX, f64::min) - 2.0 * step, all.fold(f64::MIN, f64::max) + 2.0 * step]
         });
         let area = Rect::new(x0, y0, x1, y1);
-        let (bounds, [bottom, top]) = roles.limits.unwrap_or((area, [z0, z1]));
+        let (bounds, [bottom, top]) = outputs.limits.unwrap_or((area, [z0, z1]));
         let heights = [z0.max(bottom), z1.min(top)];
         let window = Window::new(area.intersect(bounds), step).with_heights(Some(heights));
         (!window.grid.is_empty() && heights[0] + step <= heights[1]).then_some(window)

@@ -5,7 +5,7 @@ use ecotone_core::{Field, Grid, Instances, Layer, Paths, Rect};
 use ecotone_engine::{Error, Plan, Request, Result, Source};
 use glam::{Vec3, vec3};
 
-use super::roles::Roles;
+use super::outputs::ViewOutputs;
 use crate::frame::{MAX_SCATTERED, legend_of};
 
 /// The most samples of ground that are held: 330 MB.
@@ -94,8 +94,8 @@ impl Camera {
             let coarser = step * (ground.window.grid.len() as f64 / MAX_SAMPLES as f64).sqrt().ceil();
             ground = source.plan(&request.clone().step(coarser))?;
         }
-        let roles = Roles::new(source, &ground);
-        if roles.ground.is_none() || ground.window.grid.width.min(ground.window.grid.height) < 2 {
+        let outputs = ViewOutputs::new(source, &ground);
+        if outputs.ground.is_none() || ground.window.grid.width.min(ground.window.grid.height) < 2 {
             return Err(Error::Request(format!(
                 "a view needs an output that is a {}, over 2 x 2 samples or more",
                 Field::NAME
@@ -105,7 +105,7 @@ impl Camera {
         for name in ground.outputs.iter().filter(|name| source.heights(name).is_none()) {
             let layer = source.layer_type(name)?.name;
             if layer != Instances::NAME {
-                kept.extend((layer == Paths::NAME || roles.uses(name)).then(|| name.clone()));
+                kept.extend((layer == Paths::NAME || outputs.uses(name)).then(|| name.clone()));
                 continue;
             }
             let widest =

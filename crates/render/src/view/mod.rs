@@ -6,8 +6,8 @@
 mod camera;
 mod geometry;
 mod light;
+mod outputs;
 mod raster;
-mod roles;
 mod scene;
 
 pub use camera::Camera;

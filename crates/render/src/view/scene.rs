@@ -13,7 +13,7 @@ use glam::{Mat3, vec3};
 use super::camera::Camera;
 use super::geometry::{Geometry, StandIn};
 use super::light;
-use super::roles::Roles;
+use super::outputs::ViewOutputs;
 use crate::canvas::keep;
 use crate::picture::Picture;
 
@@ -32,7 +32,7 @@ struct Collected {
 /// A perspective picture in the making.
 pub struct Scene {
     camera: Camera,
-    roles: Roles,
+    outputs: ViewOutputs,
     grid: Grid,
     sea: Option<f32>,
     view_distance: Option<f32>,
@@ -43,16 +43,16 @@ impl Scene {
     /// An empty picture of the first of [`Camera::plans`] for a request. It takes the outputs that a map
     /// would, and stands a simple shape on each instance.
     pub fn new(source: &dyn Source, request: &Request, plan: &Plan, camera: &Camera) -> Self {
-        let (roles, grid) = (Roles::new(source, plan), plan.window.grid);
+        let (outputs, grid) = (ViewOutputs::new(source, plan), plan.window.grid);
         let count = |role: &Option<String>| if role.is_some() { grid.len() } else { 0 };
         let collected = Collected {
             heights: vec![0.0; grid.len()],
-            depths: vec![0.0; count(&roles.water)],
-            colours: vec![[0; 3]; count(&roles.colours)],
+            depths: vec![0.0; count(&outputs.water)],
+            colours: vec![[0; 3]; count(&outputs.colours)],
             ..Collected::default()
         };
         let (sea, view_distance) = (source.about().world.sea_level, camera.area(source, request).1);
-        Self { camera: camera.clone(), roles, grid, sea, view_distance, collected: Mutex::new(collected) }
+        Self { camera: camera.clone(), outputs, grid, sea, view_distance, collected: Mutex::new(collected) }
     }
 
     /// Takes one chunk of any of the plans. Any thread may call this.
@@ -67,7 +67,7 @@ impl Scene {
                     field,
                     1,
                     self.grid,
-                    if is(&self.roles.ground) { &mut collected.heights } else { &mut collected.depths },
+                    if is(&self.outputs.ground) { &mut collected.heights } else { &mut collected.depths },
                 );
             } else if let Some(weights) = layer.get::<Weights>() {
                 let own: Vec<_> = weights.legend().iter().map(|entry| linear(entry.colour)).collect();
@@ -133,7 +133,7 @@ impl Scene {
                 .map(|(path, colour)| (Shape::bridge(path, x, y), *colour))
                 .collect(),
             stand_ins: collected.stand_ins,
-            textured: self.roles.textured,
+            textured: self.outputs.textured,
             shapes,
             origin: [x, y],
             sea: self.sea,

@@ -1,8 +1,6 @@
-//! What pictures and exports share: which output is what, the colours of ground, and the shapes that stand in
-//! for instances.
+//! What pictures and exports share: the colours of ground, and the shapes that stand in for instances.
 
 pub mod colour;
-pub mod roles;
 mod shapes;
 
 pub use shapes::{Face, Shape};

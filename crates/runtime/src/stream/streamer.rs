@@ -94,7 +94,7 @@ impl Streamer {
         events
     }
 
-    /// Makes the tiles over an area again, as after [`World::apply`](ecotone_engine::World::apply). The old ones
+    /// Makes the tiles over an area again, as after `World::apply`. The old ones
     /// show until then.
     pub fn redo(&mut self, area: Rect) {
         let touches = |tile: &Tile| {

@@ -31,17 +31,18 @@ pub fn contact_sheet(wake: Wake) -> Worker<ContactSheetRequest, (String, Picture
         let (overlay, mut worlds) = (request.overlay(), Vec::new());
         for seed in seeds {
             context.check()?;
-            context.set_status(format!("Sketching seed {seed}"));
+            let monitor = context.monitor(format!("Sketching seed {seed}"));
             let world = request.load(&overlay, Some(&seed))?;
             let (about, area) = (world.about(), world.about().area.unwrap_or(area));
             let regions: Vec<Rect> = about.world.regions_over(area).take(MAX_REGIONS + 1).collect();
             let waits =
                 |region: &Rect| world.unmade(&about.outputs, *region).is_ok_and(|stages| !stages.is_empty());
-            let outputs = if regions.iter().any(waits) { sketch(&world, area)? } else { None };
+            let outputs = if regions.iter().any(waits) { sketch(&world) } else { None };
             if let Some(outputs) = &outputs {
                 context.send((
                     seed.clone(),
-                    thumbnail(&world, &Request::area(area).only(outputs), THUMBNAIL)?.picture,
+                    thumbnail(&world.monitored(&monitor), &Request::area(area).only(outputs), THUMBNAIL)?
+                        .picture,
                     None,
                 ));
             }
@@ -55,7 +56,7 @@ pub fn contact_sheet(wake: Wake) -> Worker<ContactSheetRequest, (String, Picture
         }
         for (seed, world, area) in worlds {
             context.check()?;
-            context.set_status(format!("Drawing seed {seed}"));
+            let world = world.monitored(&context.monitor(format!("Drawing seed {seed}")));
             let picture = thumbnail(&world, &Request::area(area), THUMBNAIL)?.picture;
             context.send((seed, picture, Census::of(&world, Some(area)).ok()));
         }

@@ -1,13 +1,13 @@
 //! Draws the visible part of a map, from coarse to fine.
 //!
-//! Each pass is one picture of the whole view, so light and names have no seams. What it is drawn from is [`Kept`] in
+//! Each pass is one picture of the whole view, so light and names have no seams. What it is drawn from is cached in
 //! chunks, so a pan or a change makes only what is new.
 
-use ecotone::{Error, Field, Grid, Instances, Look, Plan, Rect, Request, Result, Source, Stack};
+use ecotone::{Error, Field, Grid, Instances, Look, Plan, Rect, Request, Result, Role, Source, Stack};
 use ecotone_core::math::libm;
 use ecotone_render::{Canvas, Cut, Map, Seasonal, Section, preview_plan};
 
-use super::kept::Kept;
+use super::shared_world::SharedWorld;
 use super::sketch::sketch;
 use super::worker::{Wake, Worker, WorkerContext};
 
@@ -29,7 +29,7 @@ pub(super) const MAX_REGIONS: usize = 16;
 #[non_exhaustive]
 pub struct MapRequest {
     /// The world.
-    pub world: Kept,
+    pub world: SharedWorld,
     /// One output alone, or else all of the pipeline's.
     pub subject: Option<String>,
     /// The time of year, from 0 to 1.
@@ -44,7 +44,7 @@ pub struct MapRequest {
 
 impl MapRequest {
     /// The whole world's map that fills a view, given the metres across one of the view's pixels.
-    pub fn new(world: Kept, view: Rect, pixel: f64) -> Self {
+    pub fn new(world: SharedWorld, view: Rect, pixel: f64) -> Self {
         let step = world.about().step;
         let pixel = step * libm::exp2((libm::log2(pixel / step) + 0.35).floor());
         let side = SNAP * pixel.max(step / 8.0);
@@ -83,7 +83,8 @@ pub fn mapper(wake: Wake) -> Worker<Option<MapRequest>, MapPass> {
     let mut last: (Option<u128>, Option<[f32; 2]>) = (None, None);
     Worker::start(wake, move |request: Option<MapRequest>, context| {
         let Some(request) = request.filter(|request| !request.area.is_empty()) else { return Ok(()) };
-        let field = request.world.fingerprint_of(request.subject.as_deref().unwrap_or("height"));
+        let field = request.subject.clone().or(request.world.roles().output(Role::Relief));
+        let field = field.and_then(|name| request.world.fingerprint_of(&name));
         last = (field, last.1.filter(|_| last.0 == field));
         MapRenderer { request: &request, context, span: &mut last.1 }.draw()
     })
@@ -97,12 +98,10 @@ struct MapRenderer<'a> {
 
 impl MapRenderer<'_> {
     fn draw(&mut self) -> Result<()> {
-        let MapRequest { world, subject, season, area, pixel, .. } = self.request;
-        let (request, step) = (Request::area(*area).only(subject), world.about().step);
-        let seasonal =
-            season.filter(|_| subject.is_none()).map(|time| Seasonal::new(world, time)).transpose()?;
-        let source = seasonal.as_ref().map_or(world as &dyn Source, |seasonal| seasonal);
-        let outputs = preview_plan(source, &request.clone().step(pixel.max(step)), Some(*pixel))?.outputs;
+        let MapRequest { world, subject, area, pixel, .. } = self.request;
+        let step = world.about().step;
+        let request = Request::area(*area).only(subject).step(pixel.max(step));
+        let outputs = preview_plan(&**world, &request, Some(*pixel))?.outputs;
         let is_scattered = |name: &String| {
             let is_named =
                 world.legend_of(name).is_some_and(|legend| legend.iter().all(|it| it.look == Look::Label));
@@ -126,19 +125,13 @@ impl MapRenderer<'_> {
         }
 
         let fine = self.plan(&rest, *pixel)?;
-        if !world.holds(&fine) {
+        if !world.is_cached(&fine) {
             if rest.iter().any(|name| world.layer_type(name).is_ok_and(|layer| layer.raster)) {
-                self.pass(
-                    source,
-                    &[self.plan(&rest, COARSE * pixel.max(step / 2.0))?],
-                    COARSE * pixel,
-                    false,
-                    None,
-                )?;
+                self.pass(&[self.plan(&rest, COARSE * pixel.max(step / 2.0))?], COARSE * pixel, false, None)?;
             }
             // At the world's own step, instances share the making of their ground.
             if !instances.is_empty() && !rest.is_empty() && *pixel > step {
-                self.pass(source, std::slice::from_ref(&fine), *pixel, false, None)?;
+                self.pass(std::slice::from_ref(&fine), *pixel, false, None)?;
             }
         }
         let plans = match (instances.is_empty(), *pixel == step) {
@@ -151,7 +144,7 @@ impl MapRenderer<'_> {
                 vec![fine, wider]
             }
         };
-        self.pass(source, &plans, *pixel, true, None)
+        self.pass(&plans, *pixel, true, None)
     }
 
     fn plan(&self, outputs: &[String], pixel: f64) -> Result<Plan> {
@@ -168,19 +161,18 @@ impl MapRenderer<'_> {
         let regions: Vec<Rect> = world.about().world.regions_over(*area).take(MAX_REGIONS + 1).collect();
         let mut waiting = Vec::new();
         for region in &regions {
-            waiting.extend(world.world().unmade(outputs, *region)?.into_iter().map(|stage| (stage, *region)));
+            waiting.extend(world.unmade(outputs, *region)?.into_iter().map(|stage| (stage, *region)));
         }
         let is_too_wide = regions.len() > MAX_REGIONS && !waiting.is_empty();
-        let sketch =
-            if subject.is_none() && !waiting.is_empty() { sketch(world.world(), *area)? } else { None };
+        let sketch = if subject.is_none() && !waiting.is_empty() { sketch(world) } else { None };
         match (&sketch, is_too_wide) {
             (Some(sketch), false) => {
                 let note = Some("A sketch, until the stages that need a whole region have run");
-                self.pass(world, &[self.plan(sketch, 2.0 * pixel)?], 2.0 * pixel, false, note)?
+                self.pass(&[self.plan(sketch, 2.0 * pixel)?], 2.0 * pixel, false, note)?
             }
             (Some(sketch), true) => {
                 let note = Some("A sketch: zoom in to run the stages that need a whole region");
-                self.pass(world, &[self.plan(sketch, *pixel)?], *pixel, true, note)?
+                self.pass(&[self.plan(sketch, *pixel)?], *pixel, true, note)?
             }
             (None, true) => {
                 return Err(Error::Request(format!("zoom in to {MAX_REGIONS} regions or fewer")));
@@ -189,29 +181,40 @@ impl MapRenderer<'_> {
         }
         for (stage, region) in waiting.into_iter().filter(|_| !is_too_wide) {
             self.context.check()?;
+            // A pan, or a change to a later stage, would only have to begin this again.
+            let (name, fingerprint) = (stage.clone(), world.fingerprint_of(&stage));
+            let monitor = self.context.monitor_unless("Running", move |next: &Option<MapRequest>| {
+                next.as_ref().is_some_and(|next| {
+                    next.world.fingerprint_of(&name) == fingerprint && !next.area.intersect(region).is_empty()
+                })
+            });
             self.context.set_status(format!("Running {}", stage.trim_end_matches('.')));
             let inside = region.grow(-0.25 * region.width().min(region.height()));
-            world.world().prepare(&world.plan(&Request::area(inside).only([stage]))?)?;
+            world.monitored(&monitor).prepare(&world.plan(&Request::area(inside).only([stage]))?)?;
         }
         Ok(!is_too_wide)
     }
 
     /// Draws one picture from some plans. The first gives its rasters.
-    fn pass(
-        &mut self,
-        source: &dyn Source,
-        plans: &[Plan],
-        pixel: f64,
-        is_last: bool,
-        note: Option<&'static str>,
-    ) -> Result<()> {
+    fn pass(&mut self, plans: &[Plan], pixel: f64, is_last: bool, note: Option<&'static str>) -> Result<()> {
+        let MapRequest { world, subject, season, .. } = self.request;
+        let context = self.context;
+        // A chunk that is begun is worth finishing for the cache, unless the world has changed.
+        let own = world.clone();
+        let label = if is_last { "Drawing in full" } else { "Drawing coarsely" };
+        let monitor = context.monitor_unless(label, move |next: &Option<MapRequest>| {
+            next.as_ref().is_some_and(|next| next.world == own)
+        });
+        let world = world.monitored(&monitor);
+        // A sketch has a note, and no seasons: they would wait for the region stages.
+        let season = season.filter(|_| subject.is_none() && note.is_none());
+        let seasonal = season.map(|time| Seasonal::new(&world, time)).transpose()?;
+        let source = seasonal.as_ref().map_or(&world as &dyn Source, |seasonal| seasonal);
+
         let mut all = plans[0].clone();
         all.outputs = plans.iter().flat_map(|plan| plan.outputs.clone()).collect();
-        let (canvas, context) = (
-            Canvas::sized(source, &all, pixel).spanning(*self.span).labelled(pixel <= self.request.pixel),
-            self.context,
-        );
-        context.set_status(if is_last { "Drawing in full" } else { "Drawing coarsely" });
+        let canvas =
+            Canvas::sized(source, &all, pixel).spanning(*self.span).labelled(pixel <= self.request.pixel);
         for plan in plans {
             source.stream_where(plan, &|_| context.check().is_ok(), &|_, layers| {
                 canvas.add(&layers);
@@ -234,7 +237,7 @@ impl MapRenderer<'_> {
     fn cut(&mut self, name: &String) -> Result<()> {
         let MapRequest { world, area, pixel, level, .. } = self.request;
         let (request, step) = (Request::area(*area).only([name]), pixel.max(world.about().step));
-        self.context.set_status("Cutting");
+        let world = &world.monitored(&self.context.monitor("Cutting"));
         let map = if world.layer_type(name)?.is::<Stack<Field>>() {
             let z = (level / step).round() * step;
             let layers = world.generate(&request.step(step).heights(z, z + step / 2.0))?;

@@ -2,7 +2,6 @@
 //! probes and contact sheets on threads of their own. No call here waits for generation.
 
 mod contact_sheet;
-mod kept;
 mod mapper;
 mod overlay;
 mod patch;
@@ -10,14 +9,15 @@ mod probe;
 mod project;
 mod scenery;
 mod scenery_plan;
+mod shared_world;
 mod sketch;
 mod worker;
 
 pub use contact_sheet::{ContactSheetRequest, contact_sheet};
-pub use kept::Kept;
 pub use mapper::{MapPass, MapRequest, mapper};
 pub use patch::{Batch, GpuInstance, Patch, Vertex, vertices};
 pub use probe::{ProbeRequest, prober};
 pub use project::{Project, StageRow};
 pub use scenery::{SceneryStream, SceneryUpdate};
+pub use shared_world::{SharedWorld, viewer_cache};
 pub use worker::{Wake, Worker};

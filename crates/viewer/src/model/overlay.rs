@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use ecotone::{Disk, Embedded, Error, Files, Result};
-use ecotone_engine::tuning::{Address, Value};
+use ecotone_pipeline::tuning::{Address, Value};
 use ecotone_store::Pending;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -99,7 +99,7 @@ fn changed<'a>(
 ) -> Result<Vec<u8>> {
     changes.try_fold(bytes, |bytes, change| {
         let text = String::from_utf8(bytes).map_err(|error| Error::file(path, error))?;
-        change.address.rewrite(&text, &change.value).map(String::into_bytes)
+        Ok(change.address.rewrite(&text, &change.value)?.into_bytes())
     })
 }
 

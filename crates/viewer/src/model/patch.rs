@@ -9,7 +9,6 @@ use ecotone_core::Key;
 use ecotone_core::math::{length, smoothstep};
 use ecotone_runtime::scenery::Shape;
 use ecotone_runtime::scenery::colour::{LAND, Rgb, encoded, hex, linear, mix, ramp, weathered};
-use ecotone_runtime::scenery::roles::{TEXTURES, layer};
 use glam::{Vec3, vec3};
 
 use super::scenery_plan::SceneryPlan;
@@ -109,7 +108,10 @@ impl Patch {
     pub(super) fn new(plan: &SceneryPlan, ring: usize, layers: &Layers) -> Result<Self> {
         let (ground, sea): (&Field, _) = (layers.get(&plan.ground)?, plan.about.world.sea_level);
         let (grid, under_sea) = (ground.grid(), |height: f32| sea.map_or(0.0, |sea| (sea - height).max(0.0)));
-        let depths = layer::<Field>(layers, &plan.water)?.cloned().unwrap_or_else(|| ground.map(under_sea));
+        let depths = layers
+            .get_optional::<Field>(plan.water.as_deref())?
+            .cloned()
+            .unwrap_or_else(|| ground.map(under_sea));
         let tops = ground.zip(&depths, |height, depth| (height + depth).max(sea.unwrap_or(f32::MIN)));
         let span =
             tops.values().fold([f32::MAX, f32::MIN], |[least, most], top| [least.min(top), most.max(top)]);
@@ -118,12 +120,11 @@ impl Patch {
         let all_paths = || layers.iter().filter_map(|(_, layer)| layer.get::<Paths>());
 
         let mut colours = earth(plan, layers, ground, &normals)?;
-        let is_textured = plan.colours.as_deref() == Some(TEXTURES);
         let mut bridges = Vec::new();
         for (path, own) in
             all_paths().flat_map(|paths| paths.iter().map(|path| (path, paths.kind(path).colour)))
         {
-            let is_unseen = if path.is_water() { plan.water.is_none() } else { !is_textured };
+            let is_unseen = if path.is_water() { plan.water.is_none() } else { !plan.is_textured };
             if path.spans {
                 bridges.extend(vertices(&Shape::bridge(path, grid.x(0), grid.y(0)), Some(own)));
             } else if is_unseen {
@@ -164,7 +165,7 @@ fn normal(ground: &Field, column: usize, row: usize) -> Vec3 {
 
 fn earth(plan: &SceneryPlan, layers: &Layers, ground: &Field, normals: &[Vec3]) -> Result<Vec<Rgb>> {
     let sea = plan.about.world.sea_level;
-    let base: Vec<Rgb> = match layer::<Weights>(layers, &plan.colours)? {
+    let base: Vec<Rgb> = match layers.get_optional::<Weights>(plan.colours.as_deref())? {
         Some(weights) => {
             let own: Vec<Rgb> = weights.legend().iter().map(|entry| linear(entry.colour)).collect();
             weights
@@ -178,7 +179,7 @@ fn earth(plan: &SceneryPlan, layers: &Layers, ground: &Field, normals: &[Vec3]) 
             .map(|it| ramp(&LAND, (it - sea.unwrap_or(0.0)) / (HIGHEST * plan.about.step as f32)))
             .collect(),
     };
-    if plan.colours.as_deref() == Some(TEXTURES) {
+    if plan.is_textured {
         return Ok(base);
     }
     let worn = |((base, normal), height): ((Rgb, &Vec3), f32)| {

@@ -2,14 +2,14 @@
 
 use ecotone::{Probe, Source};
 
-use super::kept::Kept;
+use super::shared_world::SharedWorld;
 use super::worker::{Wake, Worker};
 
 /// A point to probe.
 #[derive(Clone, PartialEq)]
 pub struct ProbeRequest {
     /// The world.
-    pub world: Kept,
+    pub world: SharedWorld,
     /// The point's x and y.
     pub position: [f64; 2],
     /// Its height, for outputs with depth.
@@ -21,12 +21,12 @@ pub struct ProbeRequest {
 /// Gives each probe with its position.
 pub fn prober(wake: Wake) -> Worker<ProbeRequest, ([f64; 2], Probe)> {
     Worker::start(wake, |ProbeRequest { world, position, height, subject }, context| {
-        context.set_status("Probing");
+        let world = world.monitored(&context.monitor("Probing"));
         let mut outputs = world.about().outputs.clone();
         let is_new =
             |name: &String| outputs.iter().all(|it| world.fingerprint_of(it) != world.fingerprint_of(name));
         outputs.extend(subject.filter(is_new));
-        context.send((position, Probe::at(world.world(), position, height, &outputs)?));
+        context.send((position, Probe::at(&world, position, height, &outputs)?));
         Ok(())
     })
 }

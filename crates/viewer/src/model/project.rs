@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use ecotone::{Cache, Error, Loader, Result, Source, StageInfo, World};
-use ecotone_engine::tuning::{Address, Control, Group, Value, outline};
+use ecotone::{Cache, Error, Loader, Registry, Result, Source, StageInfo, World};
+use ecotone_pipeline::tuning::{Address, Control, Group, Value, outline};
 
-use super::kept::Kept;
 use super::overlay::{Change, OverlayFiles, Versions, save};
+use super::shared_world::SharedWorld;
 use super::worker::{Wake, Worker};
 
 /// How often the files are looked at.
@@ -65,7 +65,7 @@ pub struct StageRow {
 pub struct Project {
     pub(super) request: LoadRequest,
     loader: Worker<LoadRequest, Loaded>,
-    world: Option<Kept>,
+    world: Option<SharedWorld>,
     load_error: Option<Error>,
     groups: Arc<[Group]>,
     /// Of the files that `groups` came from.
@@ -88,7 +88,8 @@ impl Project {
                 context.set_status("Loading");
                 let overlay = request.overlay();
                 let world = request.load(&overlay, request.seed.as_ref());
-                let controls = outline(&overlay, request.path()).map(|groups| (groups, overlay.versions()));
+                let controls = outline(&overlay, request.path(), Registry::default().kinds())
+                    .map(|groups| (groups, overlay.versions()));
                 context.send(Loaded { world, controls, saves: request.saves });
                 context.set_idle();
                 // An editor may write a file in several steps, so wait for a change and then for its end.
@@ -114,16 +115,11 @@ impl Project {
             (self.groups, self.versions) = (groups.into(), versions);
         }
         self.load_error = world.as_ref().err().cloned();
-        let is_new = |new: &World| {
-            self.world().is_none_or(|old| {
-                (old.world().fingerprint(), old.about(), old.world().warnings())
-                    != (new.fingerprint(), new.about(), new.warnings())
-            })
-        };
+        let is_new = |new: &World| self.world().is_none_or(|old| !looks_the_same(old, new));
         if let Some(world) = world.ok().filter(is_new) {
             let times = self.stages().into_iter().map(|row| (self.fingerprint(&row.stage), row.stage.time));
             self.earlier = times.collect();
-            self.world = Some(Kept::new(world, self.world()));
+            self.world = Some(SharedWorld::new(world));
         }
         true
     }
@@ -134,7 +130,7 @@ impl Project {
     }
 
     /// The last world that loaded.
-    pub fn world(&self) -> Option<&Kept> {
+    pub fn world(&self) -> Option<&SharedWorld> {
         self.world.as_ref()
     }
 
@@ -154,7 +150,7 @@ impl Project {
 
     /// The stages, in the order that they run.
     pub fn stages(&self) -> Vec<StageRow> {
-        let stages: Vec<StageInfo> = self.world.iter().flat_map(|kept| kept.world().stages()).collect();
+        let stages: Vec<StageInfo> = self.world.iter().flat_map(|world| world.stages()).collect();
         let maker = |input: &String| stages.iter().position(|other| other.outputs.contains(input));
         let row = |stage: &StageInfo| {
             let (mut stage, earlier) = (stage.clone(), self.earlier.get(&self.fingerprint(stage)));
@@ -293,4 +289,14 @@ impl Project {
         self.loader.submit(self.request.clone());
         done
     }
+}
+
+/// Whether two loads give the same bits, colours and warnings, so that nothing need be drawn again.
+fn looks_the_same(old: &World, new: &World) -> bool {
+    // A world's own fingerprint leaves out its colours, but those of its outputs do not.
+    let mut outputs = new.stages().flat_map(|stage| stage.outputs);
+    old.fingerprint() == new.fingerprint()
+        && old.about() == new.about()
+        && old.warnings() == new.warnings()
+        && outputs.all(|name| old.fingerprint_of(&name) == new.fingerprint_of(&name))
 }

@@ -1,15 +1,18 @@
 //! Streams the scenery around a camera.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use ecotone::{About, Event, Layers, Plan, Rect, Result, Ring, Source, Streamer, Streaming, Tile, Window};
+use ecotone::{
+    About, Error, Event, Layers, Monitor, Plan, Rect, Result, Ring, Source, Streamer, Streaming, Tile,
+    Window, World,
+};
 use ecotone_core::host::LayerType;
 use ecotone_render::Seasonal;
 
-use super::kept::Kept;
 use super::patch::Patch;
 use super::scenery_plan::SceneryPlan;
+use super::shared_world::SharedWorld;
 use super::worker::{Wake, Worker, WorkerContext};
 
 /// The steps along a tile's side, in every ring.
@@ -17,7 +20,7 @@ const TILE: f64 = Patch::SIDE as f64;
 const BUDGET: usize = 1 << 30;
 
 /// A world and its time of year.
-type Scene = (Kept, Option<f64>);
+type Scene = (SharedWorld, Option<f64>);
 
 /// A change to the scenery.
 #[non_exhaustive]
@@ -38,12 +41,33 @@ pub struct SceneryStream {
 /// The newest of some worlds that have one scenery plan, so that a streamer can go on from one to the next.
 struct SwappableSource {
     about: About,
-    scene: Mutex<Scene>,
+    /// The scene, and the monitor of all work on it.
+    current: Mutex<(Scene, Monitor)>,
 }
 
 impl SwappableSource {
+    fn current(&self) -> MutexGuard<'_, (Scene, Monitor)> {
+        self.current.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn scene(&self) -> Scene {
-        self.scene.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.current().0.clone()
+    }
+
+    /// Cancels the work on the old scene.
+    fn swap(&self, scene: Scene) {
+        std::mem::replace(&mut *self.current(), (scene, Monitor::new())).1.cancel();
+    }
+
+    /// Works on the newest scene, and begins again if a newer one comes meanwhile.
+    fn with_newest<T>(&self, work: impl Fn(&World, Option<f64>) -> Result<T>) -> Result<T> {
+        loop {
+            let ((world, season), monitor) = self.current().clone();
+            match work(&world.monitored(&monitor), season) {
+                Err(Error::Cancelled) if !self.current().1.is_cancelled() => {}
+                done => return done,
+            }
+        }
     }
 }
 
@@ -61,14 +85,14 @@ impl Source for SwappableSource {
     }
 
     fn prepare(&self, plan: &Plan) -> Result<()> {
-        self.scene().0.world().prepare(plan)
+        self.with_newest(|world, _| world.prepare(plan))
     }
 
     fn piece(&self, outputs: &[String], window: Window) -> Result<Layers> {
-        match self.scene() {
-            (world, Some(time)) => Seasonal::new(&world, time)?.piece(outputs, window),
-            (world, None) => world.piece(outputs, window),
-        }
+        self.with_newest(|world, season| match season {
+            Some(time) => Seasonal::new(world, time)?.piece(outputs, window),
+            None => world.piece(outputs, window),
+        })
     }
 }
 
@@ -76,6 +100,12 @@ struct ActiveStream {
     plan: SceneryPlan,
     source: Arc<SwappableSource>,
     streamer: Streamer,
+}
+
+impl Drop for ActiveStream {
+    fn drop(&mut self) {
+        self.source.current().1.cancel();
+    }
 }
 
 impl SceneryStream {
@@ -90,7 +120,7 @@ impl SceneryStream {
     }
 
     /// Says which world to show at which time of year, and where the camera is. Call it each frame.
-    pub fn follow(&mut self, world: &Kept, season: Option<f64>, focus: [f64; 2]) {
+    pub fn follow(&mut self, world: &SharedWorld, season: Option<f64>, focus: [f64; 2]) {
         *self.focus.lock().unwrap_or_else(PoisonError::into_inner) = focus;
         self.request(Some((world.clone(), season)));
     }
@@ -125,10 +155,10 @@ fn stream(
     context: &WorkerContext<Option<Scene>, SceneryUpdate>,
 ) -> Result<()> {
     let plan = SceneryPlan::of(&scene.0)?;
-    let ActiveStream { plan, streamer, .. } = match active.take().filter(|active| active.plan == plan) {
+    let ActiveStream { plan, streamer, source } = match active.take().filter(|active| active.plan == plan) {
         Some(mut same) => {
             if same.source.scene() != scene {
-                *same.source.scene.lock().unwrap_or_else(PoisonError::into_inner) = scene;
+                same.source.swap(scene);
                 same.streamer.redo(Rect::new(f64::MIN, f64::MIN, f64::MAX, f64::MAX));
             }
             active.insert(same)
@@ -136,7 +166,10 @@ fn stream(
         None => {
             let (step, source) = (
                 plan.about.step,
-                Arc::new(SwappableSource { about: plan.about.clone(), scene: Mutex::new(scene) }),
+                Arc::new(SwappableSource {
+                    about: plan.about.clone(),
+                    current: Mutex::new((scene, Monitor::new())),
+                }),
             );
             let rings = plan.rings.iter().zip(0..).map(|((radius, _, outputs), number)| {
                 Ring::new(*radius, step * f64::from(1_u32 << number)).only(outputs)
@@ -168,9 +201,11 @@ fn stream(
             context.send(SceneryUpdate::Swap(hidden, shown));
         }
         done?;
+        let progress = source.current().1.progress().to_string();
         match streamer.pending() {
             0 => context.set_idle(),
-            count => context.set_status(format!("Making {count} tiles")),
+            count if progress.is_empty() => context.set_status(format!("Making {count} tiles")),
+            count => context.set_status(format!("Making {count} tiles: {progress}")),
         }
         context.pause(Duration::from_millis(15))?;
     }

@@ -1,9 +1,8 @@
 //! Chooses the outputs of the fly-through, and the rings that show them.
 
-use ecotone::{About, Error, Field, Grid, Instances, Layer, Paths, Rect, Request, Result, Source};
-use ecotone_runtime::scenery::roles::{colours_of, output};
+use ecotone::{About, Error, Grid, Instances, Layer, Paths, Result, Role, Source};
 
-use super::kept::Kept;
+use super::shared_world::SharedWorld;
 
 /// The first rings' radii in the world's steps, and the metres that an instance must be wide to be in each. Each further ring has twice the radius.
 const RINGS: [(f64, f32); 4] = [(140.0, 0.0), (560.0, 1.1), (1500.0, 3.5), (4000.0, 3.5)];
@@ -17,18 +16,21 @@ pub(super) struct SceneryPlan {
     pub(super) ground: String,
     pub(super) water: Option<String>,
     pub(super) colours: Option<String>,
+    /// Whether the colours are the ground's own paint.
+    pub(super) is_textured: bool,
     /// Each ring's radius in metres, the least width of its instances, and its outputs.
     pub(super) rings: Vec<(f64, f32, Vec<String>)>,
 }
 
 impl SceneryPlan {
-    pub(super) fn of(world: &Kept) -> Result<Self> {
+    pub(super) fn of(world: &SharedWorld) -> Result<Self> {
         let (about, step) = (world.about(), world.about().step);
-        let all = world.plan(&Request::area(Rect::new(0.0, 0.0, step, step)))?;
-        let ground = output(world, &all, Field::NAME, "height", true)
+        let roles = world.roles();
+        let ground = roles
+            .output(Role::Relief)
             .ok_or_else(|| Error::Request("a view needs an output that is a field".to_owned()))?;
-        let water = output(world, &all, Field::NAME, "water", false).filter(|water| *water != ground);
-        let colours = colours_of(world, &all);
+        let water = roles.water_over_relief().map(str::to_owned);
+        let colours = roles.colours().map(str::to_owned);
         let is_small = about.area.is_some_and(|area| Grid::within(area, step).len() <= SMALL);
         let farthest = match (about.area, about.world.regions) {
             (Some(area), _) => 2.0 * area.width().max(area.height()).min(32_000.0 * step),
@@ -49,7 +51,7 @@ impl SceneryPlan {
                 }
                 layer => layer.is_ok_and(|layer| layer == Paths::NAME) && least < f32::MAX,
             };
-            let outputs = all.outputs.iter().filter(shows).chain([&ground]).chain(&water).chain(&colours);
+            let outputs = about.outputs.iter().filter(shows).chain([&ground]).chain(&water).chain(&colours);
             (radius, least, outputs.cloned().collect())
         };
         Ok(Self {
@@ -58,6 +60,7 @@ impl SceneryPlan {
             ground,
             water,
             colours,
+            is_textured: roles.has(Role::Textures),
         })
     }
 }

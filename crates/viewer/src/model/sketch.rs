@@ -1,23 +1,33 @@
 //! A first look at a world, before its slow region stages have run.
 
-use ecotone::{Field, Layer, Rect, Request, Result, Source, Weights, World};
-use ecotone_runtime::scenery::roles::output;
+use ecotone::{Role, Source, StageInfo, World};
 
 /// The ground and the biomes as they go into the first region stage that reshapes them, if one does.
-pub(super) fn sketch(world: &World, area: Rect) -> Result<Option<Vec<String>>> {
-    let (all, stages) = (world.plan(&Request::area(area))?, Vec::from_iter(world.stages()));
-    let earliest = |layer: &str, usual: &str| {
-        let (mut at, mut earliest) = (output(world, &all, layer, usual, true)?, None);
-        let is_same = |other: &String, at: &String| world.fingerprint_of(other) == world.fingerprint_of(at);
-        while let Some(stage) = stages.iter().find(|stage| stage.outputs.iter().any(|it| is_same(it, &at))) {
-            let is_alike = |input: &&String| world.layer_type(input).is_ok_and(|it| it.name == layer);
-            let Some(input) = stage.inputs.iter().find(is_alike) else { break };
-            at = input.clone();
-            earliest = stage.is_region.then(|| at.clone()).or(earliest);
-        }
-        earliest
+pub(super) fn sketch(world: &World) -> Option<Vec<String>> {
+    let stages: Vec<StageInfo> = world.stages().collect();
+    let roles = world.roles();
+    [Role::Relief, Role::Biomes]
+        .into_iter()
+        .map(|role| before_regions(world, &stages, roles.get(role)?))
+        .collect()
+}
+
+/// Follows an output back through each stage's first input of the same type, to what the earliest region stage reads.
+fn before_regions(world: &World, stages: &[StageInfo], output: &str) -> Option<String> {
+    let layer = world.layer_type(output).ok()?.name;
+    let maker_of = |name: &str| {
+        let is_same = |other: &String| world.fingerprint_of(other) == world.fingerprint_of(name);
+        stages.iter().find(|stage| stage.outputs.iter().any(is_same))
     };
-    Ok(earliest(Field::NAME, "height")
-        .zip(earliest(Weights::NAME, "biomes"))
-        .map(|(ground, biomes)| vec![ground, biomes]))
+    let mut current = output;
+    let mut earliest = None;
+    while let Some(stage) = maker_of(current) {
+        let is_alike = |input: &&String| world.layer_type(input).is_ok_and(|it| it.name == layer);
+        let Some(input) = stage.inputs.iter().find(is_alike) else { break };
+        current = input;
+        if stage.is_region {
+            earliest = Some(input.clone());
+        }
+    }
+    earliest
 }

@@ -5,7 +5,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use ecotone::{Error, Result};
+use ecotone::{Error, Monitor, Result};
 
 /// Called from any thread when there is something new to show.
 pub type Wake = Arc<dyn Fn() + Send + Sync>;
@@ -16,6 +16,23 @@ struct State<T> {
     is_dropped: bool,
     /// What the work says that it is doing.
     status: String,
+    watch: Option<Watch<T>>,
+}
+
+/// The monitor of the generation under way, and whether a newer request would still want that.
+struct Watch<T> {
+    monitor: Monitor,
+    is_wanted_by: Box<dyn Fn(&T) -> bool + Send>,
+}
+
+impl<T> State<T> {
+    fn cancel_if_unwanted(&self) {
+        if let Some(Watch { monitor, is_wanted_by }) = &self.watch
+            && (self.is_dropped || self.next.as_ref().is_some_and(|next| !is_wanted_by(next)))
+        {
+            monitor.cancel();
+        }
+    }
 }
 
 struct Shared<T> {
@@ -26,6 +43,23 @@ struct Shared<T> {
 impl<T> Shared<T> {
     fn state(&self) -> MutexGuard<'_, State<T>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Changes the request, or drops the worker.
+    fn interrupt(&self, change: impl FnOnce(&mut State<T>)) {
+        let mut state = self.state();
+        change(&mut state);
+        state.cancel_if_unwanted();
+        self.changed.notify_all();
+    }
+
+    /// Returns whether that is news.
+    fn set_status(&self, is_working: bool, status: String) -> bool {
+        let mut state = self.state();
+        let is_news = state.is_working != is_working || state.status != status;
+        state.is_working = is_working;
+        state.status = status;
+        is_news
     }
 }
 
@@ -49,7 +83,8 @@ impl<T: Send + 'static, R: Send + 'static> Worker<T, R> {
         wake: Wake,
         mut work: impl FnMut(T, &WorkerContext<T, R>) -> Result<()> + Send + 'static,
     ) -> Self {
-        let state = State { next: None, is_working: false, is_dropped: false, status: String::new() };
+        let state =
+            State { next: None, is_working: false, is_dropped: false, status: String::new(), watch: None };
         let (shared, (sender, results)) =
             (Arc::new(Shared { state: Mutex::new(state), changed: Condvar::new() }), channel());
         let context = WorkerContext { shared: Arc::clone(&shared), results: sender, wake };
@@ -67,8 +102,7 @@ impl<T: Send + 'static, R: Send + 'static> Worker<T, R> {
 
     /// Submits a request.
     pub fn submit(&self, request: T) {
-        self.shared.state().next = Some(request);
-        self.shared.changed.notify_all();
+        self.shared.interrupt(|state| state.next = Some(request));
     }
 
     /// The results since the last call. Some may answer older requests.
@@ -86,12 +120,11 @@ impl<T: Send + 'static, R: Send + 'static> Worker<T, R> {
 /// It does not wait for the thread, which ends at its next check.
 impl<T, R> Drop for Worker<T, R> {
     fn drop(&mut self) {
-        self.shared.state().is_dropped = true;
-        self.shared.changed.notify_all();
+        self.shared.interrupt(|state| state.is_dropped = true);
     }
 }
 
-impl<T, R> WorkerContext<T, R> {
+impl<T: Send + 'static, R> WorkerContext<T, R> {
     fn next(&self) -> Option<T> {
         self.set_idle();
         let state = self
@@ -100,6 +133,7 @@ impl<T, R> WorkerContext<T, R> {
             .wait_while(self.shared.state(), |state| state.next.is_none() && !state.is_dropped);
         let mut state = state.unwrap_or_else(PoisonError::into_inner);
         state.is_working = true;
+        state.watch = None;
         state.next.take().filter(|_| !state.is_dropped)
     }
 
@@ -114,7 +148,7 @@ impl<T, R> WorkerContext<T, R> {
         let waited = self.shared.changed.wait_timeout_while(self.shared.state(), time, is_current);
         match is_current(&mut waited.unwrap_or_else(PoisonError::into_inner).0) {
             true => Ok(()),
-            false => Err(Error::Request("the request is outdated".to_owned())),
+            false => Err(Error::Cancelled),
         }
     }
 
@@ -133,12 +167,68 @@ impl<T, R> WorkerContext<T, R> {
         self.update_status(false, String::new());
     }
 
-    fn update_status(&self, is_working: bool, status: String) {
+    /// A monitor for one step of the work. Its progress follows `label` in the status, and any newer request cancels it.
+    pub(super) fn monitor(&self, label: impl Into<String>) -> Monitor {
+        self.monitor_unless(label, |_| false)
+    }
+
+    /// As [`WorkerContext::monitor`], but the step goes on for a newer request that wants its result too.
+    pub(super) fn monitor_unless(
+        &self,
+        label: impl Into<String>,
+        is_wanted_by: impl Fn(&T) -> bool + Send + 'static,
+    ) -> Monitor {
+        let label = label.into();
+        self.set_status(&label);
+        // The state holds the monitor, so the monitor must not hold the state.
+        let shared = Arc::downgrade(&self.shared);
+        let wake = Arc::clone(&self.wake);
+        let monitor = Monitor::with_listener(move |monitor| {
+            let progress = monitor.progress().to_string();
+            let status = if progress.is_empty() { label.clone() } else { format!("{label}: {progress}") };
+            if shared.upgrade().is_some_and(|shared| shared.set_status(true, status)) {
+                wake();
+            }
+        });
         let mut state = self.shared.state();
-        if (state.is_working, &state.status) != (is_working, &status) {
-            (state.is_working, state.status) = (is_working, status);
-            drop(state);
+        state.watch = Some(Watch { monitor: monitor.clone(), is_wanted_by: Box::new(is_wanted_by) });
+        state.cancel_if_unwanted();
+        monitor
+    }
+
+    fn update_status(&self, is_working: bool, status: String) {
+        if self.shared.set_status(is_working, status) {
             (self.wake)();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_step_is_cancelled_only_by_a_request_that_does_not_want_it() {
+        let (send, monitors) = channel();
+        let (release, held) = channel::<()>();
+        let worker = Worker::<u32, ()>::start(Arc::new(|| ()), move |first, context| {
+            send.send(context.monitor_unless("Counting", move |next| next % 2 == first % 2)).ok();
+            held.recv().ok();
+            Ok(())
+        });
+        worker.submit(1);
+        let first = monitors.recv().unwrap();
+        first.expect_chunks(4);
+        assert_eq!(worker.status().unwrap(), "Counting: 0 of 4 chunks");
+        worker.submit(3);
+        assert!(!first.is_cancelled());
+        worker.submit(4);
+        assert!(first.is_cancelled());
+
+        release.send(()).unwrap();
+        let second = monitors.recv().unwrap();
+        assert!(!second.is_cancelled());
+        drop(worker);
+        assert!(second.is_cancelled());
     }
 }

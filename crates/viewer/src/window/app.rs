@@ -10,7 +10,7 @@ use super::readout::Readout;
 use super::seeds::Seeds;
 use super::selection::{Selection, has_seasons};
 use super::{controls, graph};
-use crate::model::{Kept, Project, Wake};
+use crate::model::{Project, SharedWorld, Wake};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
@@ -100,7 +100,7 @@ impl App {
         }
     }
 
-    fn toolbar(&mut self, ui: &mut Ui, world: Option<&Kept>) {
+    fn toolbar(&mut self, ui: &mut Ui, world: Option<&SharedWorld>) {
         for (mode, name) in [(Mode::Map, "Map"), (Mode::Fly, "3D"), (Mode::Seeds, "Seeds")] {
             ui.selectable_value(&mut self.mode, mode, name);
         }

@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use ecotone::Colour;
-use ecotone_engine::reference::summary;
-use ecotone_engine::tuning::{Control, Value};
+use ecotone_pipeline::reference::summary;
+use ecotone_pipeline::tuning::{Control, Value};
 use eframe::egui::{
     Align, CollapsingHeader, ComboBox, DragValue, Label, Layout, Response, RichText, ScrollArea, Slider,
     SliderClamping, TextEdit, Ui, vec2,
@@ -23,9 +23,8 @@ pub(crate) fn show(ui: &mut Ui, project: &mut Project, selection: &mut Selection
     ui.add_space(4.0);
     let name = selection.stage.as_ref().map(|(name, _)| name.clone());
     ui.heading(name.as_deref().unwrap_or("world"));
-    let stage = project
-        .world()
-        .and_then(|kept| kept.world().stages().find(|stage| Some(&stage.name) == name.as_ref()));
+    let stage =
+        project.world().and_then(|kept| kept.stages().find(|stage| Some(&stage.name) == name.as_ref()));
     match stage.zip(selection.stage.as_mut()) {
         Some((stage, (_, chosen))) => {
             ui.label(summary(stage.kind));
@@ -181,7 +180,7 @@ fn offer(ui: &mut Ui, control: &Control, mut value: Value) -> Value {
 #[cfg(test)]
 mod tests {
     use ecotone::Embedded;
-    use ecotone_engine::tuning::{Control, Value, outline};
+    use ecotone_pipeline::tuning::{Control, Value, outline};
     use eframe::egui::{Context, Event, Key, Modifiers, RawInput};
 
     const TEXT: &str = r#"Pipeline(version: 1, seed: 1, world: (size: Endless), outputs: {}, stages: {"s": Scatter(items: [
@@ -206,7 +205,12 @@ mod tests {
 
     #[test]
     fn a_value_moves_only_if_the_user_moves_it() {
-        let groups = outline(&Embedded(&[("p.ron", TEXT.as_bytes())]), "p.ron".as_ref()).unwrap();
+        let groups = outline(
+            &Embedded(&[("p.ron", TEXT.as_bytes())]),
+            "p.ron".as_ref(),
+            ecotone::Registry::default().kinds(),
+        )
+        .unwrap();
         let item = &groups[1].controls.iter().find(|it| it.label == "items").unwrap().children[0];
         let named = |label: &str| item.children.iter().find(|it| it.label == label).unwrap();
         for control in ["kind", "spacing", "chance", "collision"].map(named) {

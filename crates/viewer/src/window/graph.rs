@@ -37,7 +37,7 @@ pub(crate) fn show(ui: &mut Ui, rows: &[StageRow], selection: &mut Selection) ->
             let region = if stage.is_region { " It runs once over a whole region." } else { "" };
             response.on_hover_text_at_pointer(format!(
                 "{}{region}",
-                ecotone_engine::reference::summary(stage.kind)
+                ecotone_pipeline::reference::summary(stage.kind)
             ));
         }
     });

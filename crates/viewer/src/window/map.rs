@@ -11,7 +11,7 @@ use eframe::egui::{
 
 use super::notices::centred;
 use super::selection::Selection;
-use crate::model::{Kept, MapPass, MapRequest, Wake, Worker, mapper};
+use crate::model::{MapPass, MapRequest, SharedWorld, Wake, Worker, mapper};
 
 const BACKGROUND: Color32 = Color32::from_rgb(0x14, 0x19, 0x20);
 /// The pictures that are kept to show under newer ones.
@@ -105,7 +105,7 @@ impl MapView {
     pub(crate) fn show(
         &mut self,
         ui: &mut Ui,
-        world: &Kept,
+        world: &SharedWorld,
         selection: &Selection,
         probed: Option<[f64; 2]>,
     ) -> Option<[f64; 2]> {
@@ -160,7 +160,7 @@ impl MapView {
     }
 
     /// Pans by a drag, and zooms by a factor about a point from the view's middle.
-    fn steer(&mut self, world: &Kept, drag: Vec2, zoom: Option<(Vec2, f64)>) -> ([f64; 2], f64) {
+    fn steer(&mut self, world: &SharedWorld, drag: Vec2, zoom: Option<(Vec2, f64)>) -> ([f64; 2], f64) {
         let (step, size) = (world.about().step, self.size);
         let whole = world.about().area.unwrap_or(Area::new(0.0, 0.0, 0.0, 0.0).grow(2000.0 * step));
         let fitting = 1.04 * (whole.width() / f64::from(size.x)).max(whole.height() / f64::from(size.y));

@@ -15,13 +15,9 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::Parser;
-use ecotone::Cache;
 use eframe::egui;
 
 use crate::model::{Project, Wake};
-
-/// The bytes of region results that are kept in memory, so that going back to a value is quick.
-const REGIONS: usize = 1 << 30;
 
 /// Shows a pipeline's world, and follows changes to its files.
 #[derive(Parser)]
@@ -63,7 +59,7 @@ fn run(Arguments { pipeline, seed, edits }: Arguments) -> Result<(), String> {
         let context = creation.egui_ctx.clone();
         context.set_theme(egui::Theme::Dark);
         let wake: Wake = Arc::new(move || context.request_repaint());
-        let cache = ecotone_store::with_usual_folder(Cache::new(REGIONS));
+        let cache = ecotone_store::with_usual_folder(crate::model::viewer_cache());
         let project = Project::open(pipeline, seed, edits, cache, Arc::clone(&wake));
         Ok(Box::new(app::App::new(project, creation.wgpu_render_state.clone(), &wake)) as _)
     };

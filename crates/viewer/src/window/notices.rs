@@ -67,7 +67,7 @@ impl Notices {
                     });
                 }
                 self.show_overtaken(ui, project);
-                let world = project.world().map(|kept| kept.world());
+                let world = project.world();
                 let warnings = world
                     .iter()
                     .flat_map(|it| it.warnings().iter().map(ToString::to_string).chain(it.reports()));

@@ -4,7 +4,7 @@ use ecotone::{Probe, Reading, Result, Source};
 use eframe::egui::{Color32, Panel, RichText, ScrollArea, Ui};
 
 use super::selection::Selection;
-use crate::model::{Kept, ProbeRequest, Wake, Worker, prober};
+use crate::model::{ProbeRequest, SharedWorld, Wake, Worker, prober};
 
 const ALLOWED: Color32 = Color32::from_rgb(0x9f, 0xdc, 0x8c);
 
@@ -21,7 +21,7 @@ impl Readout {
         Self { position: None, worker: prober(wake), asked: None, answer: None }
     }
 
-    pub(crate) fn show(&mut self, ui: &mut Ui, world: &Kept, selection: &Selection) {
+    pub(crate) fn show(&mut self, ui: &mut Ui, world: &SharedWorld, selection: &Selection) {
         let Some(position @ [x, y]) = self.position else { return };
         let (height, subject) = (selection.cut(world).map(|(_, level)| level), selection.subject(world));
         let request = ProbeRequest { world: world.clone(), position, height, subject };

@@ -8,7 +8,7 @@ use eframe::egui::{Button, Frame, Image, ScrollArea, TextureHandle, Ui, vec2};
 
 use super::controls::text_box;
 use super::map::texture;
-use crate::model::{ContactSheetRequest, Kept, Project, Wake, Worker, contact_sheet};
+use crate::model::{ContactSheetRequest, Project, SharedWorld, Wake, Worker, contact_sheet};
 
 /// The seeds on one page.
 const PAGE: u64 = 12;
@@ -18,7 +18,7 @@ pub(crate) struct Seeds {
     worker: Worker<ContactSheetRequest, (String, Picture, Option<Census>)>,
     page: u64,
     /// The world and the page that were asked for.
-    asked: Option<(Kept, u64)>,
+    asked: Option<(SharedWorld, u64)>,
     maps: Vec<(String, TextureHandle, Option<Census>)>,
     error: Option<String>,
 }

@@ -2,7 +2,7 @@
 
 use ecotone::{Seasons, Source};
 
-use crate::model::Kept;
+use crate::model::SharedWorld;
 
 /// What the user has chosen to see.
 #[derive(Default)]
@@ -16,13 +16,13 @@ pub(crate) struct Selection {
 
 impl Selection {
     /// The name that requests the chosen output.
-    pub(crate) fn subject(&self, world: &Kept) -> Option<String> {
+    pub(crate) fn subject(&self, world: &SharedWorld) -> Option<String> {
         let (name, output) = self.stage.as_ref()?;
-        world.world().stages().find(|stage| stage.name == *name)?.outputs.get((*output)?).cloned()
+        world.stages().find(|stage| stage.name == *name)?.outputs.get((*output)?).cloned()
     }
 
     /// The chosen output's range of heights and the one that it is cut at, if it has levels.
-    pub(crate) fn cut(&self, world: &Kept) -> Option<([f64; 2], f64)> {
+    pub(crate) fn cut(&self, world: &SharedWorld) -> Option<([f64; 2], f64)> {
         let name =
             self.subject(world).filter(|name| world.layer_type(name).is_ok_and(|layer| layer.stacked))?;
         let [bottom, top] = world.heights(&name)?;
@@ -30,11 +30,11 @@ impl Selection {
         Some(([bottom, top], self.level.unwrap_or(((bottom + top) / 2.0).round()).clamp(bottom, top)))
     }
 
-    pub(crate) fn season(&self, world: &Kept) -> Option<f64> {
+    pub(crate) fn season(&self, world: &SharedWorld) -> Option<f64> {
         self.season.filter(|_| has_seasons(world))
     }
 }
 
-pub(crate) fn has_seasons(world: &Kept) -> bool {
+pub(crate) fn has_seasons(world: &SharedWorld) -> bool {
     world.about().outputs.iter().any(|name| world.layer_type(name).is_ok_and(|layer| layer.is::<Seasons>()))
 }

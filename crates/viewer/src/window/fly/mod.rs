@@ -12,7 +12,7 @@ use eframe::egui_wgpu::RenderState;
 use glam::{DVec3, Vec3};
 use gpu::{FrameParameters, Gpu};
 
-use crate::model::{Kept, SceneryStream, SceneryUpdate, Wake};
+use crate::model::{SceneryStream, SceneryUpdate, SharedWorld, Wake};
 use crate::window::map::{WHOLE, pin, tidy};
 use crate::window::notices::centred;
 
@@ -31,7 +31,7 @@ pub(crate) struct FlyView {
     footing: Option<[f64; 2]>,
     /// The metres at which haze hides the scenery's edge, if it has one.
     reach: Option<f32>,
-    error: Option<(Kept, String)>,
+    error: Option<(SharedWorld, String)>,
 }
 
 impl FlyView {
@@ -80,7 +80,7 @@ impl FlyView {
     pub(crate) fn show(
         &mut self,
         ui: &mut Ui,
-        world: &Kept,
+        world: &SharedWorld,
         season: Option<f64>,
         probed: Option<[f64; 2]>,
     ) -> Option<[f64; 2]> {

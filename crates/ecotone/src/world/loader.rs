@@ -1,0 +1,91 @@
+//! From files to a [`World`].
+
+use std::path::{Path, PathBuf};
+
+use ecotone_edits::History;
+use ecotone_engine::{Cache, Executor, Graph, Registry, Result};
+use ecotone_pipeline::{Disk, Files, Pipeline, Set};
+
+use super::facade::World;
+
+/// Loads a pipeline with another seed or other values, or from somewhere other than the file system.
+#[derive(Clone)]
+pub struct Loader<'a> {
+    seed: Option<String>,
+    sets: Vec<Set>,
+    files: &'a dyn Files,
+    edits: Option<PathBuf>,
+    cache: Option<Cache>,
+    registry: Option<Registry>,
+}
+
+impl Default for Loader<'_> {
+    fn default() -> Self {
+        Self { seed: None, sets: Vec::new(), files: &Disk, edits: None, cache: None, registry: None }
+    }
+}
+
+impl<'a> Loader<'a> {
+    /// A loader that reads the file system and keeps the pipeline's own seed.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Replaces the pipeline's seed. A number and its digits are the same seed.
+    #[must_use]
+    pub fn seed(self, seed: impl ToString) -> Self {
+        Self { seed: Some(seed.to_string()), ..self }
+    }
+
+    /// Puts a value, written as in a pipeline, in place of the one at a path such as `"hills.wavelength"`,
+    /// `"trees.items[oak].spacing"`, `"meadow:trees.strays"` or `"world.step"`. A text needs no quotes.
+    #[must_use]
+    pub fn set(mut self, path: impl Into<String>, value: impl ToString) -> Self {
+        self.sets.push(Set::typed(path.into(), value.to_string()));
+        self
+    }
+
+    /// Reads the pipeline, and every file that it names, from `files`.
+    #[must_use]
+    pub fn files(self, files: &'a dyn Files) -> Self {
+        Self { files, ..self }
+    }
+
+    /// Applies a file of edits, such as [`World::edits_to_ron`] gives the text of.
+    #[must_use]
+    pub fn edits(self, path: impl Into<PathBuf>) -> Self {
+        Self { edits: Some(path.into()), ..self }
+    }
+
+    /// Keeps costly results in `cache`. Without this, each world has a [`Cache::default`] of its own.
+    #[must_use]
+    pub fn cache(self, cache: Cache) -> Self {
+        Self { cache: Some(cache), ..self }
+    }
+
+    /// Lets the pipeline name these kinds of stage. Without this, it can name every kind that the program links.
+    #[must_use]
+    pub fn registry(self, registry: Registry) -> Self {
+        Self { registry: Some(registry), ..self }
+    }
+
+    /// Loads and judges the whole pipeline, stages that no output needs included.
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<World> {
+        let registry = self.registry.clone().unwrap_or_default();
+        let mut pipeline = Pipeline::read(self.files, path.as_ref(), registry.kinds(), &self.sets)?;
+        pipeline.seed = self.seed.clone().or(pipeline.seed);
+        let graph = Graph::compile(pipeline, self.files)?;
+        let history = match &self.edits {
+            Some(edits) => History::load(&graph, self.files, edits)?,
+            None => History::default(),
+        };
+        Ok(World::new(Executor::new(graph, self.cache.clone().unwrap_or_default()), history))
+    }
+}
+
+impl World {
+    /// Loads a pipeline file. [`Loader`] has more choices.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Loader::new().load(path)
+    }
+}

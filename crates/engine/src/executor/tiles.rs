@@ -1,0 +1,170 @@
+//! Tiled stages: run once for each tile of each level, kept, and stitched for their readers.
+//!
+//! A tile needs the tiles of the next coarser level that lie under it and its halo. Those are found for all missing
+//! tiles of a level together, and held until that level is done. So each tile is made at most once for a reader, even
+//! with no room in the cache; asking tile by tile would cost about four times as much for each further level.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use ecotone_core::host::{AnyLayer, Messages};
+use ecotone_core::{Grid, Rect, Tile, Tiles, Window};
+use rayon::prelude::*;
+
+use super::state::{Executor, Task};
+use crate::cache::StageResult;
+use crate::error::Result;
+use crate::graph::{Hasher, Port};
+use crate::schedule::Block;
+
+/// The samples on each side that bicubic interpolation reads.
+const INTERPOLATION_MARGIN: usize = 2;
+
+/// The results of some tiles of one level.
+pub(super) struct Mosaic {
+    tiles: Tiles,
+    level: u32,
+    /// By column and row.
+    results: BTreeMap<[i64; 2], Arc<StageResult>>,
+}
+
+/// The samples of a level from which a grid can be made: the grid itself, or enough around it to interpolate.
+fn source_grid(tiles: Tiles, level: u32, grid: Grid) -> Grid {
+    match tiles.step(level) {
+        step if step == grid.step => grid,
+        step => Grid::cover(grid.area(), step).grow(INTERPOLATION_MARGIN),
+    }
+}
+
+/// The samples of the next coarser level that a tile is given. `None` at the coarsest.
+fn coarser_grid(tiles: Tiles, tile: &Tile) -> Option<Grid> {
+    (tile.level + 1 < tiles.levels()).then(|| source_grid(tiles, tile.level + 1, tiles.grid(tile)))
+}
+
+impl Executor {
+    /// The tiles from which a reader's grid is cut.
+    pub(super) fn mosaic_for(&self, stage: usize, tiles: Tiles, grid: Grid) -> Result<Mosaic> {
+        let level = tiles.level_for(grid.step);
+        let source = source_grid(tiles, level, grid);
+        Block::flat(source).check_size(self.graph().node(stage))?;
+        self.mosaic(stage, tiles, level, tiles.over(level, source))
+    }
+
+    /// Makes the finest level of what a reader's grid needs that has at most `limit` tiles, and all above it.
+    pub(super) fn make_tiles_ahead(
+        &self,
+        stage: usize,
+        tiles: Tiles,
+        grid: Grid,
+        limit: usize,
+    ) -> Result<()> {
+        for level in tiles.level_for(grid.step)..tiles.levels() {
+            let needed: Vec<Tile> =
+                tiles.over(level, source_grid(tiles, level, grid)).take(limit + 1).collect();
+            if needed.len() <= limit {
+                return self.mosaic(stage, tiles, level, needed).map(drop);
+            }
+        }
+        Ok(())
+    }
+
+    /// One output of a mosaic over a window, which the mosaic must cover.
+    pub(super) fn cut_mosaic(&self, port: Port, mosaic: &Mosaic, window: Window) -> Result<AnyLayer> {
+        let source = source_grid(mosaic.tiles, mosaic.level, window.grid);
+        // Each sample owns the square north-east of it, so the tiles' shares of this area hold every point once.
+        let source_area = Rect { x1: source.x(source.width), y1: source.y(source.height), ..source.area() };
+        let whole = Window::new(source_area, source.step);
+        self.timed(port.stage, || {
+            let share = |tile: Tile| {
+                mosaic.results[&[tile.column, tile.row]].layers[port.output].cut(whole.intersect(tile.area))
+            };
+            let shares: Vec<AnyLayer> = mosaic.tiles.over(mosaic.level, source).map(share).collect();
+            let stitched = AnyLayer::stitch(&shares, whole);
+            Ok(stitched.ok_or_else(|| ecotone_core::Error::new("no sample of it was asked for"))?.cut(window))
+        })
+    }
+
+    /// Runs a tiled stage on the finest tile that holds a spot, to ask it about that spot.
+    pub(super) fn ask_tile(&self, stage: usize, tiles: Tiles, spot @ [x, y]: [f64; 2]) -> Result<Messages> {
+        let level = tiles.level_for(self.graph().world().step);
+        let around = Grid::cover(Rect::new(x, y, x, y), tiles.step(level)).grow(1);
+        let Some(tile) = tiles.over(level, around).find(|tile| tile.area.contains(x, y)) else {
+            return Ok(Messages::default());
+        };
+        let coarser = self.coarser_mosaic(stage, tiles, &[tile])?;
+        Ok(self.run_tile(stage, tiles, tile, coarser.as_ref(), Some(spot))?.1)
+    }
+
+    /// Some tiles of one level: from the cache, or else made now, in parallel. A tile may be named more than once.
+    fn mosaic(
+        &self,
+        stage: usize,
+        tiles: Tiles,
+        level: u32,
+        wanted: impl IntoIterator<Item = Tile>,
+    ) -> Result<Mosaic> {
+        let node = self.graph().node(stage);
+        let cache_key =
+            |tile: &Tile| Hasher::default().number(node.key).value(&(level, tile.column, tile.row)).finish();
+        let wanted: BTreeMap<[i64; 2], Tile> =
+            wanted.into_iter().map(|tile| ([tile.column, tile.row], tile)).collect();
+
+        let mut results = BTreeMap::new();
+        let mut missing = Vec::new();
+        for (place, tile) in wanted {
+            match self.recall(stage, cache_key(&tile)) {
+                Some(result) => _ = results.insert(place, result),
+                None => missing.push(tile),
+            }
+        }
+
+        let coarser = self.coarser_mosaic(stage, tiles, &missing)?;
+        let make = |tile: &Tile| {
+            let (layers, messages) = self.run_tile(stage, tiles, *tile, coarser.as_ref(), None)?;
+            let result = StageResult { layers, reports: messages.reports, palette: node.palette };
+            Ok(([tile.column, tile.row], self.cache().keep_stage_result(cache_key(tile), result)))
+        };
+        // The first goes alone, and leaves cached whatever earlier stages they all read.
+        let (first, rest) = missing.split_at(missing.len().min(1));
+        for batch in [first, rest] {
+            results.extend(batch.par_iter().map(make).collect::<Result<Vec<_>>>()?);
+        }
+
+        self.report(stage, results.values().flat_map(|result| result.reports.iter().cloned()));
+        Ok(Mosaic { tiles, level, results })
+    }
+
+    /// What some tiles of one level need of the next coarser one. `None` if they need nothing.
+    fn coarser_mosaic(&self, stage: usize, tiles: Tiles, finer: &[Tile]) -> Result<Option<Mosaic>> {
+        let grids: Vec<Grid> = finer.iter().filter_map(|tile| coarser_grid(tiles, tile)).collect();
+        let Some(level) = finer.first().filter(|_| !grids.is_empty()).map(|tile| tile.level + 1) else {
+            return Ok(None);
+        };
+        let wanted: Vec<Tile> = grids.into_iter().flat_map(|grid| tiles.over(level, grid)).collect();
+        self.mosaic(stage, tiles, level, wanted).map(Some)
+    }
+
+    /// Makes one tile with its halo, and returns it without.
+    fn run_tile(
+        &self,
+        stage: usize,
+        tiles: Tiles,
+        tile: Tile,
+        coarser: Option<&Mosaic>,
+        asked: Option<[f64; 2]>,
+    ) -> Result<(Vec<AnyLayer>, Messages)> {
+        let mut coarser_layers = Vec::new();
+        if let Some((mosaic, grid)) = coarser.zip(coarser_grid(tiles, &tile)) {
+            for output in 0..self.graph().node(stage).layers.len() {
+                coarser_layers.push(self.cut_mosaic(Port { stage, output }, mosaic, grid.into())?);
+            }
+        }
+        // A tile is the same for every reader, so its inputs are never those of one region alone.
+        let block = Block::flat(tiles.grid(&tile));
+        let inputs = self.inputs_of(stage, block, None)?;
+        let task = Task { asked, tile: Some(tile), coarser: &coarser_layers, ..Task::new(block) };
+        let (layers, messages) = self.call(stage, task, &inputs)?;
+        let kept = Window::new(tile.area, block.grid.step);
+        Ok((self.timed(stage, || Ok(layers.iter().map(|layer| layer.cut(kept)).collect()))?, messages))
+    }
+}

@@ -1,0 +1,123 @@
+//! Judges the parts of a pipeline that can be understood only once its stages are built: assertions and models.
+
+use ecotone_core::{Error, Field, Instances, Layer, Legend, Paths, Weights, nearest_name};
+use ecotone_pipeline::{Assertion, Measure, Pipeline, Problem, model_keys};
+
+use super::dag::Graph;
+use crate::roles::Role;
+
+/// Adds warnings about chunks that would be too full, and about models that nothing uses.
+pub(super) fn warn(graph: &mut Graph, pipeline: &Pipeline) {
+    // A smaller area can still be made, so this is no error.
+    if let Some(bounds) = graph.world().bounds {
+        let chunk = graph.about.chunk as f64 * graph.world().step;
+        let sides = [bounds.width(), bounds.height()].map(|side| side.min(chunk));
+        let crowded: Vec<Problem> = graph.nodes().filter_map(|node| node.overcrowding(sides)).collect();
+        graph.warnings.extend(crowded);
+    }
+    graph.warnings.extend(misspelt_models(graph, pipeline));
+}
+
+/// Another seed may place kinds that this one does not, so only a near miss is worth a word.
+fn misspelt_models(graph: &Graph, pipeline: &Pipeline) -> Vec<Problem> {
+    let mut known = Vec::new();
+    for node in graph.nodes() {
+        for output in (0..node.layers.len()).filter(|output| node.layers[*output].is::<Instances>()) {
+            known.extend(node.legend(output).iter().flat_map(model_keys));
+        }
+    }
+    let unused = pipeline.models.iter().filter(|(key, _)| !known.contains(key));
+    unused
+        .filter_map(|(key, (_, span))| {
+            let nearest = nearest_name(key, known.iter().map(String::as_str))?;
+            Some(span.problem(format!(
+                "model `{key}` is not used: there is no such kind; did you mean `{nearest}`?"
+            )))
+        })
+        .collect()
+}
+
+/// Gives the graph its assertions, unless one cannot be judged or cannot fail.
+pub(super) fn assertions(graph: &mut Graph, pipeline: &Pipeline) -> Result<(), Vec<Problem>> {
+    let mut problems = Vec::new();
+    for (name, settings) in &pipeline.assertions {
+        let checked = settings.parse().and_then(|assertion: Assertion| {
+            check_bounds(&assertion)?;
+            check_area(graph, &assertion)?;
+            Ok((check_measure(graph, &assertion.measure)?, assertion))
+        });
+        match checked {
+            Ok((warning, assertion)) => {
+                graph.warnings.extend(warning.map(|warning| settings.problem(&warning)));
+                graph.assertions.insert(name.clone(), assertion);
+            }
+            Err(error) => problems.push(settings.problem(&error)),
+        }
+    }
+    if problems.is_empty() { Ok(()) } else { Err(problems) }
+}
+
+fn check_bounds(Assertion { measure, least, most, .. }: &Assertion) -> Result<(), Error> {
+    match (least, most) {
+        (None, None) => return Err(Error::new("give a `least`, a `most` or both")),
+        (Some(least), Some(most)) if least > most => return Err(Error::new("it is over `most`").at("least")),
+        _ => {}
+    }
+    let is_share = matches!(measure, Measure::Land | Measure::Share { .. });
+    for (field, bound) in [("least", least), ("most", most)] {
+        if is_share && bound.is_some_and(|bound| !(0.0..=1.0).contains(&bound)) {
+            return Err(Error::new("a share is from 0 to 1").at(field));
+        }
+    }
+    Ok(())
+}
+
+fn check_area(graph: &Graph, assertion: &Assertion) -> Result<(), Error> {
+    match assertion.area().or(graph.about.area) {
+        None => Err(Error::new("the world is endless, so give an `area`")),
+        Some(area) if area.intersect(graph.world().extent()).is_empty() => {
+            Err(Error::new("it must run from south-west to north-east, in the world").at("area"))
+        }
+        Some(_) => Ok(()),
+    }
+}
+
+/// Returns a warning about a kind that is probably misspelt.
+fn check_measure(graph: &Graph, measure: &Measure) -> Result<Option<Error>, Error> {
+    let of_role =
+        |role: Role, layer: &str| legend(graph, role.name(), layer).map_err(|error| error.at("measure"));
+    let (output, layer, kind) = match measure {
+        Measure::Land => return of_role(Role::Ground, Field::NAME).map(|_| None),
+        Measure::Share { biome, .. } => {
+            let own = of_role(Role::Biomes, Weights::NAME)?;
+            let known = || own.names().chain(graph.biomes.names());
+            return match known().any(|name| name == biome) {
+                true => Ok(None),
+                false => Err(Error::unknown("biome", biome, known()).at("measure.biome")),
+            };
+        }
+        Measure::Count { of, kind, .. } => (of, Instances::NAME, kind.as_deref()),
+        Measure::Length { of, kind, .. } => (of, Paths::NAME, kind.as_deref()),
+        Measure::Lowest { of, .. } | Measure::Highest { of, .. } => (of, Field::NAME, None),
+        _ => return Ok(None),
+    };
+    let legend = legend(graph, output, layer).map_err(|error| error.at("measure.of"))?;
+    let Some(kind) = kind.filter(|kind| legend.find(kind).is_none()) else { return Ok(None) };
+    let unknown = Error::unknown("kind", kind, legend.names());
+    match graph.biomes.is_empty() {
+        true => Err(unknown.at("measure.kind")),
+        // Another seed may pick biomes that have it.
+        false => Ok(Some(Error::new(format!("with this seed: {unknown}")).at("measure.kind"))),
+    }
+}
+
+/// The legend of an output that must have a layer type.
+fn legend(graph: &Graph, output: &str, wanted: &str) -> Result<Legend, Error> {
+    let port = graph.port(output).map_err(Error::new)?;
+    match graph.layer(port).name {
+        found if found == wanted => Ok(graph.legend(port)),
+        found => {
+            Err(Error::new(format!("`{output}` has the layer type `{found}`, but `{wanted}` is needed")))
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Joins stages by the names that they mention, and orders them.
+
+use std::collections::BTreeMap;
+
+use ecotone_core::Error;
+use ecotone_pipeline::{Link, Pipeline, Problem, StageSpec};
+use petgraph::algo::{astar, tarjan_scc, toposort};
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::{Dfs, Walker};
+
+use super::node::Port;
+
+/// How a pipeline's stages are joined, before any is built.
+pub(super) struct Wiring<'a> {
+    /// Every name that means an output: `stage` for a stage's first, and `stage.output`.
+    pub(super) ports: BTreeMap<String, Port>,
+    /// The stages' numbers, each after all that it names. Empty if there is a cycle.
+    pub(super) order: Vec<usize>,
+    /// Unknown names, wrong layer types and cycles.
+    pub(super) problems: Vec<Problem>,
+    /// Each stage's name, and an edge for each link, from the stage that is named to the one that names it.
+    links: DiGraph<&'a str, &'a Link>,
+}
+
+impl<'a> Wiring<'a> {
+    pub(super) fn new(Pipeline { stages, outputs, .. }: &'a Pipeline) -> Self {
+        let ports = ports(stages);
+        let mut problems = Vec::new();
+        let mut links = DiGraph::new();
+        stages.iter().for_each(|stage| _ = links.add_node(stage.name.as_str()));
+        for (reader, stage) in stages.iter().enumerate() {
+            for link in stage.links() {
+                match follow(link, stages, &ports) {
+                    Ok(Some(source)) => {
+                        _ = links.add_edge(NodeIndex::new(source), NodeIndex::new(reader), link)
+                    }
+                    Ok(None) => {}
+                    Err(problem) => problems.push(problem),
+                }
+            }
+        }
+        problems.extend(outputs.iter().filter_map(|(_, link)| follow(link, stages, &ports).err()));
+
+        let order = toposort(&links, None).unwrap_or_else(|_| {
+            problems.extend(tarjan_scc(&links).iter().filter_map(|component| cycle(&links, component)));
+            Vec::new()
+        });
+        Self { ports, order: order.into_iter().map(NodeIndex::index).collect(), problems, links }
+    }
+
+    /// The names of a stage and of all that name it, directly or not.
+    pub(super) fn dependants(&self, stage: usize) -> impl Iterator<Item = &'a str> {
+        Dfs::new(&self.links, NodeIndex::new(stage)).iter(&self.links).map(|stage| self.links[stage])
+    }
+}
+
+fn ports(stages: &[StageSpec]) -> BTreeMap<String, Port> {
+    let mut ports = BTreeMap::new();
+    for (stage, spec) in stages.iter().enumerate() {
+        let outputs = spec.kind.map(|kind| kind.outputs()).unwrap_or_default();
+        for (output, (name, _)) in outputs.iter().enumerate().filter(|(_, (name, _))| !name.is_empty()) {
+            ports.entry(format!("{}.{name}", spec.name)).or_insert(Port { stage, output });
+        }
+        ports.insert(spec.name.clone(), Port { stage, output: 0 });
+    }
+    ports
+}
+
+/// The stage that a link names. `None` if that is of an unknown kind: it has been reported, and its outputs cannot be known.
+fn follow(
+    link: &Link,
+    stages: &[StageSpec],
+    ports: &BTreeMap<String, Port>,
+) -> Result<Option<usize>, Problem> {
+    let Some(port) = ports.get(&link.name) else {
+        if stages
+            .iter()
+            .any(|stage| stage.kind.is_none() && link.name.starts_with(&format!("{}.", stage.name)))
+        {
+            return Ok(None);
+        }
+        return Err(link.problem(Error::unknown("input", &link.name, ports.keys().map(String::as_str))));
+    };
+    let layer_at = |port: &Port| stages[port.stage].kind.map(|kind| kind.outputs()[port.output].1.name);
+    match (link.layer, layer_at(port)) {
+        (Some(wanted), Some(found)) if wanted != found => {
+            let sibling =
+                ports.iter().find(|(_, other)| other.stage == port.stage && layer_at(other) == Some(wanted));
+            let hint = sibling.map(|(name, _)| format!("; did you mean `{name}`?")).unwrap_or_default();
+            Err(link.problem(format!(
+                "`{}` has the layer type `{found}`, but `{wanted}` is needed{hint}",
+                link.name
+            )))
+        }
+        _ => Ok(Some(port.stage)),
+    }
+}
+
+/// The shortest cycle through the first of some stages that all reach one another.
+fn cycle(links: &DiGraph<&str, &Link>, component: &[NodeIndex]) -> Option<Problem> {
+    let first = *component.iter().min()?;
+    let (_, path) = astar(links, first, |last| links.contains_edge(last, first), |_| 1, |_| 0)?;
+    let names: Vec<&str> = path.iter().chain([&first]).map(|stage| links[*stage]).collect();
+    let closing = links[links.find_edge(*path.last()?, first)?];
+    Some(closing.problem(format!("these stages feed one another in a cycle: {}", names.join(" -> "))))
+}

@@ -1,0 +1,134 @@
+//! What draws each kind of thing in the user's game.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use ecotone_core::shape::Setting;
+use ecotone_core::{Asset, Entry, Error, settings};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::files::{Files, read_asset};
+use crate::parts::{Part, Parts};
+use crate::settings::Settings;
+use crate::span::{Problem, Span};
+
+/// One entry of a pipeline's `models`. It never changes the world, only what exports say.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Model {
+    /// A prefab's path in a Unity project.
+    pub unity: Option<String>,
+    /// A static mesh's path in an Unreal project.
+    pub unreal: Option<String>,
+    /// A mesh's or a scene's path in a Godot project.
+    pub godot: Option<String>,
+    /// A GLB file.
+    pub gltf: Option<ModelFile>,
+}
+
+impl Model {
+    /// This, with what it lacks taken from another.
+    #[must_use]
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            unity: self.unity.or(other.unity),
+            unreal: self.unreal.or(other.unreal),
+            godot: self.godot.or(other.godot),
+            gltf: self.gltf.or(other.gltf),
+        }
+    }
+}
+
+/// A model's bytes. Only their digest is serialised.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct ModelFile {
+    digest: String,
+    #[serde(skip)]
+    bytes: Arc<[u8]>,
+}
+
+impl ModelFile {
+    /// A file with these bytes.
+    pub fn new(bytes: Vec<u8>) -> Self {
+        Self { digest: format!("{:032x}", xxh3_128(&bytes)), bytes: bytes.into() }
+    }
+
+    /// A hash of the bytes, in hexadecimal.
+    pub fn digest(&self) -> &str {
+        &self.digest
+    }
+
+    /// The bytes.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+impl PartialEq for ModelFile {
+    fn eq(&self, other: &Self) -> bool {
+        self.digest == other.digest
+    }
+}
+
+impl fmt::Debug for ModelFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.digest)
+    }
+}
+
+/// The keys of `models` that can stand for a kind, the closest first.
+pub fn model_keys(entry: &Entry) -> impl Iterator<Item = String> {
+    let variant = (!entry.variant.is_empty()).then(|| entry.title());
+    variant.into_iter().chain([entry.name.clone()])
+}
+
+/// What draws one kind.
+#[settings]
+struct Paths {
+    /// A prefab, such as `"Assets/Trees/Oak.prefab"`.
+    unity: Option<String>,
+    /// A static mesh, such as `"/Game/Trees/SM_Oak.SM_Oak"`.
+    unreal: Option<String>,
+    /// A mesh or a scene, such as `"res://trees/oak.glb"`.
+    godot: Option<String>,
+    /// A GLB file.
+    gltf: Option<Asset>,
+}
+
+/// A pipeline's `models` by key, each with where that was written.
+pub(crate) fn read(
+    parts: &Parts,
+    files: &dyn Files,
+    problems: &mut Vec<Problem>,
+) -> BTreeMap<String, (Model, Span)> {
+    let one = |(key, Part { key: span, node, .. }): (&String, &Part)| {
+        let settings = Settings::read(node, &Paths::shape(), format!("model `{key}`"), problems)?;
+        let model = settings.parse::<Paths>().and_then(|it| it.load(files));
+        let model = model.map_err(|error| problems.push(settings.problem(&error))).ok()?;
+        Some((key.clone(), (model, span.clone())))
+    };
+    parts.of("models").filter_map(one).collect()
+}
+
+impl Paths {
+    fn load(self, files: &dyn Files) -> Result<Model, Error> {
+        let Self { unity, unreal, godot, gltf } = self;
+        for (field, path) in [("unity", &unity), ("unreal", &unreal), ("godot", &godot)] {
+            if path.as_ref().is_some_and(|path| path.trim().is_empty() || path.contains(char::is_control)) {
+                return Err(Error::new("expected a path, with / between its folders").at(field));
+            }
+        }
+        let file = |named: Asset| match read_asset(files, named.path())? {
+            bytes if bytes.starts_with(b"glTF") => Ok(ModelFile::new(bytes)),
+            _ => Err(Error::new(format!(
+                "{} is not a GLB file; save it as binary glTF",
+                named.path().display()
+            ))),
+        };
+        let gltf = gltf.map(file).transpose().map_err(|error| error.at("gltf"))?;
+        Ok(Model { unity, unreal, godot, gltf })
+    }
+}

@@ -1,0 +1,8 @@
+//! A pipeline's parameters as controls, and writing one value back without touching the rest of its file.
+
+mod control;
+mod outline;
+mod rewrite;
+
+pub use control::{Address, Control, Group, Value};
+pub use outline::outline;

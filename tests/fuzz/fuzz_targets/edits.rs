@@ -1,0 +1,5 @@
+//! Runs [`ecotone_fuzz::edits`] under libFuzzer.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = ecotone_fuzz::edits(bytes));

@@ -1,0 +1,5 @@
+//! Runs [`ecotone_fuzz::pipeline`] under libFuzzer.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = ecotone_fuzz::pipeline(bytes));

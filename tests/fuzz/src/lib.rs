@@ -1,0 +1,106 @@
+//! Hands any bytes to the parsers that Ecotone has of its own. Each must refuse them or give something that can be used.
+//!
+//! cargo-fuzz drives these for as long as you like (see `docs/architecture.md`). The tests drive them with seeded damage,
+//! and with each input in `findings/`, which once failed.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use ecotone::{Embedded, Folder, Layers, Loader, Probe, Request, Source};
+use ecotone_core::host::LayerType;
+use tempfile::TempDir;
+
+/// One parser.
+pub struct Target {
+    /// The name of its program, and of its folders in `corpus/` and `findings/`.
+    pub name: &'static str,
+    /// Whether it accepts some bytes. It panics on a fault.
+    pub run: fn(&[u8]) -> bool,
+    /// Inputs that it accepts, to start from.
+    pub samples: fn() -> Vec<Vec<u8>>,
+}
+
+/// Every parser.
+pub const TARGETS: [Target; 4] = [
+    Target { name: "pipeline", run: pipeline, samples: || [BASE, WORLD, BIOME].map(Vec::from).into() },
+    Target { name: "edits", run: edits, samples: || vec![EDITS.into()] },
+    Target { name: "manifest", run: manifest, samples: || vec![MANIFEST.into()] },
+    Target { name: "chunk", run: chunk, samples: chunk_samples },
+];
+
+const BASE: &[u8] = include_bytes!("../../version-1/base.ron");
+const WORLD: &[u8] = include_bytes!("../../version-1/world.ron");
+const BIOME: &[u8] = include_bytes!("../../version-1/down.ron");
+const EDITS: &[u8] = include_bytes!("../../version-1/edits.ron");
+const MANIFEST: &[u8] = include_bytes!("../../version-1/world/manifest.json");
+
+fn stored_world() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../version-1/world")
+}
+
+/// Loads a pipeline, or a biome file if the bytes have no stages.
+pub fn pipeline(bytes: &[u8]) -> bool {
+    let has_stages = bytes.windows(7).any(|word| word == b"stages:");
+    let (world, biome) = if has_stages { (bytes, BIOME) } else { (WORLD, bytes) };
+    load(Loader::new(), &[("world.ron", world), ("base.ron", BASE), ("down.ron", biome)])
+}
+
+/// Loads a file of edits.
+pub fn edits(bytes: &[u8]) -> bool {
+    let files = [("world.ron", WORLD), ("base.ron", BASE), ("down.ron", BIOME), ("edits.ron", bytes)];
+    load(Loader::new().edits("edits.ron"), &files)
+}
+
+fn load(loader: Loader<'_>, files: &[(&str, &[u8])]) -> bool {
+    // The engine turns a stage's panic into an error, which is still a fault here.
+    let loaded = loader.files(&Embedded(files)).load("world.ron");
+    loaded.inspect_err(|error| assert!(!error.to_string().contains("it panicked"), "{error}")).is_ok()
+}
+
+/// Opens a folder with this manifest over sound chunks, and reads all of it.
+pub fn manifest(bytes: &[u8]) -> bool {
+    thread_local! {
+        static COPY: TempDir = copy_of_chunks().expect("there is room for a temporary folder");
+    }
+    COPY.with(|copy| {
+        fs::write(copy.path().join("manifest.json"), bytes).expect("the folder can be written");
+        Folder::open(copy.path()).is_ok_and(|folder| {
+            let probed = Probe::at(&folder, folder.extent().middle(), None, &[]);
+            folder.generate(&Request::default()).is_ok() && probed.is_ok()
+        })
+    })
+}
+
+fn copy_of_chunks() -> std::io::Result<TempDir> {
+    let copy = tempfile::tempdir()?;
+    fs::create_dir(copy.path().join("chunks"))?;
+    for file in fs::read_dir(stored_world().join("chunks"))? {
+        let file = file?;
+        fs::copy(file.path(), copy.path().join("chunks").join(file.file_name()))?;
+    }
+    Ok(copy)
+}
+
+static LAYERS: LazyLock<Layers> = LazyLock::new(|| {
+    let read = Folder::open(stored_world()).and_then(|folder| folder.generate(&Request::default()));
+    read.expect("a version 1 folder opens")
+});
+
+/// Decodes what a chunk holds behind its checksum, which stops only damage by accident. The bytes start with a line that
+/// names the layer type.
+pub fn chunk(bytes: &[u8]) -> bool {
+    let mut parts = bytes.splitn(2, |byte| *byte == b'\n');
+    let layer_type = parts.next().and_then(|name| LayerType::find(str::from_utf8(name).ok()?));
+    let Some((layer_type, encoded)) = layer_type.zip(parts.next()) else { return false };
+    let window = LAYERS.window();
+    let layer = layer_type.decode(encoded).and_then(|layer| layer.verify(window.grid).map(|()| layer));
+    layer.is_ok_and(|layer| !layer.cut(window).encode().is_empty())
+}
+
+fn chunk_samples() -> Vec<Vec<u8>> {
+    LAYERS
+        .iter()
+        .map(|(_, layer)| [layer.layer_type().name.as_bytes(), b"\n", &layer.encode()].concat())
+        .collect()
+}
