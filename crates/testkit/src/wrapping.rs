@@ -15,11 +15,14 @@ use ecotone_core::host::AnyLayer;
 
 /// Two values are alike within this share of the largest.
 const VALUE_TOLERANCE: f32 = 2e-3;
-/// Points are compared on a lattice of this many to a step.
+/// Points are compared on a lattice of this many cells to a step. Two are alike in the same cell or in touching ones.
 const POSITIONS_PER_STEP: f64 = 64.0;
 /// The share of samples or points that may differ, and the number that may however few there are.
 const STRAY_SHARE: f64 = 0.01;
 const MIN_STRAYS: usize = 2;
+
+/// Points by kind and cell.
+type Snapped = BTreeSet<(u16, [i64; 2])>;
 
 /// Compares an area of this size around the world's corner with its copy. A world that does not wrap is made to.
 pub(crate) fn check(world: &World, area: Rect) -> Result<(), Box<dyn Error + Send + Sync>> {
@@ -56,7 +59,7 @@ fn repeats(here: &AnyLayer, copy: &AnyLayer, period: [f64; 2], step: f64) -> boo
         let strays = a.iter().zip(&b).filter(|(a, b)| (*a - *b).abs() > tolerance).count();
         return a.len() == b.len() && are_few(strays, a.len());
     }
-    let snapped = |points: Vec<(u16, [f64; 2])>, origin: [f64; 2]| -> BTreeSet<(u16, [i64; 2])> {
+    let snapped = |points: Vec<(u16, [f64; 2])>, origin: [f64; 2]| -> Snapped {
         let snap = |point: [f64; 2]| {
             [0, 1].map(|axis| ((point[axis] - origin[axis]) / step * POSITIONS_PER_STEP).round() as i64)
         };
@@ -64,7 +67,15 @@ fn repeats(here: &AnyLayer, copy: &AnyLayer, period: [f64; 2], step: f64) -> boo
     };
     let a = snapped(points(here), [0.0; 2]);
     let b = snapped(points(copy), period);
-    are_few(a.symmetric_difference(&b).count(), a.len() + b.len())
+    are_few(unmatched(&a, &b) + unmatched(&b, &a), a.len() + b.len())
+}
+
+/// How many of `points` have none of their kind among `others`, in their cell or beside it.
+fn unmatched(points: &Snapped, others: &Snapped) -> usize {
+    let has_match = |&(kind, [x, y]): &(u16, [i64; 2])| {
+        (x - 1..=x + 1).any(|x| others.range((kind, [x, y - 1])..=(kind, [x, y + 1])).next().is_some())
+    };
+    points.iter().filter(|point| !has_match(point)).count()
 }
 
 fn are_few(strays: usize, count: usize) -> bool {

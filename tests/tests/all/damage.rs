@@ -50,23 +50,6 @@ fn each_parser_refuses_a_damaged_file_or_gives_something_that_can_be_used() {
 }
 
 #[test]
-fn dump_old() {
-    let all: Vec<_> = (TARGETS[3].samples)();
-    fs::create_dir_all(repository("tests/fuzz/findings/chunk")).unwrap();
-    for case in [3377, 13_679, 1_204_509] {
-        let key = Seed::new("damage").key("layer").with(case);
-        let s = pick(key.with(9), &all);
-        let at = s.iter().position(|b| *b == b'\n').unwrap() + 1;
-        fs::write(
-            repository("tests/fuzz/findings/chunk")
-                .join(format!("{}-{case}", String::from_utf8_lossy(&s[..at - 1]).replace(' ', "-"))),
-            [&s[..at], &damaged(&s[at..], key)].concat(),
-        )
-        .unwrap();
-    }
-}
-
-#[test]
 fn what_fuzzing_found_stays_mended() {
     let mut count = 0;
     for target in TARGETS {

@@ -61,7 +61,7 @@ fn tiled_stages_conform_in_endless_finite_and_wrapping_worlds() {
 #[test]
 fn tiled_and_region_stages_read_one_another() {
     let stages = r#""first": Refine(ground: "hills"), "centred": Centred(input: "first"), "out": Refine(ground: "centred")"#;
-    let load = || load("size: Endless, regions: 128", stages);
+    let load = || load("size: Endless, regions: 256", stages);
     let region = load().unwrap().about().world.regions_over(square(0.0)).next().unwrap();
     conformance(load, Rect::new(region.x0, region.y0, region.x0, region.y0).grow(40.0)).unwrap();
 }
