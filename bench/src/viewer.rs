@@ -61,10 +61,11 @@ fn draw(
 /// The cold time in seconds; the first picture, the first with every region stage, and the redrawing as shares of that; and the region stages rerun.
 fn measure(seed: &str) -> Result<([f64; 4], usize)> {
     let (folder, runs) = (tempfile::tempdir()?, Arc::new(AtomicUsize::new(0)));
-    fs::create_dir(folder.path().join("biomes"))?;
-    ecotone_pipelines::FILES
-        .iter()
-        .try_for_each(|(path, bytes)| fs::write(folder.path().join(path), bytes))?;
+    for (name, bytes) in ecotone_pipelines::FILES {
+        let path = folder.path().join(name);
+        path.parent().map(fs::create_dir_all).transpose()?;
+        fs::write(path, bytes)?;
+    }
     let (cache, start) = (viewer_cache().with_archive(Runs(Arc::clone(&runs))), Instant::now());
     let path = folder.path().join(ecotone_pipelines::DEFAULT);
     let (mut project, maps) = (
