@@ -2,4 +2,6 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = ecotone_fuzz::pipeline(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    ecotone_fuzz::pipeline(bytes);
+});
