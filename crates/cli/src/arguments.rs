@@ -51,6 +51,9 @@ pub(crate) enum Command {
         /// Make only the Ith of N shares, counted from 1; shards may run at once, and the last finishes the folder
         #[arg(long, value_name = "I/N")]
         shard: Option<Shard>,
+        /// Delete another world that the folder holds; without this, only the same pipeline file name, seed, area and step update it
+        #[arg(long)]
+        replace: bool,
         #[command(flatten)]
         flags: RequestFlags,
     },

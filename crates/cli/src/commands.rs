@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use clap::CommandFactory;
 use clap::error::ErrorKind;
 use ecotone::{FolderWriter, Registry, Shard, Source, World};
-use ecotone_export::{Export, NpyExport, Options};
+use ecotone_export::{Export, NpyExport, Options, exported_files};
 use ecotone_pipeline::reference;
 use ecotone_render::Canvas;
 use indicatif::DecimalBytes;
@@ -14,7 +14,7 @@ use indicatif::DecimalBytes;
 use crate::arguments::{Arguments, Command};
 use crate::console::{print, say, wrote};
 use crate::flags::{GraphFormat, RequestFlags};
-use crate::input::{Input, load, report_stale};
+use crate::input::{Input, is_asset, load, report_stale};
 use crate::progress::Progress;
 use crate::setup::{begin, start_threads};
 use crate::{preview, queries, start};
@@ -23,8 +23,8 @@ pub(crate) fn run(command: Command) -> Result<()> {
     match command {
         Command::New { path, template } => start::pipeline(&path, &template),
         Command::NewStage { folder, git, path } => start::stage(&folder, git, path),
-        Command::Generate { pipeline, out, shard, flags } => {
-            generate(&load(pipeline.as_deref(), &flags.overrides)?, &out, shard, &flags)
+        Command::Generate { pipeline, out, shard, replace, flags } => {
+            generate(&load(pipeline.as_deref(), &flags.overrides)?, &out, shard, replace, &flags)
         }
         Command::Export { source, to, out, format_flags, flags } => {
             let options = format_flags.options(to).unwrap_or_else(|conflict| {
@@ -93,15 +93,29 @@ fn check(world: &World, pipeline: &Path) -> Result<()> {
     print(&format!("fingerprint {:032x}\n", world.fingerprint()))
 }
 
-fn generate(world: &World, out: &Path, shard: Option<Shard>, flags: &RequestFlags) -> Result<()> {
-    let plan = begin(world, flags)?;
+fn generate(
+    world: &World,
+    out: &Path,
+    shard: Option<Shard>,
+    replace: bool,
+    flags: &RequestFlags,
+) -> Result<()> {
+    let asked = begin(world, flags)?;
     preview::check_out(Some(world), &out.join(ecotone_store::PREVIEW))?;
-    let (progress, total, mut summary) = (Progress::start([&plan]), plan.chunks().len(), Vec::new());
+    let (progress, mut summary) = (Progress::start([&asked]), Vec::new());
     let folder = match shard {
-        Some(_) => FolderWriter::join(out, world, &plan)?,
-        None => FolderWriter::create(out, world, &plan)?,
+        _ if replace => FolderWriter::replace(out, world, &asked)?,
+        Some(_) => FolderWriter::join(out, world, &asked)?,
+        None => FolderWriter::create(out, world, &asked)?,
     };
+    let plan = folder.plan().clone();
+    let total = plan.chunks().len();
+    progress.restart(total);
     summary.extend(folder.replaced().map(|difference| format!("Replaced a world made with {difference}")));
+    summary.extend(folder.updated().map(|outputs| match outputs {
+        [] => "Updated the stored world; no output changed".to_owned(),
+        _ => format!("Updated the stored world; these outputs changed: {}", outputs.join(", ")),
+    }));
     if let Some(own) = shard {
         let count = folder.count(shard);
         progress.restart(count);
@@ -126,7 +140,7 @@ fn generate(world: &World, out: &Path, shard: Option<Shard>, flags: &RequestFlag
         canvas.add(layers);
         progress.count(layers);
     })?;
-    if made < total && shard.is_none() {
+    if made < total && shard.is_none() && folder.updated().is_none() {
         summary.push(format!("Made {made} of the {total} chunks, and found {} stored", total - made));
     }
     let picture = folder.write_preview(&canvas.finish().framed().png()?)?;
@@ -139,7 +153,11 @@ fn generate(world: &World, out: &Path, shard: Option<Shard>, flags: &RequestFlag
 
 fn export(input: &Input, options: Option<Options>, out: &Path, flags: &RequestFlags) -> Result<()> {
     let (source, plan) = (input.source(), begin(input.source(), flags)?);
-    let (progress, files) = if let Some(options) = options {
+    let earlier = exported_files(out);
+    if let Some(own) = earlier.iter().find(|file| input.world().is_some_and(|world| is_asset(world, file))) {
+        bail!("the pipeline reads {}, which this export would replace; choose another folder", own.display());
+    }
+    let (progress, mut files): (_, Vec<String>) = if let Some(options) = options {
         let export = Export::new(out, source, &flags.request(), options)?;
         let progress = Progress::start(export.plans());
         for plan in export.plans() {
@@ -153,10 +171,14 @@ fn export(input: &Input, options: Option<Options>, out: &Path, flags: &RequestFl
     } else {
         let (progress, export) = (Progress::start([&plan]), NpyExport::create(out, source, &plan)?);
         progress.stream(source, &plan, |_, layers| export.add(layers))?;
-        let (files, warning) = export.finish()?;
-        let warning = warning.map(|warning| format!("warning: {warning}"));
-        (progress, warning.into_iter().chain(files.iter().map(|file| wrote(file))).collect::<Vec<_>>())
+        (progress, export.finish()?.iter().map(|file| wrote(file)).collect())
     };
+    if let removed @ 1.. = earlier.iter().filter(|file| !file.exists()).count() {
+        files.insert(
+            0,
+            format!("Replaced the earlier export, and with it {removed} files that this one lacks"),
+        );
+    }
     input.world().iter().try_for_each(|world| report_stale(world, flags.request().area))?;
     progress.summarise(input.world(), &plan, &files);
     Ok(())

@@ -1,5 +1,6 @@
 //! Opens what a command is given: a pipeline, a world folder, or nothing.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
@@ -18,7 +19,7 @@ pub(crate) fn load(pipeline: Option<&Path>, overrides: &Overrides) -> Result<Wor
 }
 
 /// Works on the world of each seed, as many at once as there are threads, because region stages use few. The results
-/// come in order, and only the first world's warnings are said.
+/// come in order. A warning that several seeds' worlds have is said once.
 pub(crate) fn each_seed<T: Send>(
     pipeline: Option<&Path>,
     overrides: &Overrides,
@@ -30,14 +31,26 @@ pub(crate) fn each_seed<T: Send>(
             bail!("{} is stored with one seed; for others, use its pipeline", folder.display());
         }
         let overrides = Overrides { seed: Some(seed.clone()), ..overrides.clone() };
-        let is_first = std::ptr::eq(seed, &seeds[0]);
-        let done =
-            (if is_first { load } else { load_quietly })(pipeline, &overrides).and_then(|world| work(&world));
+        let done = load_quietly(pipeline, &overrides).and_then(|world| {
+            let warnings: Vec<String> = world.warnings().iter().map(ToString::to_string).collect();
+            Ok((work(&world)?, warnings))
+        });
         done.with_context(|| format!("with the seed `{seed}`"))
     };
-    seeds
-        .chunks(rayon::current_num_threads())
-        .flat_map(move |some| some.par_iter().map(&one).collect::<Vec<_>>())
+    let batches = seeds.chunks(rayon::current_num_threads());
+    let mut said = BTreeSet::new();
+    batches.flat_map(move |some| some.par_iter().map(&one).collect::<Vec<_>>()).map(move |done| {
+        let (result, warnings) = done?;
+        let new = warnings.iter().filter(|warning| said.insert((*warning).clone()));
+        new.for_each(|warning| say(format!("warning: {warning}")));
+        Ok(result)
+    })
+}
+
+/// Whether a file is one that a world's stages read.
+pub(crate) fn is_asset(world: &World, file: &Path) -> bool {
+    file.canonicalize()
+        .is_ok_and(|file| world.assets().any(|asset| asset.canonicalize().is_ok_and(|it| it == file)))
 }
 
 fn load_quietly(pipeline: Option<&Path>, Overrides { seed, set, edits }: &Overrides) -> Result<World> {
@@ -46,7 +59,10 @@ fn load_quietly(pipeline: Option<&Path>, Overrides { seed, set, edits }: &Overri
     let loader = edits.iter().fold(loader, Loader::edits);
     Ok(match pipeline {
         Some(path) => loader.load(path)?,
-        None => loader.files(&BuiltIn(edits.as_deref())).load(ecotone_pipelines::DEFAULT)?,
+        None => loader
+            .name("built-in island")
+            .files(&BuiltIn(edits.as_deref()))
+            .load(ecotone_pipelines::DEFAULT)?,
     })
 }
 

@@ -9,7 +9,7 @@ use ecotone_render::{Canvas, Cut, Picture, Scene, Seasonal, Section, preview_pla
 
 use crate::console::{say, wrote};
 use crate::flags::{RequestFlags, View};
-use crate::input::{Input, each_seed, report_stale};
+use crate::input::{Input, each_seed, is_asset, report_stale};
 use crate::progress::Progress;
 use crate::setup::{begin, start_threads};
 
@@ -78,10 +78,15 @@ pub(crate) fn several(
             thumbnail(source, &request, if seeds.len() > 4 { 420 } else { 800 })?.picture
         };
         progress.step();
-        Ok((format!("seed {}", world.about().seed), picture))
+        let seed = &world.about().seed;
+        let reports =
+            world.reports().into_iter().map(|report| format!("warning: with the seed `{seed}`: {report}"));
+        Ok(((format!("seed {seed}"), picture), reports.collect()))
     };
-    let panels = each_seed(pipeline, &flags.overrides, seeds, panel).collect::<Result<Vec<_>>>()?;
+    let (panels, reports): (Vec<_>, Vec<Vec<String>>) =
+        each_seed(pipeline, &flags.overrides, seeds, panel).collect::<Result<_>>()?;
     drop(progress);
+    reports.into_iter().flatten().for_each(say);
     write(out, &sheet(&panels))?;
     say(wrote(out));
     Ok(())
@@ -89,8 +94,7 @@ pub(crate) fn several(
 
 /// Refuses a picture's path that is one of a pipeline's inputs, or any file but an earlier picture.
 pub(crate) fn check_out(world: Option<&World>, out: &Path) -> Result<()> {
-    let mut assets = world.into_iter().flat_map(World::assets).filter_map(|asset| asset.canonicalize().ok());
-    if out.canonicalize().is_ok_and(|existing| assets.any(|asset| asset == existing)) {
+    if world.is_some_and(|world| is_asset(world, out)) {
         bail!("{} is one of the pipeline's own images; choose another name for the picture", out.display());
     }
     if out.symlink_metadata().is_ok_and(|file| file.len() > 0) && !File::open(out).is_ok_and(Picture::is_own)

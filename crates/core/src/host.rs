@@ -19,7 +19,7 @@ use crate::{
 ///
 /// It is part of every key. Raise it when a change to those moves any result, because the stages of other crates
 /// cannot know to raise their own [`Stage::VERSION`].
-pub const KERNEL_VERSION: u32 = 1;
+pub const KERNEL_VERSION: u32 = 2;
 
 /// What the engine tells a stage that it builds. The methods back those of [`Setup`].
 #[doc(hidden)]

@@ -104,6 +104,12 @@ impl Legend {
         self.iter().map(|entry| entry.collision).fold(0.0, f32::max)
     }
 
+    /// The same entries, all black.
+    #[must_use]
+    pub fn colourless(&self) -> Self {
+        Self(self.iter().map(|entry| Entry { colour: Colour([0; 3]), ..entry.clone() }).collect())
+    }
+
     pub(crate) fn differs_only_in_colour(&self, other: &Self) -> bool {
         let is_alike = |(own, other): (&Entry, &Entry)| *own == Entry { colour: own.colour, ..other.clone() };
         self.len() == other.len() && self.iter().zip(other.iter()).all(is_alike)

@@ -52,6 +52,6 @@ pub use setup::{Handle, ParamHandle, Setup, WorldInfo};
 pub use simd::Simd;
 pub use stage::{Outputs, Stage};
 pub use tiles::{Tile, Tiles};
-pub use values::{Asset, Colour, Input, Param, Range};
+pub use values::{Asset, Colour, Input, Param, Range, Sides};
 pub use verdict::{Judge, Placing, Verdict};
 pub use wrap::{Tiling, Wrap};

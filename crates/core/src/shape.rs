@@ -32,6 +32,8 @@ pub enum Shape {
     File,
     /// A [`Range`](crate::Range).
     Range,
+    /// [`Sides`](crate::Sides).
+    Sides,
     /// A [`Param`](crate::Param).
     Param,
     /// An [`Input`](crate::Input) of the named layer type.
@@ -145,6 +147,7 @@ shapes! {
     crate::Colour => Shape::Colour,
     crate::Asset => Shape::File,
     crate::Range => Shape::Range,
+    crate::Sides => Shape::Sides,
     crate::Param => Shape::Param,
     Option<T> where T => Shape::Optional(Box::new(T::shape())),
     Vec<T> where T => Shape::List(Box::new(T::shape())),

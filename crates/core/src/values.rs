@@ -73,6 +73,28 @@ impl Range {
     }
 }
 
+/// A length from west to east and one from south to north, written `(30, 20)`, or `30` for both.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+pub struct Sides {
+    /// From west to east.
+    pub east: f64,
+    /// From south to north.
+    pub north: f64,
+}
+
+impl Sides {
+    /// The lesser of the two.
+    pub fn shorter(&self) -> f64 {
+        self.east.min(self.north)
+    }
+}
+
+impl From<f64> for Sides {
+    fn from(both: f64) -> Self {
+        Self { east: both, north: both }
+    }
+}
+
 /// A file that a stage reads through [`Setup::load`](crate::Setup::load).
 #[derive(Clone, Debug, Deserialize)]
 #[serde(transparent)]
@@ -83,9 +105,15 @@ impl Asset {
     pub fn path(&self) -> &Path {
         &self.0
     }
+
+    /// The file beside it that has the same name and another extension.
+    #[must_use]
+    pub fn with_extension(&self, extension: &str) -> Self {
+        Self(self.0.with_extension(extension))
+    }
 }
 
-/// Red, green and blue in sRGB, written `"#4f7942"`.
+/// Red, green and blue in sRGB, written `"#4f7942"`, or `"#fa0"` for `"#ffaa00"`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Colour(pub [u8; 3]);
@@ -94,12 +122,13 @@ impl FromStr for Colour {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        text.trim()
-            .strip_prefix('#')
-            .filter(|digits| digits.len() == 6 && digits.bytes().all(|digit| digit.is_ascii_hexdigit()))
-            .and_then(|digits| u32::from_str_radix(digits, 16).ok())
-            .map(|rgb| Self([16, 8, 0].map(|shift| (rgb >> shift) as u8)))
-            .ok_or_else(|| Error::new(format!("expected a colour such as \"#4f7942\", found {text:?}")))
+        let digits = text.trim().strip_prefix('#').unwrap_or_default().chars();
+        let digits: Option<Vec<u8>> = digits.map(|digit| Some(digit.to_digit(16)? as u8)).collect();
+        match digits.as_deref() {
+            Some(&[red, green, blue]) => Ok(Self([red, green, blue].map(|digit| 0x11 * digit))),
+            Some(six @ [_, _, _, _, _, _]) => Ok(Self([0, 2, 4].map(|at| 0x10 * six[at] + six[at + 1]))),
+            _ => Err(Error::new(format!("expected a colour such as \"#4f7942\", found {text:?}"))),
+        }
     }
 }
 

@@ -15,20 +15,53 @@ pub fn save_edits(world: &World, path: impl AsRef<Path>) -> Result<()> {
 /// A world folder that is being written. It reads as whole only after [`FolderWriter::finish`].
 pub struct FolderWriter<'a>(ecotone_store::FolderWriter<'a>);
 
-fn origin(world: &World) -> Origin<'_> {
-    Origin { source: world, fingerprint: world.fingerprint(), colours: world.graph().palette() }
+impl Origin for World {
+    fn pipeline(&self) -> &str {
+        self.name()
+    }
+
+    fn fingerprint(&self) -> u128 {
+        World::fingerprint(self)
+    }
+
+    fn key_of(&self, output: &str) -> Result<u128> {
+        Ok(self.history.key_of(self.graph(), self.graph().port(output)?))
+    }
+
+    fn palette_of(&self, output: &str) -> Result<u128> {
+        Ok(self.graph().node(self.graph().port(output)?.stage).palette)
+    }
+
+    fn edits(&self) -> Option<String> {
+        self.history.fingerprint().map(|_| self.edits_to_ron())
+    }
 }
 
 impl<'a> FolderWriter<'a> {
-    /// Starts a folder for a plan, or takes up one that was started for the same world and plan.
-    /// Another Ecotone world that is there is replaced; no other file ever is.
+    /// Starts a folder for a plan, or updates one that has the same pipeline file name, seed, area and step. Only the
+    /// outputs that a change reaches are made again. It refuses any other world.
     pub fn create(path: impl AsRef<Path>, world: &'a World, plan: &Plan) -> Result<Self> {
-        ecotone_store::FolderWriter::create(path, origin(world), plan).map(Self)
+        ecotone_store::FolderWriter::create(path, world, plan).map(Self)
     }
 
-    /// As [`FolderWriter::create`], for a folder that other programs may be writing too. It refuses another world.
+    /// As [`FolderWriter::create`], but another Ecotone world is replaced. No other file ever is.
+    pub fn replace(path: impl AsRef<Path>, world: &'a World, plan: &Plan) -> Result<Self> {
+        ecotone_store::FolderWriter::replace(path, world, plan).map(Self)
+    }
+
+    /// As [`FolderWriter::create`], for a folder that other programs may be writing too. It refuses a world that differs at all.
     pub fn join(path: impl AsRef<Path>, world: &'a World, plan: &Plan) -> Result<Self> {
-        ecotone_store::FolderWriter::join(path, origin(world), plan).map(Self)
+        ecotone_store::FolderWriter::join(path, world, plan).map(Self)
+    }
+
+    /// What it stores: the plan that it was given, and any other outputs that the folder had.
+    pub fn plan(&self) -> &Plan {
+        self.0.plan()
+    }
+
+    /// The outputs that are made again, if it updates an earlier draft of its world.
+    pub fn updated(&self) -> Option<&[String]> {
+        self.0.updated()
     }
 
     /// What the world that it replaced was made with, such as another seed, if it replaced one.
@@ -57,7 +90,7 @@ impl<'a> FolderWriter<'a> {
         self.0.write_preview(png)
     }
 
-    /// Marks the folder whole, if every chunk is stored. Returns the chunks' size in bytes.
+    /// Flushes the chunks and marks the folder whole, if every one is stored. Returns their size in bytes.
     pub fn finish(self) -> Result<u64> {
         self.0.finish()
     }

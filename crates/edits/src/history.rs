@@ -7,7 +7,7 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use ecotone_core::host::AnyLayer;
 use ecotone_core::math::floor;
 use ecotone_core::{Rect, Window};
-use ecotone_engine::{Error, Executor, Graph, Layers, Port, Result};
+use ecotone_engine::{Error, Executor, Graph, Hasher, Layers, Port, Result};
 use ecotone_pipeline::Files;
 use rayon::prelude::*;
 
@@ -96,6 +96,20 @@ impl History {
     /// A hash of the edits. `None` if there are none.
     pub fn fingerprint(&self) -> Option<u128> {
         self.read().fingerprint()
+    }
+
+    /// [`Graph::key_of`], with the edits that reach the port, if any do, and all that they act on.
+    pub fn key_of(&self, graph: &Graph, port: Port) -> u128 {
+        let targets = Targets::of(graph);
+        let reaches = |stroke: &Stroke| targets.changed_area(stroke, port, graph.world().step).is_some();
+        let Some(edits) = self.read().fingerprint_where(reaches) else { return graph.key_of(port) };
+        let mut hasher = Hasher::default();
+        for target in
+            [Some(port), targets.ground, targets.biomes, targets.water, targets.holes, targets.volume]
+        {
+            hasher.number(target.map_or(0, |target| graph.key_of(target)));
+        }
+        hasher.number(edits).finish()
     }
 
     /// A number that every edit and every undo raises. If it is the same after some work, that work saw one list.

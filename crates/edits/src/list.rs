@@ -61,6 +61,17 @@ impl EditList {
         self.entries.last().map(|entry| entry.fingerprint)
     }
 
+    /// A hash of the edits that pass a test. `None` if none does.
+    pub(crate) fn fingerprint_where(&self, test: impl Fn(&Stroke) -> bool) -> Option<u128> {
+        let mut passing = self.entries.iter().filter(|entry| test(&entry.stroke)).peekable();
+        passing.peek()?;
+        Some(
+            passing
+                .fold(Hasher::default().number(EDITS_VERSION), |hasher, it| hasher.value(&it.edit))
+                .finish(),
+        )
+    }
+
     pub(crate) fn revision(&self) -> u64 {
         self.revision
     }

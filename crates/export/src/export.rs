@@ -15,7 +15,7 @@ use crate::instances::{Identifiers, InstanceLayer};
 use crate::note::{self, Note};
 use crate::npy::slices;
 use crate::options::{Options, Target};
-use crate::out::{INDEX, OutputFolder, strays, warning};
+use crate::out::{OutputFolder, warning};
 use crate::records::{BiomeInstanceTable, is_record, places, record};
 use crate::scene::Scene;
 use crate::surface::VolumeMesh;
@@ -188,8 +188,8 @@ impl Export {
             Target::Godot => godot::write(&scene, &out, &mut note)?,
         }
         out.write(note::FILE, note.text().as_bytes())?;
-        let [files, earlier] = out.finish(&[INDEX, note::FILE])?;
-        note.warnings.extend(warning(strays(&self.folder, &files).into_iter().chain(earlier)));
+        let files = out.finish()?;
+        note.warnings.extend(warning(&self.folder, &files));
         Ok(Exported { files, note: self.folder.join(note::FILE), warnings: note.warnings })
     }
 }

@@ -13,13 +13,11 @@ use serde_json::json;
 
 use crate::array::Array;
 use crate::instance_csv::write_csv;
-use crate::out::{OutputFolder, warning};
+use crate::out::{ABOUT, OutputFolder};
 use crate::records::{BiomeInstanceTable, is_record, line, names, record};
 
 /// The most samples in one exported raster: 65536 a side.
 const MAX_SAMPLES: u64 = 1 << 32;
-
-const ABOUT: &str = "about.export.json";
 
 /// An export that takes chunks in any order. Rasters go straight to disk; points wait to be sorted.
 #[derive(Debug)]
@@ -86,8 +84,8 @@ impl NpyExport {
         })
     }
 
-    /// Writes what is left, and returns every file's path and any warning.
-    pub fn finish(self) -> Result<(Vec<PathBuf>, Option<String>)> {
+    /// Writes what is left, and returns every file's path.
+    pub fn finish(self) -> Result<Vec<PathBuf>> {
         let mut boxes = BTreeMap::new();
         for (name, output) in self.outputs {
             let output = output.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -99,7 +97,7 @@ impl NpyExport {
         let Window { area, grid, .. } = self.window;
         let place = json!({"seed": self.about.seed, "area": area, "first_sample": [grid.x(0), grid.y(0)], "step": grid.step, "columns": grid.width, "rows": grid.height, "levels": boxes, "sea_level": self.about.world.sea_level});
         self.out.write(ABOUT, line(&place).as_bytes())?;
-        self.out.finish(&[ABOUT]).map(|[files, earlier]| (files, warning(earlier)))
+        self.out.finish()
     }
 }
 

@@ -2,79 +2,62 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use ecotone_engine::{Error, Result};
-use ecotone_store::{Pending, Whole, make_folder, remove_file, write_whole};
+use ecotone_store::{Pending, Whole, flush, flush_folder, make_folder};
 use png::{BitDepth, ColorType};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// The numbers of an export, for scripts.
+use crate::ledger::{self, Ledger, signature};
+use crate::note;
+use crate::staging::Staging;
+
+/// The numbers of an export, for scripts: an engine's, and npy's.
 pub(crate) const INDEX: &str = "ecotone.json";
+pub(crate) const ABOUT: &str = "about.export.json";
+/// The files that say an export is whole.
+const MARKS: [&str; 3] = [INDEX, ABOUT, note::FILE];
 /// The error for a scene that one GLB file cannot hold.
 pub(crate) const GLB_TOO_LARGE: &str = "a GLB file holds at most 4 GB; use --area, --heights or --step";
-/// The [`signature`] and the name of each file that exports have put in a folder, one to a line. No other is ever
-/// replaced. Engines skip a name with a dot first.
-const LEDGER: &str = ".ecotone-files";
 
-/// Tells a file from one that has taken its place, and a script or a note from an edited one, without reading gigabytes.
-fn signature(path: &Path) -> io::Result<String> {
-    let (file, mut start) = (File::open(path)?, Vec::new());
-    let size = file.metadata()?.len();
-    file.take(1 << 20).read_to_end(&mut start)?;
-    Ok(format!("{:016x}", xxh3_64_with_seed(&start, size)))
-}
-
-/// No file takes its name until all are written, so a failed export leaves an earlier one as it was.
+/// A folder holds one export. The next is written aside, and takes the place of all of it at once, or of none.
 #[derive(Debug)]
 pub(crate) struct OutputFolder {
     folder: PathBuf,
-    /// The signatures of the files there that are still as an export left them, by name.
-    ledger: BTreeMap<String, String>,
     /// By their names in lower case, as some file systems see them.
     names: Mutex<BTreeMap<String, String>>,
     written: Mutex<Vec<Whole>>,
+    staging: Staging,
+}
+
+/// A file's name within the folder, and where it waits outside it.
+struct Move<'a> {
+    name: &'a str,
+    aside: PathBuf,
 }
 
 impl OutputFolder {
     pub(crate) fn new(folder: &Path) -> Result<Self> {
-        make_folder(folder)?;
-        let ledger = match fs::read_to_string(folder.join(LEDGER)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
-            read => read.map_err(|error| Error::file(&folder.join(LEDGER), error))?,
-        };
-        let is_intact =
-            |(own, name): &(&str, &str)| signature(&folder.join(name)).is_ok_and(|found| found == *own);
-        let intact = ledger.lines().filter_map(|line| line.split_once(' ')).filter(is_intact);
-        let ledger = intact.map(|(signature, name)| (name.to_owned(), signature.to_owned())).collect();
         let (names, written) = Default::default();
-        Ok(Self { folder: folder.to_owned(), ledger, names, written })
+        Ok(Self { folder: folder.to_owned(), names, written, staging: Staging::new(folder)? })
     }
 
     /// Starts a file, given its path from the folder. Hand it to [`OutputFolder::keep`] when it is written.
     pub(crate) fn create(&self, name: &str) -> Result<Pending> {
         let path = self.folder.join(name);
-        if !self.ledger.contains_key(name) && path.symlink_metadata().is_ok() {
-            return Err(Error::file(
-                &path,
-                "no export made this file, or it has been changed since, so nothing was replaced; move it, or choose another folder",
-            ));
+        if path.symlink_metadata().is_ok() && !ledger::exists(&self.folder) {
+            return Err(in_the_way(&path));
         }
-        let twin = self
-            .names
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(name.to_lowercase(), name.to_owned());
-        if twin.is_some() {
+        let mut names = self.names.lock().unwrap_or_else(PoisonError::into_inner);
+        if names.insert(name.to_lowercase(), name.to_owned()).is_some() {
             return Err(Error::file(
                 &path,
                 "two parts of the export would have this name; rename the output",
             ));
         }
-        make_folder(path.parent().unwrap_or(&self.folder))?;
-        Pending::create(&path)
+        Pending::at(&path, self.staging.path("new", names.len()))
     }
 
     pub(crate) fn keep(&self, file: Pending) {
@@ -94,46 +77,86 @@ impl OutputFolder {
         self.write_with(name, |file| file.write_all(bytes))
     }
 
-    /// Names every file. Returns their paths, and those of earlier exports' files that are left. The `marks` of an
-    /// earlier export go first and the new ones come last, so that half of one never reads as whole.
-    pub(crate) fn finish(self, marks: &[&str]) -> Result<[Vec<PathBuf>; 2]> {
-        let Self { folder, ledger: mut earlier, names, written } = self;
-        let names = names.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let names: BTreeMap<PathBuf, String> =
-            names.into_values().map(|name| (folder.join(&name), name)).collect();
-        let mut written = written.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let sign = |file: &Whole| {
-            let signature = signature(file.partial()).map_err(|error| Error::file(file.path(), error))?;
-            Ok((names[file.path()].clone(), signature))
-        };
-        let new: BTreeMap<String, String> = written.iter().map(sign).collect::<Result<_>>()?;
-        let record = |earlier: &BTreeMap<String, String>| {
-            let lines: String =
-                earlier.iter().chain(&new).map(|(name, own)| format!("{own} {name}\n")).collect();
-            write_whole(&folder.join(LEDGER), lines.as_bytes())
-        };
+    /// Puts the files in place of the earlier export's, and returns their paths.
+    pub(crate) fn finish(self) -> Result<Vec<PathBuf>> {
+        let (folder, names) = (&self.folder, self.names.into_inner().unwrap_or_else(PoisonError::into_inner));
+        let names: BTreeMap<PathBuf, &str> =
+            names.values().map(|name| (folder.join(name), name.as_str())).collect();
+        let written = self.written.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let (mut incoming, mut signatures) = (Vec::new(), BTreeSet::new());
+        for file in &written {
+            let signed = flush(file.partial()).and_then(|()| signature(file.partial()));
+            let name = names[file.path()];
+            signatures.insert((name.to_owned(), signed.map_err(|error| Error::file(file.path(), error))?));
+            incoming.push(Move { name, aside: file.partial().to_owned() });
+        }
+
+        // From here, any other export into this folder waits.
+        let mut ledger = Ledger::lock(folder)?;
+        let known: BTreeSet<(String, String)> = ledger.read()?.union(&signatures).cloned().collect();
+        let mut outgoing = Vec::new();
+        for name in BTreeSet::from_iter(known.iter().map(|(name, _)| name)) {
+            let path = folder.join(name);
+            if path.symlink_metadata().is_ok() {
+                if !signature(&path).is_ok_and(|found| known.contains(&(name.clone(), found))) {
+                    return Err(in_the_way(&path));
+                }
+                outgoing.push(Move { name, aside: self.staging.path("old", outgoing.len()) });
+            }
+        }
+
         // Until all are named, a file may be the old one or the new.
-        record(&earlier)?;
-        let mut old_marks = marks.iter().filter(|mark| earlier.remove(**mark).is_some());
-        old_marks.try_for_each(|mark| remove_file(&folder.join(mark)))?;
-        let mark = |file: &Whole| marks.iter().position(|mark| file.path() == folder.join(mark));
-        written.sort_by_cached_key(|file| (mark(file), file.path().to_owned()));
-        let files = written.into_iter().map(Whole::finish).collect::<Result<_>>()?;
-        earlier.retain(|name, _| !new.contains_key(name));
-        record(&earlier)?;
-        Ok([files, earlier.keys().map(|name| folder.join(name)).collect()])
+        ledger.append(&signatures)?;
+        let folders = BTreeSet::from_iter(names.keys().filter_map(|path| path.parent()));
+        folders.iter().try_for_each(|folder| make_folder(folder))?;
+        swap(folder, &mut outgoing, &mut incoming)?;
+        folders.into_iter().for_each(flush_folder);
+        ledger.replace(&signatures)?;
+        for Move { name, .. } in outgoing {
+            let inner = Path::new(name).ancestors().skip(1).filter(|inner| !inner.as_os_str().is_empty());
+            // Only an empty folder goes.
+            inner.for_each(|inner| _ = fs::remove_dir(folder.join(inner)));
+        }
+        Ok(incoming.iter().map(|file| folder.join(file.name)).collect())
     }
 }
 
+fn in_the_way(path: &Path) -> Error {
+    let reason = "no export made this file, or it has been changed since, so nothing was replaced; move it, or choose another folder";
+    Error::file(path, reason)
+}
+
+/// Moves all the old files out before any new one moves in, so that they never mix. The marks go first and come last, so
+/// that half an export never reads as whole. If a file cannot be moved, as one that is open on Windows cannot, all go back.
+fn swap(folder: &Path, outgoing: &mut [Move<'_>], incoming: &mut [Move<'_>]) -> Result<()> {
+    let mark = |file: &Move<'_>| MARKS.iter().position(|mark| *mark == file.name);
+    outgoing.sort_by_key(|file| std::cmp::Reverse(mark(file)));
+    incoming.sort_by_key(|file| (mark(file), file.name));
+    // Where case is ignored, two spellings are one file.
+    let out = outgoing.iter().map(|file| (file, [folder.join(file.name), file.aside.clone()]));
+    let out = out.filter(|(_, [from, _])| from.symlink_metadata().is_ok());
+    let mut done: Vec<[PathBuf; 2]> = Vec::new();
+    for (file, [from, to]) in
+        out.chain(incoming.iter().map(|file| (file, [file.aside.clone(), folder.join(file.name)])))
+    {
+        if let Err(error) = fs::rename(&from, &to) {
+            done.iter().rev().for_each(|[from, to]| _ = fs::rename(to, from));
+            return Err(Error::file(&folder.join(file.name), error));
+        }
+        done.push([from, to]);
+    }
+    Ok(())
+}
+
 /// A warning, if some files beside an export are not part of it.
-pub(crate) fn warning(strays: impl IntoIterator<Item = PathBuf>) -> Option<String> {
-    let strays = BTreeSet::from_iter(strays);
+pub(crate) fn warning(folder: &Path, files: &[PathBuf]) -> Option<String> {
+    let strays = BTreeSet::from_iter(strays(folder, files));
     let (count, first) = (strays.len(), strays.first()?.display());
     Some(format!("the folder has files that are not this export's, such as {first} ({count} in all)"))
 }
 
 /// What a user could take for part of an export: other files in its folders, and other GLB files beside them.
-pub(crate) fn strays(folder: &Path, files: &[PathBuf]) -> Vec<PathBuf> {
+fn strays(folder: &Path, files: &[PathBuf]) -> Vec<PathBuf> {
     let own: BTreeSet<&Path> = files.iter().map(PathBuf::as_path).collect();
     let folders: BTreeSet<&Path> = own.iter().filter_map(|path| path.parent()).collect();
     let all = folders.into_iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());

@@ -1,6 +1,6 @@
 //! How an image meets its edges.
 
-use ecotone_core::{Error, Result, Wrap};
+use ecotone_core::{Error, Result, Sides, Wrap};
 
 /// Finds pixels beyond an image: it repeats along an axis that wraps, and otherwise its edge continues.
 #[derive(Clone, Copy, Debug)]
@@ -11,8 +11,9 @@ pub struct Tile {
 
 impl Tile {
     /// For an image of `pixel` metres a pixel. It must fit a wrapping world a whole number of times.
-    pub fn new((width, height): (usize, usize), pixel: f64, wrap: Wrap) -> Result<Self> {
-        for (period, pixels) in [(wrap.x, width), (wrap.y, height)] {
+    pub fn new((width, height): (usize, usize), pixel: impl Into<Sides>, wrap: Wrap) -> Result<Self> {
+        let Sides { east, north } = pixel.into();
+        for (period, pixels, pixel) in [(wrap.x, width, east), (wrap.y, height, north)] {
             let copies = period.map_or(1.0, |period| period / (pixels as f64 * pixel));
             if copies < 0.5 || (copies - copies.round()).abs() > 1e-6 {
                 let fitting = copies * pixel;

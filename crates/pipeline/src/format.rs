@@ -10,6 +10,7 @@ use crate::files::{Files, read};
 use crate::settings::{Settings, fields};
 use crate::span::Problem;
 use crate::syntax::{Body, Node};
+use crate::text::decode;
 
 /// The format of pipelines, biome files and edits that this build reads.
 pub const VERSION: u32 = 1;
@@ -19,8 +20,7 @@ pub(crate) const MAX_PIPELINE_BYTES: u64 = 1 << 20;
 /// A file as a tree. The outer error is the reason that there is no text.
 pub(crate) fn parse(files: &dyn Files, path: &Path, most: u64) -> Result<Result<Node, Problem>, String> {
     let bytes = read(files, path, most).map_err(|error| error.to_string())?;
-    let text =
-        String::from_utf8(bytes).map_err(|error| format!("expected a RON file saved as UTF-8 ({error})"))?;
+    let (text, _) = decode(&bytes)?;
     Ok(Node::parse(path, &text))
 }
 

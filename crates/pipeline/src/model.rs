@@ -9,7 +9,8 @@ use ecotone_core::{Asset, Entry, Error, settings};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::files::{Files, read_asset};
+use crate::files::Files;
+use crate::gltf::self_contained;
 use crate::parts::{Part, Parts};
 use crate::settings::Settings;
 use crate::span::{Problem, Span};
@@ -25,7 +26,7 @@ pub struct Model {
     /// A mesh's or a scene's path in a Godot project.
     pub godot: Option<String>,
     /// A GLB file.
-    pub gltf: Option<ModelFile>,
+    pub gltf: Option<Attachment>,
 }
 
 impl Model {
@@ -41,16 +42,16 @@ impl Model {
     }
 }
 
-/// A model's bytes. Only their digest is serialised.
+/// A file that goes with a world, such as a model. Only its digest is serialised.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct ModelFile {
+pub struct Attachment {
     digest: String,
     #[serde(skip)]
     bytes: Arc<[u8]>,
 }
 
-impl ModelFile {
+impl Attachment {
     /// A file with these bytes.
     pub fn new(bytes: Vec<u8>) -> Self {
         Self { digest: format!("{:032x}", xxh3_128(&bytes)), bytes: bytes.into() }
@@ -67,13 +68,13 @@ impl ModelFile {
     }
 }
 
-impl PartialEq for ModelFile {
+impl PartialEq for Attachment {
     fn eq(&self, other: &Self) -> bool {
         self.digest == other.digest
     }
 }
 
-impl fmt::Debug for ModelFile {
+impl fmt::Debug for Attachment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.digest)
     }
@@ -94,7 +95,7 @@ struct Paths {
     unreal: Option<String>,
     /// A mesh or a scene, such as `"res://trees/oak.glb"`.
     godot: Option<String>,
-    /// A GLB file.
+    /// A GLB or a glTF file.
     gltf: Option<Asset>,
 }
 
@@ -121,13 +122,7 @@ impl Paths {
                 return Err(Error::new("expected a path, with / between its folders").at(field));
             }
         }
-        let file = |named: Asset| match read_asset(files, named.path())? {
-            bytes if bytes.starts_with(b"glTF") => Ok(ModelFile::new(bytes)),
-            _ => Err(Error::new(format!(
-                "{} is not a GLB file; save it as binary glTF",
-                named.path().display()
-            ))),
-        };
+        let file = |named: Asset| self_contained(files, named.path()).map(Attachment::new);
         let gltf = gltf.map(file).transpose().map_err(|error| error.at("gltf"))?;
         Ok(Model { unity, unreal, godot, gltf })
     }

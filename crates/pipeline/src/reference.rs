@@ -180,6 +180,7 @@ fn describe(shape: &Shape) -> String {
         Shape::Colour => "colour".to_owned(),
         Shape::File => "file".to_owned(),
         Shape::Range => "number or range".to_owned(),
+        Shape::Sides => "number or pair".to_owned(),
         Shape::Param => "number or field input".to_owned(),
         Shape::Input(layer) => format!("{layer} input"),
         Shape::Optional(inner) => describe(inner),

@@ -117,7 +117,7 @@ impl Set {
             (Shape::List(inner) | Shape::Pair(inner), _) => {
                 item(node, rest).and_then(|(_, item, rest)| self.place(item, inner, rest))
             }
-            (Shape::Range, None) if node.number().is_none() => {
+            (Shape::Range | Shape::Sides, None) if node.number().is_none() => {
                 item(node, rest).and_then(|(_, item, rest)| self.place(item, &Shape::Number, rest))
             }
             _ => Err(no_parts()),

@@ -9,6 +9,7 @@ use ecotone_core::{Colour, Error, Field, Layer};
 use serde_json::{Map, Value, json};
 
 use crate::error::MAX_PROBLEMS;
+use crate::slips::decimal_commas;
 use crate::span::{Problem, Span};
 use crate::syntax::{BACKSLASH, Body, DEFAULT, Node};
 
@@ -182,7 +183,10 @@ impl Reader<'_> {
     }
 
     fn expected<T>(&mut self, node: &Node, path: &str, what: &str) -> Option<T> {
-        self.fail(&node.span, path, format!("expected {what}, found {}", node.brief()))
+        let is_numbers = node.items().iter().all(|item| item.number().is_some()) && !node.items().is_empty();
+        let cure = decimal_commas(node.span.as_str()).next().filter(|_| is_numbers);
+        let cure = cure.map(|(_, cure)| format!("; {cure}")).unwrap_or_default();
+        self.fail(&node.span, path, format!("expected {what}, found {}{cure}", node.brief()))
     }
 
     /// `member` gives the limits of the numbers.
@@ -240,6 +244,14 @@ impl Reader<'_> {
                         format!("expected the least first, found `({min}, {max})`"),
                     ),
                 }
+            }
+            (Shape::Sides, Body::Literal) => {
+                self.number(node, path, member).map(|both| json!({"east": both, "north": both}))
+            }
+            (Shape::Sides, _) => {
+                let sides = pair.or_else(|| self.expected(node, path, "a number or `(east, north)`"))?;
+                let [east, north] = [0, 1].map(|side| self.number(&sides[side], path, member));
+                Some(json!({"east": east?, "north": north?}))
             }
             (Shape::Optional(_), _) if written == "None" => Some(Value::Null),
             (Shape::Optional(inner), _) => self.value(node, inner, path, member),

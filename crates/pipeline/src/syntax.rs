@@ -12,6 +12,7 @@ use ecotone_core::shape::Shape;
 use ron::value::RawValue;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
+use crate::slips::cure;
 use crate::span::{Problem, Span, Text};
 
 pub(crate) const BACKSLASH: &str = "in a text, a backslash starts an escape; write `/` between folders";
@@ -57,7 +58,10 @@ impl Node {
             Span { text: Arc::clone(&text), start: line + column, length: 0 }.problem(match error.code {
                 ron::Error::InvalidEscape(_) => BACKSLASH.to_owned(),
                 ron::Error::ExceededRecursionLimit => too_deep(),
-                code => format!("this is not RON: {code}"),
+                code => {
+                    let written = text.content[line..].lines().next().unwrap_or_default();
+                    format!("this is not RON: {}", cure(written, column).unwrap_or_else(|| code.to_string()))
+                }
             })
         })?;
         Self::split(&text, raw, 0)

@@ -10,7 +10,7 @@ use ecotone_core::{
 };
 use ecotone_engine::{Layers, Plan, Role, Source};
 
-use crate::frame::{Frame, MIN_VISIBLE, stand_in_of};
+use crate::frame::{Frame, stand_in_of};
 use crate::labels::Labels;
 use crate::lines::Place;
 use crate::map::BaseLayers;
@@ -230,7 +230,7 @@ impl Canvas {
             if instances.is_in_volume() && self.alone.is_none() {
                 return None;
             }
-            let least = if self.alone.is_some() { 0.0 } else { MIN_VISIBLE * pixel };
+            let least = if self.alone.is_some() { 0.0 } else { self.frame.least_width() };
             for instance in
                 instances.iter().filter(|instance| f64::from(instances.kind(instance).width) >= least)
             {

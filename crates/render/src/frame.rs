@@ -6,8 +6,10 @@ use ecotone_engine::{Layers, Plan, Request, Result, Source};
 /// Pixels along the longer side of a large world's map.
 const LONG_SIDE: f64 = 2560.0;
 pub(crate) const MIN_WIDTH: usize = 1024;
-/// Instances narrower than this share of a pixel would be only noise.
-pub(crate) const MIN_VISIBLE: f64 = 0.6;
+/// Instances narrower than this share of a pixel would be only noise, unless they are at least this many metres wide,
+/// as the trees that make a wood's colour are.
+const MIN_VISIBLE: f64 = 0.6;
+const ALWAYS_VISIBLE: f64 = 1.2;
 /// A preview scatters instances over at most this many of the world's samples: 67 km² at 1 m.
 pub(crate) const MAX_SCATTERED: usize = 1 << 26;
 
@@ -53,8 +55,13 @@ impl Frame {
         ((self.pixel / step + 1e-9) as i64).max(1)
     }
 
+    /// The width in metres of the narrowest instances that it shows.
+    pub(crate) fn least_width(&self) -> f64 {
+        ALWAYS_VISIBLE.min(MIN_VISIBLE * self.pixel)
+    }
+
     fn shows(&self, legend: &Legend) -> bool {
-        legend.iter().any(|entry| f64::from(entry.width) >= MIN_VISIBLE * self.pixel)
+        legend.iter().any(|entry| f64::from(entry.width) >= self.least_width())
     }
 }
 

@@ -1,16 +1,17 @@
 //! Region results on disk.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use ecotone_engine::{Archive, Cache, Error, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::files::{PARTIAL, Pending};
 use crate::packing::{pack, unpack};
 
-/// Only files that end in this are ever removed.
+/// Only files that end in this, and what a killed run leaves of them, are ever removed.
 const EXTENSION: &str = "ecotone-region";
 const USUAL_LIMIT: u64 = 1 << 30;
 
@@ -40,14 +41,12 @@ impl CacheFolder {
 
     fn store(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
         fs::create_dir_all(&self.path)?;
-        // With the entries' extension, what a killed run leaves is cleared away in its turn.
-        let mut file = tempfile::Builder::new().suffix(&format!(".{EXTENSION}")).tempfile_in(&self.path)?;
-        file.write_all(bytes)?;
-        file.persist(path)?;
+        Pending::shared(path, bytes).and_then(|file| file.close().finish()).map_err(io::Error::other)?;
 
         let describe = |path: PathBuf| {
-            let file =
-                path.metadata().ok().filter(|_| path.extension().is_some_and(|end| end == EXTENSION))?;
+            let name = path.file_name()?.to_str()?;
+            let is_own = name.ends_with(EXTENSION) || (name.contains(EXTENSION) && name.ends_with(PARTIAL));
+            let file = path.metadata().ok().filter(|_| is_own)?;
             Some((file.modified().ok()?, file.len(), path))
         };
         let mut entries: Vec<_> =

@@ -43,10 +43,11 @@ pub struct Whole {
 impl Pending {
     /// Starts the file that will be `path`.
     pub fn create(path: &Path) -> Result<Self> {
-        Self::beside(path, path.with_added_extension(PARTIAL))
+        Self::at(path, path.with_added_extension(PARTIAL))
     }
 
-    fn beside(path: &Path, partial: PathBuf) -> Result<Self> {
+    /// The same, under a passing name that the caller chooses.
+    pub fn at(path: &Path, partial: PathBuf) -> Result<Self> {
         let file = File::create(&partial).map_err(|error| Error::file(path, error))?;
         Ok(Self { file, whole: Whole { path: path.to_owned(), partial } })
     }
@@ -59,13 +60,14 @@ impl Pending {
     /// A whole file under a passing name of its own, since other programs may be writing the same file.
     pub(crate) fn shared(path: &Path, bytes: &[u8]) -> Result<Self> {
         let random = RandomState::new().hash_one(path);
-        let mut pending = Self::beside(path, path.with_added_extension(format!("{random:016x}.{PARTIAL}")))?;
+        let mut pending = Self::at(path, path.with_added_extension(format!("{random:016x}.{PARTIAL}")))?;
         pending.write(|file| file.write_all(bytes))?;
         Ok(pending)
     }
 
     /// Gives it its name, unless a file has that already.
-    pub(crate) fn offer(self) -> Result<()> {
+    pub(crate) fn offer(mut self) -> Result<()> {
+        self.write(|file| file.sync_all())?;
         match fs::hard_link(&self.whole.partial, &self.whole.path) {
             _ if self.whole.path.exists() => Ok(()),
             // Some file systems have no links.
@@ -78,9 +80,12 @@ impl Pending {
         self.whole
     }
 
-    /// Closes it and [names](Whole::finish) it.
-    pub fn finish(self) -> Result<PathBuf> {
-        self.close().finish()
+    /// Flushes it to the device and [names](Whole::finish) it, so that even a power cut leaves the old file or the new.
+    pub fn finish(mut self) -> Result<PathBuf> {
+        self.write(|file| file.sync_all())?;
+        let path = self.close().finish()?;
+        path.parent().into_iter().for_each(flush_folder);
+        Ok(path)
     }
 }
 
@@ -95,7 +100,7 @@ impl Whole {
         &self.partial
     }
 
-    /// Gives it its name, in place of any file that had it.
+    /// Gives it its name, in place of any file that had it. It is not [flushed](flush).
     pub fn finish(self) -> Result<PathBuf> {
         fs::rename(&self.partial, &self.path).map_err(|error| Error::file(&self.path, error))?;
         Ok(self.path.clone())
@@ -113,6 +118,17 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<PathBuf> {
     let mut pending = Pending::create(path)?;
     pending.write(|file| file.write_all(bytes))?;
     pending.finish()
+}
+
+/// Waits until a file's bytes are on the device.
+pub fn flush(path: &Path) -> io::Result<()> {
+    // Windows flushes only through a handle that can write.
+    File::options().read(true).write(cfg!(windows)).open(path)?.sync_all()
+}
+
+/// The same for the names in a folder, where the file system can.
+pub fn flush_folder(path: &Path) {
+    flush(&path.join(".")).ok();
 }
 
 /// Makes a folder, and those that it lies in, unless they are there.

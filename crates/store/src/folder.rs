@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 
 use ecotone_core::host::LayerType;
 use ecotone_core::{Rect, Window};
-use ecotone_engine::{About, Error, Layers, ModelFile, Plan, Result, Source};
+use ecotone_engine::{About, Attachment, Error, Layers, Plan, Result, Source};
 
-use crate::chunk;
-use crate::layout::{Layout, Part, model_path};
+use crate::layout::{Layout, Part, attachment_path};
 use crate::manifest::{self, Manifest};
 
 /// A stored world. Through [`Source`], it gives the same bits as the pipeline that made it.
@@ -36,13 +35,14 @@ impl Folder {
                 "this world is incomplete: it has every chunk, but was not finished; generate it again to do that",
             ));
         }
-        for model in manifest.about.models.values_mut().filter_map(|model| model.gltf.as_mut()) {
-            let file = model_path(path, model);
-            let read = std::fs::read(&file).map(ModelFile::new).map_err(|error| Error::file(&file, error))?;
-            if read != *model {
-                return Err(Error::file(&file, "the model is damaged; generate the world again"));
+        for (listed, extension) in manifest.attachments() {
+            let file = attachment_path(path, listed, extension);
+            let read =
+                std::fs::read(&file).map(Attachment::new).map_err(|error| Error::file(&file, error))?;
+            if read != *listed {
+                return Err(Error::file(&file, "it is damaged; generate the world again"));
             }
-            *model = read;
+            *listed = read;
         }
         let fingerprint = u128::from_str_radix(&manifest.fingerprint, 16)
             .map_err(|_| Error::file(&path.join(manifest::FILE), "its fingerprint is damaged"))?;
@@ -52,6 +52,11 @@ impl Folder {
     /// The `World::fingerprint` of the world that it was made from.
     pub fn fingerprint(&self) -> u128 {
         self.fingerprint
+    }
+
+    /// The edits that it was made with, if any, as the text of a file that `Loader::edits` reads.
+    pub fn edits_to_ron(&self) -> Option<&str> {
+        self.manifest.edits.as_ref().and_then(|file| str::from_utf8(file.bytes()).ok())
     }
 
     fn check(&self, outputs: &[String], window: Window) -> Result<()> {
@@ -117,11 +122,8 @@ impl Source for Folder {
         let part = |part: Part| {
             let shared = window.over(part.chunk.window.area.intersect(window.area));
             let read = |name: &String| {
-                let (path, stamp) = (self.layout.path(&part, name), self.manifest.stamp(name, &part.chunk));
-                Ok((
-                    name.clone(),
-                    chunk::read(&path, self.layer_type(name)?, part.chunk.window.grid, stamp)?.cut(shared),
-                ))
+                let layer = self.manifest.slot(&self.layout, &part, name).read(self.layer_type(name)?)?;
+                Ok((name.clone(), layer.cut(shared)))
             };
             Ok(Layers::new(shared, outputs.iter().map(read).collect::<Result<Vec<_>>>()?))
         };

@@ -6,13 +6,16 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use ecotone_core::{Grid, Rect, Window};
-use ecotone_engine::{Chunk, Error, ModelFile, Plan, Result};
+use ecotone_engine::{Attachment, Chunk, Error, Plan, Result};
+use rayon::prelude::*;
 
-use crate::{file_stem, remove_file};
+use crate::file_stem;
+use crate::files::{flush, flush_folder};
 
 pub(crate) const FOLDER: &str = "chunks";
 pub(crate) const CHUNK: &str = "chunk";
 pub(crate) const MODEL: &str = "model";
+pub(crate) const EDITS: &str = "edits";
 
 /// What the file names of the area's chunks, and of its rim's, have before their extension.
 const TAGS: [&str; 3] = ["", ".east", ".north"];
@@ -42,8 +45,8 @@ impl Part<'_> {
     }
 }
 
-pub(crate) fn model_path(world: &Path, model: &ModelFile) -> PathBuf {
-    world.join(FOLDER).join(format!("{}.{MODEL}", file_stem(model.digest())))
+pub(crate) fn attachment_path(world: &Path, file: &Attachment, extension: &str) -> PathBuf {
+    world.join(FOLDER).join(format!("{}.{extension}", file_stem(file.digest())))
 }
 
 impl Layout {
@@ -115,12 +118,20 @@ impl Layout {
         squares.index(chunk.column.clamp(squares.x0, last[0]), chunk.row.clamp(squares.y0, last[1]))
     }
 
-    /// Removes the files that have one of these extensions.
-    pub(crate) fn remove(&self, extensions: &[&str]) -> Result<()> {
+    /// The files that are there, and have one of these extensions.
+    pub(crate) fn files(&self, extensions: &[&str]) -> Result<BTreeSet<PathBuf>> {
         let paths = self.entries()?.into_iter().map(|entry| entry.path());
-        paths
+        Ok(paths
             .filter(|path| path.extension().is_some_and(|end| extensions.iter().any(|it| end == *it)))
-            .try_for_each(|path| remove_file(&path))
+            .collect())
+    }
+
+    /// Waits until every whole file is on the device.
+    pub(crate) fn flush(&self) -> Result<()> {
+        let files = self.files(&[CHUNK, MODEL, EDITS])?;
+        files.par_iter().try_for_each(|path| flush(path).map_err(|error| Error::file(path, error)))?;
+        flush_folder(&self.folder);
+        Ok(())
     }
 
     /// The size of all the files.

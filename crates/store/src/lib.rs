@@ -8,13 +8,15 @@ mod files;
 mod folder;
 mod layout;
 mod manifest;
+mod occupant;
+mod origin;
 mod packing;
 mod shard;
 mod writer;
 
 pub use cache::{CacheFolder, with_usual_folder};
-pub use files::{Pending, Whole, file_stem, make_folder, remove_file, write_whole};
+pub use files::{Pending, Whole, file_stem, flush, flush_folder, make_folder, remove_file, write_whole};
 pub use folder::Folder;
-pub use manifest::Origin;
+pub use origin::Origin;
 pub use shard::Shard;
 pub use writer::{FolderWriter, PREVIEW};

@@ -3,108 +3,177 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use ecotone_core::Seed;
-use ecotone_engine::{About, Chunk, Error, Plan, Request, Result, Source};
+use ecotone_core::{Legend, Seed};
+use ecotone_engine::{About, Attachment, Error, Hasher, Plan, Request, Result};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::files::Pending;
+use crate::Origin;
+use crate::chunk::Slot;
+use crate::layout::{EDITS, Layout, MODEL, Part};
 
 pub(crate) const FILE: &str = "manifest.json";
-const FORMAT: &str = "ecotone world";
-const VERSION: u32 = 1;
+pub(crate) const FORMAT: &str = "ecotone world";
+/// Version 1 has no checksum, `pipeline`, `edits`, `asked_heights` or `contents`.
+const VERSION: u32 = 2;
+const CHECKSUM: &str = "checksum";
 
-/// What a folder is made from.
-#[derive(Clone, Copy)]
-pub struct Origin<'a> {
-    /// The world.
-    pub source: &'a dyn Source,
-    /// A hash of all that its bits follow from, but for colours.
-    pub fingerprint: u128,
-    /// A hash of its colours, which chunks hold in their legends.
-    pub colours: u128,
-}
-
-/// What every version of the manifest starts with.
-#[derive(Debug, Serialize, Deserialize)]
-struct Header {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Manifest {
     format: String,
     version: u32,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Manifest {
-    #[serde(flatten)]
-    header: Header,
-    /// False until every chunk is written.
+    /// False until every chunk is on the device.
     pub(crate) complete: bool,
-    /// [`Origin::fingerprint`], in hexadecimal.
+    /// [`Origin::pipeline`].
+    pipeline: Option<String>,
+    /// [`Origin::fingerprint`]. Hashes are in hexadecimal.
     pub(crate) fingerprint: String,
-    /// [`Origin::colours`], likewise. The first release wrote none.
-    colours: Option<String>,
+    /// [`Origin::edits`], of which only a digest is written here.
+    pub(crate) edits: Option<Attachment>,
     #[serde(flatten)]
     pub(crate) about: About,
+    /// The bottom and the top that the request named.
+    asked_heights: Option<[f64; 2]>,
     /// Each output's layer type.
     pub(crate) layers: BTreeMap<String, String>,
     /// The bottom and the top of each output with depth.
     #[serde(default)]
     pub(crate) heights: BTreeMap<String, [f64; 2]>,
+    #[serde(default)]
+    contents: BTreeMap<String, Content>,
 }
 
+/// What one output's chunks hold.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Content {
+    /// [`Origin::key_of`].
+    key: String,
+    /// [`Origin::palette_of`].
+    palette: String,
+    legend: Legend,
+}
+
+fn hexadecimal(hash: u128) -> String {
+    format!("{hash:032x}")
+}
+
+/// A hash of a manifest's values. Its layout and line ends do not count, since version control may change them.
+fn checksum(fields: &Value) -> String {
+    hexadecimal(Hasher::default().value(fields).finish())
+}
+
+/// Making and comparing.
 impl Manifest {
-    pub(crate) fn new(origin: Origin<'_>, plan: &Plan) -> Result<Self> {
-        let world = origin.source;
+    pub(crate) fn new(world: &dyn Origin, plan: &Plan) -> Result<Self> {
         let layer = |name: &String| Ok((name.clone(), world.layer_type(name)?.name.to_owned()));
         let heights = |name: &String| Some((name.clone(), plan.window.heights_for(world.heights(name))?));
+        let content = |name: &String| {
+            let (key, palette) = (hexadecimal(world.key_of(name)?), hexadecimal(world.palette_of(name)?));
+            Ok((name.clone(), Content { key, palette, legend: world.legend_of(name).unwrap_or_default() }))
+        };
         let mut about = world.about().clone();
         (about.area, about.step) = (Some(plan.window.area), plan.window.grid.step);
         (about.chunk, about.outputs) = (plan.chunk, plan.outputs.clone());
         Ok(Self {
-            header: Header { format: FORMAT.to_owned(), version: VERSION },
+            format: FORMAT.to_owned(),
+            version: VERSION,
             complete: false,
-            fingerprint: format!("{:032x}", origin.fingerprint),
-            colours: Some(format!("{:032x}", origin.colours)),
+            pipeline: Some(world.pipeline().to_owned()),
+            fingerprint: hexadecimal(world.fingerprint()),
+            edits: world.edits().map(|text| Attachment::new(text.into_bytes())),
             about,
+            asked_heights: plan.window.heights,
             layers: plan.outputs.iter().map(layer).collect::<Result<_>>()?,
             heights: plan.outputs.iter().filter_map(heights).collect(),
+            contents: plan.outputs.iter().map(content).collect::<Result<_>>()?,
         })
     }
 
-    /// How this stored world differs from one that is wanted, if it does.
-    pub(crate) fn difference(&self, wanted: &Self) -> Option<String> {
+    /// What this stored world was made with, if that makes it another world than the one wanted, and not an earlier
+    /// draft of it.
+    pub(crate) fn other_world(&self, wanted: &Self) -> Option<String> {
         let (own, other) = (&self.about, &wanted.about);
-        let area = own.area.map(|area| area.to_string()).unwrap_or_default();
-        let differences = [
+        let pipeline = self.pipeline.as_ref().map(|name| format!("the pipeline `{name}`"));
+        let heights = self.asked_heights.map(|[bottom, top]| format!("the heights {bottom},{top}"));
+        first_difference([
+            (self.pipeline != wanted.pipeline, pipeline.unwrap_or("an earlier release".to_owned())),
             (own.seed != other.seed, format!("the seed `{}`", own.seed)),
             (
-                self.fingerprint != wanted.fingerprint,
-                "another pipeline, other edits or another version of a stage".to_owned(),
+                own.area != other.area,
+                format!("the area {}", own.area.map(|it| it.to_string()).unwrap_or_default()),
             ),
-            (own.area != other.area, format!("the area {area}")),
             (own.step != other.step, format!("a step of {} m", own.step)),
-            (own.chunk != other.chunk, format!("chunks of {} m", own.chunk as f64 * own.step)),
-            (own.outputs != other.outputs, format!("the outputs {}", own.outputs.join(","))),
-            (self.heights != wanted.heights, "other heights".to_owned()),
-            (own != other, "another pipeline".to_owned()),
-            (self.colours != wanted.colours, "other colours".to_owned()),
-        ];
-        differences.into_iter().find_map(|(differs, what)| differs.then_some(what))
+            (
+                self.asked_heights != wanted.asked_heights,
+                heights.unwrap_or("its stages' own heights".to_owned()),
+            ),
+        ])
     }
 
+    /// The same, for any difference at all.
+    pub(crate) fn difference(&self, wanted: &Self) -> Option<String> {
+        let (own, other) = (&self.about, &wanted.about);
+        self.other_world(wanted).or(first_difference([
+            (self.edits != wanted.edits, "other edits".to_owned()),
+            (
+                self.fingerprint != wanted.fingerprint,
+                "other settings, or another version of a stage".to_owned(),
+            ),
+            (own.chunk != other.chunk, format!("chunks of {} m", own.chunk as f64 * own.step)),
+            (own.outputs != other.outputs, format!("the outputs {}", own.outputs.join(","))),
+            (
+                Self { complete: wanted.complete, ..self.clone() } != *wanted,
+                "other colours or models".to_owned(),
+            ),
+        ]))
+    }
+}
+
+fn first_difference(tests: impl IntoIterator<Item = (bool, String)>) -> Option<String> {
+    tests.into_iter().find_map(|(differs, what)| differs.then_some(what))
+}
+
+/// Reading and writing.
+impl Manifest {
     pub(crate) fn read(world: &Path) -> Result<Self> {
         let path = world.join(FILE);
+        let damaged =
+            |how: &str| Error::file(&path, format!("{how}; the command that generated the world mends it"));
         let text = std::fs::read_to_string(&path)
             .map_err(|error| Error::file(&path, format!("{error}; is this a world folder?")))?;
-        let text = text.trim_start_matches('\u{feff}');
-        match serde_json::from_str::<Header>(text).ok().filter(|header| header.format == FORMAT) {
-            Some(Header { version: VERSION, .. }) => {
-                serde_json::from_str(text).map_err(|error| Error::file(&path, error))
-            }
-            Some(Header { version, .. }) => Err(Error::file(
-                &path,
-                format!("this Ecotone reads version {VERSION}, not version {version}"),
-            )),
-            None => Err(Error::file(&path, "this is not the manifest of an Ecotone world, or it is damaged")),
+        let mut fields: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+            .map_err(|_| damaged("it is damaged"))?;
+        if fields["format"] != FORMAT {
+            return Err(Error::file(&path, "this is not the manifest of an Ecotone world"));
         }
+        let stated = fields.as_object_mut().and_then(|fields| fields.remove(CHECKSUM));
+        match (&fields["version"], stated) {
+            (version, None) if version == 1 => {}
+            (version, Some(stated)) if version == VERSION && stated == checksum(&fields) => {}
+            (version, _) if version.as_u64() > Some(VERSION.into()) => {
+                return Err(Error::file(
+                    &path,
+                    format!("this Ecotone reads up to version {VERSION}, not version {version}"),
+                ));
+            }
+            _ => return Err(damaged("it has been altered, or is damaged")),
+        }
+        Self::deserialize(fields).map_err(|error| Error::file(&path, error))
+    }
+
+    pub(crate) fn text(&self, complete: bool) -> String {
+        #[derive(Serialize)]
+        struct Signed {
+            #[serde(flatten)]
+            manifest: Manifest,
+            checksum: String,
+        }
+        const PLAIN: &str = "a manifest's keys are all texts";
+        let manifest = Self { complete, ..self.clone() };
+        // As a reader will find them: a 32-bit float's digits come back as another 64-bit float than it widens to.
+        let fields =
+            serde_json::to_string(&manifest).and_then(|text| serde_json::from_str(&text)).expect(PLAIN);
+        serde_json::to_string_pretty(&Signed { checksum: checksum(&fields), manifest }).expect(PLAIN) + "\n"
     }
 
     /// The plan that was stored. It refuses numbers that no world could have had.
@@ -112,22 +181,32 @@ impl Manifest {
         self.heights.values().try_for_each(|heights| Request::check_heights(*heights))?;
         Plan::whole(&self.about)
     }
+}
 
-    pub(crate) fn pending(&self, world: &Path) -> Result<Pending> {
-        let path = world.join(FILE);
-        let text = serde_json::to_string_pretty(self).map_err(|error| Error::file(&path, error))?;
-        Pending::shared(&path, (text + "\n").as_bytes())
+/// The files that it stands for.
+impl Manifest {
+    /// The copies of models and of the edits, each with its extension.
+    pub(crate) fn attachments(&mut self) -> impl Iterator<Item = (&mut Attachment, &'static str)> {
+        let models = self.about.models.values_mut().filter_map(|model| model.gltf.as_mut());
+        models.map(|file| (file, MODEL)).chain(self.edits.iter_mut().map(|file| (file, EDITS)))
     }
 
-    /// Ties a chunk file to its world, output, place and step.
-    pub(crate) fn stamp(&self, output: &str, chunk: &Chunk) -> u64 {
-        let grid = chunk.window.grid;
-        let key = Seed::new(&self.fingerprint).key(output).at(grid.x0, grid.y0);
-        let key = key.at(grid.width as i64, grid.height as i64).with(grid.step.to_bits());
-        let area = chunk.window.area;
-        let edges = [area.x0, area.y0, area.x1, area.y1]
-            .into_iter()
-            .chain(self.heights.get(output).into_iter().flatten().copied());
-        edges.fold(key, |key, edge| key.with((edge + 0.0).to_bits())).bits()
+    /// Ties a chunk file to its output's content, its place and its step.
+    pub(crate) fn slot(&self, layout: &Layout, part: &Part<'_>, output: &str) -> Slot<'_> {
+        let (grid, area) = (part.chunk.window.grid, part.chunk.window.area);
+        let stamp = |content: &str| {
+            let key = Seed::new(content).key(output).at(grid.x0, grid.y0);
+            let key = key.at(grid.width as i64, grid.height as i64).with(grid.step.to_bits());
+            let heights = self.heights.get(output).into_iter().flatten().copied();
+            let edges = [area.x0, area.y0, area.x1, area.y1].into_iter().chain(heights);
+            edges.fold(key, |key, edge| key.with((edge + 0.0).to_bits())).bits()
+        };
+        let content = self.contents.get(output);
+        Slot {
+            path: layout.path(part, output),
+            grid,
+            colourless: content.map(|content| (stamp(&content.key), &content.legend)),
+            coloured: stamp(&content.map_or(self.fingerprint.clone(), |it| it.key.clone() + &it.palette)),
+        }
     }
 }

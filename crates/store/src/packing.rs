@@ -21,8 +21,20 @@ pub(crate) fn pack(plain: &[u8], stamp: u64) -> Option<Vec<u8>> {
 /// `None` if the bytes are damaged, or were packed with another stamp.
 pub(crate) fn unpack(bytes: &[u8], stamp: u64) -> Option<Vec<u8>> {
     let (sum, packed) = bytes.strip_prefix(MAGIC)?.split_first_chunk()?;
+    (u64::from_le_bytes(*sum) == xxh3_64_with_seed(packed, stamp)).then(|| decompress(packed))?
+}
+
+/// Whether bytes may be whole under some stamp, or in another version of the format.
+pub(crate) fn may_be_whole(bytes: &[u8]) -> bool {
+    match bytes.strip_prefix(MAGIC) {
+        Some(rest) => rest.get(8..).and_then(decompress).is_some(),
+        None => bytes.len() > MAGIC.len() && bytes.starts_with(&MAGIC[..MAGIC.len() - 1]),
+    }
+}
+
+fn decompress(packed: &[u8]) -> Option<Vec<u8>> {
+    let size = u32::from_le_bytes(*packed.first_chunk()?) as usize;
     // LZ4 cannot shrink anything further than this, so a greater size is not worth memory.
-    let is_possible = u32::from_le_bytes(*packed.first_chunk()?) as usize / 256 <= packed.len();
-    (is_possible && u64::from_le_bytes(*sum) == xxh3_64_with_seed(packed, stamp))
-        .then(|| lz4_flex::decompress_size_prepended(packed).ok())?
+    let plain = (size / 256 <= packed.len()).then(|| lz4_flex::decompress_size_prepended(packed).ok())?;
+    plain.filter(|plain| plain.len() == size)
 }

@@ -4,16 +4,20 @@
 //! takes its name only once it is whole.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use ecotone_core::Rect;
-use ecotone_engine::{Chunk, Error, Layers, Monitor, Plan, Result, Source};
+use ecotone_engine::{Chunk, Error, Layers, Monitor, Plan, Result};
 use rayon::prelude::*;
 
+use crate::chunk::{self, Slot};
 use crate::files::PARTIAL;
-use crate::layout::{self, Layout, Part, model_path};
-use crate::manifest::{self, Manifest, Origin};
-use crate::{Pending, Shard, chunk, make_folder, remove_file};
+use crate::layout::{CHUNK, EDITS, Layout, MODEL, Part, attachment_path};
+use crate::manifest::{self, Manifest};
+use crate::occupant::Occupant;
+use crate::packing::may_be_whole;
+use crate::{Origin, Pending, Shard, make_folder, remove_file};
 
 /// The name of a world folder's picture.
 pub const PREVIEW: &str = "preview.png";
@@ -21,82 +25,180 @@ pub const PREVIEW: &str = "preview.png";
 /// A world folder that is being written. It reads as whole only after [`FolderWriter::finish`].
 pub struct FolderWriter<'a> {
     path: PathBuf,
-    world: &'a dyn Source,
+    world: &'a dyn Origin,
     manifest: Manifest,
+    /// The manifest's file while the folder is incomplete.
+    text: String,
     layout: Layout,
     replaced: Option<String>,
+    updated: Option<Vec<String>>,
 }
 
+/// Starting.
 impl<'a> FolderWriter<'a> {
-    /// Starts a folder for a plan, or takes up one that was started for the same world and plan.
-    /// Another Ecotone world that is there is replaced; no other file ever is.
-    pub fn create(path: impl AsRef<Path>, origin: Origin<'a>, plan: &Plan) -> Result<Self> {
-        let mut writer = Self::new(path.as_ref(), origin, plan)?;
-        if writer.stored()?.is_none_or(|stored| stored.difference(&writer.manifest).is_some()) {
-            // Whatever can fail without a chunk does so before the old world is touched.
-            writer.world.prepare(plan)?;
-            if let Some(mut old) = writer.stored()? {
-                writer.replaced = old.difference(&writer.manifest);
-                // Its chunks go while the manifest is still theirs, so that a kill leaves none under the new one.
-                old.complete = false;
-                old.pending(&writer.path)?.finish()?;
-                writer.layout.remove(&[layout::CHUNK, layout::MODEL, PARTIAL])?;
-                remove_file(&writer.path.join(PREVIEW))?;
+    /// Starts a folder for a plan, or updates one that has the same pipeline file name, seed, area and step. It refuses
+    /// any other.
+    pub fn create(path: impl AsRef<Path>, world: &'a dyn Origin, plan: &Plan) -> Result<Self> {
+        let mut writer = Self::new(path.as_ref(), world, plan)?;
+        let occupant = Occupant::of(&writer.path, &writer.layout)?;
+        if let Occupant::World(stored) = &occupant {
+            if let Some(difference) = stored.other_world(&writer.manifest) {
+                return Err(writer.refusal(&format!("a world made with {difference}")));
             }
-            make_folder(&writer.path)?;
-            writer.manifest.pending(&writer.path)?.finish()?;
+            writer = Self::new(path.as_ref(), world, &with_stored_outputs(plan, stored, world))?;
         }
+        writer.check_mendable(&occupant)?;
+        writer.take_over(&occupant)?;
         Ok(writer)
     }
 
-    /// As [`FolderWriter::create`], for a folder that other programs may be writing too. It refuses another world.
-    pub fn join(path: impl AsRef<Path>, origin: Origin<'a>, plan: &Plan) -> Result<Self> {
-        let writer = Self::new(path.as_ref(), origin, plan)?;
-        if writer.stored()?.is_none() {
-            make_folder(&writer.path)?;
-            writer.manifest.pending(&writer.path)?.offer()?;
+    /// As [`FolderWriter::create`], but another Ecotone world is replaced. No other file ever is.
+    pub fn replace(path: impl AsRef<Path>, world: &'a dyn Origin, plan: &Plan) -> Result<Self> {
+        let mut writer = Self::new(path.as_ref(), world, plan)?;
+        let occupant = Occupant::of(&writer.path, &writer.layout)?;
+        if let Occupant::World(stored) = &occupant {
+            writer.replaced = stored.other_world(&writer.manifest);
+        }
+        writer.take_over(&occupant)?;
+        Ok(writer)
+    }
+
+    /// As [`FolderWriter::create`], for a folder that other programs may be writing too. It refuses a world that differs at all.
+    pub fn join(path: impl AsRef<Path>, world: &'a dyn Origin, plan: &Plan) -> Result<Self> {
+        let mut writer = Self::new(path.as_ref(), world, plan)?;
+        match Occupant::of(&writer.path, &writer.layout)? {
+            Occupant::Nothing => writer.start()?,
+            Occupant::World(_) => {}
+            unknown @ Occupant::Unknown => {
+                writer.check_mendable(&unknown)?;
+                writer.take_over(&unknown)?;
+            }
         }
         writer.check_still_ours()?;
         Ok(writer)
     }
 
-    fn new(path: &Path, origin: Origin<'a>, plan: &Plan) -> Result<Self> {
-        let world = origin.source;
+    fn new(path: &Path, world: &'a dyn Origin, plan: &Plan) -> Result<Self> {
         let layout = Layout::new(path, plan.clone(), plan.rim(|name| world.has_rim(name)));
-        Ok(Self {
-            path: path.to_owned(),
-            world,
-            manifest: Manifest::new(origin, plan)?,
-            layout,
-            replaced: None,
-        })
+        let manifest = Manifest::new(world, plan)?;
+        let text = manifest.text(false);
+        Ok(Self { path: path.to_owned(), world, manifest, text, layout, replaced: None, updated: None })
     }
 
-    /// The manifest that is there, or `None` if the names that a world needs are free.
-    fn stored(&self) -> Result<Option<Manifest>> {
-        let taken =
-            [manifest::FILE, layout::FOLDER, PREVIEW].into_iter().find(|name| self.path.join(name).exists());
-        let refuse = |name: &str, reason: Error| {
-            let message = format!(
-                "it holds `{name}` but no Ecotone world, so nothing was written; choose another folder ({reason})"
-            );
-            Error::file(&self.path, message)
-        };
-        taken.map(|name| Manifest::read(&self.path).map_err(|reason| refuse(name, reason))).transpose()
+    fn refusal(&self, occupant: &str) -> Error {
+        let message = format!(
+            "it holds {occupant}, and two worlds are never mixed; choose another folder, or give --replace to delete that one"
+        );
+        Error::file(&self.path, message)
+    }
+
+    /// Every chunk file's slot, with its part and its output.
+    fn slots(&self) -> impl Iterator<Item = (Slot<'_>, Part<'_>, &String)> {
+        let parts = self.layout.parts(|_| true);
+        let files = parts.flat_map(|part| part.outputs.iter().map(move |output| (part, output)));
+        files.map(|(part, output)| (self.manifest.slot(&self.layout, &part, output), part, output))
+    }
+
+    /// With no manifest to ask, the chunks tell whether they are this world's. One that may be another's is enough to refuse.
+    fn check_mendable(&self, occupant: &Occupant) -> Result<()> {
+        if !matches!(occupant, Occupant::Unknown) {
+            return Ok(());
+        }
+        let mut others = self.layout.files(&[CHUNK])?;
+        for (slot, ..) in self.slots() {
+            if slot.is_filled() {
+                others.remove(&slot.path);
+            }
+        }
+        match others.iter().any(|file| fs::read(file).is_ok_and(|bytes| may_be_whole(&bytes))) {
+            true => {
+                Err(self
+                    .refusal("a world whose manifest cannot be read, and whose chunks another command made"))
+            }
+            false => Ok(()),
+        }
+    }
+
+    /// Makes the folder this world's, and keeps the chunks that still hold.
+    fn take_over(&mut self, occupant: &Occupant) -> Result<()> {
+        let stored = if let Occupant::World(stored) = occupant { Some(stored) } else { None };
+        if stored.is_some_and(|stored| stored.difference(&self.manifest).is_none()) {
+            return Ok(());
+        }
+        let is_cut_alike = stored.is_none_or(|stored| stored.about.chunk == self.manifest.about.chunk);
+        let mut changed = BTreeSet::new();
+        for (slot, part, output) in self.slots() {
+            let holds = stored.is_none_or(|stored| stored.slot(&self.layout, &part, output).is_like(&slot));
+            if !(holds && is_cut_alike && slot.path.exists()) {
+                changed.insert(output);
+            }
+        }
+        let changed: Vec<String> = changed.into_iter().cloned().collect();
+
+        // Whatever can fail without a chunk does so before the old world is touched. It may take minutes, in which
+        // another program may start the folder, or other shards fill it.
+        self.world.prepare(&Plan::new(self.plan().window, changed.clone(), self.plan().chunk))?;
+        if matches!(occupant, Occupant::Nothing) {
+            return self.start();
+        }
+        self.pending_manifest(false)?.finish()?;
+        let mut stale = self.layout.files(&[CHUNK])?;
+        for (slot, _, output) in self.slots() {
+            if !changed.contains(output) || slot.is_filled() {
+                stale.remove(&slot.path);
+            }
+        }
+        stale.iter().chain([&self.path.join(PREVIEW)]).try_for_each(|file| remove_file(file))?;
+        self.updated = Some(changed).filter(|_| stored.is_some() && self.replaced.is_none());
+        Ok(())
+    }
+
+    /// Gives a folder its first manifest. Of programs that do so at once, the first has the folder.
+    fn start(&self) -> Result<()> {
+        make_folder(&self.path)?;
+        self.pending_manifest(false)?.offer()?;
+        self.check_still_ours().map(drop)
+    }
+
+    fn pending_manifest(&self, complete: bool) -> Result<Pending> {
+        Pending::shared(&self.path.join(manifest::FILE), self.manifest.text(complete).as_bytes())
     }
 
     /// Returns whether the folder is marked whole.
     fn check_still_ours(&self) -> Result<bool> {
+        if fs::read(self.path.join(manifest::FILE)).is_ok_and(|bytes| bytes == self.text.as_bytes()) {
+            return Ok(false);
+        }
         let stored = Manifest::read(&self.path)?;
         match stored.difference(&self.manifest) {
             None => Ok(stored.complete),
-            Some(difference) => Err(Error::file(
-                &self.path,
-                format!(
-                    "it holds a world made with {difference}, and two worlds are never mixed; remove it or choose another folder"
-                ),
-            )),
+            Some(difference) => Err(self.refusal(&format!("a world made with {difference}"))),
         }
+    }
+}
+
+/// Asking for some outputs never loses the others that are stored, so those are brought up to date too.
+fn with_stored_outputs(plan: &Plan, stored: &Manifest, world: &dyn Origin) -> Plan {
+    let mut outputs = BTreeSet::from_iter(&plan.outputs);
+    if plan.outputs != world.about().outputs {
+        outputs.extend(stored.layers.keys().filter(|name| world.layer_type(name).is_ok()));
+    }
+    // Outputs with depth need the smaller chunks.
+    let chunk =
+        if outputs.len() > plan.outputs.len() { plan.chunk.min(stored.about.chunk) } else { plan.chunk };
+    Plan::new(plan.window, outputs.into_iter().cloned().collect(), chunk)
+}
+
+/// Filling.
+impl FolderWriter<'_> {
+    /// What it stores: the plan that it was given, and any other outputs that it keeps.
+    pub fn plan(&self) -> &Plan {
+        self.layout.plan()
+    }
+
+    /// The outputs that are made again, if it updates an earlier draft of its world.
+    pub fn updated(&self) -> Option<&[String]> {
+        self.updated.as_deref()
     }
 
     fn test(&self, shard: Option<Shard>) -> impl Fn(&Chunk) -> bool + Copy + Send {
@@ -125,9 +227,13 @@ impl<'a> FolderWriter<'a> {
             parts().filter(lacks).map(|part| part.chunk.window.area).reduce(|a, b| Rect::union(&a, b))
         {
             if self.check_still_ours()? {
-                self.manifest.pending(&self.path)?.finish()?;
+                self.pending_manifest(false)?.finish()?;
             }
-            self.world.prepare(&Plan::new(plan.window.over(area), plan.outputs.clone(), plan.chunk))?;
+            let is_lacking = |name: &&String| {
+                parts().any(|part| part.outputs.contains(name) && !self.layout.path(&part, name).exists())
+            };
+            let outputs = plan.outputs.iter().filter(is_lacking).cloned().collect();
+            self.world.prepare(&Plan::new(plan.window.over(area), outputs, plan.chunk))?;
         }
         make_folder(&self.layout.folder)?;
         let store = |part: Part| {
@@ -146,11 +252,10 @@ impl<'a> FolderWriter<'a> {
 
     /// A part's layers, and whether all were stored already.
     fn fill(&self, part: &Part) -> Result<(Layers, bool)> {
-        let place = |name: &str| (self.layout.path(part, name), self.manifest.stamp(name, &part.chunk));
+        let slot = |name: &str| self.manifest.slot(&self.layout, part, name);
         let (mut layers, mut missing) = (Vec::new(), Vec::new());
         for name in part.outputs {
-            let (path, stamp) = place(name);
-            match chunk::read(&path, self.world.layer_type(name)?, part.chunk.window.grid, stamp) {
+            match slot(name).read(self.world.layer_type(name)?) {
                 Ok(layer) => layers.push((name.clone(), layer)),
                 Err(_) => missing.push(name.clone()),
             }
@@ -159,8 +264,7 @@ impl<'a> FolderWriter<'a> {
             let made = self.world.piece(&missing, part.chunk.window)?;
             self.check_still_ours()?;
             for (name, layer) in made.iter() {
-                let (path, stamp) = place(name);
-                chunk::write(&path, layer, stamp)?;
+                slot(name).write(layer)?;
                 layers.push((name.to_owned(), layer.clone()));
             }
         }
@@ -178,16 +282,22 @@ impl<'a> FolderWriter<'a> {
         Pending::shared(&self.path.join(PREVIEW), png)?.finish()
     }
 
-    /// Marks the folder whole, if every chunk is stored. Returns the chunks' size in bytes.
+    /// Flushes the chunks and marks the folder whole, if every one is stored. Returns their size in bytes.
     pub fn finish(mut self) -> Result<u64> {
         self.layout.check_whole(&self.path)?;
         self.check_still_ours()?;
-        for model in self.manifest.about.models.values().filter_map(|model| model.gltf.as_ref()) {
-            chunk::store(&model_path(&self.path, model), model.bytes())?;
+        let mut unused = self.layout.files(&[CHUNK, MODEL, EDITS, PARTIAL])?;
+        for (file, extension) in self.manifest.attachments() {
+            let path = attachment_path(&self.path, file, extension);
+            if !fs::read(&path).is_ok_and(|there| there == file.bytes()) {
+                chunk::store(&path, file.bytes())?;
+            }
+            unused.remove(&path);
         }
-        self.manifest.complete = true;
-        self.manifest.pending(&self.path)?.finish()?;
-        self.layout.remove(&[PARTIAL])?;
+        self.slots().for_each(|(slot, ..)| _ = unused.remove(&slot.path));
+        unused.iter().try_for_each(|file| remove_file(file))?;
+        self.layout.flush()?;
+        self.pending_manifest(true)?.finish()?;
         self.layout.bytes()
     }
 }

@@ -22,11 +22,12 @@ pub struct Target {
 }
 
 /// Every parser.
-pub const TARGETS: [Target; 4] = [
+pub const TARGETS: [Target; 5] = [
     Target { name: "pipeline", run: pipeline, samples: || [BASE, WORLD, BIOME].map(Vec::from).into() },
     Target { name: "edits", run: edits, samples: || vec![EDITS.into()] },
     Target { name: "manifest", run: manifest, samples: || vec![MANIFEST.into()] },
     Target { name: "chunk", run: chunk, samples: chunk_samples },
+    Target { name: "elevation", run: elevation, samples: elevation_samples },
 ];
 
 const BASE: &[u8] = include_bytes!("../../version-1/base.ron");
@@ -56,6 +57,41 @@ fn load(loader: Loader<'_>, files: &[(&str, &[u8])]) -> bool {
     // The engine turns a stage's panic into an error, which is still a fault here.
     let loaded = loader.files(&Embedded(files)).load("world.ron");
     loaded.inspect_err(|error| assert!(!error.to_string().contains("it panicked"), "{error}")).is_ok()
+}
+
+/// Loads a heightmap, or a model. The bytes start with a line that is the file's name; after that of a sidecar, a sound
+/// image is loaded beside it.
+pub fn elevation(bytes: &[u8]) -> bool {
+    let mut parts = bytes.splitn(2, |byte| *byte == b'\n');
+    let Some((Ok(name), file)) = parts.next().map(str::from_utf8).zip(parts.next()) else { return false };
+    let (image, models) = match name.rsplit('.').next() {
+        Some("prj") => ("grid.asc", String::new()),
+        Some("glb" | "gltf") => ("grid.asc", format!("\"oak\": (gltf: {name:?})")),
+        _ => (name, String::new()),
+    };
+    let text = format!(
+        "Pipeline(version: 1, seed: 1, world: (size: Metres(9, 9)), outputs: {{\"h\": \"h\"}}, models: {{{models}}},
+        stages: {{\"h\": Heightmap(path: {image:?}, range: (0, 9))}})"
+    );
+    load(Loader::new(), &[("world.ron", text.as_bytes()), (name, file), ("grid.asc", GRID)])
+}
+
+const GRID: &[u8] =
+    b"ncols 3\nnrows 2\nxllcorner 9\nyllcorner 50\ncellsize 0.001\nNODATA_value -1\n1 2 3\n4 -1 6\n";
+
+fn elevation_samples() -> Vec<Vec<u8>> {
+    let files: [(&str, &[u8]); 9] = [
+        ("grid.asc", GRID),
+        ("grid.prj", br#"PROJCS["UTM",GEOGCS["WGS 84",UNIT["Degree",0.01]],UNIT["Meter",1]],VERTCS["H",UNIT["Foot",0.3]]"#),
+        ("points.xyz", b"y;x;z\n0;0;1\n0;2;2,5\n3;0;-9999\n3;2;4\n6;2;5\n"),
+        ("N45E006.hgt", &[1, 0, 1, 2, 128, 0, 1, 4]),
+        ("square.raw", &[7; 50]),
+        ("oak.gltf", br#"{"asset": {}, "buffers": [{"uri": "data:;base64,AAAA"}], "bufferViews": [{"buffer": 0}], "images": [{"uri": "data:;base64,/9j/"}]}"#),
+        ("lzw.tif", include_bytes!("../samples/lzw-tiles-masked.tif")),
+        ("zstd.tif", include_bytes!("../samples/zstd-floats.tif")),
+        ("jpeg.tif", include_bytes!("../samples/jpeg-ycbcr.tif")),
+    ];
+    files.map(|(name, bytes)| [name.as_bytes(), b"\n", bytes].concat()).into()
 }
 
 /// Opens a folder with this manifest over sound chunks, and reads all of it.

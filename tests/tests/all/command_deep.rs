@@ -21,19 +21,9 @@ fn independent_readers_find_the_volume_and_its_mesh_in_exports() {
     let scratch = scratch();
     scratch.run(&format!("generate d.ron {BOX} --chunk 17"), 0);
     for format in ["npy", "gltf"] {
-        scratch.run(&format!("export d.ron --to {format} --out a {BOX}"), 0);
+        scratch.run(&format!("export d.ron --to {format} --out {format} {BOX}"), 0);
         scratch.run(&format!("export world --to {format} --out b"), 0);
-    }
-    for file in [
-        "underground.npy",
-        "underground.material.npy",
-        "underground.glb",
-        "caverns.npy",
-        "caverns.json",
-        "growths.csv",
-        "about.export.json",
-    ] {
-        assert!(scratch.read(&format!("a/{file}")) == scratch.read(&format!("b/{file}")), "{file}");
+        scratch.assert_same(format, "b");
     }
 
     let layers = make(
@@ -42,7 +32,7 @@ fn independent_readers_find_the_volume_and_its_mesh_in_exports() {
     );
     let volume: &Volume = layers.get("underground").unwrap();
     let [density, materials] =
-        ["a/underground.npy", "a/underground.material.npy"].map(|file| scratch.read(file));
+        ["npy/underground.npy", "npy/underground.material.npy"].map(|file| scratch.read(file));
     let [density, materials] = [&density, &materials].map(|bytes| npyz::NpyFile::new(&bytes[..]).unwrap());
     assert_eq!([density.shape(), materials.shape()], [[70, 40, 50]; 2]);
     let (density, materials) = (density.into_vec::<f32>().unwrap(), materials.into_vec::<u16>().unwrap());
@@ -50,7 +40,8 @@ fn independent_readers_find_the_volume_and_its_mesh_in_exports() {
     assert!(density.iter().zip(&materials).all(|(density, material)| (*density > 0.0) == (*material > 0)));
     assert!(materials.iter().collect::<BTreeSet<_>>().len() > 5);
 
-    let (glb, mesh) = (gltf::Gltf::from_slice(&scratch.read("a/underground.glb")).unwrap(), Mesh::of(volume));
+    let (glb, mesh) =
+        (gltf::Gltf::from_slice(&scratch.read("gltf/underground.glb")).unwrap(), Mesh::of(volume));
     let mut found = Vec::new();
     for primitive in glb.meshes().flat_map(|mesh| mesh.primitives()) {
         let reader = primitive.reader(|_| glb.blob.as_deref());

@@ -81,6 +81,7 @@ fn every_format_keeps_full_depth_with_north_up_and_no_gamma_or_alpha() {
         ("alpha.png", deep_png(ColorType::GrayscaleAlpha, |v| vec![v, 9], 1.0), FULL),
         ("Mon Île.PNG", deep_png(ColorType::Rgb, |v| vec![v; 3], 1.0), FULL),
         ("rgba.png", deep_png(ColorType::Rgba, |v| vec![v, v, v, 0], 1.0), FULL),
+        ("red.png", deep_png(ColorType::Rgb, |v| vec![v, 0, 0], 1.0), FULL),
         ("u16.tif", tiff::<colortype::Gray16>(&PICTURE), FULL),
         ("rgb.tiff", tiff::<colortype::RGB16>(PICTURE.map(|v| [v; 3]).as_flattened()), FULL),
         ("i16.tif", tiff::<colortype::GrayI16>(&PICTURE.map(|v| v as i16)), ""),
@@ -94,7 +95,7 @@ fn every_format_keeps_full_depth_with_north_up_and_no_gamma_or_alpha() {
             raw(u16::to_be_bytes, &GROUND.map(|v| v as u16)),
             "range: (0, 65535), raw: (width: 3, big_endian: true, south_first: true)",
         ),
-        ("N45E006.hgt", raw(u16::to_be_bytes, &[&[5; 3][..], &PICTURE].concat()), ""),
+        ("N45E006.hgt", raw(u16::to_be_bytes, &[&[5; 3][..], &PICTURE].concat()), "pixel: 1"),
     ];
     for (name, bytes, options) in files {
         assert_eq!(read(name, &bytes, options), Ok((GROUND.to_vec(), String::new())), "{name}");
@@ -118,10 +119,6 @@ fn doubtful_images_draw_a_warning() {
     let shallow = png(ColorType::Grayscale, BitDepth::Eight, &[0, 1, 2, 3, 4, 255], |_| {});
     assert_mentions(&read("a.png", &shallow, "range: (0, 1000)").unwrap().1, &["terraces 3.92 m"]);
     assert_mentions(
-        &read("a.png", &deep_png(ColorType::Rgb, |v| vec![v, 0, 0], 1.0), FULL).unwrap().1,
-        &["colour"],
-    );
-    assert_mentions(
         &read("a.tif", &tiff::<colortype::Gray32Float>(&GROUND), "range: (0, 9)").unwrap().1,
         &["look like metres"],
     );
@@ -129,10 +126,6 @@ fn doubtful_images_draw_a_warning() {
         &read("a.tif", &tiff::<colortype::Gray32Float>(&GROUND), "origin: (5e5, 4e6)").unwrap().1,
         &["outside the world"],
     );
-    let swapped: Vec<u8> =
-        (0..4096_u16).flat_map(|at| (at % 64 * 613 + at / 64 * 290).to_be_bytes()).collect();
-    assert_mentions(&read("a.raw", &swapped, FULL).unwrap().1, &["big_endian"]);
-    assert_eq!(read("a.raw", &swapped, "range: (0, 9), raw: (big_endian: true)").unwrap().1, "");
     let (heights, warning) =
         read("a.tif", &tiff::<colortype::Gray32Float>(&[4.0, 4.0, 4.0, 4.0, f32::NAN, 4.0]), "").unwrap();
     assert_eq!(heights, [4.0; 6]);
@@ -146,6 +139,10 @@ fn what_could_be_misread_is_refused() {
         &["range", "65535"],
     );
     assert_mentions(&read("a.r16", &[0; 12], FULL).unwrap_err(), &["square", "width"]);
+    let coloured = deep_png(ColorType::Rgb, |v| vec![v, 500, 0], 1.0);
+    assert_mentions(&read("a.png", &coloured, FULL).unwrap_err(), &["TerrainRgb", "Brightness"]);
+    assert_eq!(read("a.png", &coloured, &format!("{FULL}, encoding: Red")).unwrap().0, GROUND);
+    assert_mentions(&read("a.png", &coloured, "encoding: Terrarium").unwrap_err(), &["8 bits"]);
     assert_mentions(&read("a.jpg", &[0; 8], FULL).unwrap_err(), &[".png"]);
     assert_mentions(
         &read("a.tif", &tiff::<colortype::Gray32Float>(&[f32::MIN; 6]), "").unwrap_err(),

@@ -74,13 +74,10 @@ fn edits_move_the_fingerprint_and_are_never_hidden_by_kept_outputs() {
 }
 
 #[test]
-fn check_prints_the_librarys_fingerprint_and_a_folder_follows_a_colour() {
+fn check_prints_the_librarys_fingerprint() {
     let scratch = Scratch::new();
     let fingerprint = World::load(scratch.path("p.ron")).unwrap().fingerprint();
     assert_eq!(scratch.run("check p.ron", 0).0, format!("fingerprint {fingerprint:032x}\n"));
-    scratch.run("generate p.ron --area 0,0,32,32", 0);
-    scratch.write("p.ron", &String::from_utf8(scratch.read("p.ron")).unwrap().replace("#80", "#10"));
-    assert_mentions(&scratch.run("generate p.ron --area 0,0,32,32", 0).1, &["other colours"]);
 }
 
 /// Bytes after its end make another build of a program, on Linux.

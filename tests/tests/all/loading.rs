@@ -171,7 +171,7 @@ fn biome_files_are_found_beside_the_pipeline_and_blamed_by_line() {
         &with(r#""Pool": (weight: 2)"#).unwrap().warnings()[0].to_string(),
         &["fen.ron:3:1:", "did you mean `pool`"],
     );
-    assert_mentions(&load(b"\xff\xfeB\0i\0").err().unwrap().to_string(), &["world.ron:2:", "UTF-8"]);
+    assert_mentions(&load(b"B\0i\0").err().unwrap().to_string(), &["world.ron:2:", "UTF-8"]);
     assert_refused(
         &pipeline("size: Endless", &biome("fen", "").repeat(2), r#""out": BiomePool()"#),
         &["duplicate name `fen`"],

@@ -11,6 +11,7 @@ mod conformance;
 mod damage;
 mod diff;
 mod edits;
+mod elevation;
 mod engines;
 mod erosion;
 mod fields;
@@ -41,7 +42,9 @@ mod store;
 mod streaming;
 mod tiles;
 mod tuning;
+mod typed;
 mod underground;
+mod updates;
 mod viewer;
 mod wrapping;
 

@@ -1,6 +1,7 @@
 //! Files that are in the way, writes that fail, and runs that are killed.
 
 use std::fs;
+use std::process::Stdio;
 
 use crate::assert_mentions;
 use crate::command::Scratch;
@@ -30,26 +31,74 @@ fn an_export_replaces_only_what_an_export_made() {
 }
 
 #[test]
-fn what_is_left_of_an_earlier_export_draws_a_warning() {
-    let scratch = Scratch::new();
-    assert!(!scratch.run(&format!("{EXPORT} npy"), 0).1.contains("warning"));
-    assert_mentions(
-        &scratch.run(&format!("{EXPORT} npy --only height"), 0).1,
-        &["not this export's", "things.csv"],
-    );
+fn a_change_anywhere_in_an_exported_file_is_noticed() {
+    let (scratch, line) = (Scratch::new(), "export p.ron --area 0,0,600,600 --chunk 600 --to npy --only");
+    scratch.run(&format!("{line} height"), 0);
+    let mut mine = scratch.read("export/height.npy");
+    *mine.last_mut().unwrap() ^= 1;
+    fs::write(scratch.path("export/height.npy"), &mine).unwrap();
+    for only in ["height", "pool"] {
+        assert_mentions(&scratch.run(&format!("{line} {only}"), 1).1, &["height.npy", "changed since"]);
+    }
+    assert!(mine.len() > 1 << 20 && scratch.read("export/height.npy") == mine);
 }
 
 #[test]
-fn an_export_that_fails_leaves_the_last_one_whole() {
-    for (format, last) in [("npy", "about.export.json"), ("godot", "IMPORT.md")] {
-        let scratch = Scratch::new();
-        scratch.run(&format!("{EXPORT} {format}"), 0);
-        let before = scratch.tree("out");
-        // The last file cannot be started.
-        fs::create_dir(scratch.path(&format!("out/{last}.ecotone-partial"))).unwrap();
-        assert_mentions(&scratch.run(&format!("{EXPORT} {format} --seed 2"), 1).1, &[last]);
-        assert!(scratch.tree("out") == before);
+fn one_export_wins_whole() {
+    let scratch = Scratch::new();
+    let lines =
+        ["npy", "unity", "npy --only height --seed 2", "gltf"].map(|flags| format!("{EXPORT} {flags}"));
+    let alone = lines.clone().map(|line| {
+        fs::remove_dir_all(scratch.path("out")).ok();
+        scratch.run(&line, 0);
+        scratch.tree("out")
+    });
+    for (line, tree) in lines.iter().zip(&alone) {
+        assert_mentions(&scratch.run(line, 0).1, &["Replaced the earlier export"]);
+        assert!(scratch.tree("out") == *tree, "{line}");
     }
+    let at_once = lines.map(|line| scratch.command(&line).stderr(Stdio::null()).spawn().unwrap());
+    at_once.into_iter().for_each(|mut child| assert!(child.wait().unwrap().success()));
+    assert!(alone.contains(&scratch.tree("out")));
+}
+
+#[test]
+fn an_export_that_fails_or_is_killed_leaves_the_last_one_whole() {
+    let scratch = Scratch::new();
+    scratch.run(&format!("{EXPORT} npy"), 0);
+    let first = scratch.tree("out");
+    let is_whole = || {
+        first
+            .iter()
+            .all(|(name, bytes)| name.starts_with('.') || scratch.read(&format!("out/{name}")) == *bytes)
+    };
+
+    // A folder that it needs cannot be made.
+    scratch.write("out/data", "mine");
+    assert_mentions(&scratch.run(&format!("{EXPORT} godot --seed 2"), 1).1, &["data"]);
+    fs::remove_file(scratch.path("out/data")).unwrap();
+    assert!(is_whole());
+
+    let mut child =
+        scratch.command("export p.ron --area 0,0,4096,4096 --out out --to npy --seed 2").spawn().unwrap();
+    let is_writing = |entry: fs::DirEntry| entry.path().join("new-1").exists();
+    while !fs::read_dir(scratch.path("out")).unwrap().flatten().any(is_writing) {
+        assert!(child.try_wait().unwrap().is_none());
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert!(is_whole());
+    scratch.run(&format!("{EXPORT} npy"), 0);
+    assert!(scratch.tree("out") == first);
+}
+
+#[test]
+fn an_export_never_removes_what_its_pipeline_reads() {
+    let scratch = Scratch::new();
+    scratch.run(&format!("{EXPORT} unreal"), 0);
+    let stage = r#""out": Heightmap(path: "out/landscape/heightmap.png", range: (0, 9))"#;
+    scratch.write("p.ron", &crate::pipeline("size: Endless", "", stage));
+    assert_mentions(&scratch.run(&format!("{EXPORT} npy"), 1).1, &["reads", "heightmap.png"]);
 }
 
 #[test]

@@ -60,7 +60,8 @@ fn another_world_is_never_mixed_in() {
     let before = scratch.tree("world");
     for (line, reason) in [
         (format!("{GENERATE} --seed 2"), "the seed `1`"),
-        (GENERATE.replace("p.ron", "q.ron"), "another pipeline"),
+        (GENERATE.replace("p.ron", "q.ron"), "the pipeline `p.ron`"),
+        (format!("{GENERATE} --set out.wavelength=9"), "other settings"),
         (format!("{GENERATE} --edits e.ron"), "other edits"),
         (GENERATE.replace("64", "65"), "the area -40,-21,50,64"),
         (format!("{GENERATE} --chunk 16"), "chunks of 32 m"),
@@ -79,7 +80,10 @@ fn another_world_is_never_mixed_in() {
     fs::copy(scratch.path(&format!("other/{chunk}")), scratch.path(&format!("world/{chunk}"))).unwrap();
     scratch.write("p.ron", &format!("// The same.\r\n{text}"));
     scratch.run(&format!("{GENERATE} --shard 2/2"), 0);
-    assert_mentions(&scratch.run(&format!("{GENERATE} --out other"), 0).1, &["Replaced", "another pipeline"]);
+    assert_mentions(
+        &scratch.run(&format!("{GENERATE} --out other --replace"), 0).1,
+        &["Replaced", "`q.ron`"],
+    );
     scratch.assert_same("other", "world");
 }
 

@@ -16,7 +16,7 @@ fn world() -> World {
 
 fn write<'a>(world: &'a World, path: &Path, request: &Request) -> FolderWriter<'a> {
     let plan = world.plan(request).unwrap();
-    let writer = FolderWriter::create(path, world, &plan).unwrap();
+    let writer = FolderWriter::replace(path, world, &plan).unwrap();
     writer.bake(None, &|_| ()).unwrap();
     writer
 }
@@ -56,9 +56,9 @@ fn a_folder_refuses_what_it_does_not_hold() {
     assert_mentions(&error(scratch.path(), Request::default().only(["tres"])), &["`trees`"]);
 
     let manifest = scratch.path().join("manifest.json");
-    fs::write(&manifest, fs::read_to_string(&manifest).unwrap().replace("\"version\": 1", "\"version\": 2"))
+    fs::write(&manifest, fs::read_to_string(&manifest).unwrap().replace("\"version\": 2", "\"version\": 3"))
         .unwrap();
-    assert_mentions(&error(scratch.path(), Request::default()), &["version 2"]);
+    assert_mentions(&error(scratch.path(), Request::default()), &["version 3"]);
 }
 
 #[test]
@@ -96,7 +96,9 @@ fn writing_replaces_a_world_and_nothing_else() {
     assert_eq!(names, ["height.0_0.chunk", "height.0_0.east.chunk", "height.0_0.north.chunk", "notes.txt"]);
 
     fs::write(scratch.path().join("manifest.json"), r#"{"name": "my web app"}"#).unwrap();
-    assert!(FolderWriter::create(scratch.path(), &world, &world.plan(&Request::default()).unwrap()).is_err());
+    assert!(
+        FolderWriter::replace(scratch.path(), &world, &world.plan(&Request::default()).unwrap()).is_err()
+    );
     assert_eq!(
         fs::read_to_string(scratch.path().join("manifest.json")).unwrap(),
         r#"{"name": "my web app"}"#

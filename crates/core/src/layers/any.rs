@@ -55,12 +55,13 @@ impl<L: Layer> Erased for L {
 
     fn recoloured(&self, legend: &Legend) -> Option<AnyLayer> {
         let mut layer = self.clone();
-        match layer.legend_mut() {
-            Some(own) if own.differs_only_in_colour(legend) => *own = legend.clone(),
-            Some(_) => return None,
-            // It may hold colours in some way of its own, unless it is a plain field.
-            None if LayerType::of::<L>().is::<Field>() => {}
-            None => return None,
+        let copies = layer.legends_mut();
+        // With no legend, it may hold colours in some way of its own, unless it is a plain field.
+        if copies.is_empty() && !LayerType::of::<L>().is::<Field>() {
+            return None;
+        }
+        for own in copies {
+            *own = own.differs_only_in_colour(legend).then(|| legend.clone())?;
         }
         Some(AnyLayer::new(layer))
     }

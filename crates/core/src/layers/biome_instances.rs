@@ -119,8 +119,8 @@ impl Layer for BiomeInstances {
         self.ids.held_bytes()
     }
 
-    fn legend_mut(&mut self) -> Option<&mut Legend> {
-        Some(&mut self.legend)
+    fn legends_mut(&mut self) -> Vec<&mut Legend> {
+        vec![&mut self.legend]
     }
 
     fn encode(&self, writer: &mut Writer) {

@@ -237,8 +237,8 @@ impl Layer for Instances {
         self.items.capacity() * size_of::<Instance>()
     }
 
-    fn legend_mut(&mut self) -> Option<&mut Legend> {
-        Some(&mut self.legend)
+    fn legends_mut(&mut self) -> Vec<&mut Legend> {
+        vec![&mut self.legend]
     }
 
     fn encode(&self, writer: &mut Writer) {

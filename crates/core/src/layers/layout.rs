@@ -62,8 +62,8 @@ impl Layer for Pool {
         parts[0].clone()
     }
 
-    fn legend_mut(&mut self) -> Option<&mut Legend> {
-        Some(&mut self.0)
+    fn legends_mut(&mut self) -> Vec<&mut Legend> {
+        vec![&mut self.0]
     }
 
     fn encode(&self, writer: &mut Writer) {
@@ -126,8 +126,8 @@ macro_rules! anchored {
                 self.legend.verify(self.iter().map(|item| Self::SITE(item).class))
             }
 
-            fn legend_mut(&mut self) -> Option<&mut Legend> {
-                Some(&mut self.legend)
+            fn legends_mut(&mut self) -> Vec<&mut Legend> {
+                vec![&mut self.legend]
             }
 
             fn encode(&self, writer: &mut Writer) {

@@ -92,9 +92,10 @@ pub trait Layer: Clone + Send + Sync + 'static {
         None
     }
 
-    /// Its legend, if it has one. A cached layer gets its new colours through this when only colours have changed.
-    fn legend_mut(&mut self) -> Option<&mut Legend> {
-        None
+    /// Each copy of its legend that it holds. When only colours have changed, a cached or stored layer gets its new
+    /// ones through this, and is not made again.
+    fn legends_mut(&mut self) -> Vec<&mut Legend> {
+        Vec::new()
     }
 
     /// About how much memory it keeps alive. Without this, the length of its encoding.

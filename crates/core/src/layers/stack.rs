@@ -7,7 +7,7 @@ use crate::{BiomeInstances, Field, Grid, Layer, Legend, Levels, Result, Simd, We
 /// A box of samples, as one slice for each level. It makes a layer in three dimensions of one in two.
 #[derive(Clone, Debug)]
 pub struct Stack<S> {
-    legend: Legend,
+    pub(super) legend: Legend,
     levels: Levels,
     slices: Vec<S>,
 }
@@ -162,6 +162,10 @@ impl<S: Slice> Layer for Stack<S> {
 
     fn verify(&self, grid: Grid) -> Result<()> {
         self.slices.iter().try_for_each(|slice| slice.verify(grid))
+    }
+
+    fn legends_mut(&mut self) -> Vec<&mut Legend> {
+        self.slices.iter_mut().flat_map(S::legends_mut).chain([&mut self.legend]).collect()
     }
 
     fn bytes(&self) -> usize {

@@ -72,8 +72,8 @@ impl Layer for BiomeTable {
         }
     }
 
-    fn legend_mut(&mut self) -> Option<&mut Legend> {
-        Some(&mut self.legend)
+    fn legends_mut(&mut self) -> Vec<&mut Legend> {
+        vec![&mut self.legend]
     }
 
     fn encode(&self, writer: &mut Writer) {

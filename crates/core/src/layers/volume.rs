@@ -123,6 +123,10 @@ impl Layer for Volume {
         })
     }
 
+    fn legends_mut(&mut self) -> Vec<&mut Legend> {
+        vec![&mut self.materials.legend]
+    }
+
     fn bytes(&self) -> usize {
         self.density.bytes() + self.materials.slices().iter().map(Raster::held_bytes).sum::<usize>()
     }

@@ -147,8 +147,8 @@ impl Layer for Weights {
         self.mixes.held_bytes()
     }
 
-    fn legend_mut(&mut self) -> Option<&mut Legend> {
-        Some(&mut self.legend)
+    fn legends_mut(&mut self) -> Vec<&mut Legend> {
+        vec![&mut self.legend]
     }
 
     fn encode(&self, writer: &mut Writer) {

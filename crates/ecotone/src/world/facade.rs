@@ -15,8 +15,9 @@ use ecotone_pipeline::{Assertion, Problem};
 ///
 /// Ask for areas through [`Source`](crate::Source).
 pub struct World {
+    name: String,
     pub(super) executor: Executor,
-    pub(super) history: Arc<History>,
+    pub(crate) history: Arc<History>,
 }
 
 /// One stage of a [`World`].
@@ -39,8 +40,13 @@ pub struct StageInfo {
 
 /// What it is.
 impl World {
-    pub(super) fn new(executor: Executor, history: History) -> Self {
-        Self { executor, history: Arc::new(history) }
+    pub(super) fn new(name: String, executor: Executor, history: History) -> Self {
+        Self { name, executor, history: Arc::new(history) }
+    }
+
+    /// The name of its pipeline's file, or the [one that it was given](crate::Loader::name).
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     pub(crate) fn graph(&self) -> &Graph {
@@ -146,6 +152,7 @@ impl World {
     #[must_use]
     pub fn monitored(&self, monitor: &Monitor) -> Self {
         Self {
+            name: self.name.clone(),
             executor: self.executor.clone().with_monitor(monitor.clone()),
             history: Arc::clone(&self.history),
         }
@@ -167,7 +174,8 @@ impl World {
     /// For the testkit: see `Graph::wrapped`.
     #[doc(hidden)]
     pub fn wrapped(&self) -> Result<Self> {
-        Ok(Self::new(Executor::new(self.graph().wrapped()?, Cache::default()), History::default()))
+        let executor = Executor::new(self.graph().wrapped()?, Cache::default());
+        Ok(Self::new(self.name.clone(), executor, History::default()))
     }
 }
 

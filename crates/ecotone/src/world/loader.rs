@@ -11,6 +11,7 @@ use super::facade::World;
 /// Loads a pipeline with another seed or other values, or from somewhere other than the file system.
 #[derive(Clone)]
 pub struct Loader<'a> {
+    name: Option<String>,
     seed: Option<String>,
     sets: Vec<Set>,
     files: &'a dyn Files,
@@ -21,7 +22,15 @@ pub struct Loader<'a> {
 
 impl Default for Loader<'_> {
     fn default() -> Self {
-        Self { seed: None, sets: Vec::new(), files: &Disk, edits: None, cache: None, registry: None }
+        Self {
+            name: None,
+            seed: None,
+            sets: Vec::new(),
+            files: &Disk,
+            edits: None,
+            cache: None,
+            registry: None,
+        }
     }
 }
 
@@ -35,6 +44,12 @@ impl<'a> Loader<'a> {
     #[must_use]
     pub fn seed(self, seed: impl ToString) -> Self {
         Self { seed: Some(seed.to_string()), ..self }
+    }
+
+    /// Names the pipeline, in place of its file's name. A world folder is updated only by a pipeline of the same name.
+    #[must_use]
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
     }
 
     /// Puts a value, written as in a pipeline, in place of the one at a path such as `"hills.wavelength"`,
@@ -79,7 +94,9 @@ impl<'a> Loader<'a> {
             Some(edits) => History::load(&graph, self.files, edits)?,
             None => History::default(),
         };
-        Ok(World::new(Executor::new(graph, self.cache.clone().unwrap_or_default()), history))
+        let file_name = || path.as_ref().file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let executor = Executor::new(graph, self.cache.clone().unwrap_or_default());
+        Ok(World::new(self.name.clone().unwrap_or_else(file_name), executor, history))
     }
 }
 

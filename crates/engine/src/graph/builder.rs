@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use ecotone_core::host::{AnyJob, Domain, Host, KERNEL_VERSION, Read, StageKind};
-use ecotone_core::{Error, Legend, Reach, Result, Seed, WorldInfo};
+use ecotone_core::{Error, Legend, Reach, Result, Seasons, Seed, WorldInfo};
 use ecotone_pipeline::{Files, Settings, StageSpec, read_asset};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_128;
@@ -159,17 +159,19 @@ impl Builder<'_> {
         for digest in consulted.assets.values().collect::<BTreeSet<_>>() {
             hasher.key.number(*digest);
         }
-        for biome in self.environment.biomes.iter().filter(|_| consulted.biome_list) {
-            hasher.key.text(&biome.name);
-            hasher.palette.value(&biome.colour);
-        }
-        for (input, _) in self.spec.links().filter_map(|link| self.source(&link.name)) {
-            hasher.palette.number(input.palette);
-        }
+        let biomes = || self.environment.biomes.iter().filter(|_| consulted.biome_list);
+        biomes().for_each(|biome| _ = hasher.key.text(&biome.name));
 
-        // A stage with no version has made no promise about colours either.
+        // A stage with no version has made no promise about colours either. Seasons hold only their own.
+        let goes_by_colours = depends_on_colours || self.kind.version().is_none();
+        if goes_by_colours || !self.kind.outputs().iter().all(|(_, layer)| layer.is::<Seasons>()) {
+            biomes().for_each(|biome| _ = hasher.palette.value(&biome.colour));
+            for (input, _) in self.spec.links().filter_map(|link| self.source(&link.name)) {
+                hasher.palette.number(input.palette);
+            }
+        }
         let palette = hasher.palette.finish();
-        if depends_on_colours || self.kind.version().is_none() {
+        if goes_by_colours {
             hasher.key.number(palette);
         }
         (hasher.key.finish(), palette)

@@ -186,9 +186,9 @@ impl Graph {
         hasher.finish()
     }
 
-    /// A hash of the colours that the fingerprint leaves out.
-    pub fn palette(&self) -> u128 {
-        self.nodes().fold(&mut Hasher::default(), |hasher, node| hasher.number(node.palette)).finish()
+    /// A hash of all that one port's bits follow from, but for its colours.
+    pub fn key_of(&self, port: Port) -> u128 {
+        Hasher::default().number(self.node(port.stage).key).count(port.output).finish()
     }
 
     /// A hash of all that one port's bits follow from, with its colours if it can hold any.

@@ -90,6 +90,16 @@ fn control(
             };
             own.children = node.items().iter().enumerate().map(item).collect();
         }
+        (Shape::Sides, Some(pair)) if pair.number().is_none() => {
+            return control(
+                own.label,
+                node,
+                &Shape::Pair(Shape::Number.into()),
+                member,
+                own.address,
+                is_written,
+            );
+        }
         (Shape::Map(inner), Some(node)) => {
             let entry = |(key, _, item): (String, _, &Node)| {
                 control(key.clone(), Some(item), inner, member, own.address.then(Step::Key(key)), is_written)
@@ -142,7 +152,7 @@ fn starts(shape: &Shape, min: Option<f64>, max: Option<f64>) -> Vec<Value> {
     match shape {
         Shape::Bool => vec![Value::Bool(true)],
         Shape::Count => vec![Value::Count(within(1.0) as u32)],
-        Shape::Number | Shape::Param => vec![Value::Number(within(1.0))],
+        Shape::Number | Shape::Param | Shape::Sides => vec![Value::Number(within(1.0))],
         Shape::Range => vec![Value::Range([within(0.0), within(100.0)])],
         Shape::Colour => vec![Value::Colour(Colour([0x80; 3]))],
         Shape::Choice { variants, .. } => {

@@ -6,8 +6,15 @@ use super::control::{Address, Step, Value};
 use crate::error::{Error, Result};
 use crate::settings::entries;
 use crate::syntax::{Body, Node};
+use crate::text::{decode, encode};
 
 impl Address {
+    /// As [`Address::rewrite`], for the file's bytes. They keep their encoding.
+    pub fn rewrite_bytes(&self, bytes: &[u8], value: &Value) -> Result<Vec<u8>> {
+        let (text, encoding) = decode(bytes).map_err(|reason| Error::file(&self.file, reason))?;
+        Ok(encode(self.rewrite(&text, value)?, encoding))
+    }
+
     /// The file's text with this value in place. A field that is left out is added, within its default.
     pub fn rewrite(&self, text: &str, value: &Value) -> Result<String> {
         let root = Node::parse(&self.file, text).map_err(|problem| Error::Invalid(vec![problem]))?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ecotone_core::math::{floor, smoothstep};
-use ecotone_core::{Asset, Colour, Error, Job, Legend, Mix, Result, Setup, Stage, Weights, settings};
+use ecotone_core::{Asset, Colour, Error, Job, Legend, Mix, Result, Setup, Sides, Stage, Weights, settings};
 use ecotone_images::{Colours, Tile};
 use ecotone_sampling::Warp;
 
@@ -15,9 +15,9 @@ use ecotone_sampling::Warp;
 pub(crate) struct Painted {
     /// A PNG or a TIFF.
     path: Asset,
-    /// Metres from one pixel to the next.
-    #[setting(default = 1, min = 0.000001)]
-    pixel: f64,
+    /// Metres from one pixel to the next, east and north. Without this, a GeoTIFF's own size on the ground, or 1.
+    #[setting(min = 0.000001)]
+    pixel: Option<Sides>,
     /// Where the bottom-left pixel lies, in metres east and north of the origin.
     #[setting(default = (0, 0))]
     origin: (f64, f64),
@@ -33,27 +33,30 @@ impl Stage for Painted {
     type Output = Weights;
     type Section = ();
 
-    const VERSION: Option<u32> = Some(1);
+    const VERSION: Option<u32> = Some(2);
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Weights>> {
         let (legend, world) = (setup.biomes(), setup.world());
         setup.depend_on_colours();
         let image = Colours::load(setup, &self.path).map_err(|error| error.at("path"))?;
+        let pixel = image.pixel.unless(self.pixel)?;
         let classes = classify(&image, &legend, setup)?;
-        let tile = Tile::new((image.width, classes.len() / image.width), self.pixel, world.wrap)
+        let tile = Tile::new((image.width, classes.len() / image.width), pixel, world.wrap)
             .map_err(|error| error.at("pixel"))?;
-        let warp = Warp::new(setup.seed(), 6.0 * self.pixel, self.warp * self.pixel as f32, world.wrap);
+        let warp =
+            Warp::new(setup.seed(), 6.0 * pixel.shorter(), self.warp * pixel.shorter() as f32, world.wrap);
         // Finer than this, a mix between pixels is as good as interpolated.
         let (resolution, own_legend) =
-            (if self.warp > 0.0 { world.fit(self.pixel / 8.0) } else { 0.0 }, legend.clone());
+            (if self.warp > 0.0 { world.fit(pixel.shorter() / 8.0) } else { 0.0 }, legend.clone());
         let job = Job::area(move |context| {
-            let split = |position: f64, origin: f64| {
-                let pixels = (position - origin) / self.pixel;
+            let split = |offset: f64, side: f64| {
+                let pixels = offset / side;
                 let beyond = (pixels - floor(pixels) as f64) as f32;
                 (floor(pixels), smoothstep(0.5 - self.blend / 2.0, 0.5 + self.blend / 2.0, beyond))
             };
             let mixes = warp.points(context.grid().undersampled(resolution), context.simd()).map(|[x, y]| {
-                let ((column, u), (row, v)) = (split(x, self.origin.0), split(y, self.origin.1));
+                let ((column, u), (row, v)) =
+                    (split(x - self.origin.0, pixel.east), split(y - self.origin.1, pixel.north));
                 let class = |east: i64, north: i64| classes[tile.index(column + east, row + north)];
                 let corners = [
                     (class(0, 0), (1.0 - u) * (1.0 - v)),

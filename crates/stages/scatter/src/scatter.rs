@@ -35,14 +35,18 @@ pub(crate) struct ScatterSection {
     items: Vec<Item>,
 }
 
-const HABIT: Habit =
-    Habit::new(Look::Bush, Colour([0x5c, 0x4a, 0x36]), |item| (2.0 * item.collision).max(0.5));
+const HABIT: Habit = Habit::new(Look::Bush, Colour([0x5c, 0x4a, 0x36]), usual_width);
+
+/// What stands far apart is wide enough to show on a map, and ground cover is not.
+fn usual_width(item: &Item) -> f32 {
+    (0.6 * item.spacing.at(0.5) as f32).clamp(0.5, 2.0).max(2.0 * item.collision)
+}
 
 impl Stage for Scatter {
     type Output = Instances;
     type Section = ScatterSection;
 
-    const VERSION: Option<u32> = Some(1);
+    const VERSION: Option<u32> = Some(2);
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
         let terrain = Terrain::new(&self.ground, &self.avoid, &self.clear_of)

@@ -2,7 +2,7 @@
 
 use ecotone_core::math::{length, smoothstep};
 use ecotone_core::{Asset, Error, Key, Result, Seed, Setup, settings};
-use ecotone_images::{Image, Raw};
+use ecotone_images::{Encoding, Heights, Image, Raw};
 use rayon::prelude::*;
 
 use crate::landforms::{crater, dunes, hills, marsh_pools, mesa, peak, ridge};
@@ -36,7 +36,9 @@ pub(crate) enum Shape {
         /// The outer share of its radius over which it fades into the ground.
         #[setting(default = 0.35, min = 0.05, max = 1)]
         fade: f32,
-        /// The layout of a RAW, R16 or R32 file.
+        /// How an image in colour holds its heights.
+        encoding: Option<Encoding>,
+        /// The layout of a RAW file.
         raw: Option<Raw>,
     },
 }
@@ -85,9 +87,10 @@ impl Library {
             Shape::Dunes => Source::Generated("dunes", dunes),
             Shape::Crater => Source::Generated("crater", crater),
             Shape::MarshPools => Source::Generated("marsh pools", marsh_pools),
-            Shape::Image { path, fade, raw } => {
-                let image = Image::load(setup, path, raw.as_ref(), |error| blame(error.at("path")))?;
-                Source::Loaded(faded(image, *fade).map_err(|error| blame(error.at("path")))?)
+            Shape::Image { path, fade, encoding, raw } => {
+                let blame = |error: Error| blame(error.at("path"));
+                let heights = Heights::load(setup, path, raw.as_ref(), *encoding, blame)?;
+                Source::Loaded(faded(heights.image, *fade).map_err(blame)?)
             }
         };
         let same = |held: &Source| matches!((held, &source), (Source::Generated(a, _), Source::Generated(b, _)) if a == b);

@@ -86,21 +86,14 @@ impl Files for OverlayFiles<'_> {
         };
         let version = xxh3_128(&bytes);
         let own = self.changes.iter().filter(|it| (it.address.file(), it.version) == (path, version));
-        let bytes = changed(path, bytes, own).map_err(io::Error::other)?;
+        let bytes = changed(bytes, own).map_err(io::Error::other)?;
         self.read.borrow_mut().insert(path.to_owned(), (version, bytes.clone()));
         Ok(bytes)
     }
 }
 
-fn changed<'a>(
-    path: &Path,
-    bytes: Vec<u8>,
-    mut changes: impl Iterator<Item = &'a Change>,
-) -> Result<Vec<u8>> {
-    changes.try_fold(bytes, |bytes, change| {
-        let text = String::from_utf8(bytes).map_err(|error| Error::file(path, error))?;
-        Ok(change.address.rewrite(&text, &change.value)?.into_bytes())
-    })
+fn changed<'a>(bytes: Vec<u8>, mut changes: impl Iterator<Item = &'a Change>) -> Result<Vec<u8>> {
+    changes.try_fold(bytes, |bytes, change| Ok(change.address.rewrite_bytes(&bytes, &change.value)?))
 }
 
 /// Writes changes into their file, unless it is no longer the version that they were made to. Returns its new version.
@@ -119,7 +112,7 @@ pub(super) fn save(path: &Path, changes: &[&Change]) -> Result<u128> {
     if permissions.readonly() {
         return Err(Error::file(path, "it is read-only"));
     }
-    let bytes = changed(path, current()?, changes.iter().copied())?;
+    let bytes = changed(current()?, changes.iter().copied())?;
     let mut pending = Pending::create(&real)?;
     pending.write(|file| {
         file.write_all(&bytes).and_then(|()| file.set_permissions(permissions)).and_then(|()| file.sync_all())

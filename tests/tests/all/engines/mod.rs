@@ -197,7 +197,7 @@ fn a_folder_exports_as_its_pipeline_does_with_its_data_water_and_caves() {
             &["underground.glb", "data/caverns.json"],
         ),
     ] {
-        scratch.run(&format!("generate {file} {whole}"), 0);
+        scratch.run(&format!("generate {file} {whole} --replace"), 0);
         for (format, _) in FORMATS {
             let [a, b] = ["a", "b"].map(|side| format!("{file}-{format}-{side}"));
             scratch.run(&format!("export {file} --to {format} --out {a} {part} --chunk 92 --threads 1"), 0);
@@ -235,7 +235,9 @@ fn what_an_engine_cannot_take_is_said() {
             &[warning, "no place for `spare`"],
         );
     }
-    assert_mentions(&scratch.run("export m.ron --to unity --area 0,0,9,9", 0).1, &["not this export's"]);
+    let inner = scratch.tree("export").into_keys().find(|name| name.contains('/')).unwrap();
+    scratch.write(&format!("export/{inner}.mine"), "");
+    assert_mentions(&scratch.run("export m.ron --to unity --step 8", 0).1, &["not this export's", ".mine"]);
     for (flags, status, words) in [
         ("unity --tile 100", 1, "power of two"),
         ("unreal --tile 9000", 1, "126 to 8128"),

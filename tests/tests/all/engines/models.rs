@@ -68,6 +68,28 @@ fn a_users_model_goes_into_the_scene_and_the_world_folder() {
 }
 
 #[test]
+fn a_models_outside_files_are_taken_in() {
+    let scratch = Scratch::new();
+    let leaf = crate::painted::paint(1, &[[0, 99, 0]]);
+    fs::create_dir(scratch.path("art")).unwrap();
+    fs::write(scratch.path("art/green leaf.png"), &leaf).unwrap();
+    let binary = model(|root| root["images"][0] = json!({"uri": "green%20leaf.png"}));
+    fs::write(scratch.path("art/a.glb"), &binary).unwrap();
+    let parts = gltf::Glb::from_slice(&binary).unwrap();
+    let mut root: Value = serde_json::from_slice(&parts.json).unwrap();
+    root["buffers"][0]["uri"] = "a.bin".into();
+    scratch.write("art/a.gltf", &root.to_string());
+    fs::write(scratch.path("art/a.bin"), parts.bin.unwrap()).unwrap();
+
+    for format in ["glb", "gltf"] {
+        scratch.write("m.ron", &text(&format!(r#""birch": (gltf: "art/a.{format}")"#)));
+        scratch.run(&format!("export m.ron --to gltf --out {format}"), 0);
+    }
+    scratch.assert_same("glb", "gltf");
+    assert!(scratch.read("glb/world.glb").windows(leaf.len()).any(|bytes| bytes == leaf));
+}
+
+#[test]
 fn a_model_that_cannot_be_used_is_refused_by_name() {
     let scratch = Scratch::new();
     scratch.write("m.ron", &text(r#""birch": (gltf: "b.glb")"#));
@@ -78,7 +100,9 @@ fn a_model_that_cannot_be_used_is_refused_by_name() {
         (model(|_| ())[..200].to_vec(), "cannot be used"),
         (b"glTF\x02\0\0\0\x01\0\0\0".to_vec(), "cannot be used"),
         (with("/nodes/0/children", json!([0])), "nests"),
-        (with("/images/0", json!({"uri": "leaf.png"})), "one GLB"),
+        (with("/images/0", json!({"uri": "leaf.png"})), "leaf.png"),
+        (with("/images/0", json!({"uri": "m.ron"})), "not a PNG"),
+        (with("/buffers/0", json!({"uri": "m.ron", "byteLength": 76})), "not a .bin"),
         (with("/accessors/1/count", json!(2)), "damaged"),
         (with("/accessors/0/count", json!(0)), "damaged"),
         (with("/accessors/2/componentType", json!(5125)), "damaged"),
