@@ -6,6 +6,10 @@
 
 /// A solution needs about ten cycles; a long, narrow void along an edge can need more.
 const MAX_CYCLES: usize = 40;
+/// Voids of millions of pixels get fewer: this many for all their pixels together, but never under the second. What is
+/// left of the error is a gentle swell far from the rim, where any height is a guess.
+const PIXEL_CYCLES: usize = 1 << 24;
+const MIN_CYCLES: usize = 3;
 /// It is done when no pixel moves by this share of the heights' range, or by more than rounding does.
 const TOLERANCE: f32 = 1e-5;
 const ROUNDING: f32 = 8.0 * f32::EPSILON;
@@ -21,7 +25,7 @@ pub(crate) fn fill(values: &mut [f32], width: usize) {
     let levels = Level::pyramid(width, values.iter().map(|value| value.is_nan()).collect());
     let voids = || levels[0].unknown.iter().map(|pixel| levels[0].index(*pixel));
     voids().for_each(|at| values[at] = least.midpoint(most));
-    for _ in 0..MAX_CYCLES {
+    for _ in 0..(PIXEL_CYCLES / levels[0].unknown.len()).clamp(MIN_CYCLES, MAX_CYCLES) {
         let before: Vec<f32> = voids().map(|at| values[at]).collect();
         cycle(&levels, values, &[]);
         if voids().zip(before).all(|(at, before)| (values[at] - before).abs() <= tolerance) {
@@ -55,7 +59,8 @@ fn cycle(levels: &[Level], values: &mut [f32], sources: &[f32]) {
 struct Level {
     width: usize,
     height: usize,
-    /// The columns and rows of the pixels to solve for.
+    /// The columns and rows of the pixels to solve for: a chessboard's white squares and then its black ones, so that
+    /// none waits for the one before it.
     unknown: Vec<[u32; 2]>,
 }
 
@@ -66,8 +71,14 @@ impl Level {
         let mut levels = Vec::new();
         while is_unknown.contains(&true) {
             let height = is_unknown.len() / width;
-            let unknown = (0..is_unknown.len()).filter(|at| is_unknown[*at]);
-            let unknown = unknown.map(|at| [(at % width) as u32, (at / width) as u32]).collect();
+            let squares = |colour: usize| {
+                (0..height).flat_map(move |row| {
+                    ((row + colour) % 2..width).step_by(2).map(move |column| [column, row])
+                })
+            };
+            let unknown =
+                squares(0).chain(squares(1)).filter(|[column, row]| is_unknown[row * width + column]);
+            let unknown = unknown.map(|pixel| pixel.map(|place| place as u32)).collect();
             levels.push(Self { width, height, unknown });
 
             let half = width.div_ceil(2);
@@ -98,22 +109,22 @@ impl Level {
     #[inline(always)]
     fn residual(&self, pixel: [u32; 2], values: &[f32], sources: &[f32]) -> (f32, f32) {
         let (at, [column, row]) = (self.index(pixel), pixel.map(|place| place as usize));
-        let neighbours = [
-            (column > 0, at.wrapping_sub(1)),
-            (column + 1 < self.width, at + 1),
-            (row > 0, at.wrapping_sub(self.width)),
-            (row + 1 < self.height, at + self.width),
-        ];
-        let start = (sources.get(at).copied().unwrap_or_default(), 0.0);
-        let present = neighbours.into_iter().filter(|(exists, _)| *exists);
-        present.fold(start, |(sum, count), (_, other)| (sum + (values[other] - values[at]), count + 1.0))
+        // Beyond an edge, a pixel stands in for its own neighbour, and adds nothing.
+        let [west, east] = [column > 0, column + 1 < self.width].map(usize::from);
+        let [north, south] = [row > 0, row + 1 < self.height].map(usize::from);
+        let rise = |other: usize| values[other] - values[at];
+        let rises = (rise(at - west) + rise(at + east))
+            + (rise(at - north * self.width) + rise(at + south * self.width));
+        (rises + sources.get(at).copied().unwrap_or_default(), (west + east + north + south) as u8 as f32)
     }
 
     /// Gauss-Seidel passes.
     fn relax(&self, values: &mut [f32], sources: &[f32]) {
-        for pixel in (0..SWEEPS).flat_map(|_| &self.unknown) {
-            let (residual, neighbours) = self.residual(*pixel, values, sources);
-            values[self.index(*pixel)] += residual / neighbours;
+        for _ in 0..SWEEPS {
+            for pixel in &self.unknown {
+                let (residual, neighbours) = self.residual(*pixel, values, sources);
+                values[self.index(*pixel)] += residual / neighbours;
+            }
         }
     }
 }
