@@ -36,7 +36,7 @@ pub use ecotone_engine::{
     About, Archive, Cache, Chunk, Error, Layers, Monitor, Plan, Progress, Registry, Request, Result, Role,
     Roles, Source,
 };
-pub use ecotone_pipeline::{Assertion, Attachment, Disk, Embedded, Files, Measure, Model, Problem};
+pub use ecotone_pipeline::{Assertion, Disk, Embedded, Files, Measure, Model, ModelFile, Problem};
 #[cfg(feature = "runtime")]
 pub use ecotone_runtime::{Event, Mesh, MeshVertex, Ring, Streamer, Streaming, Tile};
 #[cfg(feature = "store")]

@@ -26,7 +26,7 @@ mod testing;
 
 pub use about::About;
 pub use cache::{Archive, Cache};
-pub use ecotone_pipeline::{Attachment, Model};
+pub use ecotone_pipeline::{Model, ModelFile};
 pub use error::{Error, Result};
 pub use executor::{Executor, ReadHook};
 pub use graph::{Graph, Hasher, Node, Port};

@@ -32,7 +32,7 @@ pub use assertion::{Assertion, Measure};
 pub use error::{Error, Result};
 pub use files::{Disk, Embedded, Files, read_asset};
 pub use format::{VERSION, read_list};
-pub use model::{Attachment, Model, model_keys};
+pub use model::{Model, ModelFile, model_keys};
 pub use pipeline::{Pipeline, StageSpec};
 pub use set::Set;
 pub use settings::{Link, Settings};

@@ -26,7 +26,7 @@ pub struct Model {
     /// A mesh's or a scene's path in a Godot project.
     pub godot: Option<String>,
     /// A GLB file.
-    pub gltf: Option<Attachment>,
+    pub gltf: Option<ModelFile>,
 }
 
 impl Model {
@@ -42,16 +42,16 @@ impl Model {
     }
 }
 
-/// A file that goes with a world, such as a model. Only its digest is serialised.
+/// A model's bytes, or those of another file that a world folder keeps. Only their digest is serialised.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Attachment {
+pub struct ModelFile {
     digest: String,
     #[serde(skip)]
     bytes: Arc<[u8]>,
 }
 
-impl Attachment {
+impl ModelFile {
     /// A file with these bytes.
     pub fn new(bytes: Vec<u8>) -> Self {
         Self { digest: format!("{:032x}", xxh3_128(&bytes)), bytes: bytes.into() }
@@ -68,13 +68,13 @@ impl Attachment {
     }
 }
 
-impl PartialEq for Attachment {
+impl PartialEq for ModelFile {
     fn eq(&self, other: &Self) -> bool {
         self.digest == other.digest
     }
 }
 
-impl fmt::Debug for Attachment {
+impl fmt::Debug for ModelFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.digest)
     }
@@ -122,7 +122,7 @@ impl Paths {
                 return Err(Error::new("expected a path, with / between its folders").at(field));
             }
         }
-        let file = |named: Asset| self_contained(files, named.path()).map(Attachment::new);
+        let file = |named: Asset| self_contained(files, named.path()).map(ModelFile::new);
         let gltf = gltf.map(file).transpose().map_err(|error| error.at("gltf"))?;
         Ok(Model { unity, unreal, godot, gltf })
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ecotone_core::host::LayerType;
 use ecotone_core::{Rect, Window};
-use ecotone_engine::{About, Attachment, Error, Layers, Plan, Result, Source};
+use ecotone_engine::{About, Error, Layers, ModelFile, Plan, Result, Source};
 
 use crate::layout::{Layout, Part, attachment_path};
 use crate::manifest::{self, Manifest};
@@ -37,8 +37,7 @@ impl Folder {
         }
         for (listed, extension) in manifest.attachments() {
             let file = attachment_path(path, listed, extension);
-            let read =
-                std::fs::read(&file).map(Attachment::new).map_err(|error| Error::file(&file, error))?;
+            let read = std::fs::read(&file).map(ModelFile::new).map_err(|error| Error::file(&file, error))?;
             if read != *listed {
                 return Err(Error::file(&file, "it is damaged; generate the world again"));
             }

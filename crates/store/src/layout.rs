@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use ecotone_core::{Grid, Rect, Window};
-use ecotone_engine::{Attachment, Chunk, Error, Plan, Result};
+use ecotone_engine::{Chunk, Error, ModelFile, Plan, Result};
 use rayon::prelude::*;
 
 use crate::file_stem;
@@ -45,7 +45,7 @@ impl Part<'_> {
     }
 }
 
-pub(crate) fn attachment_path(world: &Path, file: &Attachment, extension: &str) -> PathBuf {
+pub(crate) fn attachment_path(world: &Path, file: &ModelFile, extension: &str) -> PathBuf {
     world.join(FOLDER).join(format!("{}.{extension}", file_stem(file.digest())))
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use ecotone_core::{Legend, Seed};
-use ecotone_engine::{About, Attachment, Error, Hasher, Plan, Request, Result};
+use ecotone_engine::{About, Error, Hasher, ModelFile, Plan, Request, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -29,7 +29,7 @@ pub(crate) struct Manifest {
     /// [`Origin::fingerprint`]. Hashes are in hexadecimal.
     pub(crate) fingerprint: String,
     /// [`Origin::edits`], of which only a digest is written here.
-    pub(crate) edits: Option<Attachment>,
+    pub(crate) edits: Option<ModelFile>,
     #[serde(flatten)]
     pub(crate) about: About,
     /// The bottom and the top that the request named.
@@ -80,7 +80,7 @@ impl Manifest {
             complete: false,
             pipeline: Some(world.pipeline().to_owned()),
             fingerprint: hexadecimal(world.fingerprint()),
-            edits: world.edits().map(|text| Attachment::new(text.into_bytes())),
+            edits: world.edits().map(|text| ModelFile::new(text.into_bytes())),
             about,
             asked_heights: plan.window.heights,
             layers: plan.outputs.iter().map(layer).collect::<Result<_>>()?,
@@ -186,7 +186,7 @@ impl Manifest {
 /// The files that it stands for.
 impl Manifest {
     /// The copies of models and of the edits, each with its extension.
-    pub(crate) fn attachments(&mut self) -> impl Iterator<Item = (&mut Attachment, &'static str)> {
+    pub(crate) fn attachments(&mut self) -> impl Iterator<Item = (&mut ModelFile, &'static str)> {
         let models = self.about.models.values_mut().filter_map(|model| model.gltf.as_mut());
         models.map(|file| (file, MODEL)).chain(self.edits.iter_mut().map(|file| (file, EDITS)))
     }

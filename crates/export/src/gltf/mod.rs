@@ -9,7 +9,7 @@ mod volume;
 use std::collections::BTreeMap;
 
 use ecotone_core::Colour;
-use ecotone_engine::{About, Attachment, Error, Result};
+use ecotone_engine::{About, Error, ModelFile, Result};
 use ecotone_runtime::scenery::{Face, Shape};
 use ecotone_store::file_stem;
 pub(crate) use glb::to_y_up;
@@ -41,7 +41,7 @@ pub(crate) fn check(options: &Options, about: &About) -> Result<()> {
     }
 }
 
-fn put_model(glb: &mut Glb, name: &str, file: &Attachment) -> Result<usize> {
+fn put_model(glb: &mut Glb, name: &str, file: &ModelFile) -> Result<usize> {
     model::put(glb, name, file.bytes())
         .map_err(|reason| Error::Request(format!("the glTF model of `{name}` cannot be used: {reason}")))
 }
