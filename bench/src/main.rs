@@ -8,6 +8,7 @@ mod kernels;
 mod measure;
 mod scale;
 mod speed;
+mod tenfold;
 mod viewer;
 
 use std::process::{Command, ExitCode};
@@ -18,7 +19,7 @@ use anyhow::Result;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const PARTS: [&str; 4] = ["speed", "scale", "change", "viewer"];
+const PARTS: [&str; 5] = ["speed", "scale", "change", "tenfold", "viewer"];
 
 fn main() -> Result<ExitCode> {
     // Each part has a process to itself, because a process has one peak of memory.
@@ -28,6 +29,7 @@ fn main() -> Result<ExitCode> {
         ["speed", rows] => speed::run(rows)?,
         ["scale"] => scale::run()?,
         ["change"] => change::run()?,
+        ["tenfold"] => tenfold::run()?,
         ["viewer"] => viewer::run()?,
         [speed::MEMORY, work, simd] => speed::print_memory(work, simd).map(|()| true)?,
         [] => {

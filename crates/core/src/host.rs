@@ -10,8 +10,8 @@ pub use {inventory, serde};
 pub use crate::layers::any::{AnyLayer, LayerType};
 use crate::shape::{Setting, Shape};
 use crate::{
-    Context, Error, Grid, Legend, Levels, Outputs, Reach, Result, Seed, Setup, Simd, Stage, Tile, Tiles,
-    Verdict, WorldInfo,
+    Context, Error, Grid, Legend, Levels, Outputs, Reach, Result, Role, Seed, Setup, Simd, Stage, Tile,
+    Tiles, Verdict, WorldInfo,
 };
 
 /// The version of all that stages share: seeds, layers and their encodings, the planner, and the kernels of the
@@ -19,7 +19,7 @@ use crate::{
 ///
 /// It is part of every key. Raise it when a change to those moves any result, because the stages of other crates
 /// cannot know to raise their own [`Stage::VERSION`].
-pub const KERNEL_VERSION: u32 = 2;
+pub const KERNEL_VERSION: u32 = 3;
 
 /// What the engine tells a stage that it builds. The methods back those of [`Setup`].
 #[doc(hidden)]
@@ -96,6 +96,27 @@ pub struct AnyJob {
     /// The metres around a probed spot that it wants to make.
     pub sight: f64,
     pub(crate) legends: Vec<Legend>,
+    /// The least and the most of some fields, by their outputs' numbers.
+    pub ranges: Vec<(usize, [f32; 2])>,
+    pub detail: Option<Detail>,
+}
+
+/// See [`Job::with_detail`](crate::Job::with_detail).
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct Detail {
+    pub output: usize,
+    /// The number of a [`Read`].
+    pub input: usize,
+    pub lost: Share,
+}
+
+/// A number, or that of the [`Read`] of a field.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub enum Share {
+    Constant(f32),
+    Read(usize),
 }
 
 impl AnyJob {
@@ -118,6 +139,8 @@ pub struct Declarations {
     pub warnings: Vec<Error>,
     /// Its instances on a square metre where they are densest, and the setting that decides that.
     pub density: Option<(f64, Error)>,
+    /// See [`Setup::mention_kind`].
+    pub kinds: Vec<(String, Error)>,
     /// See [`Setup::depend_on_colours`].
     pub depends_on_colours: bool,
 }
@@ -128,6 +151,7 @@ pub struct StageKind {
     settings: fn() -> Shape,
     section: fn() -> Shape,
     names: &'static [&'static str],
+    roles: &'static [Option<Role>],
     types: fn() -> Vec<LayerType>,
     build: fn(&Value, &mut Setup<'_>) -> Result<AnyJob>,
     version: Option<u32>,
@@ -144,6 +168,7 @@ impl StageKind {
             settings: S::shape,
             section: S::Section::shape,
             names: S::OUTPUTS,
+            roles: S::ROLES,
             types: S::Output::types,
             build: |settings, setup| Ok(S::deserialize(settings).map_err(Error::new)?.build(setup)?.erased),
             version: S::VERSION,
@@ -196,6 +221,11 @@ impl StageKind {
     /// Each output's name and type. A lone output's name is empty.
     pub fn outputs(&self) -> Vec<(&'static str, LayerType)> {
         self.names.iter().copied().chain(std::iter::repeat("")).zip((self.types)()).collect()
+    }
+
+    /// See [`Stage::ROLES`].
+    pub fn roles(&self) -> &'static [Option<Role>] {
+        self.roles
     }
 
     #[doc(hidden)]

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use crate::host::{AnyJob, Call, Domain, Messages};
+use crate::host::{AnyJob, Call, Detail, Domain, Messages, Share};
 use crate::{
     Error, Field, Grid, Handle, Layer, Legend, Levels, Outputs, ParamHandle, Rect, Result, Simd, Tile, Tiles,
     Verdict,
@@ -29,6 +29,8 @@ impl<O: Outputs> Job<O> {
             heights: None,
             sight: 0.0,
             legends: Vec::new(),
+            ranges: Vec::new(),
+            detail: None,
         };
         Self { erased, output: PhantomData }
     }
@@ -104,6 +106,27 @@ impl<O: Outputs> Job<O> {
     #[must_use]
     pub fn with_sight(mut self, metres: f64) -> Self {
         self.erased.sight = metres;
+        self
+    }
+
+    /// Holds a field of a [region](Job::region) or [tiled](Job::tiled) job between a least and a most. Readers get it
+    /// interpolated by a cubic, which would otherwise overshoot them beside a sharp change.
+    #[must_use]
+    pub fn with_range(mut self, output: usize, range: [f32; 2]) -> Self {
+        self.erased.ranges.push((output, range));
+        self
+    }
+
+    /// Says that a field of a [region](Job::region) job is an `input` that it has changed. Readers then get the input's own
+    /// detail too, which the job's grid is too coarse to hold, less the share of that which is `lost`.
+    #[must_use]
+    pub fn with_detail(mut self, output: usize, input: Handle<Field>, lost: ParamHandle) -> Self {
+        let lost = match lost {
+            ParamHandle::Constant(share) if share >= 1.0 => return self,
+            ParamHandle::Constant(share) => Share::Constant(share),
+            ParamHandle::Field(field) => Share::Read(field.index),
+        };
+        self.erased.detail = Some(Detail { output, input: input.index, lost });
         self
     }
 

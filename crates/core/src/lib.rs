@@ -15,6 +15,7 @@ mod levels;
 pub mod math;
 mod reach;
 mod regions;
+mod role;
 mod seed;
 mod setup;
 pub mod shape;
@@ -32,6 +33,10 @@ mod wrap;
 ///
 /// - `default = VALUE`, written as in a pipeline. Quote RON that is not also Rust: `default = "{}"`.
 /// - `min = N` and `max = N`, which bound every number in the field, inclusively.
+/// - `default_to = [Rivers, Roads]`, on a list of inputs or an optional one. Where it is left out, it is the world's layers
+///   that have those [`Role`]s, but for any that would make a cycle. With `unless = "water"`, that holds only where the
+///   field `water` beside it is left out too, and gets no such default.
+/// - `confers = Rivers`, on an input: what a pipeline names there has that role, unless its stage declares otherwise.
 ///
 /// A field without a default is required, unless it is an `Option`.
 pub use ecotone_macros::settings;
@@ -47,6 +52,7 @@ pub use legend::{Entry, Legend, Look};
 pub use levels::Levels;
 pub use reach::Reach;
 pub use regions::Regions;
+pub use role::Role;
 pub use seed::{Key, Seed};
 pub use setup::{Handle, ParamHandle, Setup, WorldInfo};
 pub use simd::Simd;

@@ -50,3 +50,10 @@ pub(crate) fn cubic_terms([a, b, c, d]: [f32; 4]) -> [f32; 3] {
 pub(crate) fn cubic_at(start: f32, [linear, square, cube]: [f32; 3], t: f32) -> f32 {
     start + 0.5 * t * (linear + t * (square + t * cube))
 }
+
+/// Bits that sort as the numbers do, for a priority queue.
+#[inline]
+pub fn sortable(value: f32) -> u32 {
+    let bits = value.to_bits();
+    if bits >> 31 == 1 { !bits } else { bits | 1 << 31 }
+}

@@ -1,6 +1,6 @@
 //! How far beyond its own area a stage reads an input.
 
-use crate::{Grid, Levels};
+use crate::{Grid, Levels, Rect};
 
 /// How far beyond its own grid a stage reads an input, and at what step.
 ///
@@ -10,6 +10,8 @@ pub struct Reach {
     metres: f64,
     samples: usize,
     step: Step,
+    /// The sides of the cells that the area is first widened to.
+    cells: Option<[f64; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,12 +29,18 @@ impl Reach {
 
     /// This far on each side.
     pub const fn metres(metres: f64) -> Self {
-        Self { metres, samples: 0, step: Step::AtLeast(0.0) }
+        Self { metres, samples: 0, step: Step::AtLeast(0.0), cells: None }
     }
 
     /// This many of the input's samples on each side.
     pub const fn samples(samples: usize) -> Self {
         Self::NONE.plus_samples(samples)
+    }
+
+    /// To the far edges of the cells that the area touches, on a world-aligned lattice of this width and height. Where
+    /// those are large, that is far less than a cell on each side.
+    pub const fn whole_cells(sides: [f64; 2]) -> Self {
+        Self { cells: Some(sides), ..Self::NONE }
     }
 
     /// Further by this many metres.
@@ -62,7 +70,22 @@ impl Reach {
     /// The grid of the input that a stage making `own` receives. `None` for [`Reach::WHOLE`].
     pub fn grid(&self, own: Grid) -> Option<Grid> {
         let step = self.step_for(own.step);
-        (*self != Self::WHOLE).then(|| Grid::cover(own.area().grow(self.metres), step).grow(self.samples))
+        (*self != Self::WHOLE).then(|| Grid::cover(self.area(own.area()), step).grow(self.samples))
+    }
+
+    /// The area that it reaches from another, but for its samples.
+    pub fn area(&self, own: Rect) -> Rect {
+        let widened = self.cells.map_or(own, |[width, height]| {
+            let edge = |at: f64, side: f64, further: f64| ((at / side).floor() + further) * side;
+            Rect::new(
+                edge(own.x0, width, 0.0),
+                edge(own.y0, height, 0.0),
+                edge(own.x1, width, 1.0),
+                edge(own.y1, height, 1.0),
+            )
+            .union(own)
+        });
+        widened.grow(self.metres)
     }
 
     /// The levels of an input with depth that a stage making `own` receives. It reaches as far up and down as out.
@@ -83,6 +106,8 @@ impl Reach {
             Step::AtLeast(step) => (0.0..=1e9).contains(&step),
             Step::Exactly(step) => (1e-4..=1e9).contains(&step),
         };
-        *self == Self::WHOLE || (step && (0.0..=1e9).contains(&self.metres) && self.samples <= 1 << 20)
+        let cells = self.cells.iter().flatten().all(|side| (1e-4..=1e9).contains(side));
+        *self == Self::WHOLE
+            || (step && cells && (0.0..=1e9).contains(&self.metres) && self.samples <= 1 << 20)
     }
 }

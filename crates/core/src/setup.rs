@@ -178,6 +178,12 @@ impl Setup<'_> {
         self.declared.density = Some((per_square_metre, cause));
     }
 
+    /// Says that a setting names a kind of instance that other stages place, without reading any of them. A name that is a
+    /// near miss of theirs is then refused. `place` says where it is, such as `Error::new("").at("flowers")`.
+    pub fn mention_kind(&mut self, kind: &str, place: Error) {
+        self.declared.kinds.push((kind.to_owned(), place));
+    }
+
     /// Says that colours decide more than the outputs' legends, as they do when a painted map is matched against the biomes.
     ///
     /// Without this, a stage that has a [version](Stage::VERSION) keeps its key when a colour changes.

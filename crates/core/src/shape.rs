@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
 
+use crate::Role;
+
 /// A type that can be written in a pipeline. Implement it with [`settings`](crate::settings).
 pub trait Setting: DeserializeOwned {
     /// How a value is written.
@@ -105,12 +107,28 @@ pub struct Member {
     pub min: Option<f64>,
     /// The most that a number in it may be.
     pub max: Option<f64>,
+    /// The roles whose layers stand in when it is left out.
+    pub default_to: &'static [Role],
+    /// The field beside it that must be empty for those to do so.
+    pub unless: Option<&'static str>,
+    /// The role that it gives to what it names.
+    pub confers: Option<Role>,
 }
 
 #[doc(hidden)]
 impl Member {
     pub fn new(name: &'static str, doc: &'static str, shape: Shape) -> Self {
-        Self { name, doc, shape, default: None, min: None, max: None }
+        Self {
+            name,
+            doc,
+            shape,
+            default: None,
+            min: None,
+            max: None,
+            default_to: &[],
+            unless: None,
+            confers: None,
+        }
     }
 
     pub fn default(self, ron: &'static str) -> Self {
@@ -123,6 +141,18 @@ impl Member {
 
     pub fn max(self, max: f64) -> Self {
         Self { max: Some(max), ..self }
+    }
+
+    pub fn default_to(self, roles: &'static [Role]) -> Self {
+        Self { default_to: roles, ..self }
+    }
+
+    pub fn unless(self, field: &'static str) -> Self {
+        Self { unless: Some(field), ..self }
+    }
+
+    pub fn confers(self, role: Role) -> Self {
+        Self { confers: Some(role), ..self }
     }
 }
 

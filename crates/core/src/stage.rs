@@ -2,7 +2,7 @@
 
 use crate::host::{AnyLayer, LayerType};
 use crate::shape::Setting;
-use crate::{Job, Layer, Result, Setup};
+use crate::{Job, Layer, Result, Role, Setup};
 
 /// A kind of stage: a documented struct of settings that builds a [`Job`].
 ///
@@ -52,6 +52,10 @@ pub trait Stage: Setting + 'static {
 
     /// The names of a tuple's layers, as in `"stage.height"`. The stage's name alone means the first.
     const OUTPUTS: &'static [&'static str] = &[];
+
+    /// What each output is to the world, in order, such as `&[Some(Role::Ground), Some(Role::Water)]`. `None` says that an
+    /// output has no role, so that a moisture is never taken for the ground. One that is not listed goes by how it is used.
+    const ROLES: &'static [Option<Role>] = &[];
 
     /// Checks the settings, declares the inputs, and returns the work.
     ///

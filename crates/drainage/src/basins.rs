@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use ecotone_core::math::sortable;
+
 use crate::Surface;
 
 const NONE: u32 = u32::MAX;
@@ -55,17 +57,9 @@ pub(crate) fn open(surface: Surface<'_>, receivers: &mut [u32]) {
     }
 }
 
-/// Bits that sort as the numbers do.
-fn sortable(value: f32) -> u32 {
-    let bits = value.to_bits();
-    if bits >> 31 == 1 { !bits } else { bits | 1 << 31 }
-}
-
 /// Each cell's basin, and how many there are. All that drains to an outlet is basin 0.
-fn label(Surface { heights, width, sea }: Surface<'_>, receivers: &[u32]) -> (Vec<u32>, usize) {
+fn label(surface @ Surface { heights, .. }: Surface<'_>, receivers: &[u32]) -> (Vec<u32>, usize) {
     let (mut labels, mut count, mut trail) = (vec![NONE; heights.len()], 1, Vec::new());
-    let is_outlet =
-        |at: usize| heights[at] < sea || at < width || at + width >= heights.len() || (at + 1) % width <= 1;
     for first in 0..heights.len() {
         let mut at = first;
         while labels[at] == NONE {
@@ -73,7 +67,7 @@ fn label(Surface { heights, width, sea }: Surface<'_>, receivers: &[u32]) -> (Ve
             if receiver != at {
                 trail.push(at as u32);
                 at = receiver;
-            } else if is_outlet(at) {
+            } else if surface.is_outlet(at) {
                 labels[at] = 0;
             } else {
                 labels[at] = count;

@@ -1,11 +1,12 @@
 //! Where water goes on a grid of heights: what erosion and rivers share.
 //!
-//! Each cell drains to its steepest neighbour. The cells that end in one pit form a basin. Basins are
+//! Each cell drains to its steepest neighbour, or across its flat. The cells that end in one pit form a basin. Basins are
 //! then joined through their lowest passes, outward from the outlets, and the way from each pass down
 //! to its pit is reversed (Cordonnier, Bovy and Braun, 2019). Unlike a priority flood, that sorts only
 //! basins, never cells, and leads water along the floor of a hollow instead of straight across it.
 
 mod basins;
+mod flats;
 #[cfg(test)]
 mod tests;
 
@@ -39,6 +40,13 @@ pub struct Surface<'a> {
     pub sea: f32,
 }
 
+impl Surface<'_> {
+    fn is_outlet(&self, cell: usize) -> bool {
+        let Self { heights, width, sea } = *self;
+        heights[cell] < sea || cell < width || cell + width >= heights.len() || (cell + 1) % width <= 1
+    }
+}
+
 /// A way from every cell to an outlet.
 #[derive(Clone, Debug)]
 pub struct Drainage {
@@ -65,6 +73,7 @@ impl Drainage {
                 None => steepest(surface, |_| 0),
             },
         );
+        flats::drain(surface, &mut receivers, |at| leaning.map_or(0, |key| scramble(at ^ key.bits() as u32)));
         basins::open(surface, &mut receivers);
 
         let mut donors = vec![0_u8; receivers.len()];
@@ -124,6 +133,12 @@ fn scramble(bits: u32) -> u32 {
     bits ^ (bits >> 16)
 }
 
+/// How many times its true slope a cell takes one of its eight ways to have, from 1 to about 2.
+#[inline(always)]
+fn favour(leanings: u32, way: usize) -> f32 {
+    1.0 + 0.07 * (leanings >> (4 * way) & 15) as i32 as f32
+}
+
 /// Each cell's steepest way down, or the cell itself. `leanings` gives four bits for each way.
 #[inline(always)]
 fn steepest(Surface { heights, width, sea }: Surface<'_>, leanings: impl Fn(u32) -> u32) -> Vec<u32> {
@@ -141,8 +156,7 @@ fn steepest(Surface { heights, width, sea }: Surface<'_>, leanings: impl Fn(u32)
             let (bits, mut strongest) = (leanings(at), if own[column] < sea { f32::INFINITY } else { 0.0 });
             for way in 0..8 {
                 let (east, north, nearness) = AROUND[way];
-                let favour = 1.0 + 0.07 * (bits >> (4 * way) & 15) as i32 as f32;
-                let pull = (own[column] - around[way][column]) * nearness * favour;
+                let pull = (own[column] - around[way][column]) * nearness * favour(bits, way);
                 change = if pull > strongest { north as i32 * width as i32 + east as i32 } else { change };
                 strongest = if pull > strongest { pull } else { strongest };
             }

@@ -70,3 +70,22 @@ fn each_cell_drains_by_its_steepest_way_down() {
         assert_eq!(found[at] as usize, best.1);
     }
 }
+
+#[test]
+fn a_level_valley_gathers_its_water_in_the_middle_whichever_way_it_opens() {
+    let side = 41;
+    for turn in 0..4 {
+        // Along the valley from its head, and across it.
+        let place = |at: usize| {
+            let [x, y] = [at % side, at / side];
+            [[x, y], [y, x], [side - 1 - x, y], [side - 1 - y, x]][turn]
+        };
+        let height = |[along, across]: [usize; 2]| f32::from(along == 0 || across.abs_diff(20) > 8);
+        let heights: Vec<f32> = (0..side * side).map(|at| height(place(at))).collect();
+        let drainage =
+            Drainage::new(Surface { heights: &heights, width: side, sea: -1.0 }, None, Simd::BASELINE);
+        let flow = drainage.accumulate(heights.iter().map(|height| 1.0 - height).collect());
+        let trunk = (0..heights.len()).find(|at| place(*at) == [side - 1, 20]).unwrap();
+        assert!(flow[trunk] > 0.75 * 17.0 * 40.0, "{turn}: {}", flow[trunk]);
+    }
+}

@@ -33,8 +33,8 @@ pub use ecotone_core::{
 };
 pub use ecotone_edits::{Changes, Edit};
 pub use ecotone_engine::{
-    About, Archive, Cache, Chunk, Error, Layers, Monitor, Plan, Progress, Registry, Request, Result, Role,
-    Roles, Source,
+    About, Archive, Cache, Chunk, Claim, Error, Layers, Monitor, Plan, Progress, Registry, Request, Result,
+    Role, Roles, Source,
 };
 pub use ecotone_pipeline::{Assertion, Disk, Embedded, Files, Measure, Model, ModelFile, Problem};
 #[cfg(feature = "runtime")]

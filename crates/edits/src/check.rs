@@ -1,11 +1,11 @@
 //! From an edit to a stroke: looks up its names, and refuses what the world cannot do.
 
-use ecotone_core::{Error, Instance, Instances, Legend, Result, Wrap};
+use ecotone_core::{Error, Instances, Legend, Result, WorldInfo, Wrap};
 use ecotone_engine::{Graph, MAX_DISTANCE, MAX_HEIGHT, Port, Role};
 
 use crate::edit::Edit;
 use crate::list::EditList;
-use crate::stroke::{Action, Stroke};
+use crate::stroke::{Action, Addition, Stroke};
 use crate::targets::Targets;
 
 /// The metres from `at` within which an instance to remove is looked for.
@@ -17,9 +17,10 @@ const MAX_RADIUS: f64 = 1e5;
 /// The stroke of an edit that is to come after those in `earlier`.
 pub(crate) fn check(edit: &Edit, targets: &Targets<'_>, earlier: &EditList) -> Result<Stroke> {
     let graph = targets.graph;
-    let on_ground = |action: Action| match targets.ground {
-        Some(_) => Ok(action),
-        None => Err(Error::new(format!("it needs an output `{}` that is a field", Role::Ground.name()))),
+    let on_ground = |action: Action| {
+        required(graph, Role::Ground)?;
+        [Role::Water, Role::Holes].into_iter().try_for_each(|role| holder(graph, role).map(drop))?;
+        Ok::<_, Error>(action)
     };
     let ((x, y), radius, action) = match edit {
         Edit::Raise { at, radius, by } => (*at, *radius, on_ground(Action::Shift(height("by", *by)?))?),
@@ -31,32 +32,59 @@ pub(crate) fn check(edit: &Edit, targets: &Targets<'_>, earlier: &EditList) -> R
             (*at, *radius, Action::Hollow(height("z", *z)?))
         }
         Edit::Dig { at, z, radius } => (*at, *radius, on_ground(Action::Crater(height("z", *z)?))?),
-        Edit::Paint { at, radius, biome } => (*at, *radius, Action::Paint(biome_class(targets, biome)?)),
+        Edit::Paint { at, radius, biome } => (*at, *radius, Action::Paint(biome_class(graph, biome)?)),
         Edit::Remove { layer, id, at } => {
             (*at, SEARCH_RADIUS, Action::Remove(instance_layer(graph, layer)?, *id))
         }
         Edit::Add { layer, id, kind, variant, at, z, yaw, scale } => {
             let port = instance_layer(graph, layer)?;
             check_id(earlier.is_added(port, *id), *id, layer)?;
-            if z.is_none() && (targets.ground.is_none() || graph.node(port.stage).depth().is_some()) {
+            if z.is_none()
+                && (holder(graph, Role::Ground)?.is_none() || graph.node(port.stage).depth().is_some())
+            {
                 return Err(Error::new("there is no ground for it to stand on, so it needs a `z`"));
             }
-            let legend = graph.legend(port);
-            let class = kind_class(&legend, kind, variant.as_deref())?;
-            let mut instance = Instance::new(*id, class, at.0, at.1, height("z", z.unwrap_or(0.0))?);
-            instance.yaw = bounded("yaw", *yaw, -1e5, 1e5)?.rem_euclid(360.0) as f32;
-            instance.scale = bounded("scale", *scale, 0.001, 1000.0)? as f32;
-            instance.collision = legend[usize::from(class)].collision;
-            (*at, SEARCH_RADIUS, Action::Add(port, instance, z.is_some()))
+            let addition = Addition {
+                id: *id,
+                class: kind_class(&graph.legend(port), kind, variant.as_deref())?,
+                has_height: z.is_some(),
+                z: height("z", z.unwrap_or(0.0))?,
+                yaw: bounded("yaw", *yaw, -1e5, 1e5)?.rem_euclid(360.0) as f32,
+                scale: bounded("scale", *scale, 0.001, 1000.0)? as f32,
+            };
+            (*at, SEARCH_RADIUS, Action::Add(port, addition))
         }
     };
-    Ok(Stroke {
+    let stroke = Stroke {
         number: earlier.len(),
         x: bounded("at", x, -MAX_DISTANCE, MAX_DISTANCE)?,
         y: bounded("at", y, -MAX_DISTANCE, MAX_DISTANCE)?,
         radius: bounded("radius", radius, MIN_RADIUS, max_radius(graph.world().wrap))?,
         action,
-    })
+    };
+    check_within(graph.world(), &stroke).map(|()| stroke)
+}
+
+/// Refuses a stroke that reaches none of the world, and an addition that would stand outside it.
+fn check_within(world: &WorldInfo, stroke @ &Stroke { x, y, .. }: &Stroke) -> Result<()> {
+    let extent = world.extent();
+    let is_within = match stroke.action {
+        Action::Add(..) => extent.contains(x, y),
+        _ => stroke.share(x.clamp(extent.x0, extent.x1), y.clamp(extent.y0, extent.y1)) < 1.0,
+    };
+    match world.bounds.filter(|_| !is_within) {
+        Some(bounds) => Err(Error::new(format!("it lies outside the world, which is {bounds}")).at("at")),
+        None => Ok(()),
+    }
+}
+
+fn holder(graph: &Graph, role: Role) -> Result<Option<Port>> {
+    graph.holder(role).map_err(Error::new)
+}
+
+fn required(graph: &Graph, role: Role) -> Result<Port> {
+    let missing = || Error::new(format!("the pipeline has no {}; name one in its `roles`", role.name()));
+    holder(graph, role)?.ok_or_else(missing)
 }
 
 fn bounded(field: &str, value: f64, least: f64, most: f64) -> Result<f64> {
@@ -75,10 +103,10 @@ fn max_radius(wrap: Wrap) -> f64 {
     wrap.x.into_iter().chain(wrap.y).fold(MAX_RADIUS, |most, period| most.min(period / 2.0))
 }
 
-fn biome_class(targets: &Targets<'_>, biome: &str) -> Result<u16> {
-    let missing =
-        || Error::new(format!("it needs an output `{}` that is class weights", Role::Biomes.name()));
-    let legend = targets.graph.legend(targets.biomes.ok_or_else(missing)?);
+fn biome_class(graph: &Graph, biome: &str) -> Result<u16> {
+    // Paint must know the ground, to leave it alone.
+    holder(graph, Role::Ground)?;
+    let legend = graph.legend(required(graph, Role::Biomes)?);
     legend.find(biome).ok_or_else(|| Error::unknown("biome", biome, legend.names()).at("biome"))
 }
 

@@ -1,19 +1,11 @@
-//! Edits as users write them, and their file.
+//! Edits as users write them.
 
 use std::fmt;
-use std::path::Path;
 
 use ecotone_core::settings;
-use ecotone_engine::Result;
-use ecotone_pipeline::{Files, Settings, VERSION, read_list};
 use serde::Serialize;
 
-/// About three million edits.
-const MAX_BYTES: u64 = 1 << 28;
-
 /// One change to a finished world. `at` is metres east and north, and other lengths are metres too.
-///
-/// Ground edits act on the output `height`, and `Paint` on the output `biomes`.
 #[settings]
 #[derive(PartialEq, Serialize)]
 #[non_exhaustive]
@@ -103,15 +95,4 @@ impl fmt::Display for Edit {
         let style = ron::ser::PrettyConfig::new().compact_structs(true).separator(" ");
         f.write_str(&ron::ser::to_string_pretty(self, style).map_err(|_| fmt::Error)?)
     }
-}
-
-/// The text of a file of edits.
-pub(crate) fn to_ron<'a>(edits: impl Iterator<Item = &'a Edit>) -> String {
-    let lines: String = edits.map(|edit| format!("        {edit},\n")).collect();
-    format!("Edits(\n    version: {VERSION},\n    edits: [\n{lines}    ],\n)\n")
-}
-
-/// A file's edits, each with where it was written.
-pub(crate) fn read(files: &dyn Files, path: &Path) -> Result<Vec<(Edit, Settings)>> {
-    Ok(read_list(files, path, MAX_BYTES, ["Edits", "edits", "edit"])?)
 }

@@ -7,90 +7,75 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use ecotone_core::host::AnyLayer;
 use ecotone_core::math::floor;
 use ecotone_core::{Rect, Window};
-use ecotone_engine::{Error, Executor, Graph, Hasher, Layers, Port, Result};
-use ecotone_pipeline::Files;
+use ecotone_engine::{Error, Executor, Graph, Hasher, Layers, Port, Result, Role};
+use ecotone_pipeline::{Files, Problem, read_edits};
 use rayon::prelude::*;
 
+use crate::changes::Changes;
 use crate::check::check;
-use crate::edit::{self, Edit};
+use crate::edit::Edit;
 use crate::editor::Editor;
 use crate::list::EditList;
+use crate::settled::Settled;
 use crate::stroke::{Action, Stroke};
 use crate::targets::Targets;
 
-/// Strokes this many steps beyond a change's spread are gathered too: more than any margin that the editor reads.
-const GATHERING_MARGIN: f64 = 8.0;
 /// Removals from one layer in a square of this many steps are tried together.
 const REMOVAL_SQUARE: f64 = 256.0;
-
-/// Where making or undoing one edit changed a world. Outside these areas, no bit moved.
-#[derive(Clone, Debug)]
-pub struct Changes {
-    stroke: Stroke,
-    areas: BTreeMap<String, Rect>,
-    heights: Option<[f64; 2]>,
-}
-
-impl Changes {
-    /// Each output that may have changed, and where, at the world's own step. In a wrapping world, the copies of
-    /// an area change with it.
-    pub fn areas(&self) -> impl Iterator<Item = (&str, Rect)> {
-        self.areas.iter().map(|(name, area)| (name.as_str(), *area))
-    }
-
-    /// The bottom and the top of the change to outputs with depth, if it is known to be less than all of them.
-    pub fn heights(&self) -> Option<[f64; 2]> {
-        self.heights
-    }
-}
 
 /// An ordered list of edits to one graph, which any thread may read or change. Every executor that it is given must run
 /// that graph. Its lock is never held while a stage runs.
 #[derive(Default)]
-pub struct History(RwLock<EditList>);
+pub struct History {
+    list: RwLock<EditList>,
+    settled: Settled,
+}
 
 /// The list itself.
 impl History {
-    /// Reads a file of edits, and reports every fault in it.
-    pub fn load(graph: &Graph, files: &dyn Files, path: &Path) -> Result<Self> {
+    /// Reads a file of edits, and reports every fault in it. It comes with a warning if they were saved from another world.
+    pub fn load(graph: &Graph, files: &dyn Files, path: &Path) -> Result<(Self, Option<Problem>)> {
         let targets = Targets::of(graph);
+        let step = graph.world().step;
         let mut list = EditList::default();
-        let mut problems = Vec::new();
-        for (edit, written) in edit::read(files, path)? {
-            match check(&edit, &targets, &list) {
-                Ok(stroke) => list.push(edit, stroke),
-                Err(error) => problems.push(written.problem(&error)),
-            }
-        }
-        if problems.is_empty() { Ok(Self(RwLock::new(list))) } else { Err(Error::Load(problems)) }
+        let take = |edit: Edit| check(&edit, &targets, &list).map(|stroke| list.push(&edit, stroke, step));
+        let saved_from = read_edits(files, path, take)?;
+        let own = format!("{:032x}", graph.fingerprint());
+        let warning = saved_from.filter(|world| world.value != own).map(|world| {
+            world.problem(&ecotone_core::Error::new(format!(
+                "these edits were saved from another world, so they may not fit; the seed, the pipeline or a stage has changed. This one is \"{own}\""
+            )))
+        });
+        Ok((Self { list: RwLock::new(list), settled: Settled::default() }, warning))
     }
 
     /// Adds an edit to the end of the list.
     pub fn apply(&self, executor: &Executor, edit: Edit) -> Result<Changes> {
+        let step = executor.graph().world().step;
         let mut list = self.write();
         let stroke = check(&edit, &Targets::of(executor.graph()), &list).map_err(|error| {
             let field = error.field().map(|field| format!(", field `{field}`")).unwrap_or_default();
             Error::Request(format!("`{edit}`{field}: {error}"))
         })?;
-        list.push(edit, stroke);
+        list.push(&edit, stroke, step);
         drop(list);
         Ok(self.changes(executor, stroke))
     }
 
     /// Takes the last edit off the list, if there is one.
     pub fn undo(&self, executor: &Executor) -> Option<(Edit, Changes)> {
-        let (edit, stroke) = self.write().pop()?;
+        let (edit, stroke) = self.write().pop(executor.graph().world().step)?;
         Some((edit, self.changes(executor, stroke)))
     }
 
     /// The edits, in order.
     pub fn edits(&self) -> Vec<Edit> {
-        self.read().edits().cloned().collect()
+        self.read().edits().collect()
     }
 
     /// The text of a file that [`History::load`] reads.
-    pub fn to_ron(&self) -> String {
-        edit::to_ron(self.read().edits())
+    pub fn to_ron(&self, graph: &Graph) -> String {
+        self.read().to_ron(graph.fingerprint())
     }
 
     /// A hash of the edits. `None` if there are none.
@@ -109,7 +94,7 @@ impl History {
         {
             hasher.number(target.map_or(0, |target| graph.key_of(target)));
         }
-        hasher.number(edits).finish()
+        hasher.text(graph.role_of(port).map_or("", Role::name)).number(edits).finish()
     }
 
     /// A number that every edit and every undo raises. If it is the same after some work, that work saw one list.
@@ -118,29 +103,25 @@ impl History {
     }
 
     fn read(&self) -> RwLockReadGuard<'_, EditList> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner)
+        self.list.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn write(&self) -> RwLockWriteGuard<'_, EditList> {
-        self.0.write().unwrap_or_else(PoisonError::into_inner)
+        self.list.write().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// It looks only at the strokes that bear on this one, so that a long run of edits takes linear time.
     fn changes(&self, executor: &Executor, stroke: Stroke) -> Changes {
-        let graph = executor.graph();
-        let step = graph.world().step;
-        let targets = Targets::of(graph);
-        let mut areas = BTreeMap::new();
-        let mut is_deep = false;
-        for (name, port) in graph.outputs() {
-            if let Some(area) = targets.changed_area(&stroke, *port, step) {
-                areas.insert(name.clone(), area);
-                is_deep |= graph.heights(*port).is_some();
-            }
-        }
-        let heights = is_deep
-            .then(|| self.editor(executor, &[], stroke.area(), step).changed_heights(&stroke))
-            .flatten();
-        Changes { stroke, areas, heights }
+        let world = executor.graph().world();
+        let strokes = if stroke.moves_ground() {
+            self.read().earthworks_around(stroke.area(), world)
+        } else {
+            Vec::new()
+        };
+        Changes::new(
+            Editor::new(executor, &self.settled, strokes.into_iter(), &[], stroke.area(), world.step),
+            stroke,
+        )
     }
 }
 
@@ -153,11 +134,16 @@ impl History {
 
     /// Brings layers up to date with a change, making only the changed areas again. Returns whether it touched them.
     pub fn refresh(&self, executor: &Executor, layers: &mut Layers, changes: &Changes) -> Result<bool> {
-        let targets = Targets::of(executor.graph());
+        // At another step than the world's, the strokes have to be joined anew.
+        let (area, step) = (changes.stroke.area(), executor.graph().world().step);
+        let editor = match layers.window().grid.step == step {
+            true => Editor::new(executor, &self.settled, std::iter::empty(), &[], area, step),
+            false => self.editor(executor, &[], area, step),
+        };
         // Outputs that changed in the same window are made together, and share what they read.
         let mut groups: Vec<(Window, Vec<String>)> = Vec::new();
-        for (name, _) in layers.iter() {
-            for part in changed_windows(&targets, targets.graph.port(name)?, layers.window(), changes) {
+        for (name, layer) in layers.iter() {
+            for part in changes.windows(&editor, executor.graph().port(name)?, layer, layers.window()) {
                 match groups.iter_mut().find(|(own, _)| *own == part) {
                     Some((_, names)) => names.push(name.to_owned()),
                     None => groups.push((part, vec![name.to_owned()])),
@@ -215,45 +201,14 @@ impl History {
         window: Window,
     ) -> Result<Vec<AnyLayer>> {
         let is_edited = self.read().len() > 0;
-        match is_edited.then(|| self.editor(executor, ports, window.area, step)) {
-            Some(editor) if !editor.strokes.is_empty() => editor.make(ports, window, step),
-            _ => executor.evaluate(ports, step, window, None),
+        match is_edited {
+            true => self.editor(executor, ports, window.area, step).make(ports, window, step),
+            false => executor.evaluate(ports, step, window, None),
         }
     }
 
-    /// An editor that has every stroke which can change some ports in an area.
-    fn editor<'a>(&self, executor: &'a Executor, ports: &[Port], area: Rect, step: f64) -> Editor<'a> {
-        let targets = Targets::of(executor.graph());
-        let spread = ports.iter().filter_map(|port| targets.max_spread(*port, step)).fold(0.0, f64::max);
-        let near = area.grow(spread + GATHERING_MARGIN * step);
-        let strokes = self
-            .read()
-            .strokes()
-            .flat_map(|stroke| stroke.copies(near, executor.graph().world().wrap))
-            .collect();
-        Editor { executor, targets, strokes, removals_met: Default::default() }
+    /// See [`Editor::new`].
+    fn editor<'a>(&'a self, executor: &'a Executor, ports: &[Port], area: Rect, step: f64) -> Editor<'a> {
+        Editor::new(executor, &self.settled, self.read().strokes(), ports, area, step)
     }
-}
-
-/// The parts of a window in which a port changed: one for each copy of the stroke.
-fn changed_windows(targets: &Targets<'_>, port: Port, window: Window, changes: &Changes) -> Vec<Window> {
-    let world = targets.graph.world();
-    let stroke = changes.stroke;
-    let Some(changed) = targets.changed_area(&stroke, port, window.grid.step) else { return Vec::new() };
-
-    // The changed heights were worked out for the world's own step.
-    let changed_heights = changes.heights.filter(|_| window.grid.step == world.step);
-    let heights = window.heights_for(targets.graph.heights(port)).map(|[bottom, top]| {
-        let [low, high] = changed_heights.unwrap_or([bottom, top]);
-        [bottom.max(low), top.min(high)]
-    });
-    if heights.is_some_and(|[bottom, top]| bottom >= top) {
-        return Vec::new();
-    }
-
-    let margin = changed.x1 - stroke.area().x1;
-    let copies = stroke.copies(window.area.grow(margin), world.wrap);
-    let parts =
-        copies.map(|copy| window.over(copy.area().grow(margin).intersect(window.area)).with_heights(heights));
-    parts.filter(|part| !part.area.is_empty()).collect()
 }

@@ -1,55 +1,25 @@
 //! What edits do to instances.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use ecotone_core::host::AnyLayer;
 use ecotone_core::math::{floor, length};
-use ecotone_core::{Field, Grid, Instance, Instances, Layer, Look, Mix, Rect, Weights, Window};
-use ecotone_engine::{Port, Result};
+use ecotone_core::{Field, Grid, Instance, Instances, Layer, Mix, Rect, Weights, Window};
+use ecotone_engine::{Port, Result, Role};
 
 use crate::editor::Editor;
-use crate::stroke::{self, Action, PAINTED, Stroke};
+use crate::footing::Footing;
+use crate::stroke::{self, Action, Addition, PAINTED, Stroke};
 
-/// An instance in a volume stands if it lies this many steps under the ground that an edit moves.
-const SAFE_DEPTH: f32 = 3.0;
+/// The steps along the side of a square of ground that is made for the additions in it.
+const GROUND_SQUARE: f64 = 32.0;
 /// The metres of northing that share a list, so that an edit looks through few instances.
 const STRIP: f64 = 4.0;
 
 /// By layer and biome: what would grow around the strokes that paint it, if it were everywhere. That depends on
 /// no edit, so one stroke changes nothing under another.
 pub(crate) type Regrown = BTreeMap<(Port, u16), Instances>;
-
-/// The ground that instances stand on, where edits touch it.
-pub(crate) struct Footing {
-    before: Field,
-    after: Field,
-    /// `None` unless some instances stand on the ground.
-    opened: Option<Field>,
-}
-
-impl Footing {
-    /// The ground under an instance, before and after the edits. `None` where they do not come near it.
-    fn under(&self, it: &Instance) -> Option<(f32, f32)> {
-        let is_near = self.before.grid().area().contains(it.x, it.y);
-        is_near.then(|| (self.before.sample(it.x, it.y), self.after.sample(it.x, it.y)))
-    }
-
-    /// An instance moved up or down with the ground. One that stood exactly on it still does.
-    fn follow(&self, mut it: Instance) -> Instance {
-        if let Some((before, after)) = self.under(&it) {
-            it.z = if it.z == before { after } else { it.z + (after - before) };
-        }
-        it
-    }
-
-    /// Whether what an instance stands on is still there.
-    fn bears(&self, it: &Instance, in_volume: bool) -> bool {
-        self.under(it).is_none_or(|(before, after)| match self.opened.as_ref().filter(|_| !in_volume) {
-            Some(opened) => opened.sample(it.x, it.y) == 0.0,
-            None => before == after || it.z < before.min(after) - SAFE_DEPTH * self.before.grid().step as f32,
-        })
-    }
-}
 
 impl Editor<'_> {
     /// Grows each painted biome around its strokes, for the ports that go by the biomes.
@@ -64,9 +34,12 @@ impl Editor<'_> {
             };
             let hook = |reader: Option<usize>, port: Port, layer: AnyLayer| match layer.get::<Weights>() {
                 Some(own) if Some(port) == self.targets.biomes && self.targets.sees_edits(reader) => {
-                    AnyLayer::new(Weights::new(own.legend().clone(), own.mixes().map(|_| Mix::pure(painted))))
+                    Ok(AnyLayer::new(Weights::new(
+                        own.legend().clone(),
+                        own.mixes().map(|_| Mix::pure(painted)),
+                    )))
                 }
-                _ => layer,
+                _ => Ok(layer),
             };
             let layers = self.executor.evaluate(&ports, self.step(), window.intersect(area), Some(&hook))?;
             regrown.extend(
@@ -77,19 +50,6 @@ impl Editor<'_> {
             );
         }
         Ok(regrown)
-    }
-
-    /// The ground that the instances among some layers of a window stand on. `None` if there are none, or no edit touches it.
-    pub(crate) fn footing(&self, layers: &[AnyLayer], window: Window) -> Result<Option<Footing>> {
-        let instances: Vec<&Instances> = layers.iter().filter_map(AnyLayer::get).collect();
-        if instances.is_empty() {
-            return Ok(None);
-        }
-        let grid = Grid::cover(window.area, self.step()).grow(1);
-        let Some(before) = self.touched_ground(grid, 3)? else { return Ok(None) };
-        let on_ground = instances.iter().any(|layer| !layer.is_in_volume());
-        let opened = on_ground.then(|| self.opened(before.grid())).transpose()?;
-        Ok(Some(Footing { after: stroke::ground(&before, &self.strokes), opened, before }))
     }
 
     /// A layer of instances after the strokes, each in its turn.
@@ -103,30 +63,45 @@ impl Editor<'_> {
     ) -> Result<Instances> {
         let in_volume = before.is_in_volume();
         let mut population = Population::new(before, footing.filter(|_| !in_volume), self.step());
+        let is_undergrowth = self.targets.graph.role_of(port) == Some(Role::Undergrowth);
+        let earthworks: Vec<Stroke> = self.strokes.iter().copied().filter(Stroke::moves_ground).collect();
+        let mut squares = BTreeMap::new();
         for stroke in &self.strokes {
             match stroke.action {
                 Action::Hollow(z) if in_volume => population.dig(stroke, z),
                 Action::Paint(class) => {
                     regrown.get(&(port, class)).into_iter().for_each(|grown| population.paint(stroke, grown))
                 }
-                Action::Add(own, instance, has_height)
-                    if own == port && window.area.contains(stroke.x, stroke.y) =>
-                {
-                    population.add(self.place(instance, stroke, has_height)?, has_height);
+                Action::Add(own, addition) if own == port && window.area.contains(stroke.x, stroke.y) => {
+                    let z = if addition.has_height {
+                        addition.z
+                    } else {
+                        self.ground_at(stroke, &earthworks, &mut squares)?
+                    };
+                    population.add(stroke, Addition { z, ..addition }, before);
                 }
                 Action::Remove(own, id) if own == port && population.remove_by_id(stroke, id) => {
                     self.removals_met.borrow_mut().insert(stroke.number);
                 }
-                _ if stroke.moves_ground() && !in_volume => population.clear_tufts(stroke, before),
+                _ if stroke.moves_ground() && is_undergrowth && !in_volume => population.clear(stroke),
                 _ => {}
             }
         }
 
-        // What has lost the ground under it goes, unless an edit gave it a height of its own.
+        // What has lost the ground under it goes, and so does what is drowned. An addition stays if it has a height of its
+        // own, and may be put in water that is there already.
         let Population { strips, added, .. } = population;
         let stands = |it: &Instance| {
-            footing.is_none_or(|footing| footing.bears(it, in_volume))
-                || added.get(&identity(it)) == Some(&true)
+            let Some(footing) = footing else { return true };
+            let is_flooded = !in_volume && footing.is_out_of_its_element(it);
+            if footing.bears(it, in_volume) && !is_flooded {
+                return true;
+            }
+            added.get(&identity(it)).is_some_and(|&(number, has_height)| {
+                let is_moved_since =
+                    earthworks.iter().any(|later| later.number > number && later.share(it.x, it.y) < 1.0);
+                has_height || (footing.bears(it, in_volume) && !is_moved_since)
+            })
         };
         let after =
             Instances::new(before.legend().clone(), strips.into_values().flatten().filter(stands).collect());
@@ -139,15 +114,25 @@ impl Editor<'_> {
             .cut(window.with_heights(heights)))
     }
 
-    /// An added instance, at this copy of its stroke, and on the edited ground unless it has a height.
-    fn place(&self, mut it: Instance, stroke: &Stroke, has_height: bool) -> Result<Instance> {
-        it.x = stroke.x;
-        it.y = stroke.y;
-        if let Some(ground) = self.targets.ground.filter(|_| !has_height) {
-            let cell = Grid::cover(Rect::new(it.x, it.y, it.x, it.y), self.step());
-            it.z = stroke::ground(&self.plain(ground, cell.into())?, &self.strokes).sample(it.x, it.y);
-        }
-        Ok(it)
+    /// The edited ground's height under a stroke. `squares` keeps the ground that has been made so far.
+    fn ground_at(
+        &self,
+        stroke: &Stroke,
+        earthworks: &[Stroke],
+        squares: &mut BTreeMap<[i64; 2], Field>,
+    ) -> Result<f32> {
+        let Some(ground) = self.targets.ground else { return Ok(0.0) };
+        let side = GROUND_SQUARE * self.step();
+        let square = [stroke.x, stroke.y].map(|at| floor(at / side));
+        let heights = match squares.entry(square) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => {
+                let [x, y] = square.map(|number| number as f64 * side);
+                let grid = Grid::cover(Rect::new(x, y, x + side, y + side), self.step()).grow(1);
+                unknown.insert(stroke::ground(&self.plain(ground, grid.into())?, earthworks))
+            }
+        };
+        Ok(heights.sample(stroke.x, stroke.y))
     }
 }
 
@@ -163,8 +148,8 @@ fn strip_of(y: f64) -> i64 {
 /// One layer's instances while strokes change them.
 struct Population<'a> {
     strips: BTreeMap<i64, Vec<Instance>>,
-    /// What edits have added, with whether its height was given. Paint spares these.
-    added: BTreeMap<(u64, u64), bool>,
+    /// What edits have added, with the edit's number and whether it gave a height. Paint spares these.
+    added: BTreeMap<(u64, u64), (usize, bool)>,
     /// The removals of each id. Paint does not bring these back.
     removed: BTreeMap<u64, Vec<Stroke>>,
     /// The ground that they follow. `None` in a volume.
@@ -186,8 +171,13 @@ impl<'a> Population<'a> {
         self.strips.entry(strip_of(it.y)).or_default().push(it);
     }
 
-    fn add(&mut self, it: Instance, has_height: bool) {
-        self.added.insert(identity(&it), has_height);
+    /// Adds an instance of one of a layer's kinds, at this copy of its stroke.
+    fn add(&mut self, stroke: &Stroke, addition: Addition, layer: &Instances) {
+        let mut it = Instance::new(addition.id, addition.class, stroke.x, stroke.y, addition.z);
+        it.yaw = addition.yaw;
+        it.scale = addition.scale;
+        it.collision = layer.kind(&it).collision;
+        self.added.insert(identity(&it), (stroke.number, addition.has_height));
         self.insert(it);
     }
 
@@ -234,16 +224,16 @@ impl<'a> Population<'a> {
         }
     }
 
-    /// Moved earth is bare: grass and flowers go, and trees and rocks stay.
-    fn clear_tufts(&mut self, stroke: &Stroke, layer: &Instances) {
+    /// Moved earth is bare.
+    fn clear(&mut self, stroke: &Stroke) {
         // A ball that misses the ground leaves the grass over it.
         let is_missed = |it: &Instance| {
-            let heights = self.footing.and_then(|footing| footing.under(it));
+            let heights = self.footing.and_then(|footing| footing.ground(it.x, it.y));
             matches!(stroke.action, Action::Crater(_))
-                && heights.is_none_or(|(before, after)| before == after)
+                && heights.is_none_or(|[before, after]| before == after)
         };
         Self::remove(&mut self.strips, stroke.area().grow(self.step), |it| {
-            stroke.share(it.x, it.y) < 1.0 && layer.kind(it).look == Look::Tuft && !is_missed(it)
+            stroke.share(it.x, it.y) < 1.0 && !is_missed(it)
         });
     }
 }

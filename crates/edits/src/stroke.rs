@@ -1,7 +1,7 @@
 //! Edits with their names looked up, and what each does to the ground and the biomes.
 
 use ecotone_core::math::{floor, length, lerp, smoothstep};
-use ecotone_core::{Field, Grid, Instance, Mix, Raster, Rect, Weights, Wrap};
+use ecotone_core::{Field, Grid, Mix, Raster, Rect, Weights, Wrap};
 use ecotone_engine::Port;
 
 /// The share of its radius out to which `Flatten` leaves the ground level.
@@ -21,9 +21,20 @@ pub(crate) enum Action {
     Hollow(f32),
     /// Paints the biome of this class.
     Paint(u16),
-    /// An instance, and whether its height was given.
-    Add(Port, Instance, bool),
+    Add(Port, Addition),
     Remove(Port, u64),
+}
+
+/// An instance to add, in fewer bytes than one takes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Addition {
+    pub(crate) id: u64,
+    pub(crate) class: u16,
+    /// Whether `z` was given. If not, it stands on the ground.
+    pub(crate) has_height: bool,
+    pub(crate) z: f32,
+    pub(crate) yaw: f32,
+    pub(crate) scale: f32,
 }
 
 /// A checked edit: one stroke of a round brush.
@@ -50,20 +61,25 @@ impl Stroke {
 
     /// It and its copies in a wrapping world, where they reach into an area.
     pub(crate) fn copies(self, area: Rect, wrap: Wrap) -> impl Iterator<Item = Self> {
-        let places = move |at: f64, from: f64, to: f64, period: Option<f64>| {
-            let (from, to) = (from - self.radius - at, to + self.radius - at);
-            let turns = match period {
-                Some(period) => -floor(-from / period)..floor(to / period) + 1,
-                None => 0..i64::from(from <= 0.0 && 0.0 <= to),
-            };
-            turns.map(move |turn| at + turn as f64 * period.unwrap_or(0.0))
-        };
-        let row = move |y| places(self.x, area.x0, area.x1, wrap.x).map(move |x| Self { x, y, ..self });
-        places(self.y, area.y0, area.y1, wrap.y).flat_map(row)
+        shifts(self.area(), area, wrap).map(move |[east, north]| Self {
+            x: self.x + east,
+            y: self.y + north,
+            ..self
+        })
+    }
+
+    /// Whether the square around it reaches into an area.
+    pub(crate) fn touches(&self, area: Rect) -> bool {
+        !self.area().intersect(area).is_empty()
     }
 
     pub(crate) fn moves_ground(&self) -> bool {
         matches!(self.action, Action::Shift(_) | Action::Flatten(_) | Action::Crater(_))
+    }
+
+    /// Whether it moves the ground or hollows the volume.
+    pub(crate) fn is_earthwork(&self) -> bool {
+        self.moves_ground() || matches!(self.action, Action::Hollow(_))
     }
 
     /// Each sample that it covers: its place in the grid's list, and the share of the radius at which it lies.
@@ -89,6 +105,20 @@ impl Stroke {
             _ => height,
         }
     }
+}
+
+/// The metres east and north by which each copy of `own` that reaches into `area` lies from it. Unless the world wraps,
+/// the only copy is itself.
+pub(crate) fn shifts(own: Rect, area: Rect, wrap: Wrap) -> impl Iterator<Item = [f64; 2]> {
+    let along = |least: f64, most: f64, period: Option<f64>| {
+        let turns = match period {
+            Some(period) => -floor(-least / period)..floor(most / period) + 1,
+            None => 0..i64::from(least <= 0.0 && 0.0 <= most),
+        };
+        turns.map(move |turn| turn as f64 * period.unwrap_or(0.0))
+    };
+    let row = move |north| along(area.x0 - own.x1, area.x1 - own.x0, wrap.x).map(move |east| [east, north]);
+    along(area.y0 - own.y1, area.y1 - own.y0, wrap.y).flat_map(row)
 }
 
 /// The ground after some strokes.

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use ecotone_core::{Grid, Instances, Rect, Volume};
+use ecotone_core::{Grid, Instances, Paths, Rect, Volume};
 use ecotone_engine::{Graph, Port, Role};
 
 use crate::stroke::{Action, Stroke};
@@ -15,11 +15,14 @@ const FLAT_MARGIN: f64 = 2.0;
 pub(crate) const VOLUME_MARGIN: f64 = 5.0;
 
 /// The outputs that edits act on.
+#[derive(Clone)]
 pub(crate) struct Targets<'a> {
     pub(crate) graph: &'a Graph,
     pub(crate) ground: Option<Port>,
     pub(crate) biomes: Option<Port>,
     pub(crate) water: Option<Port>,
+    /// The water, unless the pipeline works that out from the ground. It is then left to find its level.
+    pub(crate) pooled: Option<Port>,
     pub(crate) holes: Option<Port>,
     pub(crate) volume: Option<Port>,
     /// For each stage, whether the ground follows from it. Those see no edit, so painting leaves the ground alone.
@@ -30,17 +33,23 @@ pub(crate) struct Targets<'a> {
 
 impl<'a> Targets<'a> {
     pub(crate) fn of(graph: &'a Graph) -> Self {
-        let ground = graph.claimed(Role::Ground);
-        Self {
+        // An edit that needs a role which two layers could play has been refused.
+        let holder = |role: Role| graph.holder(role).ok().flatten();
+        let ground = holder(Role::Ground);
+        let mut targets = Self {
             graph,
             ground,
-            biomes: graph.claimed(Role::Biomes),
-            water: graph.claimed(Role::Water),
-            holes: graph.claimed(Role::Holes),
+            biomes: holder(Role::Biomes),
+            water: holder(Role::Water),
+            pooled: None,
+            holes: holder(Role::Holes),
             volume: graph.roles().get(Role::Volume).map(|output| graph.outputs()[output]),
             before_ground: graph.upstream(ground.map(|port| port.stage), |_| false),
             spreads: RefCell::default(),
-        }
+        };
+        targets.pooled =
+            targets.water.filter(|water| targets.spread(ground, *water, graph.world().step).is_none());
+        targets
     }
 
     /// Whether a stage, or with `None` the request itself, reads edited layers.
@@ -72,14 +81,14 @@ impl<'a> Targets<'a> {
         metres
     }
 
-    /// How far a change to the ground or the biomes spreads, if the port is made again from them.
+    /// How far a change to the ground, the water or the biomes spreads, if the port is made again from them.
     pub(crate) fn max_spread(&self, port: Port, step: f64) -> Option<f64> {
         let is_flat_raster = self.graph.layer(port).raster && self.graph.node(port.stage).depth().is_none();
-        let sources = [self.ground, self.biomes].into_iter().filter(|_| is_flat_raster);
+        let sources = [self.ground, self.pooled, self.biomes].into_iter().filter(|_| is_flat_raster);
         sources.filter_map(|source| self.spread(source, port, step)).reduce(f64::max)
     }
 
-    /// Whether a port is made again from the edited ground and biomes. Every other is made without edits, and patched.
+    /// Whether a port is made again from the edited ground, water and biomes. Every other is made without edits, and patched.
     pub(crate) fn is_remade(&self, port: Port) -> bool {
         self.max_spread(port, self.graph.world().step).is_some()
     }
@@ -91,12 +100,33 @@ impl<'a> Targets<'a> {
             && self.spread(self.biomes, port, self.graph.world().step).is_some()
     }
 
-    /// An area outside which a stroke changes nothing of a port, when rasters are made at `step`.
+    /// Whether a port holds paths that lie on the ground. Any may, unless their stage says that they have no role.
+    pub(crate) fn follows_ground(&self, port: Port) -> bool {
+        let node = self.graph.node(port.stage);
+        let is_apart =
+            self.graph.role_of(port).is_none() && node.kind.roles().get(port.output) == Some(&None);
+        self.graph.layer(port).is::<Paths>() && node.depth().is_none() && !is_apart
+    }
+
+    /// Whether a port changes wherever the water does.
+    pub(crate) fn goes_by_water(&self, port: Port) -> bool {
+        let is_on_ground =
+            self.graph.layer(port).is::<Instances>() && self.graph.node(port.stage).depth().is_none();
+        let is_made_from_it =
+            self.is_remade(port) && self.spread(self.pooled, port, self.graph.world().step).is_some();
+        is_on_ground || is_made_from_it || self.follows_ground(port)
+    }
+
+    /// An area outside which a stroke changes nothing of a port, when rasters are made at `step`. Water that it lets into
+    /// other strokes, and the rest of the paths that it moves, lie beyond that.
     pub(crate) fn changed_area(&self, stroke: &Stroke, port: Port, step: f64) -> Option<Rect> {
         let spread = match stroke.action {
             _ if !self.is_remade(port) => self.is_patched_by(stroke, port).then_some(0.0),
             Action::Paint(_) => self.spread(self.biomes, port, step),
-            _ if stroke.moves_ground() => self.spread(self.ground, port, step),
+            _ if stroke.moves_ground() => [self.ground, self.pooled]
+                .into_iter()
+                .filter_map(|source| self.spread(source, port, step))
+                .reduce(f64::max),
             _ => None,
         }?;
         let layer = self.graph.layer(port);
@@ -113,8 +143,9 @@ impl<'a> Targets<'a> {
         match stroke.action {
             Action::Add(own, ..) | Action::Remove(own, _) => own == port,
             Action::Paint(_) => self.regrows(port),
-            Action::Hollow(_) => is_dug,
-            Action::Shift(_) | Action::Flatten(_) | Action::Crater(_) => is_dug || Some(port) == self.water,
+            Action::Hollow(_) | Action::Shift(_) | Action::Flatten(_) | Action::Crater(_) => {
+                is_dug || self.follows_ground(port)
+            }
         }
     }
 }

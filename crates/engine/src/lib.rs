@@ -26,6 +26,7 @@ mod testing;
 
 pub use about::About;
 pub use cache::{Archive, Cache};
+pub use ecotone_core::Role;
 pub use ecotone_pipeline::{Model, ModelFile};
 pub use error::{Error, Result};
 pub use executor::{Executor, ReadHook};
@@ -35,5 +36,5 @@ pub use limits::{DEEP_CHUNK_SAMPLES, MAX_DISTANCE, MAX_HEIGHT};
 pub use monitor::{Monitor, Progress};
 pub use registry::Registry;
 pub use request::{Chunk, Plan, Request};
-pub use roles::{Role, Roles};
+pub use roles::{Claim, Roles};
 pub use source::Source;

@@ -140,12 +140,10 @@ impl Schedule {
         self.runs.range((stage, 0)..(stage + 1, 0)).map(|(id, run)| (*id, *run))
     }
 
-    /// Refuses a schedule that would hold too many samples or instances at once, before any of it runs.
+    /// Refuses a schedule that would hold too many samples at once, before any of it runs.
     pub(crate) fn check_limits(&self, graph: &Graph) -> Result<()> {
         for (stage, node) in graph.in_order().rev() {
             for (_, run) in self.runs_of(stage) {
-                let area = run.block.grid.area().intersect(graph.world().extent());
-                node.check_density([area.width().max(0.0), area.height().max(0.0)])?;
                 if (0..node.layers.len()).any(|output| run.wants(output) && node.layers[output].raster) {
                     run.block.check_size(node)?;
                 }

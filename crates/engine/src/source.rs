@@ -10,7 +10,7 @@ use crate::layers::Layers;
 use crate::limits::{DEEP_CHUNK_SAMPLES, MAX_SAMPLES};
 use crate::monitor::Monitor;
 use crate::request::{Chunk, Plan, Request};
-use crate::roles::Roles;
+use crate::roles::{Claim, Roles};
 
 /// Somewhere that areas of a world come from: a `World`, or a world folder.
 pub trait Source: Sync {
@@ -59,6 +59,11 @@ pub trait Source: Sync {
     /// Those that can come first. `heights` narrows an output with depth. A world folder has no rules, and gives none.
     fn explain(&self, _name: &str, _spot: [f64; 2], _heights: Option<[f64; 2]>) -> Result<Vec<Verdict>> {
         Ok(Vec::new())
+    }
+
+    /// The role that an output has a claim to.
+    fn claim(&self, name: &str) -> Option<Claim> {
+        Claim::plain(name, self.layer_type(name).ok()?.name)
     }
 
     /// Which of its outputs is the ground, which the water, and so on.
@@ -149,9 +154,10 @@ pub trait Source: Sync {
     }
 }
 
-fn roles_among(source: &(impl Source + ?Sized), outputs: &[String]) -> Roles {
-    let typed = outputs.iter().filter_map(|name| Some((name.as_str(), source.layer_type(name).ok()?.name)));
-    Roles::resolve(&typed.collect::<Vec<_>>())
+fn roles_among<'a>(source: &(impl Source + ?Sized), outputs: &'a [String]) -> Roles {
+    let described =
+        |name: &'a String| Some((name.as_str(), source.layer_type(name).ok()?.name, source.claim(name)));
+    Roles::resolve(outputs.iter().filter_map(described))
 }
 
 fn max_levels(source: &(impl Source + ?Sized), plan: &Plan) -> Option<usize> {

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use ecotone_core::host::AnyLayer;
 use ecotone_core::{BiomeInstances, Grid, Instances, Layer, Paths, Slice, Volume};
-use ecotone_engine::{Chunk, Error, Layers, Plan, Request, Result, Source};
+use ecotone_engine::{Chunk, Error, Layers, Model, Plan, Request, Result, Source};
 use ecotone_runtime::Mesh;
 use ecotone_store::file_stem;
 
@@ -57,7 +57,7 @@ impl Export {
     /// Checks a request, and starts its export into a folder.
     pub fn new(folder: &Path, source: &dyn Source, request: &Request, options: Options) -> Result<Self> {
         let (asked, refuse) = (source.plan(request)?, |message: String| Err(Error::Request(message)));
-        let (roles, window) = (TerrainOutputs::new(source, &asked), asked.window);
+        let (roles, window) = (TerrainOutputs::new(source, &asked, !request.only.is_empty())?, asked.window);
         let (mut flat, mut deep, mut unused) = (Vec::new(), Vec::new(), Vec::new());
         let listed = [Volume::NAME, Instances::NAME, BiomeInstances::NAME, BiomeInstances::STACK];
         for name in &asked.outputs {
@@ -76,7 +76,9 @@ impl Export {
             return refuse(format!("the area {} holds no sample at a step of {step} m", window.area));
         }
         if !roles.has_ground() && (options.target != Target::Gltf || flat.len() + deep.len() == 0) {
-            return refuse("a terrain needs a field among the outputs, such as `height`".to_owned());
+            return refuse(
+                "a terrain needs a ground among the outputs, such as a field called `height`".to_owned(),
+            );
         }
         if roles.has_ground() && width.div_ceil(1024) * height.div_ceil(1024) > MAX_SQUARES {
             return refuse(format!(
@@ -150,13 +152,12 @@ impl Export {
             let instances: Vec<Instances> = parts.iter().filter_map(AnyLayer::get).cloned().collect();
             if !instances.is_empty() {
                 drop(parts);
-                records.extend(places(&instances, window).map(|text| (name.clone(), ("json", text))));
-                scene.instance_layers.push(InstanceLayer::new(
-                    &name,
-                    instances,
-                    &scene.about,
-                    &mut identifiers,
-                ));
+                let is_places = roles.holds_places(&name);
+                records.extend(is_places.then(|| (name.clone(), ("json", places(&instances, window)))));
+                let mut layer = InstanceLayer::new(&name, instances, &scene.about, &mut identifiers);
+                // A place is no object, unless the pipeline gives it a model.
+                layer.kinds.retain(|kind| !is_places || kind.model != Model::default());
+                scene.instance_layers.push(layer);
             } else if let Some(whole) = AnyLayer::stitch(&parts, window) {
                 scene.paths.extend(whole.get::<Paths>().cloned());
                 records.extend(record(&whole).map(|text| (name, text)));

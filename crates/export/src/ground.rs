@@ -2,7 +2,7 @@
 
 use ecotone_core::host::AnyLayer;
 use ecotone_core::{Colour, Entry, Field, Grid, Mix, Raster, Rect, Weights};
-use ecotone_engine::{Plan, Role, Source};
+use ecotone_engine::{Plan, Result, Role, Roles, Source};
 
 /// Which outputs make the terrain.
 pub(crate) struct TerrainOutputs {
@@ -11,18 +11,31 @@ pub(crate) struct TerrainOutputs {
     holes: Option<String>,
     paint: Option<String>,
     is_textured: bool,
+    roles: Roles,
 }
 
 impl TerrainOutputs {
-    pub(crate) fn new(source: &dyn Source, plan: &Plan) -> Self {
+    /// It fails where two outputs could play one part. If they were `chosen` by name, a lone field is the ground.
+    pub(crate) fn new(source: &dyn Source, plan: &Plan, chosen: bool) -> Result<Self> {
         let roles = source.roles_in(plan);
-        Self {
-            heights: roles.output(Role::Ground),
-            water: roles.output(Role::Water),
-            holes: roles.output(Role::Holes),
-            paint: roles.colours().map(str::to_owned),
-            is_textured: roles.has(Role::Textures),
-        }
+        let heights = roles.sole(Role::Ground)?.or(roles.lone_field().filter(|_| chosen));
+        let over_ground = |role: Role| match heights {
+            Some(_) => roles.sole(role).map(|output| output.map(str::to_owned)),
+            None => Ok(None),
+        };
+        let is_textured = roles.has(Role::Textures);
+        Ok(Self {
+            heights: heights.map(str::to_owned),
+            water: over_ground(Role::Water)?,
+            holes: over_ground(Role::Holes)?,
+            paint: over_ground(if is_textured { Role::Textures } else { Role::Biomes })?,
+            is_textured,
+            roles: roles.clone(),
+        })
+    }
+
+    pub(crate) fn holds_places(&self, output: &str) -> bool {
+        self.roles.of(output) == Some(Role::Places)
     }
 
     pub(crate) fn has_ground(&self) -> bool {

@@ -70,9 +70,7 @@ impl InstanceLayer {
             part.iter().for_each(|it| kinds[usize::from(it.kind)].items.push(*it));
             names.extend(part.names().clone());
         }
-        kinds.retain(|kind| {
-            !kind.items.is_empty() && (kind.entry.look != Look::Label || kind.model != Model::default())
-        });
+        kinds.retain(|kind| !kind.items.is_empty());
         kinds.par_iter_mut().for_each(|kind| kind.items.sort_unstable_by(Instance::order));
         Self { name: name.to_owned(), kinds, names, in_volume }
     }

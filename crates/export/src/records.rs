@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ecotone_core::host::{AnyLayer, LayerType};
 use ecotone_core::{
-    BiomeInstance, BiomeInstances, Instance, Instances, Layer, Legend, Look, Path, Paths, Pool, Window,
+    BiomeInstance, BiomeInstances, Instance, Instances, Layer, Legend, Path, Paths, Pool, Window,
 };
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -30,12 +30,11 @@ pub(crate) fn record(layer: &AnyLayer) -> Option<(&'static str, String)> {
     plain.map(|text| ("json", text)).or_else(|| Some(("geojson", line(&geojson(layer.get()?)))))
 }
 
-/// The places among the chunks of an output, which are the instances of kinds that look like a label.
-pub(crate) fn places(parts: &[Instances], window: Window) -> Option<String> {
-    parts.first()?.legend().iter().find(|entry| entry.look == Look::Label)?;
+/// The places in the chunks of an output, of which there is at least one.
+pub(crate) fn places(parts: &[Instances], window: Window) -> String {
     let all = Instances::stitch(&Vec::from_iter(parts), window);
     let place = |it: &Instance| json!({"id": it.id.to_string(), "kind": all.kind(it).name, "name": all.name(it), "position": (it.x, it.y, it.z), "radius": it.collision});
-    Some(line(&all.iter().filter(|it| all.kind(it).look == Look::Label).map(place).collect::<Vec<_>>()))
+    line(&all.iter().map(place).collect::<Vec<_>>())
 }
 
 /// The biome instances that some chunks hold.

@@ -72,7 +72,20 @@ fn member(field: &mut Field) -> Result<TokenStream> {
                 }
                 "min" => tokens.extend(quote!(.min(f64::from(#value)))),
                 "max" => tokens.extend(quote!(.max(f64::from(#value)))),
-                _ => return Err(meta.error("expected `default`, `min` or `max`")),
+                "default_to" => {
+                    let Expr::Array(roles) = value else {
+                        return Err(meta.error("expected a list of roles, such as `[Rivers]`"));
+                    };
+                    let roles = roles.elems.iter();
+                    tokens.extend(quote!(.default_to(&[#(::ecotone_core::Role::#roles),*])));
+                }
+                "unless" => tokens.extend(quote!(.unless(#value))),
+                "confers" => tokens.extend(quote!(.confers(::ecotone_core::Role::#value))),
+                _ => {
+                    return Err(
+                        meta.error("expected `default`, `min`, `max`, `default_to`, `unless` or `confers`")
+                    );
+                }
             }
             Ok(())
         })?;

@@ -3,32 +3,46 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use ecotone_core::shape::Setting;
+use ecotone_core::shape::{Setting, Shape};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, MAX_PROBLEMS, Result};
 use crate::files::{Files, read};
 use crate::settings::{Settings, fields};
 use crate::span::Problem;
-use crate::syntax::{Body, Node};
+use crate::syntax::{Body, Depth, Node};
 use crate::text::decode;
 
 /// The format of pipelines, biome files and edits that this build reads.
 pub const VERSION: u32 = 1;
 /// For a pipeline or a biome file. One with 100 biomes written in place has about 30,000.
 pub(crate) const MAX_PIPELINE_BYTES: u64 = 1 << 20;
+/// About three million edits.
+const MAX_EDITS_BYTES: u64 = 1 << 28;
 
 /// A file as a tree. The outer error is the reason that there is no text.
 pub(crate) fn parse(files: &dyn Files, path: &Path, most: u64) -> Result<Result<Node, Problem>, String> {
+    parse_to(files, path, most, Depth::All)
+}
+
+fn parse_to(
+    files: &dyn Files,
+    path: &Path,
+    most: u64,
+    depth: Depth,
+) -> Result<Result<Node, Problem>, String> {
     let bytes = read(files, path, most).map_err(|error| error.to_string())?;
     let (text, _) = decode(&bytes)?;
-    Ok(Node::parse(path, &text))
+    Ok(Node::parse_to(path, &text, depth))
 }
 
 /// As [`parse`], for a file that no other names.
 pub(crate) fn open(files: &dyn Files, path: &Path, most: u64) -> Result<Node> {
-    parse(files, path, most)
-        .map_err(|reason| Error::file(path, reason))?
-        .map_err(|it| Error::Invalid(vec![it]))
+    open_to(files, path, most, Depth::All)
+}
+
+fn open_to(files: &dyn Files, path: &Path, most: u64, depth: Depth) -> Result<Node> {
+    let parsed = parse_to(files, path, most, depth).map_err(|reason| Error::file(path, reason))?;
+    parsed.map_err(|it| Error::Invalid(vec![it]))
 }
 
 /// The fields of a file's outermost record. A file of another version is not judged further.
@@ -64,26 +78,38 @@ pub(crate) fn list<'a>(node: &'a Node, field: &str, problems: &mut Vec<Problem>)
     &[]
 }
 
-/// The items of a file that is one list, as in `Edits(version: 1, edits: [..])`, each with where it was written.
-/// Messages call the first `"{item} 1"`.
-pub fn read_list<T: Setting>(
+/// Reads a file of edits, `Edits(version: 1, world: "..", edits: [..])`, and hands each to `take` in turn. What that
+/// refuses is reported where it was written. Returns the field `world`, if it is there.
+pub fn read_edits<T: Setting>(
     files: &dyn Files,
     path: &Path,
-    max_bytes: u64,
-    [record, field, item]: [&str; 3],
-) -> Result<Vec<(T, Settings)>> {
-    let root = open(files, path, max_bytes)?;
-    let known = ["version", field];
+    mut take: impl FnMut(T) -> ecotone_core::Result<()>,
+) -> Result<Option<Settings>> {
+    let root = open_to(files, path, MAX_EDITS_BYTES, Depth::OutsideLists)?;
+    let known = ["version", "edits", "world"];
     let mut problems = Vec::new();
-    let fields = top(&root, record, &known, &known, &mut problems);
-    let nodes = fields.map_or(&[][..], |fields| list(fields[field], field, &mut problems));
+    let Some(fields) = top(&root, "Edits", &known, &known[..2], &mut problems) else {
+        return Err(Error::invalid(problems));
+    };
+    let world = fields
+        .get("world")
+        .and_then(|node| Settings::read(node, &Shape::Text, "`world`".to_owned(), &mut problems));
+    list(fields["edits"], "edits", &mut problems);
+    if !problems.is_empty() {
+        return Err(Error::invalid(problems));
+    }
 
     let shape = T::shape();
-    let mut items = Vec::new();
-    for (number, node) in (1..).zip(nodes) {
-        if let Some(settings) = Settings::read(node, &shape, format!("{item} {number}"), &mut problems) {
-            items.push((settings.parse().map_err(|error| Error::file(path, error))?, settings));
+    let refuse = |problem| Error::Invalid(vec![problem]);
+    for (number, node) in (1..).zip(fields["edits"].read_items().map_err(refuse)?) {
+        if let Some(settings) =
+            Settings::read(&node.map_err(refuse)?, &shape, format!("edit {number}"), &mut problems)
+        {
+            problems.extend(settings.parse().and_then(&mut take).err().map(|error| settings.problem(&error)));
+        }
+        if problems.len() >= MAX_PROBLEMS {
+            break;
         }
     }
-    if problems.is_empty() { Ok(items) } else { Err(Error::invalid(problems)) }
+    if problems.is_empty() { Ok(world) } else { Err(Error::invalid(problems)) }
 }

@@ -14,8 +14,9 @@ use crate::span::Span;
 use crate::syntax::{BACKSLASH, Node};
 
 /// A pipeline's fields, in the order that they are merged. `set` is last, because it changes what the rest define.
-const FIELDS: [&str; 10] =
-    ["version", "seed", "world", "stages", "outputs", "biomes", "models", "asserts", "include", "set"];
+const FIELDS: [&str; 11] = [
+    "version", "seed", "world", "stages", "outputs", "roles", "biomes", "models", "asserts", "include", "set",
+];
 /// The fields that a pipeline, or one that it includes, must have.
 const REQUIRED: [&str; 4] = ["seed", "world", "stages", "outputs"];
 /// The most pipelines that one may include, directly or not.

@@ -26,15 +26,17 @@ mod span;
 mod syntax;
 mod text;
 pub mod tuning;
+mod vacancy;
 mod world;
 
 pub use assertion::{Assertion, Measure};
 pub use error::{Error, Result};
 pub use files::{Disk, Embedded, Files, read_asset};
-pub use format::{VERSION, read_list};
+pub use format::{VERSION, read_edits};
 pub use model::{Model, ModelFile, model_keys};
 pub use pipeline::{Pipeline, StageSpec};
 pub use set::Set;
 pub use settings::{Link, Settings};
 pub use span::{Problem, Span};
+pub use vacancy::Vacancy;
 pub use world::{CHUNK_SAMPLES, WRAP_MULTIPLE, whole_steps};

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use ecotone_core::host::StageKind;
 use ecotone_core::shape::{Setting, Shape};
-use ecotone_core::{Colour, Error, Seed, WorldInfo, nearest_name};
+use ecotone_core::{Colour, Error, Role, Seed, WorldInfo, nearest_name};
 
 use crate::assertion::Assertion;
 use crate::error::Result;
@@ -69,6 +69,8 @@ pub struct Pipeline {
     pub stages: Vec<StageSpec>,
     /// Each output's name, and the stage output that it stands for.
     pub outputs: Vec<(String, Link)>,
+    /// The outputs that are stated to have each role. They may be the pipeline's own, or its stages'.
+    pub roles: BTreeMap<Role, Vec<Link>>,
     /// The `models` by key, each with where that was written.
     pub models: BTreeMap<String, (Model, Span)>,
     /// Each [`Assertion`] by name.
@@ -89,6 +91,7 @@ impl Pipeline {
             pipeline.seed_and_world(&parts);
             pipeline.stages(&parts, kinds);
             pipeline.outputs(&parts);
+            pipeline.roles(&parts);
             pipeline.models = model::read(&parts, files, &mut pipeline.problems);
             pipeline.assertions(&parts);
             pipeline.biomes(&parts);
@@ -217,15 +220,37 @@ impl Pipeline {
                 );
             }
             match value.text() {
-                Some(target) => self.outputs.push((
-                    name.clone(),
-                    Link { name: target, layer: None, span: value.span.clone(), owner },
-                )),
+                Some(target) => {
+                    self.outputs.push((name.clone(), Link::new(target, None, value.span.clone(), owner)))
+                }
                 None => self.fail(
                     &value.span,
                     format!("{owner}: expected a stage's name in quotes, found {}", value.brief()),
                 ),
             }
+        }
+    }
+
+    /// Each is a name, or a list of them.
+    fn roles(&mut self, parts: &Parts) {
+        for (name, Part { key, node, .. }) in parts.of("roles") {
+            let Some(role) = Role::ALL.into_iter().find(|role| role.name() == name) else {
+                self.fail(
+                    key,
+                    format!("`roles`: {}", Error::unknown("role", name, Role::ALL.map(Role::name))),
+                );
+                continue;
+            };
+            let one = Shape::Input(role.layer());
+            let shape = if matches!(node.body, Body::List(_)) { Shape::List(Box::new(one)) } else { one };
+            let Some(read) = Settings::read(node, &shape, format!("role `{name}`"), &mut self.problems)
+            else {
+                continue;
+            };
+            if let Some(second) = read.links.get(1).filter(|_| !role.is_shared()) {
+                self.problems.push(second.problem("only one layer can have it"));
+            }
+            self.roles.insert(role, read.links);
         }
     }
 

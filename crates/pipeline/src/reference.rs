@@ -59,9 +59,11 @@ pub fn faulty_defaults(kind: &StageKind) -> Vec<String> {
 }
 
 fn section(kind: &StageKind) -> String {
-    let outputs = kind.outputs().into_iter().map(|(name, layer)| match name {
-        "" => layer.name.to_owned(),
-        _ => format!("`{name}` ({})", layer.name),
+    let outputs = kind.outputs().into_iter().enumerate().map(|(number, (name, layer))| {
+        let role = kind.roles().get(number).copied().flatten();
+        let terms = role
+            .map_or(layer.name.to_owned(), |role| format!("{}, in the role `{}`", layer.name, role.name()));
+        if name.is_empty() { terms } else { format!("`{name}` ({terms})") }
     });
     let (settings, section) = (kind.settings(), kind.section());
     let per_biome = match &section {
@@ -162,7 +164,10 @@ fn terms(member: &Member) -> String {
         (None, Some(max)) => format!(", at most {max}"),
         (None, None) => String::new(),
     };
+    let roles: Vec<String> = member.default_to.iter().map(|role| format!("`{}`", role.name())).collect();
+    let unless = member.unless.map(|other| format!(", if it has no `{other}`")).unwrap_or_default();
     let absent = match (member.default, &member.shape) {
+        _ if !roles.is_empty() => format!("default: the world's {}{unless}", roles.join(" and ")),
         (Some(default), _) => format!("default `{default}`"),
         (None, Shape::Optional(_)) => "optional".to_owned(),
         (None, _) => "required".to_owned(),

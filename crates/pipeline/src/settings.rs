@@ -5,13 +5,14 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use ecotone_core::shape::{Form, Member, Record, Setting, Shape};
-use ecotone_core::{Colour, Error, Field, Layer};
+use ecotone_core::{Colour, Error, Field, Layer, Role};
 use serde_json::{Map, Value, json};
 
 use crate::error::MAX_PROBLEMS;
 use crate::slips::decimal_commas;
 use crate::span::{Problem, Span};
 use crate::syntax::{BACKSLASH, Body, DEFAULT, Node};
+use crate::vacancy::Vacancy;
 
 /// No setting is larger, so sums and products of a few stay finite as f32.
 const MAX_MAGNITUDE: f64 = 1e12;
@@ -23,12 +24,20 @@ pub struct Link {
     pub name: String,
     /// The layer type that it must have; `None` for any.
     pub layer: Option<&'static str>,
+    /// The role that naming it here gives it.
+    pub confers: Option<Role>,
+    /// Whether it was left out, and is the default for a role.
+    pub is_default: bool,
     pub(crate) span: Span,
     /// Who names it, for messages.
     pub(crate) owner: String,
 }
 
 impl Link {
+    pub(crate) fn new(name: String, layer: Option<&'static str>, span: Span, owner: String) -> Self {
+        Self { name, layer, confers: None, is_default: false, span, owner }
+    }
+
     /// A problem that points at it, and says who names it.
     pub fn problem(&self, message: impl Display) -> Problem {
         self.span.problem(format!("{}: {message}", self.owner))
@@ -42,6 +51,8 @@ pub struct Settings {
     pub value: Value,
     /// The outputs that it names.
     pub links: Vec<Link>,
+    /// The inputs that it leaves out, and that default to roles.
+    pub vacancies: Vec<Vacancy>,
     /// The field and the path of each file that it names.
     pub files: Vec<(String, PathBuf)>,
     owner: String,
@@ -65,6 +76,7 @@ impl Settings {
         let settings = Self {
             value: Value::Null,
             links: Vec::new(),
+            vacancies: Vec::new(),
             files: Vec::new(),
             owner,
             whole,
@@ -98,6 +110,15 @@ impl Settings {
             .filter_map(|path| self.spans.get(path));
         let mut written = written.filter(|span| span.text.path != Path::new(DEFAULT));
         written.next().unwrap_or(&self.whole).problem(format!("{}: {error}", self.naming(field)))
+    }
+
+    /// Puts some outputs in a vacancy, as if they had been written there.
+    pub fn fill(&mut self, vacancy: &Vacancy, names: &[String]) {
+        vacancy.fill(&mut self.value, names);
+        for name in names {
+            let link = Link::new(name.clone(), None, self.whole.clone(), self.naming(&vacancy.field));
+            self.links.push(Link { is_default: true, ..link });
+        }
     }
 
     fn naming(&self, field: &str) -> String {
@@ -227,8 +248,8 @@ impl Reader<'_> {
                 }
                 None => self.fail(&node.span, path, "the name of this file's folder is not Unicode"),
             },
-            (Shape::Input(layer), _) => self.link(node, path, layer),
-            (Shape::Param, _) if node.text().is_some() => self.link(node, path, Field::NAME),
+            (Shape::Input(layer), _) => self.link(node, path, layer, member),
+            (Shape::Param, _) if node.text().is_some() => self.link(node, path, Field::NAME, member),
             (Shape::Param, Body::Literal) => self.number(node, path, member).map(Value::from),
             (Shape::Param, _) => self.expected(node, path, "a number, or a stage's name in quotes"),
             (Shape::Range, Body::Literal) => {
@@ -330,6 +351,13 @@ impl Reader<'_> {
         for member in &record.members {
             let inner =
                 if path.is_empty() { member.name.to_owned() } else { format!("{path}.{}", member.name) };
+            let is_written = |field: &str| written.contains_key(field);
+            if !member.default_to.is_empty()
+                && !is_written(member.name)
+                && !member.unless.is_some_and(is_written)
+            {
+                self.settings.vacancies.push(Vacancy::new(inner.clone(), member));
+            }
             let value = match (written.get(member.name), member.default) {
                 (Some(node), _) => self.value(node, &member.shape, &inner, Some(member)),
                 (None, Some(default)) => match Node::parse(Path::new(DEFAULT), default) {
@@ -367,15 +395,18 @@ impl Reader<'_> {
         node.text().or_else(|| self.expected(node, path, "a text in quotes"))
     }
 
-    fn link(&mut self, node: &Node, path: &str, layer: &'static str) -> Option<Value> {
+    fn link(
+        &mut self,
+        node: &Node,
+        path: &str,
+        layer: &'static str,
+        member: Option<&Member>,
+    ) -> Option<Value> {
         let name = node.text().or_else(|| self.expected(node, path, "a stage's name in quotes"))?;
-        let owner = self.settings.naming(path);
-        self.settings.links.push(Link {
-            name: name.clone(),
-            layer: Some(layer),
-            span: node.span.clone(),
-            owner,
-        });
+        let is_ground = path == Role::Ground.name() && layer == Field::NAME;
+        let confers = member.and_then(|member| member.confers).or(is_ground.then_some(Role::Ground));
+        let link = Link::new(name.clone(), Some(layer), node.span.clone(), self.settings.naming(path));
+        self.settings.links.push(Link { confers, ..link });
         Some(Value::from(name))
     }
 }

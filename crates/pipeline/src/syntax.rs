@@ -45,9 +45,22 @@ pub(crate) enum Body {
     },
 }
 
+/// How much of a file becomes a tree.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Depth {
+    All,
+    /// Its lists are left empty. A tree takes some thirty times the memory of its text, and a list may have millions of items.
+    OutsideLists,
+}
+
 impl Node {
     /// Parses a whole file.
     pub(crate) fn parse(path: &Path, content: &str) -> Result<Self, Problem> {
+        Self::parse_to(path, content, Depth::All)
+    }
+
+    /// Parses a file as far as `depth` says.
+    pub(crate) fn parse_to(path: &Path, content: &str, depth: Depth) -> Result<Self, Problem> {
         let content =
             content.strip_prefix('\u{feff}').unwrap_or(content).replace("\r\n", "\n").replace('\r', "\n");
         let text = Text::new(path, content);
@@ -64,10 +77,17 @@ impl Node {
                 }
             })
         })?;
-        Self::split(&text, raw, 0)
+        Self::split(&text, raw, 0, depth)
     }
 
-    fn split(text: &Arc<Text>, raw: &RawValue, depth: usize) -> Result<Self, Problem> {
+    /// The items of a list that was [left unread](Depth::OutsideLists), one at a time.
+    pub(crate) fn read_items(&self) -> Result<impl Iterator<Item = Result<Self, Problem>>, Problem> {
+        let raws: Vec<&RawValue> =
+            ron::from_str(self.span.as_str()).map_err(|error| unreadable(&self.span, error))?;
+        Ok(raws.into_iter().map(|raw| Self::split(&self.span.text, raw, 2, Depth::All)))
+    }
+
+    fn split(text: &Arc<Text>, raw: &RawValue, depth: usize, how_far: Depth) -> Result<Self, Problem> {
         let span_of = |part: &str| {
             let start = part.as_ptr().addr() - text.content.as_ptr().addr();
             Span { text: Arc::clone(text), start, length: part.len() }
@@ -77,11 +97,11 @@ impl Node {
         if depth > MAX_DEPTH {
             return Err(span.problem(too_deep()));
         }
-        let unreadable = |error: ron::error::SpannedError| {
-            span.problem(format!("this cannot be read here: {}", error.code))
-        };
+        let unreadable = |error| unreadable(&span, error);
         let each = |raws: Vec<&RawValue>| {
-            raws.into_iter().map(|raw| Self::split(text, raw, depth + 1)).collect::<Result<Vec<_>, _>>()
+            raws.into_iter()
+                .map(|raw| Self::split(text, raw, depth + 1, how_far))
+                .collect::<Result<Vec<_>, _>>()
         };
         let (name, rest) = written
             .split_at(written.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(written.len()));
@@ -89,6 +109,8 @@ impl Node {
             || name.starts_with(|c: char| c.is_ascii_digit());
         let body = if is_literal || ["NaN", "inf"].contains(&name) {
             Body::Literal
+        } else if written.starts_with('[') && how_far == Depth::OutsideLists {
+            Body::List(Vec::new())
         } else if written.starts_with('[') {
             Body::List(each(ron::from_str(written).map_err(unreadable)?)?)
         } else if written.starts_with('{') {
@@ -157,6 +179,10 @@ impl Node {
         let start: String = line.chars().take(40).collect();
         format!("`{start}{}`", if start.len() < self.span.length { "…" } else { "" })
     }
+}
+
+fn unreadable(span: &Span, error: ron::error::SpannedError) -> Problem {
+    span.problem(format!("this cannot be read here: {}", error.code))
 }
 
 fn too_deep() -> String {

@@ -2,22 +2,31 @@
 
 use ecotone_core::math::libm;
 use ecotone_core::{
-    Context, Field, Handle, Input, Instances, Judge, Legend, Location, Paths, Reach, Rect, Setup, Vertex,
-    settings,
+    Context, Field, Grid, Handle, Input, Instances, Judge, Legend, Location, Paths, Reach, Rect, Setup,
+    Vertex, settings,
 };
+use ecotone_sampling::beside;
 
 use crate::obstacles::{Circle, Obstacles};
 
-/// The water, the holes and the paths that a stage's things keep clear of.
+/// The steps from an outline of water out to which the distance from it is known.
+const SHORE_STEPS: usize = 2;
+
+/// The water, the holes and the paths that a stage's things keep clear of. `None`, or `[]`, turns one off.
 #[settings]
 #[derive(Default)]
 pub struct ClearOf {
     /// The water's depth. Only what has the need `Water` stands in a river or a lake.
+    #[setting(default_to = [Water])]
     pub(crate) water: Option<Input<Field>>,
+    /// The outlines of rivers and lakes, for where there is no depth to go by.
+    #[setting(default = [], default_to = [Rivers], unless = "water")]
+    waters: Vec<Input<Paths>>,
     /// A mask, such as `Caves` gives of its entrances. Nothing stands where it is above 0.
+    #[setting(default_to = [Holes])]
     holes: Option<Input<Field>>,
     /// Roads, or any other lines.
-    #[setting(default = [])]
+    #[setting(default = [], default_to = [Roads])]
     paths: Vec<Input<Paths>>,
     /// The metres left clear beside each path, beyond a thing's collision radius.
     #[setting(default = 1, min = 0, max = 1000)]
@@ -36,6 +45,9 @@ pub struct Clearances {
     avoid: Vec<Handle<Instances>>,
     paths: Vec<Handle<Paths>>,
     water: Option<Handle<Field>>,
+    waters: Vec<Handle<Paths>>,
+    /// The world's step.
+    step: f64,
     holes: Option<Handle<Field>>,
     verge: f64,
     /// The largest collision radius that will be asked about, in metres.
@@ -66,6 +78,12 @@ impl Clearances {
                 .map(|input| setup.read(input, further(1.1 * clear_of.verge + 1.0)))
                 .collect(),
             water: clear_of.water.as_ref().map(|input| setup.read(input, reach)),
+            waters: clear_of
+                .waters
+                .iter()
+                .map(|input| setup.read(input, reach.plus_samples(2 * SHORE_STEPS)))
+                .collect(),
+            step: setup.world().step,
             holes: clear_of.holes.as_ref().map(|input| setup.read(input, reach)),
             verge: clear_of.verge,
             radius,
@@ -88,9 +106,21 @@ impl Clearances {
             avoided: self.avoid.iter().map(|layer| context.get(*layer)).collect(),
             paths: self.paths.iter().map(|layer| context.get(*layer)).collect(),
             water: self.water.map(|water| context.get(water)),
+            outlined: self.outlined(context, area),
             holes: self.holes.map(|holes| context.get(holes)),
             sea: self.sea,
         }
+    }
+
+    /// A field that is above 0 within the outlines of rivers and lakes, if any comes near an area.
+    fn outlined(&self, context: &Context<'_>, area: Rect) -> Option<Field> {
+        let mut paths = self.waters.iter().flat_map(|paths| context.get(*paths).iter()).peekable();
+        paths.peek()?;
+        let grid = Grid::cover(area, self.step).grow(1);
+        let outside =
+            beside(paths, grid, (SHORE_STEPS as f64 * self.step) as f32, context.simd()).distances();
+        // Half a step more, so that a stream cannot slip between two samples.
+        Some(outside.map(|outside| self.step as f32 / 2.0 - outside))
     }
 
     /// Adds a chain of circles that covers one segment of a path and its verges, as far as they bear on `area`.
@@ -119,6 +149,7 @@ pub struct Clearance<'a> {
     avoided: Vec<&'a Instances>,
     paths: Vec<&'a Paths>,
     water: Option<&'a Field>,
+    outlined: Option<Field>,
     holes: Option<&'a Field>,
     sea: f32,
 }
@@ -155,6 +186,7 @@ impl Clearance<'_> {
     /// `at` is of the step that these were declared with.
     #[inline(always)]
     pub fn is_flooded(&self, at: Location, z: f32) -> bool {
-        z >= self.sea && self.water.is_some_and(|water| water.sample_at(at) > 0.0)
+        let is_wet = |water: &Field| water.sample_at(at) > 0.0;
+        z >= self.sea && (self.water.is_some_and(is_wet) || self.outlined.as_ref().is_some_and(is_wet))
     }
 }

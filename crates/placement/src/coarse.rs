@@ -141,7 +141,7 @@ impl CoarseInputs {
         terrain: Terrain<'_>,
         needs: Option<&[Vec<Need>]>,
         reaches: BTreeMap<SizeClass, f64>,
-        margin: f64,
+        margin: Reach,
     ) -> Self {
         let world = setup.world();
         let reaches = Vec::from_iter(reaches);
@@ -149,7 +149,7 @@ impl CoarseInputs {
         for sharing in reaches.chunk_by(|a, b| map_step(a.0, world) == map_step(b.0, world)) {
             let step = map_step(sharing[0].0, world);
             let reach = sharing.iter().map(|(_, reach)| *reach).fold(0.0, f64::max);
-            if let Some(inputs) = MapInputs::new(setup, terrain, needs, step, reach + margin) {
+            if let Some(inputs) = MapInputs::new(setup, terrain, needs, step, margin.plus_metres(reach)) {
                 all.map_of.extend(sharing.iter().map(|(class, _)| (*class, all.maps.len())));
                 all.maps.push(inputs);
             }
@@ -168,8 +168,8 @@ impl CoarseInputs {
 /// The declared inputs of one map.
 struct MapInputs {
     step: f64,
-    /// Metres beyond the area that are mapped.
-    reach: f64,
+    /// How far beyond the area is mapped.
+    reach: Reach,
     wrap: Wrap,
     sea: f32,
     habitats: Option<Habitats>,
@@ -188,7 +188,7 @@ impl MapInputs {
         terrain: Terrain<'_>,
         needs: Option<&[Vec<Need>]>,
         step: f64,
-        reach: f64,
+        reach: Reach,
     ) -> Option<Self> {
         let world = setup.world();
         let is_fine = step == FINE_STRIDE as f64 * world.step;
@@ -197,8 +197,8 @@ impl MapInputs {
         }
         // The map's grid ends up to a step beyond the reach, and bounds look a step further still.
         let read = match is_fine {
-            true => Reach::metres(reach + step).plus_samples(FINE_STRIDE + 1).at_step(world.step),
-            false => Reach::metres(reach + step).at_step(step),
+            true => reach.plus_metres(step).plus_samples(FINE_STRIDE + 1).at_step(world.step),
+            false => reach.plus_metres(step).at_step(step),
         };
         let water = terrain.clear_of.water();
         let needs_water = needs.is_some_and(|lists| lists.iter().any(|needs| Need::any_water(needs)));
@@ -216,7 +216,7 @@ impl MapInputs {
     }
 
     fn map<'a>(&'a self, context: &'a Context<'_>) -> CoarseMap<'a> {
-        let grid = Grid::cover(context.area().grow(self.reach), self.step);
+        let grid = Grid::cover(self.reach.area(context.area()), self.step);
         let biomes = self.biomes.map(|biomes| context.get(biomes));
         let [heights, mask, water] = [self.ground, self.mask, self.water]
             .map(|field| field.map(|field| extremes(context.get(field), grid)));

@@ -6,12 +6,16 @@
 use ecotone_core::math::smoothstep;
 use ecotone_core::{
     BiomeInstances, Context, Field, Handle, Input, Instances, Judge, Location, Placing, Range, Reach, Rect,
-    Setup,
+    Setup, Site,
 };
+use ecotone_sampling::Nearby;
 
 use crate::need::Need;
 use crate::obstacles::Obstacles;
 use crate::reasons::{NEEDS_WATER, degrees, wrong_height, wrong_slope};
+
+/// The most things to be near that are looked through one by one.
+const MAX_CROWDING: usize = 256;
 
 /// How well a spot suits a thing, from 0 to 1 in both parts.
 #[derive(Clone, Copy, Debug)]
@@ -84,9 +88,34 @@ struct Targets {
 
 impl Targets {
     /// Those that count, ready to be searched from points in `area`.
-    fn index(&self, context: &Context<'_>, area: Rect) -> Obstacles {
+    fn index(&self, context: &Context<'_>, area: Rect) -> TargetIndex {
         let counted = context.get(self.layer).iter().filter(|it| self.counts[usize::from(it.kind)]);
-        Obstacles::new(counted.map(|it| [it.x, it.y, 0.0]), area, self.max_distance)
+        let buckets = Obstacles::new(counted.clone().map(|it| [it.x, it.y, 0.0]), area, self.max_distance);
+        if buckets.crowding() <= MAX_CROWDING {
+            return TargetIndex::Buckets(buckets);
+        }
+        let sites = counted.map(|it| Site::new(it.id, it.kind, it.x, it.y, 0.0)).collect();
+        TargetIndex::Tree(Nearby::new(sites).expect("a layer's instances have finite positions"))
+    }
+}
+
+/// Buckets are quickest while few targets are in range of a point. Both give the same distances.
+enum TargetIndex {
+    Buckets(Obstacles),
+    Tree(Nearby),
+}
+
+impl TargetIndex {
+    /// See [`Obstacles::distance`].
+    fn distance(&self, x: f64, y: f64, enough: f64) -> f64 {
+        match self {
+            Self::Buckets(buckets) => buckets.distance(x, y, enough),
+            Self::Tree(tree) => {
+                let nearest = tree.nearest([x, y], f64::MAX).map(|(site, _)| [site.x - x, site.y - y]);
+                let square = nearest.map_or(f64::MAX, |[east, north]| east * east + north * north);
+                if square > enough * enough { square.sqrt() } else { 0.0 }
+            }
+        }
     }
 }
 
@@ -128,9 +157,9 @@ impl Compiler<'_> {
             }
             Need::Near { .. } if !self.nearness => return None,
             Need::Near { ref layer, ref kind, ref or, distance, soft } => {
-                // Without a `kind`, any will do.
-                let kinds: Option<Vec<&str>> =
-                    kind.as_ref().map(|kind| [kind].into_iter().chain(or).map(String::as_str).collect());
+                // If none is named, any will do.
+                let kinds = Some(Vec::from_iter(kind.iter().chain(or).map(String::as_str)))
+                    .filter(|it| !it.is_empty());
                 Test::Near {
                     targets: self.read_targets(setup, layer, kinds.as_deref(), f64::from(distance + soft)),
                     name: kinds.map_or_else(|| format!("`{}`", layer.name()), |kinds| kinds.join(" or ")),
@@ -166,7 +195,7 @@ impl Compiler<'_> {
 
 /// The lowest ground that a thing lives on. Unless it needs water, only a stated height takes it under the sea, and
 /// a soft edge no deeper.
-fn min_height(needs: &[Need], sea: f64) -> f64 {
+pub(crate) fn min_height(needs: &[Need], sea: f64) -> f64 {
     needs.iter().fold(sea, |lowest, need| match need {
         Need::Height { within, .. } => lowest.min(within.min),
         Need::Undersea | Need::Water { .. } => f64::MIN,
@@ -230,7 +259,7 @@ pub struct Habitat<'a> {
     ground: &'a Field,
     sea: Option<f64>,
     fields: Vec<&'a Field>,
-    targets: Vec<Obstacles>,
+    targets: Vec<TargetIndex>,
     context: &'a Context<'a>,
 }
 

@@ -204,6 +204,11 @@ impl Member {
         self.biome.is_none_or(|own| usize::from(own) == biome)
     }
 
+    /// The side of the squares that each hold at most one of it, if it has such.
+    pub(crate) fn single_square(&self) -> Option<f64> {
+        self.item.patch.as_ref().filter(|patch| patch.single).map(|patch| patch.size)
+    }
+
     /// Points an error at where the item was written.
     pub(crate) fn blame(&self, error: Error, biomes: &ecotone_core::Legend) -> Error {
         let error = error.at(&self.field);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::f64::consts::PI;
 
-use ecotone_core::{Entry, Error, Legend, Range, Result, Setup};
+use ecotone_core::{Entry, Error, Legend, Range, Rect, Result, Setup};
 
 use crate::item::{Habit, Item, Member};
 use crate::kinds::{LegendBuilder, check_kind_name};
@@ -14,6 +14,34 @@ use crate::terrain::{Spacing, Terrain};
 const PACKING: f64 = 0.6;
 /// The share of the ground that a mask is taken to leave, since its field is not known yet.
 const MASKED_SHARE: f64 = 0.5;
+
+/// The most discs that may have to be laid to choose a square's only instance. That takes a few seconds.
+const MAX_DISCS_IN_SQUARE: f64 = 8e6;
+
+/// Refuses a `single` patch whose square holds too many discs of the `group` that share its ground.
+pub(crate) fn check_singles(
+    members: &[Member],
+    group: &[usize],
+    biomes: &Legend,
+    extent: Rect,
+) -> Result<()> {
+    let group = || group.iter().map(|at| &members[*at]).filter(|it| it.item.weight > 0.0);
+    let closest = group().map(|it| it.item.spacing.at(0.5)).fold(f64::MAX, f64::min);
+    let largest = closest * (MAX_DISCS_IN_SQUARE / PACKING).sqrt();
+    match group().find(|it| {
+        it.single_square()
+            .is_some_and(|side| side.min(extent.width()) * side.min(extent.height()) > largest * largest)
+    }) {
+        Some(member) => {
+            let message = format!(
+                "among things {closest} m apart, a `single` square is at most {} m; give this kind a wider spacing, in a stage of its own",
+                largest.floor()
+            );
+            Err(member.blame(Error::new(message).at("patch.size"), biomes))
+        }
+        None => Ok(()),
+    }
+}
 
 /// Refuses an item that could never be placed as it was meant.
 pub(crate) fn check(item: &Item, setup: &Setup<'_>) -> Result<()> {

@@ -50,7 +50,7 @@ pub enum Need {
     Near {
         /// The layer.
         layer: Input<Instances>,
-        /// Its kind. Without this, any.
+        /// Its kind. Without this or `or`, any.
         kind: Option<String>,
         /// Other kinds that will do as well.
         #[setting(default = [])]
@@ -75,6 +75,11 @@ impl Need {
     /// Whether a thing with these needs may stand in a river or a lake.
     pub fn any_water(needs: &[Self]) -> bool {
         Self::depths(needs).is_some()
+    }
+
+    /// Whether a thing with these needs may stand under the sea, as it may if its `Height` reaches that low.
+    pub fn allow_sea(needs: &[Self], sea: f32) -> bool {
+        crate::habitat::min_height(needs, sea.into()) < sea.into()
     }
 
     /// The depths beyond which such a thing never stands.

@@ -65,6 +65,11 @@ impl Obstacles {
         &self.circles[self.starts[bucket] as usize..self.starts[bucket + 1] as usize]
     }
 
+    /// The most obstacles that one query may have to look through.
+    pub(crate) fn crowding(&self) -> usize {
+        self.starts.windows(2).map(|pair| (pair[1] - pair[0]) as usize).max().unwrap_or(0)
+    }
+
     /// Whether a circle in the area overlaps an obstacle.
     #[inline]
     pub(crate) fn hit(&self, x: f64, y: f64, radius: f64) -> bool {

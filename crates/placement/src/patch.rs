@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use ecotone_core::{Instance, Key, Tiling, Wrap, settings};
+use ecotone_core::{Instance, Key, Reach, Tiling, Wrap, settings};
+
+/// More metres than a point in a square can lie outside it by rounding.
+const ROUNDING: f64 = 0.01;
 
 /// Rules for each square of a world-aligned lattice. It has a size of its own, because the chunk size never changes the world.
 #[settings]
@@ -14,8 +17,8 @@ pub struct Patch {
     /// The share of squares in which the kind appears.
     #[setting(default = 1, min = 0, max = 1)]
     pub chance: f32,
-    /// Whether a square holds at most one. The whole stage then works a square further on each side,
-    /// so keep large squares apart from dense kinds.
+    /// Whether a square holds at most one. Each chunk then works through the whole of the squares that it
+    /// touches, so keep large squares apart from dense kinds.
     #[setting(default = false)]
     pub single: bool,
 }
@@ -34,8 +37,19 @@ impl PatchGrid {
         Self { tiling: wrap.tiling(patch.size), key, chance: patch.chance, single: patch.single }
     }
 
+    /// The reach that holds the whole of each square that an area touches, on some grids.
+    pub(crate) fn reach<'a>(grids: impl Iterator<Item = &'a Self>) -> Reach {
+        let mut sides: Vec<[f64; 2]> = grids.map(|grid| [grid.tiling.width, grid.tiling.height]).collect();
+        sides.dedup();
+        match sides[..] {
+            [] => Reach::NONE,
+            [sides] => Reach::whole_cells(sides).plus_metres(ROUNDING),
+            _ => Reach::metres(sides.into_iter().flatten().fold(0.0, f64::max)),
+        }
+    }
+
     /// How far from an instance another in its square can be.
-    pub(crate) fn side(&self) -> f64 {
+    fn side(&self) -> f64 {
         self.tiling.width.max(self.tiling.height)
     }
 

@@ -13,7 +13,7 @@ use crate::explain::Probe;
 use crate::habitat::Habitats;
 use crate::item::{Habit, Member};
 use crate::kinds::warn_of_no_items;
-use crate::members::{MemberNeeds, check, densest, legend};
+use crate::members::{MemberNeeds, check, check_singles, densest, legend};
 use crate::need::Need;
 use crate::patch::{PatchGrid, Singles};
 use crate::plan::{Plan, groups};
@@ -35,8 +35,8 @@ pub struct Placer {
     spacing: Spacing,
     legend: Legend,
     world: WorldInfo,
-    /// Metres beyond the area in which instances are also made.
-    margin: f64,
+    /// How far beyond the area the rivals for its squares are made.
+    margin: Reach,
     /// The most metres along a tile's side.
     tile_side: f64,
     /// What candidates are chosen by.
@@ -62,6 +62,9 @@ impl Placer {
         for member in &members {
             check(&member.item, setup).map_err(|error| member.blame(error, &biomes))?;
         }
+        groups(&members, spacing)
+            .values()
+            .try_for_each(|group| check_singles(&members, group, &biomes, world.extent()))?;
         let (legend, variants) = legend(&members, &habit)?;
         if let Some((density, member)) = densest(&members, groups(&members, spacing).values(), terrain) {
             let cause = Error::new(format!("a spacing of {} m", member.item.spacing.min)).at("spacing");
@@ -75,7 +78,7 @@ impl Placer {
 
         // Which instance is a square's only one depends on all of that square.
         let patches = population.rules.iter().filter_map(|rules| rules.patches.as_ref());
-        let margin = patches.filter(|patches| patches.single).map(PatchGrid::side).fold(0.0, f64::max);
+        let margin = PatchGrid::reach(patches.filter(|patches| patches.single));
         let needs = needs.lists(members);
         let coarse = CoarseInputs::new(setup, terrain, needs, plan.reaches(members, world), margin);
         let exact = ExactInputs::new(setup, terrain, needs, &legend, margin);
@@ -97,7 +100,7 @@ impl Placer {
     }
 
     fn place(&self, context: &Context<'_>) -> Result<Instances> {
-        let area = self.world.extent().intersect(context.area().grow(self.margin));
+        let area = self.world.extent().intersect(self.margin.area(context.area()));
         if area.is_empty() || self.population.members.is_empty() {
             return Ok(Instances::new(self.legend.clone(), Vec::new()));
         }
@@ -141,16 +144,16 @@ struct ExactInputs {
 }
 
 impl ExactInputs {
-    /// For things of the kinds in `legend`, up to `margin` metres beyond an area.
+    /// For things of the kinds in `legend`, up to `margin` beyond an area.
     fn new(
         setup: &mut Setup<'_>,
         terrain: Terrain<'_>,
         needs: Option<&[Vec<Need>]>,
         legend: &Legend,
-        margin: f64,
+        margin: Reach,
     ) -> Self {
         let world = setup.world();
-        let reach = Reach::metres(margin).at_step(world.step);
+        let reach = margin.at_step(world.step);
         Self {
             clearances: Clearances::new(setup, terrain.avoid, terrain.clear_of, legend, reach),
             // A slope reads the next sample.
@@ -190,6 +193,11 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
+    /// Where discs are laid. Only those that may be rivals for a square are needed in the margin.
+    fn area_for(&self, has_singles: bool) -> Rect {
+        if has_singles { self.area } else { self.area.intersect(self.context.area()) }
+    }
+
     /// The share of the progress that the passes stand for. Covers, if there are any, are taken to cost as much.
     fn share_of_passes(&self) -> f32 {
         match (self.placer.plan.passes.is_empty(), self.placer.plan.covers.is_empty()) {
@@ -202,11 +210,14 @@ impl Run<'_> {
     /// The instances of the members that are sampled.
     fn sample_passes(&mut self) -> Result<Vec<Instance>> {
         let Placer { population, plan, tile_side, .. } = self.placer;
-        let tiles = tiles(self.area, *tile_side);
-        let samplings = tiles.iter().flat_map(|tile| plan.passes.iter().map(move |pass| (*tile, pass)));
-        let count = tiles.len() * plan.passes.len();
+        let mut samplings = Vec::new();
+        for (pass, has_singles) in plan.passes.iter().zip(&plan.has_singles) {
+            samplings
+                .extend(tiles(self.area_for(*has_singles), *tile_side).into_iter().map(|tile| (tile, pass)));
+        }
+        let count = samplings.len();
         let mut instances = Vec::new();
-        for (done, (tile, pass)) in samplings.enumerate() {
+        for (done, (tile, pass)) in samplings.into_iter().enumerate() {
             self.context.progress(self.share_of_passes() * done as f32 / count as f32)?;
             let discs = pass.sample(population, self.maps, tile, &mut self.sampler);
             self.judge(&discs, &mut instances);
@@ -220,7 +231,11 @@ impl Run<'_> {
     /// and sorted while it is in the cache, together with the others that lie in it.
     fn add_covers(&mut self, mut others: Vec<Instance>) -> Result<Vec<Instance>> {
         let Placer { population, plan, .. } = self.placer;
-        let area = self.area;
+        let area = self
+            .area_for(plan.covers.iter().any(|it| population.members[it.member].single_square().is_some()));
+        if area.is_empty() {
+            return Ok(others);
+        }
         let pass = CoverPass { covers: &plan.covers, population, map: self.maps.finest(), area };
         let clustered = pass.clustered(&mut self.sampler);
         self.judge(&clustered, &mut others);
@@ -264,10 +279,16 @@ impl Run<'_> {
         let around = self.around;
         let asked_for = self.context.area();
         for disc in discs {
-            let Some(instance) = population.judge(disc, around, &mut Placing) else { continue };
             match &population.rules[member_of(disc)].patches {
-                Some(patches) if patches.single => self.singles.add(patches, instance),
-                _ if asked_for.contains(disc.x, disc.y) => instances.push(instance),
+                Some(patches) if patches.single => {
+                    population
+                        .judge(disc, around, &mut Placing)
+                        .into_iter()
+                        .for_each(|it| self.singles.add(patches, it));
+                }
+                _ if asked_for.contains(disc.x, disc.y) => {
+                    instances.extend(population.judge(disc, around, &mut Placing))
+                }
                 _ => {}
             }
         }
@@ -276,6 +297,9 @@ impl Run<'_> {
 
 /// An area in equal parts, none wider than `max_side`, a row at a time from the south.
 fn tiles(area: Rect, max_side: f64) -> Vec<Rect> {
+    if area.is_empty() {
+        return Vec::new();
+    }
     let columns = edges(area.x0, area.x1, max_side);
     let mut tiles = Vec::new();
     for y in edges(area.y0, area.y1, max_side).windows(2) {

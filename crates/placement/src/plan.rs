@@ -32,6 +32,8 @@ pub(crate) fn groups(members: &[Member], spacing: Spacing) -> Groups<'_> {
 pub(crate) struct Plan {
     pub(crate) passes: Vec<Pass>,
     pub(crate) covers: Vec<Cover>,
+    /// For each pass, whether it has a member of which a square holds only one.
+    pub(crate) has_singles: Vec<bool>,
 }
 
 impl Plan {
@@ -55,6 +57,7 @@ impl Plan {
                 plan.covers.extend(covers);
             } else {
                 let has_needs = chosen.iter().any(|number| needs.has_any(*number, members));
+                plan.has_singles.push(chosen.iter().any(|number| members[*number].single_square().is_some()));
                 plan.passes.push(Pass::new(
                     key,
                     members,

@@ -8,7 +8,7 @@ use ecotone_core::{
     BiomeInstances, BiomeTable, Cells, Colour, Field, Grid, Instances, Key, Layer, Legend, Look, Mix, Path,
     Paths, Raster, Sites, Weights, Window,
 };
-use ecotone_engine::{Layers, Plan, Role, Source};
+use ecotone_engine::{Layers, Plan, Role, Roles, Source};
 
 use crate::frame::{Frame, stand_in_of};
 use crate::labels::Labels;
@@ -54,6 +54,7 @@ pub struct Canvas {
     /// Whether the field is drawn as ground, and whether the colours are its paint.
     is_ground: bool,
     is_textured: bool,
+    roles: Roles,
     /// The output, if there is only one.
     alone: Option<String>,
     seed: String,
@@ -63,8 +64,7 @@ pub struct Canvas {
 }
 
 impl Canvas {
-    /// An empty picture of a plan. The ground is the output `height`, the water `water`, and the colours
-    /// `textures` or `biomes`; failing those, the first field and the first class weights.
+    /// An empty picture of a plan, which shows each output by its role.
     pub fn new(source: &dyn Source, plan: &Plan) -> Self {
         Self::within(source, plan, Frame::new(plan.window.area, plan.window.grid.step))
     }
@@ -103,12 +103,11 @@ impl Canvas {
         let stand_in = alone.as_ref().and_then(|name| stand_in_of(source, name, plan));
         let shown_as = |layer: &str| alone.clone().filter(|_| stand_in == Some(layer));
         let roles = source.roles_in(plan);
-        let field = roles.output(Role::Relief).or(shown_as(Field::NAME));
+        let field = roles.relief().or(shown_as(Field::NAME));
         let weights = roles.colours().map(str::to_owned).or(shown_as(Weights::NAME));
         let water = roles.water_over_relief().map(str::to_owned);
-        // A lone field is a picture of values, unless it is the ground or a stage's output of that name.
-        let is_named_ground = |name: &String| name.rsplit('.').next() == Some(Role::Ground.name());
-        let is_ground = field.as_ref().is_some_and(|name| alone.is_none() || is_named_ground(name));
+        // A lone field is a picture of values, unless it is known to be a ground.
+        let is_ground = field.is_some() && (alone.is_none() || roles.certain(Role::Ground).is_some());
         let grid = thinned(samples, stride);
         let base = BaseLayers {
             values: vec![0.0; if field.is_some() { grid.len() } else { 0 }],
@@ -128,6 +127,7 @@ impl Canvas {
             biome_instances: roles.output(Role::BiomeInstances),
             is_ground,
             is_textured: roles.has(Role::Textures),
+            roles,
             alone,
             seed: about.seed.clone(),
             sea_level: about.world.sea_level,
@@ -197,10 +197,12 @@ impl Canvas {
         };
         let (mut map, key) = map::draw(&settings, collected.base);
         let mut labels = Labels::new(self.frame);
-        let shown = |path: &Path| {
-            if path.is_water() { self.water.is_some() } else { self.is_textured }
+        let shown = |output: &str| match self.roles.of(output) {
+            Some(Role::Rivers) => self.water.is_some(),
+            _ => self.is_textured,
         };
-        lines::draw_paths(self.frame, &mut map, paths.values(), shown);
+        let paths = paths.iter().map(|((output, _), (path, colour))| (path, *colour, shown(output)));
+        lines::draw_paths(self.frame, &mut map, paths);
         if self.frame.text > 0 {
             lines::draw_places(self.frame, &mut map, places, &mut labels);
         }

@@ -37,20 +37,20 @@ fn stroke(
     }
 }
 
-/// Where the map has `shown` a path by its water or its texture, it is drawn only while it is too thin for that.
+/// Each path comes with whether the map has shown it by its water or its texture. If so, it is drawn only while it is too
+/// thin for that.
 pub(crate) fn draw_paths<'a>(
     frame: Frame,
     map: &mut Picture,
-    paths: impl Iterator<Item = &'a (Path, Colour)>,
-    shown: impl Fn(&Path) -> bool,
+    paths: impl Iterator<Item = (&'a Path, Colour, bool)>,
 ) {
-    for (path, colour) in paths {
+    for (path, colour, is_shown) in paths {
         for pair in path.vertices.windows(2) {
-            let (pixels, hidden) = (pair[0].width / frame.pixel as f32, shown(path) && !path.spans);
+            let (pixels, hidden) = (pair[0].width / frame.pixel as f32, is_shown && !path.spans);
             let strength =
                 if hidden { smoothstep(4.0, 2.0, pixels) * smoothstep(0.0, 0.4, pixels) } else { 1.0 };
             let ends = [pair[0], pair[1]].map(|it| [it.x, it.y]);
-            stroke(frame, map, ends, (pixels / 2.0).max(0.8), *colour, strength);
+            stroke(frame, map, ends, (pixels / 2.0).max(0.8), colour, strength);
         }
     }
 }

@@ -8,7 +8,7 @@ use ecotone_core::{
     BiomeInstances, Colour, Entry, Field, Grid, Instances, Key, Legend, Look, Mix, Raster, Season, Seasons,
     Weights, Window,
 };
-use ecotone_engine::{About, Error, Layers, Monitor, Plan, Request, Result, Role, Source};
+use ecotone_engine::{About, Claim, Error, Layers, Monitor, Plan, Request, Result, Role, Source};
 use ecotone_sampling::Noise;
 
 const SNOW: Colour = Colour([0xf2, 0xf5, 0xf8]);
@@ -40,7 +40,7 @@ impl<'a> Seasonal<'a> {
         })?;
         Ok(Self {
             seasons: source.piece(std::slice::from_ref(&name), all.window)?.get::<Seasons>(&name)?.clone(),
-            ground: roles.output(Role::Relief),
+            ground: roles.relief(),
             biomes: roles.output(Role::Biomes),
             textures: roles.output(Role::Textures),
             biome_instances: roles.output(Role::BiomeInstances),
@@ -76,6 +76,10 @@ impl Source for Seasonal<'_> {
     /// Without what a season adds to it.
     fn legend_of(&self, name: &str) -> Option<Legend> {
         self.source.legend_of(name)
+    }
+
+    fn claim(&self, name: &str) -> Option<Claim> {
+        self.source.claim(name)
     }
 
     fn monitor(&self) -> Option<&Monitor> {

@@ -72,10 +72,18 @@ pub fn cells(sites: &[Site], extent: Extent) -> Result<Vec<Cell>> {
     let ghosts =
         [[-far, -far], [far, -far], [far, far], [-far, far]].map(|[x, y]| [first.x + x, first.y + y]);
     let mut triangulation = DelaunayTriangulation::<Point2<f64>>::new();
-    // For each vertex, its number among the sites and ghosts. Inserting from the south keeps spade's walks short.
+    // For each vertex, its number among the sites and ghosts. Inserting to and fro along strips keeps spade's walks short.
     let mut points: Vec<(usize, Point)> =
         sites.iter().map(|site| [site.x, site.y]).chain(ghosts).enumerate().collect();
-    points.sort_by(|a, b| a.1[1].total_cmp(&b.1[1]));
+    let strip_height = (4.0 * span / (sites.len() as f64).sqrt()).max(f64::MIN_POSITIVE);
+    let turn = |[x, y]: Point| {
+        let strip = ((y - first.y) / strip_height).floor();
+        (strip, if strip % 2.0 == 0.0 { x } else { -x })
+    };
+    points[..sites.len()]
+        .sort_by(|a, b| turn(a.1).partial_cmp(&turn(b.1)).unwrap_or(std::cmp::Ordering::Equal));
+    // With the ghosts first, no site is ever outside the hull.
+    points.rotate_right(ghosts.len());
     let mut numbers = Vec::new();
     for (number, [x, y]) in points {
         let vertex =

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use ecotone_core::host::LayerType;
-use ecotone_core::{Rect, Window};
-use ecotone_engine::{About, Error, Layers, ModelFile, Plan, Result, Source};
+use ecotone_core::{Instances, Look, Paths, Rect, Role, Window};
+use ecotone_engine::{About, Claim, Error, Layers, ModelFile, Plan, Result, Source};
 
 use crate::layout::{Layout, Part, attachment_path};
 use crate::manifest::{self, Manifest};
@@ -45,7 +45,30 @@ impl Folder {
         }
         let fingerprint = u128::from_str_radix(&manifest.fingerprint, 16)
             .map_err(|_| Error::file(&path.join(manifest::FILE), "its fingerprint is damaged"))?;
-        Ok(Self { path: path.to_owned(), manifest, layout, fingerprint })
+        let mut folder = Self { path: path.to_owned(), manifest, layout, fingerprint };
+        if folder.manifest.roles.is_none() {
+            let outputs = folder.manifest.about.outputs.iter();
+            let claims = outputs.filter_map(|name| Some((name.clone(), folder.unrecorded_claim(name)?)));
+            folder.manifest.roles = Some(claims.collect());
+        }
+        Ok(folder)
+    }
+
+    /// Version 1 records no roles. Its rivers and its places are known by their legends, and the rest by their names.
+    fn unrecorded_claim(&self, name: &str) -> Option<Claim> {
+        let layer_type = self.layer_type(name).ok()?;
+        if !layer_type.is::<Paths>() && !layer_type.is::<Instances>() {
+            return Claim::plain(name, layer_type.name);
+        }
+        let first = self.layout.under(self.extent()).next()?;
+        let layer = self.manifest.slot(&self.layout, &first, name).read(layer_type).ok()?;
+        let role = match (layer.get::<Paths>(), layer.get::<Instances>()) {
+            (Some(paths), _) => paths.legend().find("lake").map(|_| Role::Rivers),
+            (_, things) => {
+                things?.legend().iter().all(|kind| kind.look == Look::Label).then_some(Role::Places)
+            }
+        };
+        role.map(Claim::declared)
     }
 
     /// The `World::fingerprint` of the world that it was made from.
@@ -110,6 +133,10 @@ impl Source for Folder {
 
     fn heights(&self, name: &str) -> Option<[f64; 2]> {
         self.manifest.heights.get(name).copied()
+    }
+
+    fn claim(&self, name: &str) -> Option<Claim> {
+        self.manifest.roles.as_ref()?.get(name).copied()
     }
 
     fn prepare(&self, plan: &Plan) -> Result<()> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use ecotone_core::{Legend, Seed};
-use ecotone_engine::{About, Error, Hasher, ModelFile, Plan, Request, Result};
+use ecotone_engine::{About, Claim, Error, Hasher, ModelFile, Plan, Request, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -14,7 +14,7 @@ use crate::layout::{EDITS, Layout, MODEL, Part};
 
 pub(crate) const FILE: &str = "manifest.json";
 pub(crate) const FORMAT: &str = "ecotone world";
-/// Version 1 has no checksum, `pipeline`, `edits`, `asked_heights` or `contents`.
+/// Version 1 has no checksum, `pipeline`, `edits`, `asked_heights`, `contents` or `roles`.
 const VERSION: u32 = 2;
 const CHECKSUM: &str = "checksum";
 
@@ -41,6 +41,8 @@ pub(crate) struct Manifest {
     pub(crate) heights: BTreeMap<String, [f64; 2]>,
     #[serde(default)]
     contents: BTreeMap<String, Content>,
+    /// The claim of each output that has one.
+    pub(crate) roles: Option<BTreeMap<String, Claim>>,
 }
 
 /// What one output's chunks hold.
@@ -86,6 +88,9 @@ impl Manifest {
             layers: plan.outputs.iter().map(layer).collect::<Result<_>>()?,
             heights: plan.outputs.iter().filter_map(heights).collect(),
             contents: plan.outputs.iter().map(content).collect::<Result<_>>()?,
+            roles: Some(
+                plan.outputs.iter().filter_map(|name| Some((name.clone(), world.claim(name)?))).collect(),
+            ),
         })
     }
 
@@ -114,16 +119,15 @@ impl Manifest {
     pub(crate) fn difference(&self, wanted: &Self) -> Option<String> {
         let (own, other) = (&self.about, &wanted.about);
         self.other_world(wanted).or(first_difference([
-            (self.edits != wanted.edits, "other edits".to_owned()),
             (
-                self.fingerprint != wanted.fingerprint,
-                "other settings, or another version of a stage".to_owned(),
+                self.fingerprint != wanted.fingerprint || self.edits != wanted.edits,
+                "other settings or edits, or another version of a stage".to_owned(),
             ),
             (own.chunk != other.chunk, format!("chunks of {} m", own.chunk as f64 * own.step)),
             (own.outputs != other.outputs, format!("the outputs {}", own.outputs.join(","))),
             (
                 Self { complete: wanted.complete, ..self.clone() } != *wanted,
-                "other colours or models".to_owned(),
+                "other colours, models or roles".to_owned(),
             ),
         ]))
     }

@@ -74,7 +74,7 @@ fn edits_survive_a_save_and_a_load() {
     edits.iter().for_each(|edit| drop(world.apply(edit.clone()).unwrap()));
     ecotone::save_edits(&world, folder.path().join("e.ron")).unwrap();
     let text = std::fs::read_to_string(folder.path().join("e.ron")).unwrap();
-    assert_eq!(text.lines().count(), edits.len() + 5);
+    assert_eq!(text.lines().count(), edits.len() + 6);
     let after = describe(&made(&world));
     for text in
         [text.clone(), format!("\u{feff}{}", text.replace('\n', "\r\n").replace("id: 7,", "id: \"007\","))]
@@ -147,9 +147,7 @@ fn grass_goes_and_the_rest_follows_the_ground() {
     );
     for name in ["trees", "grass"] {
         let (old, new) = (things(&before, name), things(&after, name));
-        let stays = |it: &&Instance| {
-            away(it, at) >= 20.0 || !["grass", "heather"].contains(&old.kind(it).name.as_str())
-        };
+        let stays = |it: &&Instance| away(it, at) >= 20.0 || name == "trees";
         assert!(
             old.iter()
                 .filter(stays)

@@ -23,7 +23,7 @@ fn valleys_are_cut_where_water_gathers_and_more_with_rain() {
     let eroded = |options: &str| {
         let layers = hills(
             &format!(
-                r#""out": Erosion(ground: "hills", basins: 0, {options}),
+                r#""out": Erosion(ground: "hills", basins: 0, depth: 999, {options}),
             "soft": Blur(input: "out", radius: 80), "soft hills": Blur(input: "hills", radius: 80)"#
             ),
             8.0,
@@ -60,10 +60,83 @@ fn valleys_are_cut_where_water_gathers_and_more_with_rain() {
         mean(eroded("rain: 3").0.into_iter()) > usual
             && mean(eroded("strength: 0.2").0.into_iter()) < 0.8 * usual
     );
-    assert!(eroded("strength: 0, deposition: 0").0.iter().all(|cut| *cut == 0.0));
+    assert!(eroded("strength: 0").0.iter().all(|cut| *cut == 0.0));
     let highest = values(&eroded("summit: 300, deposition: 0").1, "out").into_iter().fold(0.0, f32::max);
     // The top may lie on the north or east edge, which the area leaves out.
     assert!((297.0..300.1).contains(&highest), "{highest}");
+}
+
+#[test]
+fn mountains_stand_unless_deep_carving_is_asked_for() {
+    // The change, as a share of the relief: on average, and at the summit.
+    let moved = |relief: f32, options: &str| {
+        let stages = format!(
+            r#""land": Math(a: "hills", op: Multiply, b: {relief}), "out": Erosion(ground: "land", {options})"#
+        );
+        let layers = hills(&stages, 8.0, &["land", "out"]);
+        let [before, after] = ["land", "out"].map(|name| values(&layers, name));
+        let top = |heights: &[f32]| heights.iter().copied().fold(f32::MIN, f32::max);
+        let relief = top(&before) - before.iter().copied().fold(f32::MAX, f32::min);
+        [mean(before.iter().zip(&after).map(|(a, b)| (a - b).abs())), top(&before) - top(&after)]
+            .map(|metres| metres / relief)
+    };
+    for relief in [0.02, 1.0, 5.0] {
+        let [land, summit] = moved(relief, "");
+        assert!((0.002..0.03).contains(&land) && summit < 0.04, "{relief}: {land} {summit}");
+    }
+    assert!(moved(5.0, "depth: 9999")[0] > 0.15 && moved(5.0, "strength: 3")[0] > 0.05);
+}
+
+#[test]
+fn a_mask_and_hard_rock_keep_the_ground() {
+    let cuts = |setting: &str, values_of_it: &str| {
+        let stages = format!(
+            r#""where": Remap(input: "noise", from: (-0.01, 0.01), to: {values_of_it}),
+            "eroded": Erosion(ground: "hills", basins: 0, depth: 30, {setting}: "where"), "out": Math(a: "hills", op: Difference, b: "eroded")"#
+        );
+        let layers = hills(&stages, 8.0, &["out", "noise"]);
+        let [cuts, noise] = ["out", "noise"].map(|name| values(&layers, name));
+        mean(cuts.into_iter().zip(noise).filter(|(_, noise)| *noise > 0.01).map(|(cut, _)| cut))
+    };
+    let usual = cuts("mask", "(1, 1)");
+    assert!(usual > 1.0 && cuts("mask", "(1, 0)") == 0.0 && cuts("hardness", "(1, 100)") < 0.5 * usual);
+}
+
+#[test]
+fn ground_that_is_left_alone_keeps_its_finest_detail() {
+    for options in ["strength: 0", "mask: 0", "mask: 0, depth: 999"] {
+        let stages = format!(
+            r#""mesa": Remap(input: "noise", from: (0, 0.001), to: (0, 100)), "out": Erosion(ground: "mesa", {options})"#
+        );
+        let layers = hills(&stages, 2.0, &["mesa", "out"]);
+        assert!(values(&layers, "mesa") == values(&layers, "out"), "{options}");
+    }
+    let text = pipeline(
+        "size: Metres(200, 200)",
+        "",
+        r#""n": Noise(wavelength: 90, octaves: 7), "out": Erosion(ground: "n")"#,
+    );
+    ecotone_testkit::conformance(
+        || ecotone_testkit::from_text(&text),
+        ecotone::Rect::new(150.0, -30.0, 260.0, 40.0),
+    )
+    .unwrap();
+}
+
+#[test]
+fn level_ground_stays_level_and_soil_maps_stay_in_range() {
+    let flat = hills(
+        r#""flat": Math(a: "hills", op: Multiply, b: 0), "out": Erosion(ground: "flat")"#,
+        8.0,
+        &["out"],
+    );
+    assert!(values(&flat, "out").iter().all(|height| *height == 0.0));
+    let layers = hills(r#""out": Erosion(ground: "hills", depth: 999)"#, 3.0, &["out.flow", "out.sediment"]);
+    assert!(
+        ["out.flow", "out.sediment"]
+            .iter()
+            .all(|name| values(&layers, name).iter().all(|value| *value >= 0.0))
+    );
 }
 
 #[test]
@@ -87,7 +160,7 @@ fn slopes_face_all_ways_and_not_the_grids_eight() {
 fn no_wall_is_left_along_the_edge_of_the_world() {
     let cut = values(
         &hills(
-            r#""eroded": Erosion(ground: "hills", basins: 0), "out": Math(a: "hills", op: Subtract, b: "eroded")"#,
+            r#""eroded": Erosion(ground: "hills", basins: 0, depth: 999), "out": Math(a: "hills", op: Subtract, b: "eroded")"#,
             8.0,
             &["out"],
         ),

@@ -79,6 +79,26 @@ fn instances_are_estimated_for_what_is_held_at_once() {
 }
 
 #[test]
+fn what_would_fit_is_not_refused_for_its_estimate() {
+    let rare = r#""n": Noise(wavelength: 40), "out": Scatter(ground: "n", items: [(kind: "moss", spacing: 0.1, height: (0.6, 9))])"#;
+    let world = from_text(&endless(rare)).unwrap();
+    let plan = world.plan(&Request::area(Rect::new(0.0, 0.0, 2000.0, 2000.0))).unwrap();
+    world.prepare(&plan.in_one_piece()).unwrap();
+}
+
+#[test]
+fn work_out_of_all_proportion_is_refused_at_once() {
+    let single = r#""n": Noise(wavelength: 9), "out": Scatter(ground: "n", items: [(kind: "moss", spacing: 0.3),
+        (kind: "altar", spacing: 9, patch: (size: 4000, single: true))])"#;
+    assert_refused(&endless(single), &["field `items[1].patch.size`", "stage of its own"]);
+    let coarse = r#""pool": BiomePool(), "sites": PoissonSites(pool: "pool"), "out": Voronoi(sites: "sites", resolution: 5000)"#;
+    assert_refused(
+        &pipeline("size: Endless", &biome("lea", r#""sites": (size: 40)"#), coarse),
+        &["field `resolution`", "640 m"],
+    );
+}
+
+#[test]
 fn an_endless_world_has_only_so_many_sites_at_once() {
     let text = |size: &str| {
         let stages = r#""pool": BiomePool(), "out": PoissonSites(pool: "pool")"#;

@@ -129,6 +129,21 @@ fn a_small_patch_is_one_instance_and_a_large_one_is_split_within_the_extent() {
 }
 
 #[test]
+fn instances_that_touch_on_the_map_list_one_another() {
+    let layers = make(&regions(150), Request::area(square(400.0)).only(["out"]));
+    let named: &BiomeInstances = layers.get("out").unwrap();
+    let ids = named.ids().to_vec();
+    let pairs = (0..ids.len() - 800)
+        .filter(|at| at % 800 < 799)
+        .flat_map(|at| [[ids[at], ids[at + 1]], [ids[at], ids[at + 800]]]);
+    let pairs: BTreeSet<[u64; 2]> = pairs.filter(|[a, b]| a != b && *a != 0 && *b != 0).collect();
+    let known: BTreeMap<u64, _> =
+        named.present().into_iter().map(|instance| (instance.id, instance)).collect();
+    let missed = pairs.iter().filter(|[a, b]| known[a].borders.iter().all(|border| border.id != *b)).count();
+    assert!(pairs.len() > 300 && missed * 100 < pairs.len(), "{missed} of {}", pairs.len());
+}
+
+#[test]
 fn an_instance_is_the_same_from_whichever_side_it_is_reached() {
     let (text, corner) = (regions(150), 1e7);
     let wide =
@@ -189,10 +204,7 @@ fn a_finite_worlds_cells_form_instances_with_no_extent() {
     let stages = r#""pool": BiomePool(), "sites": PoissonSites(pool: "pool"), "cells": Voronoi(sites: "sites", warp: 9), "out": BiomeInstances(sites: "sites", biomes: "cells")"#;
     let layers = make(&pipeline("size: Metres(400, 400)", &biomes, stages), Request::default());
     let present = layers.get::<BiomeInstances>("out").unwrap().present();
-    assert!(
-        present.len() > 2
-            && present
-                .iter()
-                .all(|instance| instance.borders.iter().all(|border| border.class != instance.class))
-    );
+    let has_other_biome =
+        |it: &&ecotone::BiomeInstance| it.borders.iter().any(|border| border.class != it.class);
+    assert!(present.len() > 2 && present.iter().all(has_other_biome));
 }

@@ -13,6 +13,14 @@ fn seasons() -> Seasons {
 }
 
 #[test]
+fn a_misspelt_flower_is_refused() {
+    crate::assert_refused(
+        &DEEP.replace(r#"{"grass": (0.2"#, r#"{"gras": (0.2"#),
+        &["biome `lea`", "`gras`", "mean `grass`"],
+    );
+}
+
+#[test]
 fn leaves_snow_and_flowers_follow_the_year() {
     let (seasons, green) = (seasons(), Colour([40, 120, 40]));
     let [winter, spring, summer, autumn] = [0.0, 0.31, 0.5, 0.79].map(|time| seasons.state("lea", 0, time));

@@ -62,7 +62,7 @@ fn another_world_is_never_mixed_in() {
         (format!("{GENERATE} --seed 2"), "the seed `1`"),
         (GENERATE.replace("p.ron", "q.ron"), "the pipeline `p.ron`"),
         (format!("{GENERATE} --set out.wavelength=9"), "other settings"),
-        (format!("{GENERATE} --edits e.ron"), "other edits"),
+        (format!("{GENERATE} --edits e.ron"), "or edits"),
         (GENERATE.replace("64", "65"), "the area -40,-21,50,64"),
         (format!("{GENERATE} --chunk 16"), "chunks of 32 m"),
         (format!("{GENERATE} --only height"), "the outputs"),

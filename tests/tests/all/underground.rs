@@ -175,9 +175,10 @@ fn cliffs_overhang() {
 #[test]
 fn nothing_undercuts_a_river_or_a_road() {
     let undercut = |cover: &str| {
+        let tunnels = cover.replace(": 0", ": None");
         let stages = format!(
             r#"stages: {{"cover": Cover(paths: ["rivers", "rivers.lakes", "roads"], thickness: 15),
-            "tunnels": Tunnels(ground: "carved", spacing: 40, depth: 0, entrances: 1, {cover}),
+            "tunnels": Tunnels(ground: "carved", spacing: 40, depth: 0, entrances: 1, {tunnels}),
             "caves": Caves(ground: "carved", heights: (-30, 72), tunnels: ["tunnels"], forms: [Pockets(open: 0.5)], {cover}),"#
         );
         let world = from_text(&ISLE.replace("stages: {", &stages)).unwrap();
@@ -201,7 +202,8 @@ fn nothing_undercuts_a_river_or_a_road() {
         count
     };
     assert_eq!(undercut(r#"cover: "cover""#), [0, 0]);
-    assert!(undercut("").iter().all(|count| *count > 0));
+    assert_eq!(undercut(""), [0, 0]);
+    assert!(undercut("cover: 0").iter().all(|count| *count > 0));
 }
 
 #[test]
@@ -310,4 +312,36 @@ fn unsound_boxes_and_settings_are_refused() {
     let between_levels =
         world.generate(&Request::area(Rect::new(0.2, 0.0, 9.0, 9.0)).heights(0.2, 0.7)).unwrap();
     assert!(Mesh::of(between_levels.get("underground").unwrap()).triangles.is_empty());
+}
+
+#[test]
+fn no_small_rock_floats_even_where_chunks_meet() {
+    let stages = r#""flat": Math(a: 0, op: Add, b: 0), "out": Caves(ground: "flat", heights: (-70, 4), roughness: 1,
+        forms: [Pockets(size: 7, open: 0.7), Tubes(spacing: 20)])"#;
+    let made = |chunk: f64| {
+        crate::make(&crate::pipeline("size: Metres(96, 96)", "", stages), Request::default().chunk(chunk))
+    };
+    let layers = made(96.0);
+    assert_eq!(ecotone_testkit::describe(&layers), ecotone_testkit::describe(&made(48.0)));
+    let volume: &Volume = layers.get("out").unwrap();
+    let samples = (-70..4).flat_map(|z| (0..96).flat_map(move |y| (0..96).map(move |x| [x, y, z])));
+    let mut rock: std::collections::BTreeSet<[i32; 3]> =
+        samples.filter(|[x, y, z]| volume.sample((*x).into(), (*y).into(), (*z).into()) > 0.0).collect();
+    while let Some(first) = rock.pop_first() {
+        let (mut body, mut next) = (vec![first], 0);
+        while let Some([x, y, z]) = body.get(next).copied() {
+            let around =
+                [[x - 1, y, z], [x + 1, y, z], [x, y - 1, z], [x, y + 1, z], [x, y, z - 1], [x, y, z + 1]];
+            body.extend(around.into_iter().filter(|other| rock.remove(other)));
+            next += 1;
+        }
+        let is_cut = body.iter().any(|[x, y, z]| [0, 95].contains(x) || [0, 95].contains(y) || *z == -70);
+        assert!(
+            is_cut
+                || body
+                    .iter()
+                    .any(|it| body.iter().any(|other| (0..3).any(|axis| it[axis] - other[axis] >= 16))),
+            "{body:?}"
+        );
+    }
 }

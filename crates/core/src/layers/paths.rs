@@ -18,7 +18,7 @@ pub struct Vertex {
     pub z: f32,
     /// The path's width here.
     pub width: f32,
-    /// The water's depth in the middle; 0 for a road.
+    /// The water's depth in the middle of a river, or at the deepest of a lake; 0 for a road.
     pub depth: f32,
 }
 
@@ -64,9 +64,16 @@ impl Path {
         self.vertices.windows(2).map(|pair| pair[0].distance(&pair[1])).sum()
     }
 
-    /// Whether it is a river or a lake's shore, and not a road.
+    /// Whether it has a depth of water, as a river and a lake's shore do.
     pub fn is_water(&self) -> bool {
-        self.encloses || self.vertices.iter().any(|it| it.depth > 0.0)
+        self.vertices.iter().any(|it| it.depth > 0.0)
+    }
+
+    /// The box around it, with its width.
+    pub fn bounds(&self) -> Rect {
+        let boxes =
+            self.vertices.iter().map(|it| Rect::new(it.x, it.y, it.x, it.y).grow(f64::from(it.width) / 2.0));
+        boxes.reduce(|a, b| a.union(b)).unwrap_or(Rect::new(0.0, 0.0, 0.0, 0.0))
     }
 
     /// The point of its middle line that is nearest to a point, seen from above.

@@ -31,6 +31,13 @@ pub struct Calendar {
     flowers: BTreeMap<String, (f64, f64)>,
 }
 
+impl Calendar {
+    /// The kinds that show only for a time.
+    pub fn flowers(&self) -> impl Iterator<Item = &str> {
+        self.flowers.keys().map(String::as_str)
+    }
+}
+
 /// The state of one instance of a biome at a time of year.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]

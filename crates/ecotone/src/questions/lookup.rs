@@ -5,7 +5,7 @@ use ecotone_engine::{Error, Result, Role, Source};
 
 /// The output that tells land from sea, and the sea's level, if there are both.
 pub(super) fn shore(source: &dyn Source) -> Option<(String, f32)> {
-    source.roles().claimed(Role::Ground).map(str::to_owned).zip(source.about().world.sea_level)
+    source.roles().sole(Role::Ground).ok().flatten().map(str::to_owned).zip(source.about().world.sea_level)
 }
 
 pub(super) fn is<L: Layer>(source: &dyn Source, output: &str) -> bool {

@@ -18,6 +18,7 @@ pub struct World {
     name: String,
     pub(super) executor: Executor,
     pub(crate) history: Arc<History>,
+    warnings: Arc<[Problem]>,
 }
 
 /// One stage of a [`World`].
@@ -40,8 +41,9 @@ pub struct StageInfo {
 
 /// What it is.
 impl World {
-    pub(super) fn new(name: String, executor: Executor, history: History) -> Self {
-        Self { name, executor, history: Arc::new(history) }
+    pub(super) fn new(name: String, executor: Executor, history: History, of_edits: Option<Problem>) -> Self {
+        let warnings = executor.graph().warnings().iter().cloned().chain(of_edits).collect();
+        Self { name, executor, history: Arc::new(history), warnings }
     }
 
     /// The name of its pipeline's file, or the [one that it was given](crate::Loader::name).
@@ -55,7 +57,7 @@ impl World {
 
     /// What the files say that is allowed but probably not meant.
     pub fn warnings(&self) -> &[Problem] {
-        self.graph().warnings()
+        &self.warnings
     }
 
     /// The pipeline's `asserts`, by name. `Finding::all` judges them.
@@ -155,6 +157,7 @@ impl World {
             name: self.name.clone(),
             executor: self.executor.clone().with_monitor(monitor.clone()),
             history: Arc::clone(&self.history),
+            warnings: Arc::clone(&self.warnings),
         }
     }
 
@@ -175,7 +178,7 @@ impl World {
     #[doc(hidden)]
     pub fn wrapped(&self) -> Result<Self> {
         let executor = Executor::new(self.graph().wrapped()?, Cache::default());
-        Ok(Self::new(self.name.clone(), executor, History::default()))
+        Ok(Self::new(self.name.clone(), executor, History::default(), None))
     }
 }
 
@@ -197,9 +200,10 @@ impl World {
         self.history.edits()
     }
 
-    /// The edits as the text of a file that [`Loader::edits`](crate::Loader::edits) reads.
+    /// The edits as the text of a file that [`Loader::edits`](crate::Loader::edits) reads. It records the unedited world's
+    /// fingerprint, so loading it into another gives a [warning](World::warnings).
     pub fn edits_to_ron(&self) -> String {
-        self.history.to_ron()
+        self.history.to_ron(self.graph())
     }
 
     /// Brings layers that this world made up to date with a change, making only the changed areas again.

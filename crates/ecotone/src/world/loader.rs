@@ -90,13 +90,13 @@ impl<'a> Loader<'a> {
         let mut pipeline = Pipeline::read(self.files, path.as_ref(), registry.kinds(), &self.sets)?;
         pipeline.seed = self.seed.clone().or(pipeline.seed);
         let graph = Graph::compile(pipeline, self.files)?;
-        let history = match &self.edits {
+        let (history, warning) = match &self.edits {
             Some(edits) => History::load(&graph, self.files, edits)?,
-            None => History::default(),
+            None => (History::default(), None),
         };
         let file_name = || path.as_ref().file_name().unwrap_or_default().to_string_lossy().into_owned();
         let executor = Executor::new(graph, self.cache.clone().unwrap_or_default());
-        Ok(World::new(self.name.clone().unwrap_or_else(file_name), executor, history))
+        Ok(World::new(self.name.clone().unwrap_or_else(file_name), executor, history, warning))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use ecotone_core::host::{AnyLayer, LayerType};
 use ecotone_core::{Legend, Verdict, Window};
-use ecotone_engine::{About, Hasher, Layers, Monitor, Plan, Port, Result, Roles, Source};
+use ecotone_engine::{About, Claim, Hasher, Layers, Monitor, Plan, Port, Result, Roles, Source};
 
 use super::facade::World;
 
@@ -75,6 +75,10 @@ impl Source for World {
 
     fn explain(&self, name: &str, spot: [f64; 2], heights: Option<[f64; 2]>) -> Result<Vec<Verdict>> {
         self.executor.explain(self.graph().port(name)?, spot, heights)
+    }
+
+    fn claim(&self, name: &str) -> Option<Claim> {
+        self.graph().claim(name)
     }
 
     fn roles(&self) -> Roles {

@@ -41,9 +41,9 @@ impl Executor {
         let sides_within = |limit: f64| [area.width(), area.height()].map(|side| side.clamp(0.0, limit));
         let chunk = plan.chunk as f64 * plan.window.grid.step;
         let pass = chunk.min((MAX_CHUNKS_ACROSS * CHUNK_SAMPLES) as f64 * graph.world().step);
-        ports.iter().try_for_each(|port| graph.node(port.stage).check_density(sides_within(chunk)))?;
+        ports.iter().try_for_each(|port| self.check_density(port.stage, area, sides_within(chunk)))?;
         let mut needed = graph.needed(ports.iter().copied()).into_iter();
-        needed.try_for_each(|stage| graph.node(stage).check_density(sides_within(pass)))
+        needed.try_for_each(|stage| self.check_density(stage, area, sides_within(pass)))
     }
 
     /// Plans the whole window as if it were one chunk, to find the tiles that its chunks would each start on.

@@ -12,7 +12,7 @@ use crate::schedule::{Block, Demand, Run, RunId, Schedule};
 
 /// Changes a layer on its way from a port to a reader: the number of a stage, or `None` for the request itself. Edits
 /// use one. Cached stages never read through it, so their results hold for any edits.
-pub type ReadHook<'a> = &'a dyn Fn(Option<usize>, Port, AnyLayer) -> AnyLayer;
+pub type ReadHook<'a> = &'a dyn Fn(Option<usize>, Port, AnyLayer) -> Result<AnyLayer>;
 
 /// One schedule being carried out, on one thread.
 pub(super) struct Pass<'a> {
@@ -82,6 +82,12 @@ impl<'a> Pass<'a> {
         let graph = executor.graph();
         let schedule = Schedule::plan(graph, demands, executor.padding);
         schedule.check_limits(graph)?;
+        for (stage, _) in graph.in_order().rev() {
+            for (_, run) in schedule.runs_of(stage) {
+                let area = run.block.grid.area().intersect(graph.world().extent());
+                executor.check_density(stage, area, [area.width().max(0.0), area.height().max(0.0)])?;
+            }
+        }
 
         let mut pass = Self { executor, within, hook, finished: BTreeMap::new() };
         for (stage, _) in graph.in_order() {
@@ -109,12 +115,19 @@ impl<'a> Pass<'a> {
             }
             Domain::Tiles(tiles) => {
                 let mosaic = executor.mosaic_for(stage, tiles, window.grid)?;
-                wanted
-                    .map(|port| port.map(|port| executor.cut_mosaic(port, &mosaic, window)).transpose())
-                    .collect()
+                let cut = |port: Port| {
+                    executor.finished(port, executor.cut_mosaic(port, &mosaic, window)?, self.within)
+                };
+                wanted.map(|port| port.map(cut).transpose()).collect()
             }
             Domain::Region(_) => {
-                let cut = |port: Port| executor.cut_regions(port, Some(window), self.within);
+                let cut = |port: Port| {
+                    executor.finished(
+                        port,
+                        executor.cut_regions(port, Some(window), self.within)?,
+                        self.within,
+                    )
+                };
                 wanted.map(|port| port.map(cut).transpose()).collect()
             }
         }
@@ -140,9 +153,9 @@ impl<'a> Pass<'a> {
             self.finished.remove(&id);
         }
         let layer = self.executor.timed(port.stage, || Ok(layer.cut(window)))?;
-        Ok(match self.hook {
+        match self.hook {
             Some(hook) => hook(reader, port, layer),
-            None => layer,
-        })
+            None => Ok(layer),
+        }
     }
 }

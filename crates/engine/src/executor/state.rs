@@ -100,6 +100,10 @@ impl Executor {
         &self.shared.cache
     }
 
+    pub(super) fn simd(&self) -> Simd {
+        self.simd
+    }
+
     /// What it reports to.
     pub fn monitor(&self) -> Option<&Monitor> {
         self.monitor.as_ref()

@@ -53,6 +53,7 @@ pub(super) fn build(
         return Err(Error::new("it was not read"));
     };
     let builder = Builder { environment, nodes, spec, kind, consulted: RefCell::default() };
+    check_roles(kind)?;
     let (mut job, declared) = catch_panic(|| kind.build(&settings.value, &builder))?;
     job.domain = builder.fit_domain(job.domain)?;
     builder.check_depth(&job)?;
@@ -64,6 +65,11 @@ pub(super) fn build(
         layers: kind.outputs().into_iter().map(|(_, layer)| layer).collect(),
         reads,
         links: spec.links().map(|link| environment.ports[&link.name]).collect(),
+        defaults: spec
+            .links()
+            .filter(|link| link.is_default)
+            .map(|link| environment.ports[&link.name])
+            .collect(),
         files: spec
             .all_settings()
             .flat_map(|settings| &settings.files)
@@ -72,9 +78,30 @@ pub(super) fn build(
         key,
         palette,
         job,
+        mentions: declared
+            .kinds
+            .into_iter()
+            .filter_map(|(kind, place)| Some((kind, spec.problem(&place)?)))
+            .collect(),
         density: declared.density.and_then(|(density, cause)| Some((density, spec.problem(&cause)?))),
     };
     Ok((node, declared.warnings))
+}
+
+fn check_roles(kind: &StageKind) -> Result<()> {
+    let outputs = kind.outputs();
+    for (number, role) in
+        kind.roles().iter().enumerate().filter_map(|(number, role)| Some((number, (*role)?)))
+    {
+        if outputs.get(number).is_none_or(|(_, layer)| layer.name != role.layer()) {
+            return Err(Error::new(format!(
+                "its `ROLES` give `{}` to output {number}, which does not have the layer type `{}`",
+                role.name(),
+                role.layer()
+            )));
+        }
+    }
+    Ok(())
 }
 
 impl Builder<'_> {

@@ -10,10 +10,11 @@ use ecotone_pipeline::{Embedded, Files, Pipeline, Problem, WRAP_MULTIPLE};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::builder::{self, Environment};
+use super::casting::Casting;
 use super::dag::Graph;
 use super::node::{Node, Port};
 use super::wiring::Wiring;
-use super::{judge, reach};
+use super::{defaults, judge, reach};
 use crate::about::About;
 use crate::error::{Error, Result};
 use crate::roles::Roles;
@@ -42,9 +43,14 @@ impl Graph {
         let Some(world) = world.filter(|_| problems.is_empty()) else { return Err(refuse(problems)) };
         let (world, chunk) = world.map_err(|problem| refuse(vec![problem]))?;
 
-        let mut graph = Self::assemble(&pipeline, &wiring, world, chunk, files)
+        let casting = Casting::new(&pipeline, &wiring);
+        let pipeline = defaults::filled(&pipeline, &wiring, &casting);
+        let mut graph = Self::assemble(&pipeline, &Wiring::new(&pipeline), world, chunk, files)
             .map_err(|failure| refuse(failure.problems))?;
+        graph.casting = casting;
+        graph.roles = graph.resolve_roles();
         judge::warn(&mut graph, &pipeline);
+        judge::mentions(&mut graph, &pipeline).map_err(refuse)?;
         judge::assertions(&mut graph, &pipeline).map_err(refuse)?;
         Ok(Self { pipeline, ..graph })
     }
@@ -66,6 +72,7 @@ impl Graph {
             paths.iter().zip(self.assets.values()).map(|(path, bytes)| (&**path, &bytes[..])).collect();
         let mut pipeline = self.pipeline.clone();
         pipeline.outputs.clear();
+        pipeline.roles.clear();
         loop {
             match Self::assemble(
                 &pipeline,
@@ -105,17 +112,14 @@ impl Graph {
 
         let outputs: BTreeMap<String, Port> =
             pipeline.outputs.iter().map(|(name, link)| (name.clone(), wiring.ports[&link.name])).collect();
-        let types: Vec<(&str, &str)> = outputs
-            .iter()
-            .map(|(name, port)| (name.as_str(), nodes[port.stage].layers[port.output].name))
-            .collect();
         let mut about = About::new(seed, world, chunk, outputs.keys().cloned().collect());
         about.models.extend(pipeline.models.iter().map(|(key, (model, _))| (key.clone(), model.clone())));
         Ok(Self {
             dag: connect(nodes),
             order: wiring.order.clone(),
             ports: wiring.ports.clone(),
-            roles: Roles::resolve(&types),
+            casting: Casting::default(),
+            roles: Roles::default(),
             outputs,
             about,
             biomes,

@@ -4,16 +4,17 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use ecotone_core::host::LayerType;
-use ecotone_core::{Field, Legend, WorldInfo};
+use ecotone_core::{Field, Legend, Role, WorldInfo};
 use ecotone_pipeline::{Assertion, Pipeline, Problem};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, EdgeFiltered, EdgeRef, IntoNeighbors, Reversed, VisitMap, Visitable};
 
+use super::casting::Casting;
 use super::key::Hasher;
 use super::node::{Node, Port};
 use crate::about::About;
 use crate::error::{Error, Result};
-use crate::roles::{Role, Roles};
+use crate::roles::{Basis, Claim, Roles};
 
 /// A pipeline and a seed, with every stage built and joined. It never changes, and holds no results.
 pub struct Graph {
@@ -25,6 +26,8 @@ pub struct Graph {
     pub(super) ports: BTreeMap<String, Port>,
     /// The pipeline's own outputs.
     pub(super) outputs: BTreeMap<String, Port>,
+    pub(super) casting: Casting,
+    /// Among the pipeline's outputs.
     pub(super) roles: Roles,
     pub(super) about: About,
     pub(super) biomes: Legend,
@@ -81,15 +84,63 @@ impl Graph {
     pub fn outputs(&self) -> &BTreeMap<String, Port> {
         &self.outputs
     }
+}
 
-    /// Which of the outputs plays each role.
+/// Roles.
+impl Graph {
+    /// Which of the pipeline's outputs plays each role.
     pub fn roles(&self) -> &Roles {
         &self.roles
     }
 
-    /// The port of the output whose name claims a role.
-    pub fn claimed(&self, role: Role) -> Option<Port> {
-        self.roles.claimed(role).map(|output| self.outputs[output])
+    /// The role that a port has a claim to.
+    pub fn role_of(&self, port: Port) -> Option<Role> {
+        self.casting.of(port).map(|claim| claim.role)
+    }
+
+    /// The claim of whatever a request means by a name.
+    pub fn claim(&self, name: &str) -> Option<Claim> {
+        let port = self.port(name).ok()?;
+        let earlier_names = self.outputs.iter().filter(|(other, own)| **own == port && other.as_str() < name);
+        let rivals = self.outputs.values().copied();
+        let mut claim = self.claim_among(port, rivals)?;
+        claim.successors += earlier_names.count();
+        Some(claim)
+    }
+
+    /// The port that plays a role: one of the pipeline's outputs, or else a stage's. It fails if two could.
+    pub fn holder(&self, role: Role) -> Result<Option<Port>> {
+        if let Some(output) = self.roles.sole(role)? {
+            return self.port(output).map(Some);
+        }
+        let ports = || self.casting.with_role(role).map(|(port, _)| port);
+        let claims: Vec<_> = ports().map(|port| (self.name(port), self.claim_among(port, ports()))).collect();
+        let roles = Roles::resolve(claims.iter().map(|(name, claim)| (name.as_str(), role.layer(), *claim)));
+        roles.sole(role)?.map(|name| self.port(name)).transpose()
+    }
+
+    /// A port's claim, with those of some others that carry its work on counted as its successors. Only its stage
+    /// can say that one does: what birds fly at is made from the ground too.
+    fn claim_among(&self, port: Port, others: impl Iterator<Item = Port>) -> Option<Claim> {
+        let claim = self.casting.of(port)?;
+        let mut equals = others
+            .filter(|other| other.stage != port.stage && self.casting.of(*other) == Some(claim))
+            .peekable();
+        if claim.basis >= Basis::Used || equals.peek().is_none() {
+            return Some(claim);
+        }
+        let is_declared =
+            |other: &Port| self.node(other.stage).kind.roles().get(other.output) == Some(&Some(claim.role));
+        let is_later = self.downstream([port.stage], |_| false);
+        Some(Claim {
+            successors: equals.filter(|other| is_later[other.stage] && is_declared(other)).count(),
+            ..claim
+        })
+    }
+
+    pub(super) fn resolve_roles(&self) -> Roles {
+        let outputs = self.outputs.iter();
+        Roles::resolve(outputs.map(|(name, port)| (name.as_str(), self.layer(*port).name, self.claim(name))))
     }
 }
 
@@ -141,7 +192,7 @@ impl Graph {
         stops: impl Fn(usize) -> bool,
     ) -> Vec<bool> {
         let followed = EdgeFiltered::from_fn(Reversed(&self.dag), |edge| !stops(edge.source().index()));
-        self.reachable(&followed, stages)
+        reachable(&self.dag, &followed, stages)
     }
 
     /// What a change to some stages reaches: those and all that read them, directly or not. It goes no further than the
@@ -152,17 +203,7 @@ impl Graph {
         blocks: impl Fn(usize) -> bool,
     ) -> Vec<bool> {
         let followed = EdgeFiltered::from_fn(&self.dag, |edge| !blocks(edge.target().index()));
-        self.reachable(&followed, stages)
-    }
-
-    fn reachable<G>(&self, edges: G, starts: impl IntoIterator<Item = usize>) -> Vec<bool>
-    where
-        G: IntoNeighbors<NodeId = NodeIndex> + Visitable,
-    {
-        let mut search = Dfs::empty(edges);
-        search.stack.extend(starts.into_iter().map(NodeIndex::new));
-        while search.next(edges).is_some() {}
-        self.dag.node_indices().map(|stage| search.discovered.is_visited(&stage)).collect()
+        reachable(&self.dag, &followed, stages)
     }
 
     /// The stages that run whenever some ports are made, in order. What only cached stages read is left until one of
@@ -176,12 +217,19 @@ impl Graph {
 
 /// Hashes. `key` says what goes into them.
 impl Graph {
-    /// A hash of every stage's key, and of what each output stands for.
+    /// A hash of every stage's key, of what each output stands for, and of the roles that are stated.
     pub fn fingerprint(&self) -> u128 {
         let mut hasher = Hasher::default();
         self.nodes().for_each(|node| _ = hasher.number(node.key));
         for (name, port) in &self.outputs {
             hasher.text(name).count(port.stage).count(port.output);
+        }
+        // Every other role follows from the stages and the outputs.
+        for (role, links) in &self.pipeline.roles {
+            hasher.text(role.name()).count(links.len());
+            for (port, _) in self.casting.with_role(*role) {
+                hasher.count(port.stage).count(port.output);
+            }
         }
         hasher.finish()
     }
@@ -197,4 +245,19 @@ impl Graph {
         let palette = if self.layer(port).is::<Field>() { 0 } else { node.palette };
         Hasher::default().number(node.key).count(port.output).number(palette).finish()
     }
+}
+
+/// For each node of a graph, whether it can be reached from some others along `edges`, which are a view of that graph.
+pub(super) fn reachable<N, E, G>(
+    graph: &DiGraph<N, E>,
+    edges: G,
+    starts: impl IntoIterator<Item = usize>,
+) -> Vec<bool>
+where
+    G: IntoNeighbors<NodeId = NodeIndex> + Visitable,
+{
+    let mut search = Dfs::empty(edges);
+    search.stack.extend(starts.into_iter().map(NodeIndex::new));
+    while search.next(edges).is_some() {}
+    graph.node_indices().map(|node| search.discovered.is_visited(&node)).collect()
 }

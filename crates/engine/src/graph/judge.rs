@@ -1,10 +1,12 @@
-//! Judges the parts of a pipeline that can be understood only once its stages are built: assertions and models.
+//! Judges the parts of a pipeline that can be understood only once its stages are built: assertions, models, and names of kinds.
 
-use ecotone_core::{Error, Field, Instances, Layer, Legend, Paths, Weights, nearest_name};
+use std::collections::BTreeSet;
+
+use ecotone_core::{Error, Field, Instances, Layer, Legend, Paths, Role, nearest_name};
 use ecotone_pipeline::{Assertion, Measure, Pipeline, Problem, model_keys};
+use serde_json::Value;
 
 use super::dag::Graph;
-use crate::roles::Role;
 
 /// Adds warnings about chunks that would be too full, and about models that nothing uses.
 pub(super) fn warn(graph: &mut Graph, pipeline: &Pipeline) {
@@ -12,7 +14,8 @@ pub(super) fn warn(graph: &mut Graph, pipeline: &Pipeline) {
     if let Some(bounds) = graph.world().bounds {
         let chunk = graph.about.chunk as f64 * graph.world().step;
         let sides = [bounds.width(), bounds.height()].map(|side| side.min(chunk));
-        let crowded: Vec<Problem> = graph.nodes().filter_map(|node| node.overcrowding(sides)).collect();
+        let crowded: Vec<Problem> =
+            graph.nodes().filter_map(|node| node.overcrowding(node.density.as_ref()?.0, sides)).collect();
         graph.warnings.extend(crowded);
     }
     graph.warnings.extend(misspelt_models(graph, pipeline));
@@ -35,6 +38,51 @@ fn misspelt_models(graph: &Graph, pipeline: &Pipeline) -> Vec<Problem> {
             )))
         })
         .collect()
+}
+
+/// Refuses a mention of a kind that nothing places, if it is a near miss of one that something does. Any other gets a
+/// warning, since a biome file may serve several pipelines.
+pub(super) fn mentions(graph: &mut Graph, pipeline: &Pipeline) -> Result<(), Vec<Problem>> {
+    let mentions: Vec<(String, Problem)> = graph.nodes().flat_map(|node| node.mentions.clone()).collect();
+    if mentions.is_empty() {
+        return Ok(());
+    }
+    let mut known = BTreeSet::new();
+    for node in graph.nodes() {
+        for output in (0..node.layers.len()).filter(|output| node.layers[*output].is::<Instances>()) {
+            known.extend(node.legend(output).names().map(str::to_owned));
+        }
+    }
+    // Another seed may pick biomes whose kinds are in no legend now.
+    pipeline
+        .stages
+        .iter()
+        .flat_map(|stage| stage.sections.values())
+        .for_each(|it| written_kinds(&it.value, &mut known));
+
+    let mut problems = Vec::new();
+    for (kind, mut problem) in mentions.into_iter().filter(|(kind, _)| !known.contains(kind)) {
+        problem.message += &format!("no stage places a kind `{kind}`");
+        match nearest_name(&kind, known.iter().map(String::as_str)) {
+            Some(nearest) => {
+                problem.message += &format!("; did you mean `{nearest}`?");
+                problems.push(problem);
+            }
+            None => graph.warnings.push(problem),
+        }
+    }
+    if problems.is_empty() { Ok(()) } else { Err(problems) }
+}
+
+/// Gathers the text of every field called `kind` in a value.
+fn written_kinds(value: &Value, kinds: &mut BTreeSet<String>) {
+    kinds.extend(value["kind"].as_str().map(str::to_owned));
+    let parts = value
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain(value.as_object().into_iter().flat_map(|it| it.values()));
+    parts.for_each(|part| written_kinds(part, kinds));
 }
 
 /// Gives the graph its assertions, unless one cannot be judged or cannot fail.
@@ -84,12 +132,15 @@ fn check_area(graph: &Graph, assertion: &Assertion) -> Result<(), Error> {
 
 /// Returns a warning about a kind that is probably misspelt.
 fn check_measure(graph: &Graph, measure: &Measure) -> Result<Option<Error>, Error> {
-    let of_role =
-        |role: Role, layer: &str| legend(graph, role.name(), layer).map_err(|error| error.at("measure"));
+    let of_role = |role: Role| match graph.roles.sole(role) {
+        Ok(Some(output)) => legend(graph, output, role.layer()),
+        Ok(None) => Err(Error::new(format!("it needs an output that is the {}", role.name())).at("measure")),
+        Err(error) => Err(Error::new(error).at("measure")),
+    };
     let (output, layer, kind) = match measure {
-        Measure::Land => return of_role(Role::Ground, Field::NAME).map(|_| None),
+        Measure::Land => return of_role(Role::Ground).map(|_| None),
         Measure::Share { biome, .. } => {
-            let own = of_role(Role::Biomes, Weights::NAME)?;
+            let own = of_role(Role::Biomes)?;
             let known = || own.names().chain(graph.biomes.names());
             return match known().any(|name| name == biome) {
                 true => Ok(None),

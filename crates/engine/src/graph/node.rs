@@ -32,6 +32,8 @@ pub struct Node {
     pub reads: Vec<(Port, Reach)>,
     /// What its settings name, which it may read or only ask the legend of.
     pub links: Vec<Port>,
+    /// Those of them that were left out, and are the defaults for their roles.
+    pub defaults: Vec<Port>,
     /// The files that its settings name.
     pub files: Vec<PathBuf>,
     /// A hash of all that its results follow from, but for their colours.
@@ -39,6 +41,8 @@ pub struct Node {
     /// A hash of the colours that it, and all before it, were given.
     pub palette: u128,
     pub(crate) job: AnyJob,
+    /// The kinds of instance that it names without reading them, and where.
+    pub(crate) mentions: Vec<(String, Problem)>,
     /// About how many instances it makes on a square metre at most, and the setting that decides that.
     pub(crate) density: Option<(f64, Problem)>,
 }
@@ -73,9 +77,9 @@ impl Node {
         Error::Stage { stage: self.name.clone(), message: message.to_string() }
     }
 
-    /// The problem, if it would fill an area of this width and height with too many instances.
-    pub(crate) fn overcrowding(&self, [width, height]: [f64; 2]) -> Option<Problem> {
-        let (density, cause) = self.density.as_ref()?;
+    /// The problem, if it would fill an area of this width and height with too many instances, at so many to a square metre.
+    pub(crate) fn overcrowding(&self, density: f64, [width, height]: [f64; 2]) -> Option<Problem> {
+        let (_, cause) = self.density.as_ref()?;
         let count = density * width * height;
         let layer = self.layers[0];
         let limit = if layer.is::<Instances>() { MAX_INSTANCES } else { MAX_OTHER_POINTS };
@@ -89,11 +93,6 @@ impl Node {
             );
             problem
         })
-    }
-
-    /// [`Node::overcrowding`] as an error.
-    pub(crate) fn check_density(&self, sides: [f64; 2]) -> Result<(), Error> {
-        self.overcrowding(sides).map_or(Ok(()), |problem| Err(Error::Load(vec![problem])))
     }
 }
 

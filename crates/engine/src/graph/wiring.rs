@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ecotone_core::Error;
+use ecotone_core::{Error, Role};
 use ecotone_pipeline::{Link, Pipeline, Problem, StageSpec};
 use petgraph::algo::{astar, tarjan_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -16,6 +16,8 @@ pub(super) struct Wiring<'a> {
     pub(super) ports: BTreeMap<String, Port>,
     /// The stages' numbers, each after all that it names. Empty if there is a cycle.
     pub(super) order: Vec<usize>,
+    /// What the pipeline's `roles` name.
+    pub(super) stated: Vec<(Role, Port)>,
     /// Unknown names, wrong layer types and cycles.
     pub(super) problems: Vec<Problem>,
     /// Each stage's name, and an edge for each link, from the stage that is named to the one that names it.
@@ -23,7 +25,7 @@ pub(super) struct Wiring<'a> {
 }
 
 impl<'a> Wiring<'a> {
-    pub(super) fn new(Pipeline { stages, outputs, .. }: &'a Pipeline) -> Self {
+    pub(super) fn new(Pipeline { stages, outputs, roles, .. }: &'a Pipeline) -> Self {
         let ports = ports(stages);
         let mut problems = Vec::new();
         let mut links = DiGraph::new();
@@ -40,12 +42,34 @@ impl<'a> Wiring<'a> {
             }
         }
         problems.extend(outputs.iter().filter_map(|(_, link)| follow(link, stages, &ports).err()));
+        // A role names one of the pipeline's outputs, or else a stage's.
+        let mut known = ports.clone();
+        known.extend(outputs.iter().filter_map(|(name, link)| Some((name.clone(), *ports.get(&link.name)?))));
+        let mut stated: Vec<(Role, Port)> = Vec::new();
+        for (role, link) in roles.iter().flat_map(|(role, links)| links.iter().map(move |link| (*role, link)))
+        {
+            problems.extend(follow(link, stages, &known).err());
+            let Some(port) = known.get(&link.name).copied() else { continue };
+            if let Some((other, _)) = stated.iter().find(|(other, own)| *own == port && *other != role) {
+                problems.push(link.problem(format!(
+                    "`{}` has the role `{}` already",
+                    link.name,
+                    other.name()
+                )));
+            }
+            stated.push((role, port));
+        }
 
         let order = toposort(&links, None).unwrap_or_else(|_| {
             problems.extend(tarjan_scc(&links).iter().filter_map(|component| cycle(&links, component)));
             Vec::new()
         });
-        Self { ports, order: order.into_iter().map(NodeIndex::index).collect(), problems, links }
+        Self { ports, order: order.into_iter().map(NodeIndex::index).collect(), stated, problems, links }
+    }
+
+    /// The links, without their names.
+    pub(super) fn bare(&self) -> DiGraph<(), ()> {
+        self.links.map(|_, _| (), |_, _| ())
     }
 
     /// The names of a stage and of all that name it, directly or not.

@@ -83,7 +83,7 @@ impl Section {
         let is_instances =
             |name: &&String| fine && source.layer_type(name).is_ok_and(|it| it.is::<Instances>());
         let outputs = SectionOutputs {
-            ground: roles.claimed(Role::Ground).map(str::to_owned),
+            ground: roles.certain(Role::Ground).map(str::to_owned),
             water: roles.output(Role::Water),
             instances: plan.outputs.iter().filter(is_instances).cloned().collect(),
             // A stored world has nothing beyond its box.

@@ -13,7 +13,7 @@ impl ViewOutputs {
     pub(crate) fn new(source: &dyn Source, plan: &Plan) -> Self {
         let roles = source.roles_in(plan);
         Self {
-            ground: roles.output(Role::Relief),
+            ground: roles.relief(),
             water: roles.water_over_relief().map(str::to_owned),
             colours: roles.colours().map(str::to_owned),
             textured: roles.has(Role::Textures),

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use ecotone_core::math::{floor, smoothstep};
-use ecotone_core::{Asset, Colour, Error, Job, Legend, Mix, Result, Setup, Sides, Stage, Weights, settings};
+use ecotone_core::{
+    Asset, Colour, Error, Job, Legend, Mix, Result, Role, Setup, Sides, Stage, Weights, settings,
+};
 use ecotone_images::{Colours, Tile};
 use ecotone_sampling::Warp;
 
@@ -34,6 +36,7 @@ impl Stage for Painted {
     type Section = ();
 
     const VERSION: Option<u32> = Some(2);
+    const ROLES: &'static [Option<Role>] = &[Some(Role::Biomes)];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Weights>> {
         let (legend, world) = (setup.biomes(), setup.world());

@@ -2,7 +2,7 @@
 
 use ecotone_core::math::{libm, smoothstep};
 use ecotone_core::{
-    Colour, Entry, Error, Field, Input, Job, Legend, Mix, Raster, Reach, Result, Setup, Stage, Weights,
+    Colour, Entry, Error, Field, Input, Job, Legend, Mix, Raster, Reach, Result, Role, Setup, Stage, Weights,
     settings,
 };
 use ecotone_placement::{Habitats, Need};
@@ -27,6 +27,7 @@ pub(crate) struct Textures {
     /// With this, each biome's section adds textures of its own.
     biomes: Option<Input<Weights>>,
     /// The water's depth, for textures that have the need `Water`.
+    #[setting(default_to = [Water])]
     water: Option<Input<Field>>,
     /// Textures that are laid over the others, in order and at full detail, such as roads.
     #[setting(default = [])]
@@ -89,6 +90,7 @@ impl Stage for Textures {
     type Section = Vec<Texture>;
 
     const VERSION: Option<u32> = Some(1);
+    const ROLES: &'static [Option<Role>] = &[Some(Role::Textures)];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Weights>> {
         let (world, biomes) =

@@ -8,17 +8,19 @@
 //! 1. `Cover` (`cover`) says how much rock must stay whole under rivers, roads and places.
 //! 2. `Tunnels` (`tunnels`) lays out paths: `maze` says which junctions are joined, and `digger` fits each way to
 //!    the ground.
-//! 3. `Caves` (`caves`) makes the volume. `columns` holds what is the same at every height, `natural` blends each
+//! 3. `Caves` (`caves`, `carver`) makes the volume. `columns` holds what is the same at every height, `natural` blends each
 //!    biome's `forms` on a coarse grid, and `bore` opens the tunnels. `slices` combines those a level at a time, and
-//!    takes materials from `rock` and `strata`. All draw on the fields in `noises`.
+//!    takes materials from `rock` and `strata`. All draw on the fields in `noises`. `loose` finds what would float.
 //! 4. `CaveScatter` (`scatter`) places things on the floors and ceilings that `surfaces` finds.
 
 mod bore;
+mod carver;
 mod caves;
 mod columns;
 mod cover;
 mod digger;
 mod forms;
+mod loose;
 mod maze;
 mod natural;
 mod noises;

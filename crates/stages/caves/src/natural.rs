@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use ecotone_core::{Context, Field, Grid, Key, Legend, Levels, Mix, Result, Stack, Weights};
+use ecotone_core::{Field, Grid, Key, Legend, Levels, Mix, Result, Simd, Stack, Weights};
 
 use crate::forms::{SOLID, Site};
 use crate::noises::RockNoise;
@@ -29,16 +29,16 @@ pub(crate) struct NaturalCaves<'a> {
 }
 
 impl NaturalCaves<'_> {
-    /// The openings at some levels of the run's grid. `progress` is told the share that is done at each biome.
+    /// The openings at some levels of a grid. `progress` is told the share that is done at each biome.
     pub(crate) fn openings(
         &self,
-        context: &Context<'_>,
+        fine_grid: Grid,
         fine_levels: Levels,
+        simd: Simd,
         progress: impl Fn(f32) -> Result<()>,
     ) -> Result<Stack<Field>> {
-        let simd = context.simd();
         let step = self.resolution.max(fine_levels.step);
-        let grid = context.grid().undersampled(step);
+        let grid = fine_grid.undersampled(step);
         let levels = fine_levels.undersampled(step);
         let lumps = self.noise.lumps(grid, levels, simd);
         let site = Site { grid, levels, simd, wrap: self.noise.wrap, lumps: &lumps };
@@ -59,7 +59,7 @@ impl NaturalCaves<'_> {
             let slice = &widest[level * grid.len()..][..grid.len()];
             Field::new(grid, slice.iter().map(|opening| opening.min(max_opening).max(SOLID)).collect())
         });
-        Ok(coarse.resample(context.grid(), fine_levels, simd))
+        Ok(coarse.resample(fine_grid, fine_levels, simd))
     }
 
     /// The biomes at each coarse sample.

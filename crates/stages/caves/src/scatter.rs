@@ -10,8 +10,8 @@ use ecotone_core::{
     Placing, Range, Reach, Result, Setup, Stack, Stage, Verdict, Volume, Weights, WorldInfo, settings,
 };
 use ecotone_placement::{
-    LegendBuilder, Metric, biome_sections, foreign_verdict, hear_chance, hear_weight, instance_id, thin,
-    warn_of_no_items, wrong_slope,
+    LegendBuilder, Metric, biome_sections, check_kind_name, foreign_verdict, hear_chance, hear_weight,
+    instance_id, thin, warn_of_no_items, wrong_slope,
 };
 use ecotone_sampling::Noise;
 
@@ -135,7 +135,11 @@ impl Stage for CaveScatter {
         }
 
         let mut kinds = LegendBuilder::default();
-        for (_, item) in &items {
+        for (biome, item) in &items {
+            check_kind_name(&item.kind).map_err(|error| match biome {
+                Some(biome) => error.at("items").in_biome(&biomes[usize::from(*biome)].name),
+                None => error.at("items"),
+            })?;
             let mut entry = Entry::new(&item.kind, item.colour);
             entry.width = item.width;
             entry.look = item.look;

@@ -1,10 +1,11 @@
 //! The `Tunnels` stage.
 
 use ecotone_core::{
-    Colour, Context, Entry, Field, Input, Job, Legend, Path, Paths, Range, Reach, Rect, Result, Setup, Stage,
-    Vertex, settings,
+    Colour, Context, Entry, Field, Input, Instances, Job, Legend, Path, Paths, Range, Reach, Rect, Result,
+    Role, Setup, Stage, Vertex, settings,
 };
 
+use crate::cover::Cover;
 use crate::digger::{Digger, Dimensions};
 use crate::maze::{Junction, Layout, Maze, Way};
 
@@ -36,6 +37,12 @@ pub(crate) struct Tunnels {
     ground: Input<Field>,
     /// The metres of rock to leave whole, from the ground down, such as `Cover` gives.
     cover: Option<Input<Field>>,
+    /// The rivers, lakes and roads that keep the default `Cover` under them.
+    #[setting(default = [], default_to = [Rivers, Roads], unless = "cover")]
+    paths: Vec<Input<Paths>>,
+    /// The places that do.
+    #[setting(default = [], default_to = [Places], unless = "cover")]
+    places: Vec<Input<Instances>>,
     /// The metres between junctions.
     #[setting(default = 90, min = 20, max = 1000)]
     spacing: f64,
@@ -64,6 +71,7 @@ impl Stage for Tunnels {
     type Section = ();
 
     const VERSION: Option<u32> = Some(1);
+    const ROLES: &'static [Option<Role>] = &[None];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Paths>> {
         let Self { spacing, storeys, depth, gap, width, loops, entrances, .. } = self;
@@ -75,12 +83,16 @@ impl Stage for Tunnels {
             .at_step(world.fit(GROUND_STEP).max(world.step));
         let ground = setup.read(&self.ground, reach);
         let cover = self.cover.as_ref().map(|cover| setup.read(cover, reach));
+        let covering = Cover::usual(&self.paths, &self.places).map(|cover| cover.declare(setup, reach));
 
         let legend = Legend::new(KINDS.map(|name| Entry::new(name, Colour([0x5a, 0x46, 0x3c]))).into())?;
         let kinds = legend.clone();
         let job = Job::area(move |context| {
-            let cover = cover.map(|cover| context.get(cover));
-            let digger = Digger { maze: &maze, dimensions, ground: context.get(ground), cover };
+            let ground = context.get(ground);
+            let given = cover.map(|cover| context.get(cover).clone());
+            let usual = covering.as_ref().map(|covering| covering.over(context, ground.grid()));
+            let cover = given.into_iter().chain(usual).reduce(|a, b| a.zip(&b, f32::max));
+            let digger = Digger { maze: &maze, dimensions, ground, cover: cover.as_ref() };
             Ok(Paths::new(kinds.clone(), paths(&digger, context)?))
         });
         Ok(job.with_legend(legend))

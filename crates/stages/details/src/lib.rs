@@ -1,8 +1,8 @@
 //! The `Details` stage.
 
 use ecotone_core::{
-    Colour, Error, Field, Input, Instances, Job, Look, Range, Result, Setup, Stage, Weights, register_stage,
-    settings,
+    Colour, Error, Field, Input, Instances, Job, Look, Range, Result, Role, Setup, Stage, Weights,
+    register_stage, settings,
 };
 use ecotone_placement::{ClearOf, Habit, Item, Mask, Member, Placer, Spacing, Terrain};
 
@@ -27,7 +27,7 @@ pub(crate) struct Details {
     /// Instances to keep clear of, by collision radius.
     #[setting(default = [])]
     avoid: Vec<Input<Instances>>,
-    /// The water and the roads to keep clear of.
+    /// The water, the holes and the roads to keep clear of. Without this, the world's.
     #[setting(default = ())]
     clear_of: ClearOf,
 }
@@ -53,6 +53,7 @@ impl Stage for Details {
     type Section = DetailsSection;
 
     const VERSION: Option<u32> = Some(1);
+    const ROLES: &'static [Option<Role>] = &[Some(Role::Undergrowth)];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
         let terrain = Terrain::new(&self.ground, &self.avoid, &self.clear_of)

@@ -1,7 +1,7 @@
 //! Stages that read a field around each spot.
 
 use ecotone_core::math::libm;
-use ecotone_core::{Field, Input, Job, Param, Paths, Reach, Result, Setup, Stage, settings};
+use ecotone_core::{Field, Input, Job, Param, Paths, Reach, Result, Role, Setup, Stage, settings};
 use ecotone_sampling::{beside, blur};
 
 /// The steepness of a height field, in degrees.
@@ -16,6 +16,7 @@ impl Stage for Slope {
     type Section = ();
 
     const VERSION: Option<u32> = Some(1);
+    const ROLES: &'static [Option<Role>] = &[None];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
         let input = setup.read(&self.input, Reach::samples(1));
@@ -119,6 +120,7 @@ impl Stage for Distance {
     type Section = ();
 
     const VERSION: Option<u32> = Some(1);
+    const ROLES: &'static [Option<Role>] = &[None];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
         let step = setup.world().fit(f64::from(self.reach) / 16.0);

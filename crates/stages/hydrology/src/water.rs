@@ -1,7 +1,7 @@
 //! The `Water` stage.
 
 use ecotone_core::math::{lerp, smoothstep};
-use ecotone_core::{Field, Input, Job, Paths, Reach, Result, Setup, Stage, settings};
+use ecotone_core::{Field, Input, Job, Paths, Reach, Result, Role, Setup, Stage, settings};
 use ecotone_sampling::{Beside, Noise, beside};
 
 /// The ground stands this many metres above the water that it holds in.
@@ -15,8 +15,8 @@ const LIP: f32 = 0.12;
 pub(crate) struct Water {
     /// The heights.
     ground: Input<Field>,
-    /// The rivers and the lakes, such as `["rivers", "rivers.lakes"]`.
-    #[setting(default = [])]
+    /// The rivers and the lakes.
+    #[setting(default = [], default_to = [Rivers], confers = Rivers)]
     waters: Vec<Input<Paths>>,
     /// How far from the water the ground may change, in metres.
     #[setting(default = 14, min = 1, max = 100)]
@@ -29,6 +29,7 @@ impl Stage for Water {
 
     const VERSION: Option<u32> = Some(1);
     const OUTPUTS: &'static [&'static str] = &["height", "depth"];
+    const ROLES: &'static [Option<Role>] = &[Some(Role::Ground), Some(Role::Water)];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
         let ground = setup.read(&self.ground, Reach::NONE);

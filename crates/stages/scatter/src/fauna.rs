@@ -11,8 +11,8 @@ use ecotone_core::{
     Reach, Rect, Result, Setup, Stage, Verdict, WorldInfo, settings,
 };
 use ecotone_placement::{
-    ClearOf, Clearance, Clearances, Habitats, LegendBuilder, Metric, NEEDS_WATER, degrees, hear_chance, thin,
-    wrong_slope,
+    ClearOf, Clearance, Clearances, Habitats, LegendBuilder, Metric, NEEDS_WATER, Need, degrees, hear_chance,
+    thin, wrong_slope,
 };
 use ecotone_sampling::Sampler;
 
@@ -35,7 +35,7 @@ pub(crate) struct Fauna {
     /// Instances to keep clear of, by collision radius.
     #[setting(default = [])]
     avoid: Vec<Input<Instances>>,
-    /// The water and the roads to keep clear of.
+    /// The water, the holes and the roads to keep clear of. Without this, the world's.
     #[setting(default = ())]
     clear_of: ClearOf,
 }
@@ -44,7 +44,7 @@ impl Stage for Fauna {
     type Output = Instances;
     type Section = ();
 
-    const VERSION: Option<u32> = Some(1);
+    const VERSION: Option<u32> = Some(2);
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
         let mut kinds = LegendBuilder::default();
@@ -223,7 +223,9 @@ impl Footing<'_> {
         let (z, [east, north]) = self.ground.surface_at(at);
 
         let swims = herd.swims();
-        let is_wet = z < self.sea || self.clearance.is_flooded(at, z);
+        // One that only states a height under the sea may be in it or out.
+        let is_at_sea = z < self.sea && (swims || !Need::allow_sea(&herd.needs, self.sea));
+        let is_wet = is_at_sea || self.clearance.is_flooded(at, z);
         judge.require(swims == is_wet, || if swims { NEEDS_WATER } else { "it is in water" }.to_owned())?;
 
         let max_slope = herd.slope.min(MAX_SLOPE);

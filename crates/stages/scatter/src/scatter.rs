@@ -23,7 +23,7 @@ pub(crate) struct Scatter {
     /// Instances to keep clear of, by collision radius.
     #[setting(default = [])]
     avoid: Vec<Input<Instances>>,
-    /// The water and the roads to keep clear of.
+    /// The water, the holes and the roads to keep clear of. Without this, the world's.
     #[setting(default = ())]
     clear_of: ClearOf,
 }

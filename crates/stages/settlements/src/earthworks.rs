@@ -2,7 +2,7 @@
 
 use ecotone_core::math::{length, lerp, smoothstep};
 use ecotone_core::{
-    Field, Grid, Input, Instance, Instances, Job, Paths, Reach, Result, Setup, Stage, settings,
+    Field, Grid, Input, Instance, Instances, Job, Paths, Reach, Result, Role, Setup, Stage, settings,
 };
 use ecotone_sampling::{Beside, Noise, beside};
 
@@ -31,11 +31,11 @@ pub(crate) struct Earthworks {
     /// The heights.
     ground: Input<Field>,
     /// The roads.
-    #[setting(default = [])]
+    #[setting(default = [], default_to = [Roads], confers = Roads)]
     roads: Vec<Input<Paths>>,
     /// The places. The ground is level, at an instance's own height, within its collision radius.
     /// A road that passes close by may cut into the outer fifth of that.
-    #[setting(default = [])]
+    #[setting(default = [], default_to = [Places])]
     places: Vec<Input<Instances>>,
     /// How far from a road's edge the ground may change, in metres.
     #[setting(default = 12, min = 1, max = 60)]
@@ -51,6 +51,7 @@ impl Stage for Earthworks {
 
     const VERSION: Option<u32> = Some(1);
     const OUTPUTS: &'static [&'static str] = &["height", "roads", "places"];
+    const ROLES: &'static [Option<Role>] = &[Some(Role::Ground), None, None];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
         let Self { slopes, skirt, .. } = self;

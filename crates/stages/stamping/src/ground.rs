@@ -6,8 +6,8 @@
 
 use ecotone_core::math::smoothstep;
 use ecotone_core::{
-    Context, Error, Field, Grid, Handle, Input, Job, Mix, Raster, Reach, Result, Setup, Simd, Stage, Weights,
-    settings,
+    Context, Error, Field, Grid, Handle, Input, Job, Mix, Raster, Reach, Result, Role, Setup, Simd, Stage,
+    Weights, settings,
 };
 use ecotone_sampling::{Noise, blur};
 
@@ -63,6 +63,7 @@ impl Stage for Stamps {
 
     const VERSION: Option<u32> = Some(1);
     const OUTPUTS: &'static [&'static str] = &["height", "biomes"];
+    const ROLES: &'static [Option<Role>] = &[Some(Role::Ground), Some(Role::Biomes)];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
         let legend = setup.legend(&self.biomes);

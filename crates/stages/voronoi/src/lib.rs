@@ -2,10 +2,15 @@
 
 use ecotone_core::math::smoothstep;
 use ecotone_core::{
-    Cells, Grid, Input, Job, Mix, Raster, Reach, Rect, Result, Setup, Site, Sites, Stage, Weights,
-    register_stage, settings,
+    Cells, Error, Grid, Input, Job, Mix, Raster, Reach, Rect, Result, Role, Setup, Site, Sites, Stage,
+    Weights, register_stage, settings,
 };
 use ecotone_sampling::{Extent, Nearby, Warp, cells};
+
+/// The coarsest `resolution`, in the sites' largest size. Every site between the samples is made, though none shows.
+const MAX_SITES_BETWEEN_SAMPLES: f64 = 16.0;
+/// One of this many steps is allowed whatever that size.
+const MIN_COARSEST: f64 = 64.0;
 
 /// Gives each spot to the biome of its nearest site, along warped borders.
 ///
@@ -34,10 +39,18 @@ impl Stage for Voronoi {
 
     const VERSION: Option<u32> = Some(1);
     const OUTPUTS: &'static [&'static str] = &["biomes", "cells"];
+    const ROLES: &'static [Option<Role>] = &[Some(Role::Biomes), None];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
         let legend = setup.legend(&self.sites);
         let world = setup.world();
+        let coarsest = (MAX_SITES_BETWEEN_SAMPLES * Extent::spacing(&legend)).max(world.step * MIN_COARSEST);
+        if self.resolution > coarsest {
+            return Err(Error::new(format!(
+                "it would pass over most of the sites; use {coarsest} m or less"
+            ))
+            .at("resolution"));
+        }
         let (sites, extent) = Extent::read(
             setup,
             &self.sites,

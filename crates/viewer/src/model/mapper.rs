@@ -3,7 +3,7 @@
 //! Each pass is one picture of the whole view, so light and names have no seams. What it is drawn from is cached in
 //! chunks, so a pan or a change makes only what is new.
 
-use ecotone::{Error, Field, Grid, Instances, Look, Plan, Rect, Request, Result, Role, Source, Stack};
+use ecotone::{Error, Field, Grid, Instances, Look, Plan, Rect, Request, Result, Source, Stack};
 use ecotone_core::math::libm;
 use ecotone_render::{Canvas, Cut, Map, Seasonal, Section, preview_plan};
 
@@ -83,7 +83,7 @@ pub fn mapper(wake: Wake) -> Worker<Option<MapRequest>, MapPass> {
     let mut last: (Option<u128>, Option<[f32; 2]>) = (None, None);
     Worker::start(wake, move |request: Option<MapRequest>, context| {
         let Some(request) = request.filter(|request| !request.area.is_empty()) else { return Ok(()) };
-        let field = request.subject.clone().or(request.world.roles().output(Role::Relief));
+        let field = request.subject.clone().or(request.world.roles().relief());
         let field = field.and_then(|name| request.world.fingerprint_of(&name));
         last = (field, last.1.filter(|_| last.0 == field));
         MapRenderer { request: &request, context, span: &mut last.1 }.draw()

@@ -27,7 +27,7 @@ impl SceneryPlan {
         let (about, step) = (world.about(), world.about().step);
         let roles = world.roles();
         let ground = roles
-            .output(Role::Relief)
+            .relief()
             .ok_or_else(|| Error::Request("a view needs an output that is a field".to_owned()))?;
         let water = roles.water_over_relief().map(str::to_owned);
         let colours = roles.colours().map(str::to_owned);

@@ -6,9 +6,9 @@ use ecotone::{Role, Source, StageInfo, World};
 pub(super) fn sketch(world: &World) -> Option<Vec<String>> {
     let stages: Vec<StageInfo> = world.stages().collect();
     let roles = world.roles();
-    [Role::Relief, Role::Biomes]
+    [roles.relief(), roles.output(Role::Biomes)]
         .into_iter()
-        .map(|role| before_regions(world, &stages, roles.get(role)?))
+        .map(|output| before_regions(world, &stages, &output?))
         .collect()
 }
 

@@ -243,7 +243,7 @@ fn what_an_engine_cannot_take_is_said() {
         ("unreal --tile 9000", 1, "126 to 8128"),
         ("godot --tile 64 --area 0,0,2000,9", 1, "31 x 31 regions"),
         ("godot --step 128", 1, "0.25 to 100"),
-        ("unity --only details", 1, "needs a field"),
+        ("unity --only details", 1, "needs a ground"),
         ("gltf --tolerance -1", 1, "from 0"),
         ("gltf --step 0.01", 1, "16384"),
         ("unreal --area 0.2,0.2,0.4,0.4", 1, "no sample"),

@@ -3,8 +3,8 @@
 mod scan;
 
 use ecotone_core::math::libm;
-use ecotone_core::{BiomeInstances, Instances, Legend, Look, Stack, Weights, nearest_name};
-use ecotone_engine::{Error, Request, Result, Source};
+use ecotone_core::{BiomeInstances, Instances, Legend, Stack, Weights, nearest_name};
+use ecotone_engine::{Error, Request, Result, Role, Source};
 use scan::Scan;
 
 use super::found::Found;
@@ -52,10 +52,10 @@ impl Search {
         let mut outputs = having(&|_, legend| legend.names().any(|known| known.to_lowercase() == name));
         let is_class = !outputs.is_empty();
         if !is_class {
-            let is_place =
-                |legend: &Legend| !self.only.is_empty() || legend.iter().any(|it| it.look == Look::Label);
-            outputs = having(&|output, legend| {
-                has_names(source, output) || is::<Instances>(source, output) && is_place(legend)
+            let roles = source.roles();
+            let is_place = |output: &str| !self.only.is_empty() || roles.of(output) == Some(Role::Places);
+            outputs = having(&|output, _| {
+                has_names(source, output) || is::<Instances>(source, output) && is_place(output)
             });
         }
         let (things, rasters): (Vec<String>, Vec<String>) =

@@ -2,7 +2,8 @@
 
 use ecotone_core::math::smoothstep;
 use ecotone_core::{
-    Error, Field, Handle, Input, Job, Legend, Mix, Raster, Reach, Result, Setup, Stage, Weights, settings,
+    Error, Field, Handle, Input, Job, Legend, Mix, Raster, Reach, Result, Role, Setup, Stage, Weights,
+    settings,
 };
 
 /// The values between bands, in rising order, and how widely two bands mix at each.
@@ -84,6 +85,7 @@ impl Stage for Bands {
     type Section = ();
 
     const VERSION: Option<u32> = Some(1);
+    const ROLES: &'static [Option<Role>] = &[Some(Role::Biomes)];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Weights>> {
         let values: Vec<f32> = self.bands.iter().map_while(|band| band.below).collect();
@@ -174,6 +176,7 @@ impl Stage for Whittaker {
     type Section = ();
 
     const VERSION: Option<u32> = Some(1);
+    const ROLES: &'static [Option<Role>] = &[Some(Role::Biomes)];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Weights>> {
         let (columns, rows) = (self.heat.len() + 1, self.wet.len() + 1);

@@ -1,7 +1,7 @@
 //! The `Moisture` stage.
 
 use ecotone_core::math::smoothstep;
-use ecotone_core::{Field, Grid, Input, Job, Param, Reach, Result, Setup, Stage, settings};
+use ecotone_core::{Field, Grid, Input, Job, Param, Reach, Result, Role, Setup, Stage, settings};
 
 use crate::climate::wind::Upwind;
 
@@ -41,6 +41,7 @@ impl Stage for Moisture {
 
     const VERSION: Option<u32> = Some(1);
     const OUTPUTS: &'static [&'static str] = &["moisture", "distance"];
+    const ROLES: &'static [Option<Role>] = &[None, None];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
         let upwind = Upwind::new(setup, &self.ground, self.from, self.reach);

@@ -1,6 +1,6 @@
 //! The `Profiles` stage.
 
-use ecotone_core::{Field, Grid, Input, Job, Param, Reach, Result, Setup, Stage, Weights, settings};
+use ecotone_core::{Field, Grid, Input, Job, Param, Reach, Result, Role, Setup, Stage, Weights, settings};
 use ecotone_sampling::{Fractal, Noise, blur};
 
 /// Gives each biome hills of its own, and fades from one biome's to the next without a cliff.
@@ -44,6 +44,7 @@ impl Stage for Profiles {
     type Section = Profile;
 
     const VERSION: Option<u32> = Some(1);
+    const ROLES: &'static [Option<Role>] = &[Some(Role::Ground)];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
         let (legend, world) = (setup.legend(&self.biomes), setup.world());

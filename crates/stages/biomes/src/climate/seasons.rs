@@ -1,6 +1,8 @@
 //! The `Seasons` stage.
 
-use ecotone_core::{Calendar, Job, Result, Setup, Stage, settings};
+use std::collections::BTreeMap;
+
+use ecotone_core::{Calendar, Error, Job, Result, Setup, Stage, settings};
 
 /// Gives each biome a calendar: when its leaves come, turn and fall, where snow lies, and when its flowers show.
 ///
@@ -25,7 +27,16 @@ impl Stage for Seasons {
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
         let biomes = setup.biomes();
         let own = biomes.names().zip(setup.sections::<Self>(&biomes)?);
-        let own = own.filter_map(|(name, calendar)| Some((name.to_owned(), calendar?))).collect();
+        let own: BTreeMap<String, Calendar> =
+            own.filter_map(|(name, calendar)| Some((name.to_owned(), calendar?))).collect();
+        for (biome, flower) in
+            own.iter().flat_map(|(biome, calendar)| calendar.flowers().map(move |it| (biome, it)))
+        {
+            setup.mention_kind(flower, Error::new("").at(format!("flowers.{flower}")).in_biome(biome));
+        }
+        for flower in self.usual.flowers() {
+            setup.mention_kind(flower, Error::new("").at(format!("usual.flowers.{flower}")));
+        }
         let seasons = ecotone_core::Seasons::new(own, self.usual, self.spread);
         Ok(Job::area(move |_| Ok(seasons.clone())))
     }

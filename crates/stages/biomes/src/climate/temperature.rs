@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use ecotone_core::math::{lerp, libm};
-use ecotone_core::{Error, Field, Input, Job, Param, Reach, Result, Setup, Stage, settings};
+use ecotone_core::{Error, Field, Input, Job, Param, Reach, Result, Role, Setup, Stage, settings};
 
 /// Temperature in degrees Celsius, from latitude and height.
 ///
@@ -33,6 +33,7 @@ impl Stage for Temperature {
     type Section = ();
 
     const VERSION: Option<u32> = Some(1);
+    const ROLES: &'static [Option<Role>] = &[None];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
         let world = setup.world();

@@ -1,7 +1,7 @@
 //! The `Wind` stage, and the look upwind that rain shadows share.
 
 use ecotone_core::math::libm;
-use ecotone_core::{Context, Field, Grid, Handle, Input, Job, Reach, Result, Setup, Stage, settings};
+use ecotone_core::{Context, Field, Grid, Handle, Input, Job, Reach, Result, Role, Setup, Stage, settings};
 
 /// Samples of the ground along each line upwind.
 const STEPS: usize = 16;
@@ -71,6 +71,7 @@ impl Stage for Wind {
     type Section = ();
 
     const VERSION: Option<u32> = Some(1);
+    const ROLES: &'static [Option<Role>] = &[None];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
         let (upwind, rise) =

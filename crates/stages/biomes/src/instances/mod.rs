@@ -2,12 +2,14 @@
 //!
 //! The sites' Voronoi neighbours give the instances, by [`grouping`]. Each sample then takes the instance of the
 //! nearest site of its own biome. That search is slow, so the samples of one small square share it. It starts from a
-//! warped position, so that two instances of one biome meet along an irregular line.
+//! warped position, so that two instances of one biome meet along an irregular line. [`borders`] finds which meet.
 
+mod borders;
 mod grouping;
 
 use std::collections::BTreeMap;
 
+use borders::{Pairs, Survey};
 use ecotone_core::math::floor;
 use ecotone_core::{
     BiomeInstance, Border, Context, Error, Grid, Handle, Input, Job, Legend, Raster, Reach, Result, Setup,
@@ -49,6 +51,7 @@ struct Labeller {
     sites: Handle<Sites>,
     extent: Extent,
     biomes: Handle<Weights>,
+    survey: Option<Survey>,
     /// For each biome of the weights, its number among the sites'.
     classes: Vec<Option<u16>>,
     warp: Warp,
@@ -63,7 +66,7 @@ impl Stage for BiomeInstances {
     type Output = ecotone_core::BiomeInstances;
     type Section = Character;
 
-    const VERSION: Option<u32> = Some(1);
+    const VERSION: Option<u32> = Some(2);
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
         let legend = setup.legend(&self.sites);
@@ -71,8 +74,19 @@ impl Stage for BiomeInstances {
         let spacing = Extent::spacing(&legend);
         let radius = Extent::radius_for(&legend);
         let largest = self.checked_extent(spacing, setup).map_err(|error| error.at("extent"))?;
-        // A spot's site, that site's instance, a neighbour, its instance, and the proof that this one ends.
-        let reach = Reach::metres(spacing + radius + 2.0 * largest + 4.0 * radius);
+        // A spot's site, that site's instance, the edge of that, the site beyond it, its instance, and the proof that it ends.
+        let stray = radius + spacing / 2.0;
+        let reach = Reach::metres(3.0 * stray + 2.0 * largest + 2.0 * radius + spacing);
+        let widest = self
+            .extent
+            .or(world.bounds.map(|bounds| bounds.width().max(bounds.height())))
+            .unwrap_or_default();
+        let survey = Survey::new(setup, &self.biomes, spacing, widest, stray);
+        if survey.is_none() {
+            setup.warn(Error::new(
+                "instances may be too wide to survey, so some will not list a neighbour; give an `extent`",
+            ));
+        }
         let (sites, extent) = Extent::read(setup, &self.sites, reach);
         let mut identities = Vec::new();
         for (name, character) in legend.names().zip(setup.sections::<Self>(&legend)?) {
@@ -87,6 +101,7 @@ impl Stage for BiomeInstances {
             classes: setup.legend(&self.biomes).names().map(|name| legend.find(name)).collect(),
             warp: Warp::new(setup.seed(), spacing, spacing as f32 / 2.0, world.wrap),
             square: world.fit(spacing / SQUARES_PER_SPACING),
+            survey,
             legend,
             identities,
             sites,
@@ -145,7 +160,7 @@ impl Labeller {
         let grid = context.grid();
         let sites = context.get(self.sites);
         let mixes = context.get(self.biomes).mixes();
-        let (owners, instances) = self.instances(sites)?;
+        let (owners, instances, mut touching) = self.instances(sites)?;
         let by_biome = index_by_biome(sites, &owners)?;
 
         let squares = Grid::cover(grid.area(), self.square.max(grid.step)).grow(1);
@@ -174,8 +189,20 @@ impl Labeller {
             }
         }
 
-        let used =
-            instances.into_iter().zip(is_used).filter_map(|(instance, is_used)| is_used.then_some(instance));
+        if let Some(survey) = &self.survey {
+            let own = sites.iter().zip(&owners).filter(|(_, owner)| is_used[**owner]).map(|(site, _)| site);
+            touching.extend(survey.touching(context, own, &self.warp, |class, point| {
+                self.nearest_instance(&by_biome, class, point)
+            })?);
+        }
+        let used = (0..instances.len()).filter(|number| is_used[*number]).map(|number| {
+            let others = touching.range([number, 0]..[number + 1, 0]).map(|[_, other]| &instances[*other]);
+            let mut instance = instances[number].clone();
+            let by_id: BTreeMap<u64, _> =
+                others.filter(|it| it.id != instance.id).map(|it| (it.id, it)).collect();
+            instance.borders = by_id.into_values().map(Border::from).collect();
+            instance
+        });
         Ok(ecotone_core::BiomeInstances::new(self.legend.clone(), Raster::new(grid, ids), used))
     }
 
@@ -190,26 +217,21 @@ impl Labeller {
         sites.nearest(point, self.radius).map(|(site, _)| site.id as usize)
     }
 
-    /// Each site's instance, by its number, and the instances.
-    fn instances(&self, sites: &[Site]) -> Result<(Vec<usize>, Vec<BiomeInstance>)> {
+    /// Each site's instance, by its number; the instances; and the pairs of those whose sites are neighbours.
+    fn instances(&self, sites: &[Site]) -> Result<(Vec<usize>, Vec<BiomeInstance>, Pairs)> {
         let neighbours = neighbours(&cells(sites, self.extent)?);
         let groups = groups(sites, &neighbours, self.splitter.as_ref());
         let mut owners = vec![0; sites.len()];
         for (number, group) in groups.iter().enumerate() {
             group.iter().for_each(|site| owners[*site] = number);
         }
-        let mut instances: Vec<BiomeInstance> =
-            groups.iter().map(|group| self.instance(sites, group)).collect();
-        for (number, group) in groups.iter().enumerate() {
-            let others =
-                group.iter().flat_map(|site| &neighbours[*site]).map(|other| &instances[owners[*other]]);
-            let by_id: BTreeMap<u64, &BiomeInstance> = others
-                .filter(|other| other.id != instances[number].id)
-                .map(|other| (other.id, other))
-                .collect();
-            instances[number].borders = by_id.into_values().map(Border::from).collect();
-        }
-        Ok((owners, instances))
+        let instances = groups.iter().map(|group| self.instance(sites, group)).collect();
+        let pairs = neighbours
+            .iter()
+            .zip(&owners)
+            .flat_map(|(others, owner)| others.iter().map(|other| [*owner, owners[*other]]));
+        let touching = pairs.filter(|[a, b]| a != b).collect();
+        Ok((owners, instances, touching))
     }
 
     /// The instance that a group of sites forms, without its borders. It takes the lowest id among them.

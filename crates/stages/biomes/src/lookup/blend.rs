@@ -1,6 +1,6 @@
 //! The `PointBlend` stage.
 
-use ecotone_core::{Input, Job, Mix, Reach, Result, Setup, Sites, Stage, Weights, settings};
+use ecotone_core::{Input, Job, Mix, Reach, Result, Role, Setup, Sites, Stage, Weights, settings};
 use ecotone_sampling::{Extent, Nearby, Warp};
 
 /// Biome weights from all the points in range, the nearer ones counting more, in 256ths.
@@ -29,6 +29,7 @@ impl Stage for PointBlend {
     type Section = ();
 
     const VERSION: Option<u32> = Some(1);
+    const ROLES: &'static [Option<Role>] = &[Some(Role::Biomes)];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Weights>> {
         let (legend, world) = (setup.legend(&self.sites), setup.world());

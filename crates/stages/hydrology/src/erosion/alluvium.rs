@@ -61,6 +61,8 @@ const BLUFF_SLOPE: f32 = 0.42;
 const BLUFF_FOOT: f32 = 14.0;
 /// How far a bluff may reach beyond twice the floor's half width.
 const BLUFF_REACH: f32 = 60.0;
+/// The radius over which floors and fans are spread where they may move the ground only so far.
+const SPREAD_RADIUS: f64 = 90.0;
 /// The most sediment that covers a planed floor.
 const MAX_VENEER: f32 = 1.0;
 /// Planed ground this steep is bare.
@@ -90,16 +92,22 @@ const SILT_SLOPE: f32 = 0.003;
 /// How fast that slope eases, for each metre that the silt stands over the brim.
 const SILT_EASING: f32 = 12.0;
 
+/// The radius over which a hollow's depth is averaged, and the times that mean which counts as its depth beside a shore.
+const HOLLOW_RADIUS: f64 = 120.0;
+const SHORE_THINNING: f32 = 6.0;
+
 /// Keeps a division finite at the rim of a floor or a fan.
 const MIN_TO_RIM: f32 = 0.01;
 /// The stream cells that are worked between two checks for cancellation.
 const CELLS_PER_CHECK: usize = 1024;
 
-/// Planes and buries the valley bottoms, given the metres `cut` from each cell. Returns the sediment's depth.
+/// Planes and buries the valley bottoms, given the metres `cut` from each cell, and moves the ground by about `most`
+/// metres at most. Returns the sediment's depth.
 pub(crate) fn deposit(
     terrain: &mut Terrain,
     cut: &Field,
     deposition: f32,
+    most: Option<f32>,
     progress: Progress<'_>,
 ) -> Result<Field> {
     if deposition == 0.0 {
@@ -107,7 +115,8 @@ pub(crate) fn deposit(
     }
     let grid = terrain.grid;
     let before = terrain.field();
-    let streams = Streams::aggrade(terrain, cut, deposition);
+    let max_fill = most.map_or(MAX_FILL, |most| most.min(MAX_FILL));
+    let streams = Streams::aggrade(terrain, cut, deposition, max_fill);
 
     let edges = Noise::fbm(terrain.seed.key("floors"), EDGE_WAVELENGTH, 3);
     let edges = edges.field(grid, terrain.simd).into_vec();
@@ -117,17 +126,26 @@ pub(crate) fn deposit(
         || plane_floors(terrain, &streams, &edges, &check),
         || spread_fans(terrain, &streams, &edges, &check),
     );
-    let floors = Field::new(grid, floors?);
-    let buried = floors.zip(&Field::new(grid, fans?), f32::max);
+    let floors = limited(terrain, &before, Field::new(grid, floors?), most);
+    let buried =
+        limited(terrain, &floors, floors.zip(&Field::new(grid, fans?), f32::max), most.map(|_| max_fill));
     terrain.heights = round_edges(terrain, &before, &buried).into_vec();
 
     // Half is filled at a time, with the water routed afresh.
     for (round, done) in [(2, 0.5), (3, 0.75)] {
         progress.at(done)?;
-        fill_hollows(terrain, MAX_FILL * deposition / 2.0, round);
+        fill_hollows(terrain, max_fill * deposition / 2.0, most.is_some(), round);
     }
     progress.at(0.95)?;
     Ok(sediment_depth(terrain, &before, &floors))
+}
+
+/// `after`, or if there is a limit, `before` with no more of the change than that. A floor that cannot be cut down to its
+/// river would leave its bluff as a scarp, and a fan on a hillside would stand as a shelf, so the change is spread.
+fn limited(terrain: &Terrain, before: &Field, after: Field, most: Option<f32>) -> Field {
+    let Some(most) = most else { return after };
+    let change = after.zip(before, |after, before| (after - before).clamp(-most, most));
+    before.zip(&blur_whole(&change, SPREAD_RADIUS, terrain.simd), |before, change| before + change)
 }
 
 /// The streams after aggradation. All lists but `cells` have a value for each cell of the grid.
@@ -147,7 +165,7 @@ struct Streams {
 
 impl Streams {
     /// Raises each bed toward the graded slope above the next one downstream.
-    fn aggrade(terrain: &Terrain, cut: &Field, deposition: f32) -> Self {
+    fn aggrade(terrain: &Terrain, cut: &Field, deposition: f32, max_fill: f32) -> Self {
         let step = terrain.grid.step as f32;
         let drainage = terrain.drainage(1);
         let mut streams = Self {
@@ -163,7 +181,7 @@ impl Streams {
                 let base = streams.beds[receiver].max(terrain.sea);
                 let run = step * drainage.distance(cell, receiver);
                 // It has no more to drop than its catchment has lost, so on a plain it builds no bank.
-                let max_fill = deposition * (streams.load[cell] / streams.drained[cell]).min(MAX_FILL);
+                let max_fill = deposition * (streams.load[cell] / streams.drained[cell]).min(max_fill);
                 let rock = streams.beds[cell];
                 let bed = (base + streams.grade(cell) * run).clamp(rock, rock + max_fill);
 
@@ -343,7 +361,7 @@ fn round_edges(terrain: &Terrain, before: &Field, after: &Field) -> Field {
 }
 
 /// Fills hollows with ground that slopes gently to where they spill, `max_depth` metres deep at most.
-fn fill_hollows(terrain: &mut Terrain, max_depth: f32, round: u64) {
+fn fill_hollows(terrain: &mut Terrain, max_depth: f32, has_deep_hollows: bool, round: u64) {
     let drainage = terrain.drainage(round);
     let rise_per_cell = SILT_SLOPE * terrain.grid.step as f32;
     let mut filled = terrain.heights.clone();
@@ -360,7 +378,15 @@ fn fill_hollows(terrain: &mut Terrain, max_depth: f32, round: u64) {
     // Neighbours whose ways out differ in length would otherwise stand a step apart.
     let mean = blur_whole(&filled, BLUR_CELLS * terrain.grid.step, terrain.simd);
     let to_mean = mean.zip(&filled, |mean, own| mean - own);
-    let silt = depths.zip(&to_mean, |depth, to_mean| (depth + to_mean.clamp(-depth, depth)).min(max_depth));
+    let mut silt =
+        depths.zip(&to_mean, |depth, to_mean| (depth + to_mean.clamp(-depth, depth)).min(max_depth));
+    if has_deep_hollows {
+        // Filling the shallows of one would ring it with a terrace, so there the silt thins toward the shore.
+        let around = blur_whole(&depths, HOLLOW_RADIUS, terrain.simd);
+        let thinned =
+            depths.zip(&around, |depth, around| depth * max_depth / (SHORE_THINNING * around).max(max_depth));
+        silt = silt.zip(&thinned, f32::min);
+    }
     for (height, silt) in terrain.heights.iter_mut().zip(silt.into_vec()) {
         *height += silt;
     }

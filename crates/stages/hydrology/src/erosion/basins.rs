@@ -50,8 +50,8 @@ const BLUR_RADIUS: f64 = 45.0;
 /// No ground is lowered to less than this above the sea, where it would make a bay.
 const MIN_FLOOR: f32 = 0.5;
 
-/// Lowers some stretches of valley, `density` in each km² of land.
-pub(crate) fn scoop(terrain: &mut Terrain, density: f32, progress: Progress<'_>) -> Result<()> {
+/// Lowers some stretches of valley, `density` in each km² of land, by a share of their full depth.
+pub(crate) fn scoop(terrain: &mut Terrain, density: f32, share: f32, progress: Progress<'_>) -> Result<()> {
     let grid = terrain.grid;
     let key = terrain.seed.key("basins").at(grid.x0, grid.y0);
     let land_cells = terrain.heights.iter().filter(|height| **height >= terrain.sea).count();
@@ -85,7 +85,7 @@ pub(crate) fn scoop(terrain: &mut Terrain, density: f32, progress: Progress<'_>)
 
     let depths = blur_whole(&Field::new(grid, depths), BLUR_RADIUS, terrain.simd);
     for (height, depth) in terrain.heights.iter_mut().zip(depths.into_vec()) {
-        *height = (*height - depth).max(height.min(terrain.sea + MIN_FLOOR));
+        *height = (*height - share * depth).max(height.min(terrain.sea + MIN_FLOOR));
     }
     Ok(())
 }

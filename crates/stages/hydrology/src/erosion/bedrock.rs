@@ -4,7 +4,7 @@
 //! while its stream cuts it down at the rate `K A S²` (the stream-power law, for drained area `A`
 //! and slope `S`). Where the two balance, `depth = k A S²`: a large stream flattens its bed, and
 //! valleys are as deep as the land around them allows. That is solved exactly from the
-//! outlets upward (Braun and Willett, 2013), and then the water is routed again.
+//! outlets upward (Braun and Willett, 2013), as far as the [`Restraint`] allows, and then the water is routed again.
 //!
 //! It runs from a coarse grid to the finest, so trunk valleys settle cheaply and each doubling adds side valleys.
 
@@ -14,6 +14,7 @@ use ecotone_drainage::Drainage;
 use ecotone_sampling::{Fractal, Noise, Warp, blur_whole};
 use rayon::prelude::*;
 
+use crate::erosion::restraint::Restraint;
 use crate::erosion::terrain::Terrain;
 use crate::progress::Progress;
 
@@ -26,6 +27,11 @@ const HILLSLOPE: f32 = 900.0;
 /// The share of the way to the balance that one round goes. More would leave the marks of its leanings.
 const PACE: f32 = 0.45;
 
+/// Beside a valley that is cut as deep as it may be, the cut lessens by this much for each metre of run.
+const VALLEY_SIDE: f32 = 0.22;
+/// Where the mask is under this, it holds streams up too, so that none is dammed where it enters untouched ground.
+const MASK_HOLDS_BELOW: f32 = 0.25;
+
 /// The metres of unevenness that all land is given.
 const SWELL: f32 = 1.5;
 
@@ -37,22 +43,34 @@ const MIN_SIDE_TO_HALVE: usize = 32;
 const COARSER_SHARE: f32 = 0.4;
 
 /// Erodes the terrain, and returns the metres that each cell lost.
-pub(crate) fn erode(terrain: &mut Terrain, strength: f32, progress: Progress<'_>) -> Result<Field> {
-    if strength == 0.0 {
+pub(crate) fn erode(
+    terrain: &mut Terrain,
+    strength: f32,
+    restraint: Restraint,
+    progress: Progress<'_>,
+) -> Result<Field> {
+    if restraint.depth == 0.0 {
         return Ok(terrain.rain.map(|_| 0.0));
     }
-    // On ground that is quite level, water would follow the order of the cells.
+    // On ground that is quite level, streams would run straight.
     let swell = Noise::fbm(terrain.seed.key("swell"), 500.0, 6).field(terrain.grid, terrain.simd);
     let sea = terrain.sea;
+    let unevenness = SWELL * restraint.scale();
     terrain.heights = terrain
         .field()
-        .zip(&swell, |height, swell| height + SWELL * swell * smoothstep(0.0, SWELL_FADE, height - sea))
+        .zip(&swell, |height, swell| height + unevenness * swell * smoothstep(0.0, SWELL_FADE, height - sea))
         .into_vec();
-    erode_level(terrain, strength, 0, progress)
+    erode_level(terrain, strength, restraint, 0, progress)
 }
 
 /// As [`erode`], on the grid that has been halved `level` times. It starts from what the next coarser grid lost.
-fn erode_level(terrain: &mut Terrain, strength: f32, level: usize, progress: Progress<'_>) -> Result<Field> {
+fn erode_level(
+    terrain: &mut Terrain,
+    strength: f32,
+    restraint: Restraint,
+    level: usize,
+    progress: Progress<'_>,
+) -> Result<Field> {
     progress.at(0.0)?;
     let grid = terrain.grid;
     let uneroded = terrain.field();
@@ -61,14 +79,20 @@ fn erode_level(terrain: &mut Terrain, strength: f32, level: usize, progress: Pro
     let (coarse_cut, (rock, warped)) = rayon::join(
         || {
             has_coarser.then(|| {
-                erode_level(&mut terrain.halved(), strength, level + 1, progress.part(0.0, COARSER_SHARE))
-                    .map(|cut| cut.cut(grid.into()))
+                erode_level(
+                    &mut terrain.halved(),
+                    strength,
+                    restraint,
+                    level + 1,
+                    progress.part(0.0, COARSER_SHARE),
+                )
+                .map(|cut| cut.cut(grid.into()))
             })
         },
         || {
             // The warp bends the coarser grid's straight runs.
             let warp = Warp::new(seed, 9.0 * grid.step, 2.2 * grid.step as f32, Default::default());
-            (Rock::new(terrain, strength, seed), warp.points(grid, terrain.simd))
+            (Rock::new(terrain, strength, restraint, seed), warp.points(grid, terrain.simd))
         },
     );
     let progress = progress.part(COARSER_SHARE, 1.0);
@@ -86,7 +110,7 @@ fn erode_level(terrain: &mut Terrain, strength: f32, level: usize, progress: Pro
         progress.at(round as f32 / rounds as f32)?;
         let drainage = terrain.drainage(round + 100 * level as u64);
         progress.at((round as f32 + 0.5) / rounds as f32)?;
-        let balanced = balance(terrain, &drainage, &uneroded_heights, &rock, &rim);
+        let balanced = balance(terrain, &drainage, &uneroded_heights, &rock, restraint, &rim);
         for (height, balanced) in terrain.heights.iter_mut().zip(balanced) {
             *height += PACE * (balanced - *height);
         }
@@ -101,10 +125,15 @@ struct Rock {
     erodibility: Vec<f32>,
     /// The cells of run for each metre of rise on the steepest hillside.
     repose: Vec<f32>,
+    softness: Vec<f32>,
+    /// The share of the deepest cut that the mask allows.
+    exposure: Vec<f32>,
+    /// See [`Restraint::ceilings`].
+    ceilings: Vec<f32>,
 }
 
 impl Rock {
-    fn new(terrain: &Terrain, strength: f32, seed: Seed) -> Self {
+    fn new(terrain: &Terrain, strength: f32, restraint: Restraint, seed: Seed) -> Self {
         let step = terrain.grid.step as f32;
         // Rock that varies makes streams wander and join, where on even rock they would run side by side.
         let grain = Noise::new(seed.key("grain"), 14.0 * terrain.grid.step, 3, 2.03, 0.75, Fractal::Fbm);
@@ -113,7 +142,13 @@ impl Rock {
             strength * ERODIBILITY * softness * grain * grain / (step * step)
         });
         let repose = grain.zip(&terrain.repose, |grain, repose| repose * (0.55 + 0.45 * grain) / step);
-        Self { erodibility: erodibility.into_vec(), repose: repose.into_vec() }
+        Self {
+            erodibility: erodibility.into_vec(),
+            repose: repose.into_vec(),
+            softness: grain.zip(&terrain.softness, |grain, softness| softness * grain * grain).into_vec(),
+            ceilings: restraint.ceilings(terrain).into_vec(),
+            exposure: terrain.mask.map(|mask| (mask / MASK_HOLDS_BELOW).min(1.0)).into_vec(),
+        }
     }
 }
 
@@ -151,6 +186,7 @@ fn balance(
     drainage: &Drainage,
     uneroded: &[f32],
     rock: &Rock,
+    restraint: Restraint,
     rim: &[(usize, usize)],
 ) -> Vec<f32> {
     let drained = terrain.drained(drainage).into_vec();
@@ -168,7 +204,12 @@ fn balance(
             let rise = 2.0 * above / (1.0 + (1.0 + 4.0 * rate * above).sqrt());
             // A hard limit would leave planes that face the eight directions. This one is never quite reached.
             let excess = rise * rock.repose[cell] / run;
-            balanced[cell] = base + rise / (1.0 + excess * excess * excess * excess).sqrt().sqrt();
+            let free = base + rise / (1.0 + excess * excess * excess * excess).sqrt().sqrt();
+
+            let beside_valley = uneroded[receiver] - base - VALLEY_SIDE * run * terrain.grid.step as f32;
+            let deepest = restraint.deepest(drained[cell], rock.softness[cell]).max(beside_valley);
+            balanced[cell] =
+                free.max(uneroded[cell] - deepest.min(rock.ceilings[cell]) * rock.exposure[cell]);
         }
     }
     // The land is taken to go on beyond the rim, so that is cut as deep as its neighbour, or it would stand as a wall.

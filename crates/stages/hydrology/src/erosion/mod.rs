@@ -1,25 +1,27 @@
 //! The `Erosion` stage, which shapes a whole region at once.
 //!
 //! It works on a [`Terrain`] in three steps: [`bedrock`] cuts the valleys, [`alluvium`] lays what was cut in their
-//! bottoms, and [`basins`] scoops out hollows for lakes.
+//! bottoms, and [`basins`] scoops out hollows for lakes. [`restraint`] says how far those may go.
 
 mod alluvium;
 mod basins;
 mod bedrock;
+mod restraint;
 mod terrain;
 
 use ecotone_core::math::{libm, smoothstep};
 use ecotone_core::{
-    Colour, Entry, Error, Field, Input, Job, Legend, Mix, Param, Range, Raster, Reach, Result, Setup, Stage,
-    Weights, settings,
+    Colour, Entry, Error, Field, Input, Job, Legend, Mix, Param, ParamHandle, Range, Raster, Reach, Result,
+    Role, Setup, Stage, Weights, settings,
 };
 use ecotone_drainage::MOST_CELLS;
 use ecotone_sampling::blur_whole;
+use restraint::Restraint;
 use terrain::Terrain;
 
 use crate::progress::Progress;
 
-/// The summit is lifted this many times too high before erosion, which takes about the excess away.
+/// The summit is lifted this many times too high before deep erosion, which takes about the excess away.
 const SUMMIT_OVERSHOOT: f32 = 1.2;
 /// `flow` is logarithmic from about this many square metres on.
 const FLOW_UNIT: f32 = 100.0;
@@ -35,6 +37,9 @@ const WETNESS_SPAN: f32 = 0.96;
 
 /// Cuts valleys by stream power, rounds slopes by creep, and lays sediment in valley floors, fans and hollows.
 ///
+/// By default it adds valleys and detail, and leaves the mountains standing: the land moves by under 3% of its relief, on
+/// average. Give a `depth` to carve deeper; the ground's detail that is finer than `resolution` is then lost, except under the `mask`.
+///
 /// It needs a whole finite world, or a region of an endless one, at once. `flow` runs from 0 on a
 /// crest to 1 where 10 km² drain through, on a logarithmic scale. `sediment` is metres deep. `wetness`
 /// is near 0 on dry slopes and near 1 on flats that much water crosses. `biomes` are those that it
@@ -48,9 +53,19 @@ pub(crate) struct Erosion {
     /// The rain, as a multiple of the usual. Where it is 0, no stream starts.
     #[setting(default = 1, min = 0, max = 100)]
     rain: Param,
-    /// How deep the valleys are cut; 0 is not at all.
+    /// How fast streams cut, and without a `depth`, how far. At 0 nothing but `summit` changes the ground.
     #[setting(default = 1, min = 0, max = 100)]
     strength: f32,
+    /// About how deep the largest valleys are cut in rock of hardness 1, in metres. One over the land's relief sets no limit, and wears the ridges down too.
+    /// Without this, 14% of the relief times `strength`, and less where the land is gentle.
+    #[setting(min = 0, max = 100000)]
+    depth: Option<f32>,
+    /// The share of the change that is made: none where it is 0, and all where it is 1.
+    #[setting(default = 1, min = 0, max = 1)]
+    mask: Param,
+    /// Hard rock keeps its cliffs and has narrow, shallow valleys. A biome's own `hardness` multiplies this.
+    #[setting(default = 1, min = 0.01, max = 1000)]
+    hardness: Param,
     /// How much soil creeps downhill, which rounds crests and closes small gullies.
     #[setting(default = 0.25, min = 0, max = 1)]
     creep: f32,
@@ -89,8 +104,9 @@ impl Stage for Erosion {
     type Output = (Field, Field, Field, Field, Weights);
     type Section = ErosionSection;
 
-    const VERSION: Option<u32> = Some(1);
+    const VERSION: Option<u32> = Some(2);
     const OUTPUTS: &'static [&'static str] = &["height", "flow", "sediment", "wetness", "biomes"];
+    const ROLES: &'static [Option<Role>] = &[Some(Role::Ground), None, None, None, Some(Role::Biomes)];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
         let legend = match &self.biomes {
@@ -108,11 +124,13 @@ impl Stage for Erosion {
             return Err(Error::new("expected a height above the sea").at("summit"));
         }
         let ground = setup.read(&self.ground, Reach::NONE);
-        let rain = setup.param(&self.rain);
+        let [rain, mask, hardness] = [&self.rain, &self.mask, &self.hardness].map(|param| setup.param(param));
         let biomes = self.biomes.as_ref().map(|biomes| setup.read(biomes, Reach::NONE));
         let seed = setup.seed();
         let sea = setup.world().sea_level.unwrap_or(f32::MIN);
         let own_legend = legend.clone();
+        let smoothed =
+            if self.depth.is_some() && self.strength > 0.0 { mask } else { ParamHandle::Constant(0.0) };
 
         let job = Job::region(self.resolution, move |context| {
             let report = |share| context.progress(share);
@@ -122,12 +140,15 @@ impl Stage for Erosion {
                 Some(biomes) => context.get(biomes).clone(),
                 None => Weights::new(own_legend.clone(), Raster::new(grid, vec![Mix::default(); grid.len()])),
             };
+            let hardness = context.field(hardness).map(|hardness| hardness.clamp(0.01, 1000.0));
+            let softness = biomes.mean(|class| materials[usize::from(class)].softness);
             let mut terrain = Terrain {
                 grid,
                 heights: context.get(ground).to_vec(),
                 sea,
                 rain: context.field(rain).map(|rain| rain.clamp(0.0, 100.0)),
-                softness: biomes.mean(|class| materials[usize::from(class)].softness),
+                mask: context.field(mask).map(|mask| mask.clamp(0.0, 1.0)),
+                softness: softness.zip(&hardness, |softness, hardness| softness / hardness),
                 creep: biomes.mean(|class| materials[usize::from(class)].creep),
                 repose: biomes.mean(|class| materials[usize::from(class)].repose),
                 seed,
@@ -137,7 +158,12 @@ impl Stage for Erosion {
             let (flow, sediment, wetness) = soil_maps(&terrain, &sediment, progress.part(0.93, 1.0))?;
             Ok((Field::new(grid, terrain.heights), flow, sediment, wetness, biomes))
         });
-        Ok(job.with_legend(legend))
+        Ok(job
+            .with_legend(legend)
+            .with_detail(0, ground, smoothed)
+            .with_range(1, [0.0, 1.0])
+            .with_range(2, [0.0, f32::MAX])
+            .with_range(3, [0.0, 1.0]))
     }
 }
 
@@ -161,23 +187,40 @@ impl Erosion {
     /// Runs every step that changes the heights, and returns the sediment's depth.
     fn erode(&self, terrain: &mut Terrain, progress: Progress<'_>) -> Result<Field> {
         progress.at(0.0)?;
+        let before = terrain.field();
         let draw = terrain.seed.key("summit").at(terrain.grid.x0, terrain.grid.y0).unit();
         let summit = self.summit.map(|range| range.at(draw) as f32);
         // Most of the lifting comes first, so that the new slopes are eroded too.
         if let Some(summit) = summit {
-            terrain.raise_to(summit, SUMMIT_OVERSHOOT);
+            terrain.raise_to(summit, if self.depth.is_some() { SUMMIT_OVERSHOOT } else { 1.0 });
         }
+        let restraint = Restraint::new(terrain, self.depth, self.strength);
         progress.at(0.02)?;
-        let cut = bedrock::erode(terrain, self.strength, progress.part(0.02, 0.62))?;
+        let cut = bedrock::erode(terrain, self.strength, restraint, progress.part(0.02, 0.62))?;
         progress.at(0.62)?;
         if let Some(summit) = summit {
             terrain.raise_to(summit, 1.0);
         }
+        if restraint.depth == 0.0 {
+            terrain.blend_with(&before, 1.0);
+            return Ok(before.map(|_| 0.0));
+        }
+
         progress.at(0.64)?;
-        let sediment = alluvium::deposit(terrain, &cut, self.deposition, progress.part(0.64, 0.9))?;
+        let sediment = alluvium::deposit(
+            terrain,
+            &cut,
+            self.deposition,
+            restraint.most_alluvium(),
+            progress.part(0.64, 0.9),
+        )?;
         progress.at(0.9)?;
-        basins::scoop(terrain, self.basins, progress.part(0.9, 1.0))?;
-        Ok(sediment)
+        basins::scoop(terrain, self.basins, restraint.scale(), progress.part(0.9, 1.0))?;
+
+        // A summit reshapes the land on purpose, so that is not held to a budget.
+        let share = if summit.is_some() { 1.0 } else { restraint.affordable_share(terrain, &before) };
+        terrain.blend_with(&before, share);
+        Ok(sediment.zip(&terrain.mask, |sediment, mask| sediment * share * mask))
     }
 }
 

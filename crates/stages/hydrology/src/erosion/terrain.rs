@@ -18,6 +18,8 @@ pub(crate) struct Terrain {
     pub(crate) heights: Vec<f32>,
     pub(crate) sea: f32,
     pub(crate) rain: Field,
+    /// The share of the change that is to be made.
+    pub(crate) mask: Field,
     /// One over the rock's hardness.
     pub(crate) softness: Field,
     pub(crate) creep: Field,
@@ -40,10 +42,19 @@ impl Terrain {
             grid,
             heights: thin(&blur_whole(&self.field(), grid.step, self.simd)).into_vec(),
             rain: thin(&self.rain).map(|rain| rain.max(0.0)),
+            mask: thin(&self.mask).map(|mask| mask.max(0.0)),
             softness: thin(&self.softness).map(|softness| softness.max(0.0)),
             creep: thin(&self.creep),
             repose: thin(&self.repose),
             ..*self
+        }
+    }
+
+    /// Keeps only a share of the change since `before`, and of that only what the mask lets through.
+    pub(crate) fn blend_with(&mut self, before: &Field, share: f32) {
+        for ((height, before), mask) in self.heights.iter_mut().zip(before.values()).zip(self.mask.values()) {
+            // In this form both ends are exact.
+            *height = *height * (share * mask) + before * (1.0 - share * mask);
         }
     }
 

@@ -7,8 +7,8 @@ mod gabor;
 
 use ecotone_core::math::{length, smoothstep};
 use ecotone_core::{
-    Context, Field, Grid, Handle, Input, Job, Param, ParamHandle, Reach, Result, Setup, Simd, Stage, Weights,
-    settings,
+    Context, Field, Grid, Handle, Input, Job, Param, ParamHandle, Reach, Result, Role, Setup, Simd, Stage,
+    Weights, settings,
 };
 use ecotone_sampling::{Fractal, Noise};
 use gabor::GaborNoise;
@@ -83,6 +83,7 @@ impl Stage for Gullies {
     type Section = GulliesSection;
 
     const VERSION: Option<u32> = Some(1);
+    const ROLES: &'static [Option<Role>] = &[Some(Role::Ground)];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
         let world = setup.world();

@@ -3,19 +3,18 @@
 use ecotone_core::{Key, Path, Vertex};
 use ecotone_sampling::{resampled, smoothed};
 
+use crate::rivers::balance::{Climate, MIN_DEPTH, hold_above_next_lake, hollows, terminal_lake};
 use crate::rivers::catchments::Catchments;
 
-/// Water stands this many metres under where its hollow would spill, as its outlet has cut down that far.
-const FREEBOARD: f32 = 0.3;
-/// A hollow must hold this many metres of water at its deepest.
-const MIN_DEPTH: f32 = 0.5;
 const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Lake {
     pub(crate) level: f32,
-    /// The cell of it that most of its water leaves from.
-    pub(crate) outlet: usize,
+    /// The metres of water at its deepest.
+    depth: f32,
+    /// The cell of it that most of its water leaves from, if any does.
+    pub(crate) outlet: Option<usize>,
     /// Its westernmost cell of its southernmost row.
     first: usize,
 }
@@ -26,37 +25,46 @@ pub(crate) struct Lakes {
     numbers: Vec<u32>,
 }
 
-/// The hollows that are deep enough to hold a lake of `min_area` square metres.
-pub(crate) fn find(catchments: &Catchments, min_area: f32) -> Lakes {
-    let Catchments { grid, heights, ground, drainage, discharge, sea } = catchments;
-    let filled = drainage.fill(heights.clone());
-    // A river soon cuts through a rim that barely stands above the sea, and leaves a lagoon.
-    let level =
-        |cell: usize| Some(filled[cell] - FREEBOARD).filter(|level| *level > sea + 1.0).unwrap_or(*sea);
-    let is_wet = |cell: usize| ground[cell] < level(cell) && heights[cell] >= *sea;
+/// The lakes in the sinks, and those of the water at some `levels` that are deep and large enough.
+pub(crate) fn find(catchments: &Catchments, mut levels: Vec<f32>, climate: &Climate) -> Lakes {
+    let Catchments { grid, ground, discharge, .. } = catchments;
     let mut lakes = Lakes { all: Vec::new(), numbers: vec![NONE; grid.len()] };
-    let mut reached = vec![false; grid.len()];
-    for first in 0..grid.len() {
-        if reached[first] || !is_wet(first) {
-            continue;
-        }
-        // Wet neighbours spill at one height.
-        let cells = grid.flood(first, &mut reached, is_wet);
-        let level = level(first);
-        let deep = cells.iter().any(|cell| ground[*cell] <= level - MIN_DEPTH);
+    let (wet, dry): (Vec<usize>, Vec<usize>) =
+        catchments.sinks.iter().partition(|sink| climate.keeps_a_lake(discharge[**sink], catchments));
+    wet.into_iter().for_each(|sink| lakes.add_terminal(catchments, sink, climate));
+    let terminal: Vec<(usize, f32)> =
+        (0..grid.len()).filter_map(|cell| Some((cell, lakes.all[lakes.at(cell)?].level))).collect();
+    terminal.iter().for_each(|(cell, level)| levels[*cell] = *level);
+    hold_above_next_lake(catchments, &mut levels);
+    terminal.iter().for_each(|(cell, _)| levels[*cell] = f32::MIN);
 
-        if deep && cells.len() as f64 * grid.step * grid.step >= f64::from(min_area) {
-            cells.iter().for_each(|cell| lakes.numbers[*cell] = lakes.all.len() as u32);
-            let leaving = cells.iter().copied().filter(|cell| !returns(catchments, &lakes, *cell, &filled));
-            let outlet = leaving.max_by(|a, b| discharge[*a].total_cmp(&discharge[*b])).unwrap_or(first);
-            lakes.all.push(Lake { level, outlet, first });
+    for cells in hollows(catchments, &levels) {
+        // Wet neighbours spill at one height.
+        let level = levels[cells[0]];
+        if cells.len() >= climate.least_cells(catchments)
+            && cells.iter().any(|cell| ground[*cell] <= level - MIN_DEPTH)
+        {
+            let number = lakes.add(&cells, level, ground);
+            let leaving = cells.iter().copied().filter(|cell| !returns(catchments, &lakes, *cell));
+            let outlet = leaving.max_by(|a, b| discharge[*a].total_cmp(&discharge[*b])).unwrap_or(cells[0]);
+            lakes.all[number].outlet = Some(outlet);
         }
+    }
+
+    // A lake's outflow is a river however little it carries, so it too must have something to end in.
+    if !dry.is_empty() {
+        let mut outflows = vec![0.0; grid.len()];
+        lakes.all.iter().filter_map(|lake| lake.outlet).for_each(|outlet| outflows[outlet] = 1.0);
+        let outflows = catchments.drainage.accumulate(outflows);
+        dry.into_iter()
+            .filter(|sink| outflows[*sink] > 0.0)
+            .for_each(|sink| lakes.add_terminal(catchments, sink, climate));
     }
     lakes
 }
 
 /// Whether water from a lake's cell comes to another of its cells.
-fn returns(Catchments { drainage, .. }: &Catchments, lakes: &Lakes, cell: usize, filled: &[f32]) -> bool {
+fn returns(Catchments { drainage, filled, .. }: &Catchments, lakes: &Lakes, cell: usize) -> bool {
     let next = |at: &usize| {
         Some(drainage.receiver(*at)).filter(|next| next != at && filled[*next] > filled[cell] - 0.002)
     };
@@ -64,6 +72,24 @@ fn returns(Catchments { drainage, .. }: &Catchments, lakes: &Lakes, cell: usize,
 }
 
 impl Lakes {
+    fn add_terminal(&mut self, catchments: &Catchments, sink: usize, climate: &Climate) {
+        let (cells, level) = terminal_lake(catchments, sink, climate, |cell| self.at(cell).is_some());
+        self.add(&cells, level, &catchments.ground);
+    }
+
+    /// Adds a lake with no outlet, and returns its number.
+    fn add(&mut self, cells: &[usize], level: f32, ground: &[f32]) -> usize {
+        cells.iter().for_each(|cell| self.numbers[*cell] = self.all.len() as u32);
+        let depth = cells.iter().map(|cell| level - ground[*cell]).fold(0.0, f32::max);
+        self.all.push(Lake {
+            level,
+            depth,
+            outlet: None,
+            first: cells.iter().copied().fold(usize::MAX, usize::min),
+        });
+        self.all.len() - 1
+    }
+
     pub(crate) fn at(&self, cell: usize) -> Option<usize> {
         Some(self.numbers[cell]).filter(|number| *number != NONE).map(|number| number as usize)
     }
@@ -73,7 +99,11 @@ impl Lakes {
         let outline = |(number, lake): (usize, &Lake)| {
             let shore =
                 resampled(&smoothed(self.shore(catchments, number), 2), catchments.grid.step.max(2.0));
-            let level = shore.into_iter().map(|it| Vertex::new(it.x, it.y, lake.level, 0.0));
+            let level = shore.into_iter().map(|it| {
+                let mut vertex = Vertex::new(it.x, it.y, lake.level, 0.0);
+                vertex.depth = lake.depth;
+                vertex
+            });
             let mut path = Path::new(key.with(1).with(lake.first as u64).bits() >> 1, 1, level.collect());
             path.encloses = true;
             path

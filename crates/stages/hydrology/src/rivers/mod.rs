@@ -1,8 +1,10 @@
 //! The `Rivers` stage, which lays out a region's rivers and lakes.
 //!
-//! [`catchments`] routes the rain, and [`lakes`] finds the hollows that hold it. [`network`] chains the cells that carry
+//! [`catchments`] routes the rain, [`balance`] says how high it stands in each hollow, and [`lakes`] outlines
+//! that. [`network`] chains the cells that carry
 //! enough water into rivers. [`course`] and [`meander`] shape those from above, and [`profile`] gives them their heights.
 
+mod balance;
 mod catchments;
 mod course;
 mod lakes;
@@ -11,10 +13,12 @@ mod network;
 mod polyline;
 mod profile;
 
+use balance::Climate;
 use catchments::Catchments;
 use course::{Channel, Course};
 use ecotone_core::{
-    Colour, Entry, Field, Input, Job, Key, Legend, Param, Path, Paths, Reach, Result, Setup, Stage, settings,
+    Colour, Entry, Field, Input, Job, Key, Legend, Param, Path, Paths, Reach, Result, Role, Setup, Stage,
+    settings,
 };
 use ecotone_drainage::MOST_CELLS;
 use network::{Mouth, Stem};
@@ -24,7 +28,8 @@ use crate::progress::Progress;
 /// Finds the rivers that a ground's rain makes, and the lakes that fill its hollows.
 ///
 /// A river's surface never rises downstream. It starts at a spring or a lake, and ends in a river, a
-/// lake, the sea or the world's edge. A lake is the outline of level water, and a river leaves each.
+/// lake, the sea or the world's edge. A lake is the outline of level water, as large as its inflow keeps it. A river
+/// leaves it unless it lies far under its hollow's rim.
 /// The ground does not change until `Water` carves it. This needs a whole finite world, or a region
 /// of an endless one, at once.
 #[settings]
@@ -49,6 +54,9 @@ pub(crate) struct Rivers {
     /// The smallest lake, in m². A smaller hollow stays dry.
     #[setting(default = 1500, min = 1)]
     least_lake: f32,
+    /// The km² of usual rain that each km² of lake loses to the air. At 0, every hollow fills to its rim.
+    #[setting(default = 6, min = 0, max = 10000)]
+    evaporation: f32,
     /// Metres between the spots at which it is worked out. `Erosion`'s own suits it best.
     #[setting(default = 8, min = 0.5, max = 10000)]
     resolution: f64,
@@ -58,8 +66,9 @@ impl Stage for Rivers {
     type Output = (Paths, Paths);
     type Section = ();
 
-    const VERSION: Option<u32> = Some(1);
+    const VERSION: Option<u32> = Some(2);
     const OUTPUTS: &'static [&'static str] = &["rivers", "lakes"];
+    const ROLES: &'static [Option<Role>] = &[Some(Role::Rivers), Some(Role::Rivers)];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
         setup
@@ -74,6 +83,10 @@ impl Stage for Rivers {
         let sea = setup.world().sea_level.unwrap_or(f32::MIN);
         let channel =
             Channel { source: self.source, width: self.width, depth: self.depth, meander: self.meander };
+        let world = setup.world();
+        let edge = world.bounds.map(|bounds| [bounds.x1, bounds.y1].map(|end| (end - world.step).max(0.0)));
+        let climate =
+            Climate { evaporation: self.evaporation, least_lake: self.least_lake, source: self.source };
         let own_legend = legend.clone();
 
         let job = Job::region(self.resolution, move |context| {
@@ -83,10 +96,10 @@ impl Stage for Rivers {
             let key = seed.key("rivers").at(context.grid().x0, context.grid().y0);
 
             let rain = context.field(rain);
-            let catchments =
-                Catchments::new(ground, &rain, sea, key, context.simd(), progress.part(0.0, 0.5))?;
-            progress.at(0.5)?;
-            let lakes = lakes::find(&catchments, self.least_lake);
+            progress.at(0.0)?;
+            let mut catchments = Catchments::new(ground, edge, &rain, sea, key, context.simd());
+            let levels = balance::settle(&mut catchments, &climate, progress.part(0.4, 0.55))?;
+            let lakes = lakes::find(&catchments, levels, &climate);
             progress.at(0.6)?;
             let stems = network::stems(&catchments, &lakes, self.source);
             let mut courses = course::trace(&stems, &channel, ground, key, progress.part(0.7, 0.95))?;

@@ -50,10 +50,12 @@ impl Channels {
         let mut flows: Vec<bool> = discharge.iter().map(|discharge| *discharge >= source).collect();
         let mut drains_lake = vec![false; grid.len()];
         let mut outlets = BTreeMap::new();
-        for (number, lake) in lakes.all.iter().enumerate() {
-            flows[lake.outlet] = true;
-            drains_lake[lake.outlet] = true;
-            outlets.insert(lake.outlet, number);
+        for (number, outlet) in
+            lakes.all.iter().enumerate().filter_map(|(number, lake)| Some((number, lake.outlet?)))
+        {
+            flows[outlet] = true;
+            drains_lake[outlet] = true;
+            outlets.insert(outlet, number);
         }
         let mut main_donors: Vec<usize> = (0..grid.len()).collect();
         let mut cells = Vec::new();

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use ecotone_core::math::libm;
 use ecotone_core::{
     Context, Entry, Error, Field, Grid, Handle, Input, Instance, Instances, Job, Key, Legend, Look, Paths,
-    Placing, Reach, Rect, Result, Setup, Stage, Verdict, settings,
+    Placing, Reach, Rect, Result, Role, Setup, Stage, Verdict, settings,
 };
 use ecotone_placement::{Habitats, Need};
 use ecotone_sampling::beside;
@@ -38,7 +38,7 @@ pub(crate) struct Places {
     /// The heights.
     ground: Input<Field>,
     /// The rivers and lakes to stay out of.
-    #[setting(default = [])]
+    #[setting(default = [], default_to = [Rivers], confers = Rivers)]
     waters: Vec<Input<Paths>>,
     /// The kinds of place. Earlier ones choose first.
     kinds: Vec<Place>,
@@ -68,6 +68,7 @@ impl Stage for Places {
     type Section = ();
 
     const VERSION: Option<u32> = Some(1);
+    const ROLES: &'static [Option<Role>] = &[Some(Role::Places)];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
         setup.world().check_region(self.resolution, MAX_SAMPLES).map_err(|error| error.at("resolution"))?;

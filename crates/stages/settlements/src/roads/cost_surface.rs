@@ -4,7 +4,7 @@
 
 use ecotone_core::math::{length, smoothstep};
 use ecotone_core::{Field, Grid, Instance, Instances, Path, Result, Seed, Simd, Site, Vertex};
-use ecotone_sampling::{Nearby, Noise, beside};
+use ecotone_sampling::{Nearby, Noise, beside, resampled};
 
 /// A road runs this many metres above the sea at least.
 const CAUSEWAY: f32 = 0.8;
@@ -28,6 +28,8 @@ const BEACH_TOLL: f32 = 2.0;
 const PLACE_TOLL: f32 = 3.0;
 /// No road comes within this many metres of a lake.
 const LAKE_CLEARANCE: f32 = 4.0;
+/// The most cells between the points by which a river is known. A road would slip between any that were further apart.
+const RIVER_POINT_CELLS: f64 = 0.55;
 /// Water counts as this many cells nearer than it is, because a road may pass anywhere in a cell.
 const CELL_MARGIN: f32 = 0.75;
 
@@ -68,8 +70,7 @@ impl<'a> CostSurface<'a> {
                 tolls[cell] += PLACE_TOLL;
             }
         }
-        let river_points: Vec<Vertex> =
-            rivers.iter().flat_map(|path| path.vertices.iter().copied()).collect();
+        let river_points = points_of(&rivers, RIVER_POINT_CELLS * grid.step);
         let sites =
             (0..).zip(&river_points).map(|(number, point)| Site::new(number, 0, point.x, point.y, 0.0));
         let river_index = Nearby::new(sites.collect())?;
@@ -86,7 +87,11 @@ impl<'a> CostSurface<'a> {
 
     /// The place whose level ground a point is on.
     pub(crate) fn place_at(&self, point: &Vertex) -> Option<&Instance> {
-        self.places.iter().find(|it| length((it.x - point.x) as f32, (it.y - point.y) as f32) <= it.collision)
+        // They are in order of northing.
+        let reach = f64::from(self.places.legend().largest_collision()) + self.grid.step;
+        let first = self.places.partition_point(|it| it.y < point.y - reach);
+        let mut near = self.places[first..].iter().take_while(|it| it.y <= point.y + reach);
+        near.find(|it| length((it.x - point.x) as f32, (it.y - point.y) as f32) <= it.collision)
     }
 
     /// The nearest point of any river, and how many metres outside its edge a point is.
@@ -95,6 +100,17 @@ impl<'a> CostSurface<'a> {
         let river = &self.river_points[site.id as usize];
         Some((river, away as f32 - river.width / 2.0))
     }
+}
+
+/// The points of some rivers, with more along any that are over `spacing` metres apart.
+fn points_of(rivers: &[&Path], spacing: f64) -> Vec<Vertex> {
+    let points = rivers.iter().flat_map(|river| {
+        match river.vertices.windows(2).any(|pair| pair[0].distance(&pair[1]) > spacing) {
+            true => resampled(&river.vertices, spacing),
+            false => river.vertices.to_vec(),
+        }
+    });
+    points.collect()
 }
 
 /// Each cell's toll for its slope and the water near it. It is infinite in the sea, by lakes and on the grid's rim.

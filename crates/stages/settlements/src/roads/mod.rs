@@ -14,7 +14,7 @@ mod way;
 use cost_surface::CostSurface;
 use ecotone_core::{
     Colour, Context, Entry, Error, Field, Input, Instance, Instances, Job, Legend, Paths, Reach, Result,
-    Setup, Stage, settings,
+    Role, Setup, Stage, settings,
 };
 use planner::Planner;
 use way::Way;
@@ -37,7 +37,7 @@ pub(crate) struct Roads {
     /// The places to join.
     places: Input<Instances>,
     /// The rivers to cross and the lakes to go around.
-    #[setting(default = [])]
+    #[setting(default = [], default_to = [Rivers], confers = Rivers)]
     waters: Vec<Input<Paths>>,
     /// The kinds of road, laid in this order. Later ones join earlier ones.
     #[setting(default = r#"[(kind: "road")]"#)]
@@ -51,8 +51,9 @@ impl Stage for Roads {
     type Output = (Paths, Instances);
     type Section = ();
 
-    const VERSION: Option<u32> = Some(1);
+    const VERSION: Option<u32> = Some(2);
     const OUTPUTS: &'static [&'static str] = &["roads", "unreached"];
+    const ROLES: &'static [Option<Role>] = &[Some(Role::Roads), None];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
         setup.world().check_region(self.resolution, MAX_SAMPLES).map_err(|error| error.at("resolution"))?;

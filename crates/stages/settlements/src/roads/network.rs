@@ -1,12 +1,12 @@
 //! The roads that have been laid, as a graph of their points, and the paths that they make.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
 
-use ecotone_core::{Instance, Key, Path, Vertex};
-use petgraph::algo::dijkstra;
+use ecotone_core::{Grid, Instance, Key, Path, Vertex};
 use petgraph::graph::{NodeIndex, UnGraph};
 use petgraph::unionfind::UnionFind;
-use petgraph::visit::EdgeRef;
+use petgraph::visit::{EdgeRef, VisitMap, Visitable};
 
 use crate::roads::cost_surface::CostSurface;
 use crate::roads::profile::{Crossing, Road};
@@ -50,10 +50,49 @@ impl<'a> Network<'a> {
         self.graph[NodeIndex::new(a)].distance(&self.graph[NodeIndex::new(b)])
     }
 
-    /// The metres by road from a place to each point.
-    pub(crate) fn road_distances(&self, place: usize) -> Vec<Option<f64>> {
-        let found = dijkstra(&self.graph, NodeIndex::new(place), None, |edge| *edge.weight());
-        self.graph.node_indices().map(|node| found.get(&node).copied()).collect()
+    /// The metres by road from a place to each point, the nearest first, for as long as they are asked for.
+    pub(crate) fn by_road(&self, place: usize) -> impl Iterator<Item = (NodeIndex, f64)> {
+        nearest_first(&self.graph, place)
+    }
+
+    /// The metres by road between two places, if any joins them.
+    pub(crate) fn road_distance(&self, a: usize, b: usize) -> Option<f64> {
+        distance(&self.graph, a, b)
+    }
+
+    /// The same for many pairs. It first reduces the roads to their junctions, which are some forty times fewer than their points.
+    pub(crate) fn road_distances(&self, pairs: &[[usize; 2]]) -> impl Iterator<Item = Option<f64>> {
+        let graph = &self.graph;
+        let is_junction =
+            |node: &NodeIndex| node.index() < self.surface.places.len() || graph.edges(*node).count() != 2;
+        // The places come first, so they keep their numbers.
+        let mut junctions = UnGraph::<(), f64>::default();
+        let numbers: BTreeMap<NodeIndex, NodeIndex> =
+            graph.node_indices().filter(is_junction).map(|node| (node, junctions.add_node(()))).collect();
+        for (start, first) in
+            numbers.keys().flat_map(|start| graph.edges(*start).map(move |edge| (start, edge)))
+        {
+            let (mut edge, mut metres) = (first, *first.weight());
+            while let Some(next) =
+                graph.edges(edge.target()).find(|next| next.id() != edge.id() && !is_junction(&edge.target()))
+            {
+                edge = next;
+                metres += next.weight();
+            }
+            if *start < edge.target() {
+                junctions.add_edge(numbers[start], numbers[&edge.target()], metres);
+            }
+        }
+        pairs.iter().map(move |[a, b]| distance(&junctions, *a, *b))
+    }
+
+    /// The cells of a window that a road is in, as [`Network::occupied`] has them.
+    pub(crate) fn occupied_in(&self, window: Grid) -> impl Iterator<Item = (usize, Option<NodeIndex>)> {
+        let firsts =
+            (0..window.height).map(move |row| self.surface.grid.index(window.x0, window.y0 + row as i64));
+        firsts
+            .flat_map(move |first| self.occupied.range(first..first + window.width))
+            .map(|(cell, node)| (*cell, *node))
     }
 
     pub(crate) fn add(&mut self, link: Link) {
@@ -143,4 +182,23 @@ impl<'a> Network<'a> {
             None => "junction",
         }
     }
+}
+
+/// The metres from a numbered node to each that it is joined to, the nearest first. This is Dijkstra's algorithm.
+fn nearest_first<N>(graph: &UnGraph<N, f64>, start: usize) -> impl Iterator<Item = (NodeIndex, f64)> {
+    // Distances are never negative, so their bits sort as they do.
+    let mut front = BinaryHeap::from([Reverse((0_u64, NodeIndex::new(start)))]);
+    let mut settled = graph.visit_map();
+    std::iter::from_fn(move || {
+        let Reverse((bits, node)) =
+            std::iter::from_fn(|| front.pop()).find(|Reverse((_, node))| settled.visit(*node))?;
+        let metres = f64::from_bits(bits);
+        let onward = graph.edges(node).filter(|edge| !settled.is_visited(&edge.target()));
+        front.extend(onward.map(|edge| Reverse(((metres + edge.weight()).to_bits(), edge.target()))));
+        Some((node, metres))
+    })
+}
+
+fn distance<N>(graph: &UnGraph<N, f64>, a: usize, b: usize) -> Option<f64> {
+    nearest_first(graph, a).find(|(node, _)| node.index() == b).map(|(_, metres)| metres)
 }

@@ -3,15 +3,18 @@
 //! Each way is laid in two steps. First a tree grows as in Prim's algorithm: the place nearest to those that are served
 //! takes the cheapest route to any road, so roads share trunks. Then loops are added: of the places that are Voronoi
 //! neighbours, the pair with the worst detour (its distance by road over that in a straight line) gets a short cut.
+//!
+//! A route is looked for in a window around its place, which widens if it holds none. So the work goes with the roads' length,
+//! and not with the places times the size of the world.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BinaryHeap};
 
-use ecotone_core::{Error, Instance, Key, Path, Result, Site, Vertex};
+use ecotone_core::{Error, Grid, Instance, Key, Path, Rect, Result, Site, Vertex};
 use ecotone_sampling::{Extent, cells};
 use petgraph::graph::NodeIndex;
 
 use crate::roads::cost_surface::CostSurface;
-use crate::roads::heuristic::Blocks;
+use crate::roads::heuristic::{BLOCK, Blocks, Heuristic};
 use crate::roads::network::{Link, Network};
 use crate::roads::profile;
 use crate::roads::search::{Access, Query, Search, Start};
@@ -22,6 +25,11 @@ const MAX_PLACES: usize = 5000;
 const GRADE_SHARES: [f32; 2] = [0.85, 0.65];
 /// A place that cannot join the nearest road tries again for the roads at least this many cells away.
 const RETRY_CELLS: f64 = 12.0;
+/// A place's first window reaches this many times as far as the nearest served place, and this many cells more.
+const WINDOW_DISTANCES: f64 = 3.0;
+const WINDOW_CELLS: f64 = 32.0;
+/// Each next window reaches this many times as far.
+const WIDENING: f64 = 4.0;
 /// A short cut must make the way between two places this many times shorter.
 const MIN_DETOUR: f64 = 1.35;
 /// The pairs of places that are tried for each loop that is wanted.
@@ -45,6 +53,8 @@ pub(crate) struct Planner<'a> {
     network: Network<'a>,
     search: Search<'a>,
     blocks: Blocks,
+    /// What each cell is to the search that is running. Between searches, all are open.
+    access: Vec<Access>,
     /// The places that a way has been laid to, or tried for.
     served: Vec<usize>,
     progress: &'a dyn Fn(f32) -> Result<()>,
@@ -70,6 +80,7 @@ impl<'a> Planner<'a> {
             network: Network::new(surface),
             search: Search::new(surface),
             blocks: Blocks::new(surface),
+            access: vec![Access::Open; surface.grid.len()],
             served: Vec::new(),
             progress,
             tries: 0,
@@ -105,11 +116,11 @@ impl<'a> Planner<'a> {
             places.iter().map(|place| (self.distance_to_served(*place), *place)).collect();
         while let Some(next) = (0..waiting.len()).min_by(|a, b| waiting[*a].0.total_cmp(&waiting[*b].0)) {
             (self.progress)(self.share_done())?;
-            let (_, place) = waiting.remove(next);
+            let (distance, place) = waiting.remove(next);
             for (distance, other) in &mut waiting {
                 *distance = distance.min(self.network.straight_distance(place, *other));
             }
-            self.join_place(NodeIndex::new(place), kind, way)?;
+            self.join_place(NodeIndex::new(place), distance, kind, way)?;
             self.served.push(place);
             self.tries += 1;
         }
@@ -122,20 +133,29 @@ impl<'a> Planner<'a> {
         distances.fold(FAR - f64::from(self.surface.places[place].collision), f64::min)
     }
 
-    /// Lays a road from a place to any other road or served place. Failing that, others may yet come to it.
-    fn join_place(&mut self, place: NodeIndex, kind: u16, way: &Way) -> Result<()> {
+    /// Lays a road from a place to any other road or served place, the nearest of which is `distance` metres away.
+    /// Failing that, others may yet come to it.
+    fn join_place(&mut self, place: NodeIndex, distance: f64, kind: u16, way: &Way) -> Result<()> {
+        let grid = self.surface.grid;
         let point = self.network.point(place);
         let cell = self.surface.cell(point.x, point.y);
-        if !self.served.is_empty() {
-            let origin = Origin { node: place, start: Start { cell, z: point.z, cost: 0.0 } };
+        let origin = Origin { node: place, start: Start { cell, z: point.z, cost: 0.0 } };
+        let mut reach = WINDOW_DISTANCES * distance + WINDOW_CELLS * grid.step;
+        while !self.served.is_empty() {
+            let window = Grid::cover(Rect::new(point.x, point.y, point.x, point.y).grow(reach), grid.step)
+                .intersect(grid);
             // A road that passes close by may be too far above or below to join there.
-            for min_distance in [0.0, RETRY_CELLS * self.surface.grid.step] {
-                let access = self.access(|node| self.network.point(node).distance(&point) >= min_distance);
-                if let Some(link) = self.cheapest_link(&[origin], &access, kind, way)? {
+            for min_distance in [0.0, RETRY_CELLS * grid.step] {
+                let is_goal = |_, other: Vertex| other.distance(&point) >= min_distance;
+                if let Some(link) = self.cheapest_link(&[origin], window, is_goal, kind, way)? {
                     self.network.add(link);
                     return Ok(());
                 }
             }
+            if window == grid {
+                break;
+            }
+            reach *= WIDENING;
         }
         self.network.occupied.entry(cell).or_insert(Some(place));
         Ok(())
@@ -143,19 +163,35 @@ impl<'a> Planner<'a> {
 
     /// Adds short cuts between neighbours among some places, the worst detour first.
     fn add_loops(&mut self, places: &[usize], kind: u16, way: &Way) -> Result<()> {
-        let mut pairs = self.neighbours(places)?;
+        if way.loops == 0 {
+            return Ok(());
+        }
+        // Detours are never negative, so their bits sort as they do.
+        let mut worst = BinaryHeap::new();
+        let pairs = self.neighbours(places)?;
+        for (pair, by_road) in pairs.iter().zip(self.network.road_distances(&pairs)) {
+            (self.progress)(self.share_done())?;
+            worst.push((self.detour(*pair, by_road).to_bits(), *pair));
+        }
         let mut loops = 0;
-        for _ in 0..TRIES_PER_LOOP * way.loops {
-            if loops == way.loops {
+        let mut tries = 0;
+        while loops < way.loops && tries < TRIES_PER_LOOP * way.loops {
+            let Some((known, pair)) = worst.pop().filter(|(bits, _)| f64::from_bits(*bits) > MIN_DETOUR)
+            else {
                 break;
+            };
+            // A short cut only ever lessens a detour, so one that is as bad as it was is still the worst.
+            let detour = self.detour(pair, self.network.road_distance(pair[0], pair[1])).to_bits();
+            (self.progress)(self.share_done())?;
+            if detour < known {
+                worst.push((detour, pair));
+                continue;
             }
-            let detours = self.detours(&pairs)?;
-            let worst = (0..pairs.len()).max_by(|a, b| detours[*a].total_cmp(&detours[*b]));
-            let Some(worst) = worst.filter(|worst| detours[*worst] > MIN_DETOUR) else { break };
-            if let Some(link) = self.short_cut(pairs.remove(worst), kind, way)? {
+            if let Some(link) = self.short_cut(pair, kind, way)? {
                 self.network.add(link);
                 loops += 1;
             }
+            tries += 1;
             self.tries += 1;
         }
         Ok(())
@@ -174,70 +210,80 @@ impl<'a> Planner<'a> {
         Ok(pairs)
     }
 
-    /// Each pair's distance by road over that in a straight line; 0 if no road joins them.
-    fn detours(&self, pairs: &[[usize; 2]]) -> Result<Vec<f64>> {
-        let mut distances = BTreeMap::new();
-        let mut detours = Vec::new();
-        for &[a, b] in pairs {
-            (self.progress)(self.share_done())?;
-            let by_road = distances.entry(a).or_insert_with(|| self.network.road_distances(a))[b];
-            detours.push(by_road.map_or(0.0, |by_road| by_road / self.network.straight_distance(a, b)));
-        }
-        Ok(detours)
+    /// A pair's distance by road over that in a straight line; 0 if no road joins them.
+    fn detour(&self, [a, b]: [usize; 2], by_road: Option<f64>) -> f64 {
+        by_road.map_or(0.0, |by_road| by_road / self.network.straight_distance(a, b))
     }
 
     /// A road from those near one place to those near another, if it saves enough.
     fn short_cut(&mut self, [a, b]: [usize; 2], kind: u16, way: &Way) -> Result<Option<Link>> {
-        let [mut from_a, mut from_b] = [a, b].map(|place| self.network.road_distances(place));
-        let Some(long_way) = from_a[b] else { return Ok(None) };
-        // From here on, only the points near each place have a distance.
-        for distance in from_a.iter_mut().chain(&mut from_b) {
-            *distance = distance.filter(|distance| *distance < SHORT_CUT_REACH * long_way);
-        }
-        let origins = self.network.occupied.iter().filter_map(|(&cell, &node)| {
+        let Some(long_way) = self.network.road_distance(a, b) else { return Ok(None) };
+        let [from_a, from_b]: [BTreeMap<NodeIndex, f64>; 2] = [a, b].map(|place| {
+            self.network
+                .by_road(place)
+                .take_while(|(_, metres)| *metres < SHORT_CUT_REACH * long_way)
+                .collect()
+        });
+        // No road that saves enough can stray further than this.
+        let [start, end] = [a, b].map(|place| self.network.point(NodeIndex::new(place)));
+        let around = Rect::between([start.x, start.y], [end.x, end.y]).grow(long_way / MIN_DETOUR / 2.0);
+        let window = Grid::cover(around, self.surface.grid.step).grow(1).intersect(self.surface.grid);
+
+        let origins = self.network.occupied_in(window).filter_map(|(cell, node)| {
             let node = node?;
-            let cost = APPROACH_COST * from_a[node.index()]? as f32;
+            let cost = APPROACH_COST * *from_a.get(&node)? as f32;
             Some(Origin { node, start: Start { cell, z: self.network.point(node).z, cost } })
         });
         let origins: Vec<Origin> = origins.collect();
-        let access = self.access(|node| from_b[node.index()].is_some());
-
-        Ok(self.cheapest_link(&origins, &access, kind, way)?.filter(|link| {
-            let approaches = from_a[link.ends[0].index()].zip(from_b[link.ends[1].index()]);
+        let link = self.cheapest_link(&origins, window, |node, _| from_b.contains_key(&node), kind, way)?;
+        Ok(link.filter(|link| {
+            let approaches = from_a.get(&link.ends[0]).zip(from_b.get(&link.ends[1]));
             approaches
                 .is_some_and(|(before, after)| MIN_DETOUR * (before + link.road.length() + after) < long_way)
         }))
     }
 
-    /// What each cell is to a route that may end at the points that pass a test. It may cross no other road.
-    fn access(&self, is_goal: impl Fn(NodeIndex) -> bool) -> Vec<Access> {
-        let mut access = vec![Access::Open; self.surface.grid.len()];
-        for (&cell, &node) in &self.network.occupied {
-            access[cell] = match node {
-                Some(node) if is_goal(node) => Access::Goal(self.network.point(node).z),
-                _ => Access::Blocked,
-            };
-        }
-        access
-    }
-
-    /// The cheapest road from one of `origins` to a goal, if one keeps to the way's grade.
+    /// The cheapest road within a window from one of `origins` to a point of the network that `is_goal`, if one keeps to the
+    /// way's grade. It may cross no other road.
     fn cheapest_link(
         &mut self,
         origins: &[Origin],
-        access: &[Access],
+        window: Grid,
+        is_goal: impl Fn(NodeIndex, Vertex) -> bool,
         kind: u16,
         way: &Way,
     ) -> Result<Option<Link>> {
-        let goals =
-            self.network.occupied.keys().copied().filter(|cell| matches!(access[*cell], Access::Goal(_)));
-        let heuristic = &self.blocks.toward(goals, GRADE_SHARES[0] * way.grade);
+        // The heuristic's blocks reach a little beyond the window.
+        let occupied: Vec<_> =
+            self.network.occupied_in(window.grow(2 * BLOCK).intersect(self.surface.grid)).collect();
+        occupied.iter().for_each(|(cell, _)| self.access[*cell] = Access::Blocked);
+        let mut goals = Vec::new();
+        for (cell, node) in self.network.occupied_in(window) {
+            if let Some(node) = node.filter(|node| is_goal(*node, self.network.point(*node))) {
+                self.access[cell] = Access::Goal(self.network.point(node).z);
+                goals.push(cell);
+            }
+        }
+        let heuristic = self.blocks.toward(goals.into_iter(), GRADE_SHARES[0] * way.grade, window);
+        let link = self.graded_link(origins, &heuristic, kind, way);
+        occupied.iter().for_each(|(cell, _)| self.access[*cell] = Access::Open);
+        link
+    }
+
+    /// Searches at ever gentler grades, until a route can be graded.
+    fn graded_link(
+        &mut self,
+        origins: &[Origin],
+        heuristic: &Heuristic,
+        kind: u16,
+        way: &Way,
+    ) -> Result<Option<Link>> {
         let starts: Vec<Start> = origins.iter().map(|origin| origin.start).collect();
         let done = self.share_done();
         for share in GRADE_SHARES {
             let query = Query {
                 starts: &starts,
-                access,
+                access: &self.access,
                 heuristic,
                 grade: share * way.grade,
                 earthworks: way.earthworks,

@@ -1,0 +1,128 @@
+//! What ten times the size costs, for the settings and lists that could grow faster than their work.
+
+use anyhow::{Result, ensure};
+use ecotone::{Embedded, Loader, Rect, Request, Source};
+use ecotone_core::Seed;
+
+use crate::measure::{peak_memory, pool, repeated, timed};
+
+const HILLS: &str =
+    r#""n": Noise(wavelength: 1500, octaves: 6), "g": Remap(input: "n", from: (-1, 1), to: (20, 120)),"#;
+const SITES: &str = r#""pool": BiomePool(), "sites": PoissonSites(pool: "pool"),"#;
+const POLES: &str = r#""out": Scatter(ground: "g", items: [(kind: "pole", spacing: 5)])"#;
+/// The most times as long that ten times the size may take.
+const TARGET: f64 = 13.0;
+
+/// A pipeline and a file of edits.
+struct Case(String, String);
+
+/// A row's name, its smaller size, and its case at any size.
+type Row = (&'static str, usize, fn(usize) -> Case);
+
+const ROWS: [Row; 6] = [
+    ("`Add` edits, with loading them", 10_000, added),
+    ("Places for `Roads` to join, with loops and land to match", 200, roads),
+    ("Metres of a `Near` need", 200, |metres| {
+        endless(&format!(
+            r#""t": Scatter(ground: "g", items: [(kind: "t", spacing: 9, height: (85, 999))]),
+            "out": Scatter(ground: "g", items: [(kind: "p", spacing: 2, needs: [Near(layer: "t", distance: 1, soft: {metres})])])"#
+        ))
+    }),
+    ("Metres of a `single` patch", 400, |metres| {
+        endless(&POLES.replace("5)", &format!("5, patch: (size: {metres}, single: true))")))
+    }),
+    ("Metres of a Voronoi `resolution`", 160, |metres| {
+        endless(&format!(r#"{SITES} "out": Voronoi(sites: "sites", resolution: {metres})"#))
+    }),
+    ("Metres of a `BiomeInstances` extent", 600, |metres| {
+        endless(&format!(
+            r#"{SITES} "v": Voronoi(sites: "sites", warp: 50), "out": BiomeInstances(sites: "sites", biomes: "v", extent: {metres})"#
+        ))
+    }),
+];
+
+fn case(size: &str, stages: &str, edits: &str) -> Case {
+    let biomes = ["a", "b"].map(|name| {
+        format!(r##"Biome(name: "{name}", colour: "#000", sections: {{"sites": (size: 100)}})"##)
+    });
+    let biomes = biomes.join(", ");
+    Case(
+        format!(
+            r#"Pipeline(version: 1, seed: 1, world: (size: {size}), biomes: [{biomes}], stages: {{{HILLS}{stages}}}, outputs: {{"out": "out"}})"#
+        ),
+        format!("Edits(version: 1, edits: [{edits}])"),
+    )
+}
+
+fn endless(stages: &str) -> Case {
+    case("Endless", stages, "")
+}
+
+fn added(count: usize) -> Case {
+    let key = Seed::new("1").key("bench");
+    let add = |id: i64| {
+        let [x, y] = [0, 1].map(|axis| key.at(id, axis).unit() * 1024.0);
+        format!("Add(layer: \"out\", id: {id}, kind: \"pole\", at: ({x:.2}, {y:.2})),\n")
+    };
+    case("Endless", POLES, &(0..count as i64).map(add).collect::<String>())
+}
+
+fn roads(places: usize) -> Case {
+    let side = (180.0 * (places as f64).sqrt()).round();
+    let stages = format!(
+        r#""p": Places(ground: "g", kinds: [(kind: "farm", count: {places}, radius: 10, spacing: 100, slope: 12)]),
+        "out": Roads(ground: "g", places: "p", ways: [(kind: "road", loops: {})])"#,
+        places / 100
+    );
+    case(&format!("Metres({side}, {side})"), &stages, "")
+}
+
+impl Case {
+    fn load(&self) -> Result<ecotone::World> {
+        let files = [("p.ron", self.0.as_bytes()), ("e.ron", self.1.as_bytes())];
+        Ok(Loader::new().files(&Embedded(&files)).edits("e.ron").load("p.ron")?)
+    }
+
+    /// The seconds that it takes to load it and make one chunk.
+    fn seconds(&self) -> Result<f64> {
+        let chunk = Request::area(Rect::new(0.0, 0.0, 1024.0, 1024.0));
+        let (seconds, made) = timed(|| anyhow::Ok(self.load()?.generate(&chunk)?));
+        made.map(|_| seconds)
+    }
+}
+
+/// What loading some edits adds to the process's peak, in bytes each. It must come before any other work.
+fn bytes_of_an_edit() -> Result<Option<f64>> {
+    const COUNT: usize = 1_000_000;
+    let case = added(COUNT);
+    let before = peak_memory();
+    let world = case.load()?;
+    let after = peak_memory();
+    ensure!(world.undo().is_some(), "no edit was loaded");
+    Ok(after.zip(before).map(|(after, before)| (after - before) * 1e6 / COUNT as f64))
+}
+
+/// Whether the targets are met.
+pub(crate) fn run() -> Result<bool> {
+    let bytes = bytes_of_an_edit()?;
+    println!(
+        "\n| Ten times the | From | Then takes | Times as long | Target |\n| --- | --- | --- | --- | --- |"
+    );
+    let mut is_met = true;
+    for (name, size, case) in ROWS {
+        let [small, large] = [size, 10 * size].map(case);
+        let mut seconds = 0.0;
+        let ratio = pool(1)?.install(|| {
+            repeated(|| {
+                seconds = large.seconds()?;
+                Ok(seconds / small.seconds()?)
+            })
+        })?;
+        println!("| {name} | {size} | {seconds:.2} s | {ratio:.1} | {TARGET} |");
+        is_met &= ratio <= TARGET;
+    }
+    bytes.inspect(|bytes| {
+        println!("\nLoading an `Add` takes {bytes:.0} bytes at the peak, with its share of the file.")
+    });
+    Ok(is_met)
+}
