@@ -23,8 +23,8 @@ pub struct Target {
 
 /// Every parser.
 pub const TARGETS: [Target; 5] = [
-    Target { name: "pipeline", run: pipeline, samples: || [BASE, WORLD, BIOME].map(Vec::from).into() },
-    Target { name: "edits", run: edits, samples: || vec![EDITS.into()] },
+    Target { name: "pipeline", run: pipeline, samples: || [BASE, WORLD, BIOME, LIGHT].map(Vec::from).into() },
+    Target { name: "edits", run: edits, samples: edits_samples },
     Target { name: "manifest", run: manifest, samples: || vec![MANIFEST.into()] },
     Target { name: "chunk", run: chunk, samples: chunk_samples },
     Target { name: "elevation", run: elevation, samples: elevation_samples },
@@ -35,6 +35,12 @@ const WORLD: &[u8] = include_bytes!("../../version-1/world.ron");
 const BIOME: &[u8] = include_bytes!("../../version-1/down.ron");
 const EDITS: &[u8] = include_bytes!("../../version-1/edits.ron");
 const MANIFEST: &[u8] = include_bytes!("../../version-1/world/manifest.json");
+
+/// A world that loads in a moment, leaves inputs to their defaults, and takes the stored edits.
+const LIGHT: &[u8] = br##"Pipeline(version: 1, seed: 1, world: (size: Metres(640, 640)), biomes: [Biome(name: "down", colour: "#9a6")],
+    stages: {"n": Noise(wavelength: 90), "lea": Bands(input: "n", bands: [(biome: "down")]), "r": Rivers(ground: "n"), "w": Water(ground: "n"),
+        "trees": Scatter(ground: "w", items: [(kind: "oak", spacing: 5, variants: {"tall": 1})])},
+    outputs: {"land": "w", "trees": "trees"}, roles: {"ground": "land", "rivers": ["r", "r.lakes"], "roads": []})"##;
 
 fn stored_world() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../version-1/world")
@@ -47,10 +53,25 @@ pub fn pipeline(bytes: &[u8]) -> bool {
     load(Loader::new(), &[("world.ron", world), ("base.ron", BASE), ("down.ron", biome)])
 }
 
-/// Loads a file of edits.
+/// Loads a file of edits. What it holds must survive being saved and loaded again.
 pub fn edits(bytes: &[u8]) -> bool {
-    let files = [("world.ron", WORLD), ("base.ron", BASE), ("down.ron", BIOME), ("edits.ron", bytes)];
-    load(Loader::new().edits("edits.ron"), &files)
+    let load = |edits: &[u8]| {
+        Loader::new()
+            .files(&Embedded(&[("world.ron", LIGHT), ("edits.ron", edits)]))
+            .edits("edits.ron")
+            .load("world.ron")
+    };
+    let Ok(world) = load(bytes) else { return false };
+    let again = load(world.edits_to_ron().as_bytes()).expect("saved edits load");
+    assert_eq!((again.edits(), again.fingerprint()), (world.edits(), world.fingerprint()));
+    true
+}
+
+fn edits_samples() -> Vec<Vec<u8>> {
+    vec![
+        EDITS.into(),
+        r#"Edits(version: 1, world: "0f", edits: [Raise(at: (1, 2), radius: 3, by: 4)])"#.into(),
+    ]
 }
 
 fn load(loader: Loader<'_>, files: &[(&str, &[u8])]) -> bool {

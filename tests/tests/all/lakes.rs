@@ -102,6 +102,13 @@ fn every_river_leaves_its_lake_at_that_level_and_ends_in_water_or_at_the_edge() 
                 river.ends[0] != "lake" || paths(&layers, "out.lakes").iter().any(is_source),
                 "{seed}{sea}: {first:?}"
             );
+            let is_mouth = |lake: &ecotone::Path| {
+                lake.bounds().grow(9.0).contains(last.x, last.y) && lake.vertices[0].z == last.z
+            };
+            assert!(
+                river.ends[1] != "lake" || paths(&layers, "out.lakes").iter().any(is_mouth),
+                "{seed}{sea}: {last:?}"
+            );
             assert!(
                 river.ends[1] != "edge" || [last.x, last.y].iter().any(|at| [0.0, 2048.0].contains(at)),
                 "{seed}{sea}: {last:?}"

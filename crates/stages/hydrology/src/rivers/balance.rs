@@ -11,7 +11,7 @@ use ecotone_core::Result;
 use ecotone_core::math::sortable;
 
 use crate::progress::Progress;
-use crate::rivers::catchments::Catchments;
+use crate::rivers::catchments::{Catchments, LIFT};
 
 /// Water stands this many metres under where its hollow would spill, as its outlet has cut down that far.
 const FREEBOARD: f32 = 0.3;
@@ -160,7 +160,7 @@ pub(crate) fn terminal_lake(
     let mut level = filled[sink];
     while let Some(Reverse((_, _, cell))) = shore.pop() {
         level = level.max(filled[cell]);
-        let is_full = flooded.len() >= size && ground[cell] >= *sea;
+        let is_full = flooded.len() >= size && level > sea + 2.0 * LIFT;
         if cell != sink && (is_full || is_taken(cell) || drainage.receiver(cell) == cell) {
             break;
         }
@@ -171,6 +171,6 @@ pub(crate) fn terminal_lake(
     let level = (level - FREEBOARD).max(ground[sink] + MIN_DEPTH).max(*sea);
     let cells = flooded
         .into_iter()
-        .filter(|(cell, reached_at)| *reached_at < level || ground[*cell] < *sea || *cell == sink);
+        .filter(|(cell, reached_at)| *reached_at < level.max(sea + 2.0 * LIFT) || *cell == sink);
     (cells.map(|(cell, _)| cell).collect(), level)
 }

@@ -3,6 +3,8 @@
 use ecotone_core::{Field, Grid, Key, Simd};
 use ecotone_drainage::{Drainage, Surface};
 
+/// The most metres above the sea that an inland hollow under its level is lifted to.
+pub(crate) const LIFT: f32 = 0.001;
 /// Lower than any ground. It stands for the sea's level in a world with none, so that a sink can lie under it.
 const ABYSS: f32 = -1e20;
 
@@ -89,7 +91,7 @@ fn lift_inland_hollows(grid: Grid, heights: &mut [f32], sea: f32) {
             if cells.iter().all(|cell| grid.neighbours(*cell).count() == 8) {
                 // Its relief is kept within a millimetre, to lead water along its floor.
                 for cell in cells {
-                    heights[cell] = sea + 0.001 / (1.0 + sea - heights[cell]);
+                    heights[cell] = sea + LIFT / (1.0 + sea - heights[cell]);
                 }
             }
         }
