@@ -12,6 +12,7 @@ use ecotone_core::host::AnyLayer;
 use ecotone_core::{Field, Grid, Instances, Layer, Paths, Rect, Volume, Weights, Window};
 use ecotone_engine::{Error, Executor, Port, Result};
 
+use crate::followed::Followed;
 use crate::settled::Settled;
 use crate::stroke::{self, Stroke};
 use crate::targets::Targets;
@@ -29,6 +30,8 @@ pub(crate) struct Editor<'a> {
     /// The numbers of the removals that met their instance.
     pub(crate) removals_met: RefCell<BTreeSet<usize>>,
     pub(crate) settled: &'a Settled,
+    /// If it has a whole list of edits: that list's revision, and the paths that have followed it.
+    pub(crate) followed: Option<(u64, &'a Followed)>,
 }
 
 impl<'a> Editor<'a> {
@@ -49,6 +52,7 @@ impl<'a> Editor<'a> {
             earthworks: list.filter(Stroke::is_earthwork).collect(),
             removals_met: RefCell::default(),
             settled,
+            followed: None,
             executor,
             targets,
         }
@@ -63,6 +67,7 @@ impl<'a> Editor<'a> {
             earthworks: Rc::clone(&self.earthworks),
             removals_met: RefCell::default(),
             settled: self.settled,
+            followed: None,
         }
     }
 

@@ -15,6 +15,7 @@ use crate::changes::Changes;
 use crate::check::check;
 use crate::edit::Edit;
 use crate::editor::Editor;
+use crate::followed::Followed;
 use crate::list::EditList;
 use crate::settled::Settled;
 use crate::stroke::{Action, Stroke};
@@ -29,6 +30,7 @@ const REMOVAL_SQUARE: f64 = 256.0;
 pub struct History {
     list: RwLock<EditList>,
     settled: Settled,
+    followed: Followed,
 }
 
 /// The list itself.
@@ -46,7 +48,7 @@ impl History {
                 "these edits were saved from another world, so they may not fit; the seed, the pipeline or a stage has changed. This one is \"{own}\""
             )))
         });
-        Ok((Self { list: RwLock::new(list), settled: Settled::default() }, warning))
+        Ok((Self { list: RwLock::new(list), ..Self::default() }, warning))
     }
 
     /// Adds an edit to the end of the list.
@@ -209,6 +211,8 @@ impl History {
 
     /// See [`Editor::new`].
     fn editor<'a>(&'a self, executor: &'a Executor, ports: &[Port], area: Rect, step: f64) -> Editor<'a> {
-        Editor::new(executor, &self.settled, self.read().strokes(), ports, area, step)
+        let list = self.read();
+        let editor = Editor::new(executor, &self.settled, list.strokes(), ports, area, step);
+        Editor { followed: Some((list.revision(), &self.followed)), ..editor }
     }
 }

@@ -11,6 +11,7 @@ mod changes;
 mod check;
 mod edit;
 mod editor;
+mod followed;
 mod footing;
 mod history;
 mod instances;

@@ -2,6 +2,8 @@
 //!
 //! A window holds the whole of each path that touches it, so strokes far outside it count too.
 
+use std::sync::Arc;
+
 use ecotone_core::math::lerp;
 use ecotone_core::{Grid, Path, Paths, Rect, Vertex};
 use ecotone_engine::{Port, Result, Role};
@@ -21,15 +23,19 @@ impl Editor<'_> {
         let mut paths = before.to_vec();
         // A lake's outline stays level.
         for path in paths.iter_mut().filter(|path| !(is_water && path.encloses)) {
-            self.follow(path, is_water)?;
+            let follow = || self.follow(path, is_water);
+            path.vertices = match self.followed {
+                Some((revision, followed)) => followed.get_or_make(revision, port, path, follow)?,
+                None => follow()?,
+            };
         }
         Ok(Paths::new(before.legend().clone(), paths))
     }
 
-    fn follow(&self, path: &mut Path, is_water: bool) -> Result<()> {
+    fn follow(&self, path: &Path, is_water: bool) -> Result<Arc<[Vertex]>> {
         let strokes = self.earthworks_in(path.bounds().grow(self.step()));
         if strokes.is_empty() {
-            return Ok(());
+            return Ok(Arc::clone(&path.vertices));
         }
         let mut vertices = divided(&path.vertices, &strokes, self.step());
         for stretch in vertices.chunks_mut(POINTS_AT_ONCE) {
@@ -55,8 +61,7 @@ impl Editor<'_> {
                 vertex.z = if is_water { followed.min(vertex.z) } else { followed };
             }
         }
-        path.vertices = vertices.into();
-        Ok(())
+        Ok(vertices.into())
     }
 }
 
