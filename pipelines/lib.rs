@@ -20,6 +20,7 @@ pub const FILES: &[(&str, &[u8])] = embed![
     "biomes/oakwood.ron",
     "biomes/peaks.ron",
     "biomes/pinewood.ron",
+    "canyon.ron",
     "caves.ron",
     "climates/bog.ron",
     "climates/desert.ron",

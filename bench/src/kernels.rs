@@ -1,16 +1,16 @@
-//! The sampler, noise and drainage beside their peers. Each gives how many times quicker it is.
+//! The sampler, noise, drainage and formulas beside their peers. Each gives how many times quicker it is.
 
 use std::hint::black_box;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use ecotone::{Field, Grid, Rect, Seed, Simd, Wrap};
+use ecotone::{Embedded, Field, Grid, Loader, Rect, Request, Seed, Simd, Source, Wrap};
 use ecotone_core::{Key, Range};
 use ecotone_drainage::{Drainage, Surface};
 use ecotone_sampling::{Carpet, Noise, Sampler};
 use noise::{Fbm, MultiFractal, NoiseFn, Perlin};
 
-use crate::measure::{peer_run, repeated, timed};
+use crate::measure::{REPEATS, peer_run, repeated, timed};
 
 /// What the peer run fills.
 const AREA: Rect = Rect::new(0.0, 0.0, 1000.0, 1000.0);
@@ -97,4 +97,39 @@ pub(crate) fn drainage(simd: Simd) -> Result<f64> {
     let heights = Noise::fbm(key(), 256.0, 6).field(grid, simd).map(|it| 100.0 * it).to_vec();
     let peer = peer(&heights).context("drainage has no peer; `pip install pyflwdir` gives it one")?;
     Ok(peer / repeated(|| Ok(timed(|| drain(&heights, simd)).0))?)
+}
+
+/// How many times quicker a formula is than a chain of as many `Math` stages, on one chunk of two fields.
+pub(crate) fn formula(simd: Simd, operations: usize) -> Result<f64> {
+    let steps = [
+        ("+", "Add", "b"),
+        ("*", "Multiply", "40"),
+        ("-", "Subtract", "a"),
+        ("*", "Multiply", "b"),
+        ("+", "Add", "3"),
+        ("/", "Divide", "a"),
+    ];
+    let mut formula = "a".to_owned();
+    let mut chain = String::new();
+    for (number, (sign, operation, operand)) in steps.into_iter().take(operations).enumerate() {
+        let last = if number == 0 { "a".to_owned() } else { format!("math {}", number - 1) };
+        let written =
+            if operand.parse::<f64>().is_ok() { operand.to_owned() } else { format!("{operand:?}") };
+        chain += &format!(r#""math {number}": Math(a: "{last}", op: {operation}, b: {written}),"#);
+        formula = format!("({formula}) {sign} {operand}");
+    }
+    let text = format!(
+        r#"Pipeline(version: 1, seed: 1, world: (size: Metres(1024, 1024)), outputs: {{"a": "a"}}, stages: {{{chain}
+        "a": Noise(wavelength: 90), "b": Noise(wavelength: 30), "formula": Formula(inputs: {{"a": "a", "b": "b"}}, formula: "{formula}")}})"#
+    );
+    let world = Loader::new().files(&Embedded(&[("p.ron", text.as_bytes())])).load("p.ron")?.with_simd(simd);
+    for _ in 0..20 * REPEATS {
+        for output in ["formula".to_owned(), format!("math {}", operations - 1)] {
+            world.generate(&Request::default().only([output]))?;
+        }
+    }
+    let time = |kind: &str| {
+        world.stages().filter(|it| it.kind.name() == kind).map(|it| it.time.as_secs_f64()).sum::<f64>()
+    };
+    Ok(time("Math") / time("Formula"))
 }

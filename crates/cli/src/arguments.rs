@@ -6,9 +6,8 @@ use clap::builder::PossibleValuesParser;
 use clap::{Parser, Subcommand};
 use ecotone::Shard;
 
-use crate::flags::{
-    Format, FormatFlags, GraphFormat, Nearest, Overrides, QueryFlags, RequestFlags, SeedSearch, View,
-};
+use crate::flags::{GraphFormat, Nearest, Overrides, QueryFlags, RequestFlags, SeedSearch, View};
+use crate::formats::{Format, FormatFlags};
 use crate::values::{Point, Seeds, png_path, point, seeds};
 
 /// Turns a RON pipeline and a seed into a game world.
@@ -156,13 +155,31 @@ pub(crate) enum Command {
         #[command(flatten)]
         overrides: Overrides,
     },
-    /// List the kinds of stage, or describe one and its parameters
+    /// Rename a stage and keep the world; comments stay, and no other file changes
+    Rename {
+        /// The pipeline
+        pipeline: PathBuf,
+        /// The stage's name
+        old: String,
+        /// Its new name
+        new: String,
+    },
+    /// List the kinds of stage and the groups, or describe one and its parameters
     Stages {
-        /// The kind to describe
+        /// The kind or the group to describe
         kind: Option<String>,
+        /// Know this pipeline's own groups too
+        #[arg(long = "in", value_name = "PIPELINE", conflicts_with = "markdown")]
+        pipeline: Option<PathBuf>,
         /// Print the whole reference page
         #[arg(long, conflicts_with = "kind")]
         markdown: bool,
+    },
+    /// Serve an editor as a language server, on standard input and output
+    Lsp {
+        /// Does nothing; some editors pass it to every server
+        #[arg(long, hide = true)]
+        stdio: bool,
     },
     /// Print a script that completes this command in a shell
     Completions {

@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use clap::CommandFactory;
 use clap::error::ErrorKind;
-use ecotone::{FolderWriter, Registry, Shard, Source, World};
-use ecotone_export::{Export, NpyExport, Options, exported_files};
+use ecotone::{Disk, Files, FolderWriter, Loader, Registry, Shard, Source, World};
+use ecotone_export::{Export, MapExport, NpyExport, exported_files};
 use ecotone_pipeline::reference;
 use ecotone_render::Canvas;
 use indicatif::DecimalBytes;
@@ -14,6 +14,7 @@ use indicatif::DecimalBytes;
 use crate::arguments::{Arguments, Command};
 use crate::console::{print, say, wrote};
 use crate::flags::{GraphFormat, RequestFlags};
+use crate::formats::Exporter;
 use crate::input::{Input, is_asset, load, report_stale};
 use crate::progress::Progress;
 use crate::setup::{begin, start_threads};
@@ -27,10 +28,10 @@ pub(crate) fn run(command: Command) -> Result<()> {
             generate(&load(pipeline.as_deref(), &flags.overrides)?, &out, shard, replace, &flags)
         }
         Command::Export { source, to, out, format_flags, flags } => {
-            let options = format_flags.options(to).unwrap_or_else(|conflict| {
+            let exporter = format_flags.exporter(to).unwrap_or_else(|conflict| {
                 Arguments::command().error(ErrorKind::ArgumentConflict, conflict).exit()
             });
-            export(&Input::new(Some(&source), &flags.overrides)?, options, &out, &flags)
+            export(&Input::new(Some(&source), &flags.overrides)?, exporter, &out, &flags)
         }
         Command::Preview { source, out, seeds: Some(seeds), view, flags } => {
             preview::several(source.as_deref(), &seeds.0, &out, &view, &flags)
@@ -58,7 +59,9 @@ pub(crate) fn run(command: Command) -> Result<()> {
             })
         }
         Command::Stages { markdown: true, .. } => print(&reference::page(Registry::default().kinds())),
-        Command::Stages { kind, .. } => print(&stages(kind.as_deref())?),
+        Command::Stages { kind, pipeline, .. } => print(&stages(kind.as_deref(), pipeline.as_deref())?),
+        Command::Rename { pipeline, old, new } => rename(&pipeline, &old, &new),
+        Command::Lsp { .. } => ecotone_lsp::serve_standard_streams(),
         Command::Completions { shell } => {
             // A program with stages of its own has another name.
             let own = std::env::current_exe().context("cannot tell this program's name")?;
@@ -151,27 +154,42 @@ fn generate(
     Ok(())
 }
 
-fn export(input: &Input, options: Option<Options>, out: &Path, flags: &RequestFlags) -> Result<()> {
+fn export(input: &Input, exporter: Exporter, out: &Path, flags: &RequestFlags) -> Result<()> {
     let (source, plan) = (input.source(), begin(input.source(), flags)?);
     let earlier = exported_files(out);
     if let Some(own) = earlier.iter().find(|file| input.world().is_some_and(|world| is_asset(world, file))) {
         bail!("the pipeline reads {}, which this export would replace; choose another folder", own.display());
     }
-    let (progress, mut files): (_, Vec<String>) = if let Some(options) = options {
-        let export = Export::new(out, source, &flags.request(), options)?;
-        let progress = Progress::start(export.plans());
-        for plan in export.plans() {
-            progress.stream(source, plan, |chunk, layers| export.add(chunk, layers))?;
+    let (progress, mut files): (_, Vec<String>) = match exporter {
+        Exporter::Engine(options) => {
+            let export = Export::new(out, source, &flags.request(), options)?;
+            let progress = Progress::start(export.plans());
+            for plan in export.plans() {
+                progress.stream(source, plan, |chunk, layers| export.add(chunk, layers))?;
+            }
+            let done = export.finish()?;
+            let warnings = done.warnings.iter().map(|warning| format!("warning: {warning}"));
+            let written =
+                format!("Wrote {} files; {} says how to import them", done.files.len(), done.note.display());
+            (progress, warnings.chain([written]).collect())
         }
-        let done = export.finish()?;
-        let warnings = done.warnings.iter().map(|warning| format!("warning: {warning}"));
-        let written =
-            format!("Wrote {} files; {} says how to import them", done.files.len(), done.note.display());
-        (progress, warnings.chain([written]).collect())
-    } else {
-        let (progress, export) = (Progress::start([&plan]), NpyExport::create(out, source, &plan)?);
-        progress.stream(source, &plan, |_, layers| export.add(layers))?;
-        (progress, export.finish()?.iter().map(|file| wrote(file)).collect())
+        Exporter::Maps(options) => {
+            let export = MapExport::new(out, source, &flags.request(), options)?;
+            let progress = Progress::start(export.plans());
+            for plan in export.plans() {
+                progress.stream(source, plan, |_, layers| export.add(layers))?;
+            }
+            let left_out = export.left_out().join(", ");
+            let left_out =
+                (!left_out.is_empty()).then(|| format!("No image can hold {left_out}; `--to npy` can"));
+            let written = format!("Wrote {} images to {}", export.finish()?.len() - 1, out.display());
+            (progress, left_out.into_iter().chain([written]).collect())
+        }
+        Exporter::Npy => {
+            let (progress, export) = (Progress::start([&plan]), NpyExport::create(out, source, &plan)?);
+            progress.stream(source, &plan, |_, layers| export.add(layers))?;
+            (progress, export.finish()?.iter().map(|file| wrote(file)).collect())
+        }
     };
     if let removed @ 1.. = earlier.iter().filter(|file| !file.exists()).count() {
         files.insert(
@@ -184,16 +202,28 @@ fn export(input: &Input, options: Option<Options>, out: &Path, flags: &RequestFl
     Ok(())
 }
 
-fn stages(name: Option<&str>) -> Result<String> {
-    let registry = Registry::default();
-    let kinds = registry.kinds();
+fn rename(pipeline: &Path, old: &str, new: &str) -> Result<()> {
+    ecotone_store::rewrite(pipeline, |_| Ok(Loader::new().rename(pipeline, old, new)?.bytes))?;
+    say(format!("Renamed `{old}` to `{new}` in {}; the world is the same", pipeline.display()));
+    Ok(())
+}
+
+fn stages(name: Option<&str>, pipeline: Option<&Path>) -> Result<String> {
+    let pipeline = pipeline.map(|path| (&Disk as &dyn Files, path));
+    let articles =
+        reference::articles(Registry::default().kinds(), pipeline).map_err(ecotone::Error::from)?;
     let Some(name) = name else {
-        let lines: String =
-            kinds.iter().map(|kind| format!("{:<14}{}\n", kind.name(), reference::summary(kind))).collect();
-        return Ok(lines + "\n`ecotone stages KIND` lists a kind's parameters.\n");
+        let [kinds, groups] = [false, true].map(|is_group| {
+            let own = articles.iter().filter(|article| article.is_group == is_group);
+            own.map(|article| format!("{:<16} {}\n", article.name, article.summary)).collect::<String>()
+        });
+        return Ok(format!(
+            "{kinds}\nGroups of those:\n{groups}\n`ecotone stages KIND` lists a kind's parameters.\n"
+        ));
     };
-    match kinds.iter().find(|kind| kind.name().eq_ignore_ascii_case(name)) {
-        Some(kind) => Ok(reference::stage(kind)),
-        None => bail!(ecotone_core::Error::unknown("kind", name, kinds.iter().map(|kind| kind.name()))),
+    let exact = articles.iter().find(|article| article.name == name);
+    match exact.or(articles.iter().find(|article| article.name.eq_ignore_ascii_case(name))) {
+        Some(article) => Ok(article.text.clone()),
+        None => bail!(ecotone_core::Error::unknown("kind", name, articles.iter().map(|it| it.name.as_str()))),
     }
 }

@@ -4,76 +4,12 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use ecotone::{Rect, Request};
-use ecotone_export::{Instancing, Options, Target};
 use ecotone_render::{Camera, Cut};
 
 use crate::values::{
-    Seeds, area, assignment, height, heights, length, line, name, number, pair, seeds, shares, size, sun,
-    time, viewpoint,
+    Seeds, area, assignment, height, heights, length, line, name, pair, seeds, shares, size, sun, time,
+    viewpoint,
 };
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum Format {
-    /// NumPy arrays for rasters, CSV for instances
-    Npy,
-    /// A GLB scene with textured ground, water and instances, and a mesh of each volume
-    Gltf,
-    /// RAW tiles, splat and detail maps, instances, and an editor script
-    Unity,
-    /// A heightmap, weight maps, and DataTables for PCG
-    Unreal,
-    /// Terrain3D maps, MultiMesh buffers, and an import script
-    Godot,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Instances {
-    /// With EXT_mesh_gpu_instancing, for three.js and Blender
-    Instanced,
-    /// A node each, for any reader
-    Nodes,
-}
-
-// What only some formats take.
-#[derive(Args)]
-pub(crate) struct FormatFlags {
-    /// Steps along a Unity terrain or a Terrain3D region, or the most along an Unreal landscape [default: by the area]
-    #[arg(long, value_name = "STEPS")]
-    tile: Option<usize>,
-    /// How far glTF's ground may lie from a sample; more gives fewer triangles [default: by the area]
-    #[arg(long, value_name = "METRES", allow_negative_numbers = true, value_parser = number)]
-    tolerance: Option<f64>,
-    /// How glTF holds instances [default: nodes, if they are few]
-    #[arg(long, value_name = "HOW", ignore_case = true)]
-    instances: Option<Instances>,
-}
-
-impl FormatFlags {
-    /// `None` for npy. The error names a flag that the format does not take.
-    pub(crate) fn options(&self, format: Format) -> Result<Option<Options>, &'static str> {
-        let target = match format {
-            Format::Npy => None,
-            Format::Gltf => Some(Target::Gltf),
-            Format::Unity => Some(Target::Unity),
-            Format::Unreal => Some(Target::Unreal),
-            Format::Godot => Some(Target::Godot),
-        };
-        if self.tile.is_some() && target.is_none_or(|target| target == Target::Gltf) {
-            return Err("--tile is for unity, unreal and godot");
-        }
-        if (self.tolerance.is_some() || self.instances.is_some()) && target != Some(Target::Gltf) {
-            return Err("--tolerance and --instances are for gltf");
-        }
-        let Some(target) = target else { return Ok(None) };
-        let mut options = Options::new(target);
-        (options.tile, options.tolerance) = (self.tile, self.tolerance);
-        options.instancing = self.instances.map(|how| match how {
-            Instances::Instanced => Instancing::Instanced,
-            Instances::Nodes => Instancing::Nodes,
-        });
-        Ok(Some(options))
-    }
-}
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum GraphFormat {

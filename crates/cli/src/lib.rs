@@ -5,6 +5,7 @@ mod commands;
 mod console;
 mod dependency;
 mod flags;
+mod formats;
 mod git;
 mod input;
 mod preview;

@@ -150,3 +150,16 @@ pub(crate) fn assignment(text: &str) -> Result<(String, String), String> {
         .map(|(path, value)| (path.trim().to_owned(), value.to_owned()))
         .ok_or("expected STAGE.FIELD=VALUE".to_owned())
 }
+
+/// An image's name, and what its channels hold.
+pub(crate) fn packing(text: &str) -> Result<(String, Vec<String>), String> {
+    let (name, channels) =
+        assignment(text).map_err(|_| "expected a name and channels, such as masks=wet,sun,0")?;
+    Ok((name, channels.split(',').map(|channel| channel.trim().to_owned()).collect()))
+}
+
+pub(crate) fn named_range(text: &str) -> Result<(String, [f64; 2]), String> {
+    let (name, range) =
+        assignment(text).map_err(|_| "expected a field and a range, such as height=-50,600")?;
+    Ok((name, heights(&range)?))
+}

@@ -1,6 +1,7 @@
 //! What a stage reports when its settings or its inputs will not do.
 
 use std::fmt;
+use std::ops::Range;
 
 /// A result whose error is an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -11,12 +12,13 @@ pub struct Error {
     message: String,
     field: Option<String>,
     biome: Option<String>,
+    bytes: Option<Range<usize>>,
 }
 
 impl Error {
     /// An error that says `message`.
     pub fn new(message: impl fmt::Display) -> Self {
-        Self { message: message.to_string(), field: None, biome: None }
+        Self { message: message.to_string(), field: None, biome: None, bytes: None }
     }
 
     /// An error for a `name` that is not among `known`, suggesting the nearest that is.
@@ -47,6 +49,18 @@ impl Error {
     pub fn in_biome(mut self, biome: &str) -> Self {
         self.biome = Some(biome.to_owned());
         self
+    }
+
+    /// Blames some bytes of the text that is the field's value, such as one word of a formula.
+    #[must_use]
+    pub fn within(mut self, bytes: Range<usize>) -> Self {
+        self.bytes = Some(bytes);
+        self
+    }
+
+    /// The bytes at fault in the field's text.
+    pub fn bytes(&self) -> Option<Range<usize>> {
+        self.bytes.clone()
     }
 
     /// The path of the field at fault.

@@ -10,8 +10,8 @@ pub use {inventory, serde};
 pub use crate::layers::any::{AnyLayer, LayerType};
 use crate::shape::{Setting, Shape};
 use crate::{
-    Context, Error, Grid, Legend, Levels, Outputs, Reach, Result, Role, Seed, Setup, Simd, Stage, Tile,
-    Tiles, Verdict, WorldInfo,
+    Context, Error, Georeference, Grid, Legend, Levels, Outputs, Reach, Result, Role, Seed, Setup, Simd,
+    Stage, Tile, Tiles, Verdict, WorldInfo,
 };
 
 /// The version of all that stages share: seeds, layers and their encodings, the planner, and the kernels of the
@@ -141,6 +141,8 @@ pub struct Declarations {
     pub density: Option<(f64, Error)>,
     /// See [`Setup::mention_kind`].
     pub kinds: Vec<(String, Error)>,
+    /// See [`Setup::place_on_earth`].
+    pub georeference: Option<Georeference>,
     /// See [`Setup::depend_on_colours`].
     pub depends_on_colours: bool,
 }

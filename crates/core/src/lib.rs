@@ -7,6 +7,7 @@ extern crate self as ecotone_core;
 pub mod bytes;
 mod error;
 mod geometry;
+mod georeference;
 pub mod host;
 mod job;
 mod layers;
@@ -42,6 +43,7 @@ mod wrap;
 pub use ecotone_macros::settings;
 pub use error::{Error, Result, nearest_name};
 pub use geometry::{Grid, Location, Rect, Window};
+pub use georeference::{CoordinateSystem, Georeference};
 pub use job::{Context, Job};
 pub use layers::{
     BiomeInstance, BiomeInstances, BiomeTable, Border, Calendar, Cell, Cells, Field, Instance, Instances,
@@ -58,6 +60,6 @@ pub use setup::{Handle, ParamHandle, Setup, WorldInfo};
 pub use simd::Simd;
 pub use stage::{Outputs, Stage};
 pub use tiles::{Tile, Tiles};
-pub use values::{Asset, Colour, Input, Param, Range, Sides};
+pub use values::{Asset, Colour, Expression, Input, Param, Range, Sides};
 pub use verdict::{Judge, Placing, Verdict};
 pub use wrap::{Tiling, Wrap};

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::host::{Declarations, Host, Read};
 use crate::{
-    Asset, Error, Field, Grid, Input, Layer, Legend, Param, Reach, Rect, Regions, Result, Seed, Stage, Wrap,
+    Asset, Error, Field, Georeference, Grid, Input, Layer, Legend, Param, Reach, Rect, Regions, Result, Seed,
+    Stage, Wrap,
 };
 
 /// The facts of a world that every stage shares.
@@ -189,6 +190,11 @@ impl Setup<'_> {
     /// Without this, a stage that has a [version](Stage::VERSION) keeps its key when a colour changes.
     pub fn depend_on_colours(&mut self) {
         self.declared.depends_on_colours = true;
+    }
+
+    /// Says where a survey that the stage reads puts the world. Maps that are exported as TIFF then lie there.
+    pub fn place_on_earth(&mut self, georeference: Georeference) {
+        self.declared.georeference = Some(georeference);
     }
 
     /// Refuses a wrapping world, for a stage that would leave a seam where its edges join.

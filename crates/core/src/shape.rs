@@ -28,6 +28,8 @@ pub enum Shape {
     Number,
     /// A quoted text.
     Text,
+    /// An [`Expression`](crate::Expression).
+    Expression,
     /// A [`Colour`](crate::Colour).
     Colour,
     /// An [`Asset`](crate::Asset).
@@ -174,6 +176,7 @@ shapes! {
     f32 => Shape::Number,
     f64 => Shape::Number,
     String => Shape::Text,
+    crate::Expression => Shape::Expression,
     crate::Colour => Shape::Colour,
     crate::Asset => Shape::File,
     crate::Range => Shape::Range,

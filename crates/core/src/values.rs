@@ -1,5 +1,6 @@
 //! Types for a stage's settings.
 
+use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -33,6 +34,16 @@ pub enum Param {
     Constant(f32),
     /// Another stage's field.
     Field(Input<Field>),
+}
+
+/// A text that may name the pipeline's numbers, as a formula does. It is written as a plain text in quotes.
+#[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
+pub struct Expression {
+    /// What was written. [`Error::within`] points into it.
+    pub text: String,
+    /// The constants and the group's parameters that are numbers, and that it names or nearly names.
+    pub constants: BTreeMap<String, f64>,
 }
 
 /// Numbers from a least to a most, written `(2, 5)`, or `3` for one alone.

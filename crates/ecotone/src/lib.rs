@@ -36,7 +36,7 @@ pub use ecotone_engine::{
     About, Archive, Cache, Chunk, Claim, Error, Layers, Monitor, Plan, Progress, Registry, Request, Result,
     Role, Roles, Source,
 };
-pub use ecotone_pipeline::{Assertion, Disk, Embedded, Files, Measure, Model, ModelFile, Problem};
+pub use ecotone_pipeline::{Assertion, Disk, Embedded, Files, Measure, Model, ModelFile, Problem, Renaming};
 #[cfg(feature = "runtime")]
 pub use ecotone_runtime::{Event, Mesh, MeshVertex, Ring, Streamer, Streaming, Tile};
 #[cfg(feature = "store")]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ecotone_core::{Entry, Rect, WorldInfo};
+use ecotone_core::{Entry, Georeference, Rect, WorldInfo};
 use ecotone_pipeline::{Model, model_keys};
 use serde::{Deserialize, Serialize};
 
@@ -25,11 +25,23 @@ pub struct About {
     /// The pipeline's `models`. [`About::model`] finds a kind's.
     #[serde(default)]
     pub models: BTreeMap<String, Model>,
+    /// Where it lies on the Earth, if its ground comes from a survey that says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub georeference: Option<Georeference>,
 }
 
 impl About {
     pub(crate) fn new(seed: String, world: WorldInfo, chunk: usize, outputs: Vec<String>) -> Self {
-        Self { seed, world, area: world.bounds, step: world.step, chunk, outputs, models: BTreeMap::new() }
+        Self {
+            seed,
+            world,
+            area: world.bounds,
+            step: world.step,
+            chunk,
+            outputs,
+            models: BTreeMap::new(),
+            georeference: None,
+        }
     }
 
     /// A kind's models: for each engine, the one given for `kind/variant`, or else for `kind`.

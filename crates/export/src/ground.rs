@@ -1,8 +1,13 @@
 //! The terrain of an export: its heights, paint, water and holes.
 
 use ecotone_core::host::AnyLayer;
+use ecotone_core::math::{length, smoothstep};
 use ecotone_core::{Colour, Entry, Field, Grid, Mix, Raster, Rect, Weights};
 use ecotone_engine::{Plan, Result, Role, Roles, Source};
+use ecotone_runtime::scenery::colour::{Rgb, SEA, encoded, linear, mix, ramp, weathered};
+
+/// At this many metres, water has its deepest colour.
+const DEEP: f32 = 40.0;
 
 /// Which outputs make the terrain.
 pub(crate) struct TerrainOutputs {
@@ -42,9 +47,17 @@ impl TerrainOutputs {
         self.heights.is_some()
     }
 
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        [&self.heights, &self.water, &self.holes, &self.paint].into_iter().filter_map(|name| name.as_deref())
+    }
+
     pub(crate) fn uses(&self, name: &str) -> bool {
-        let all = [&self.heights, &self.water, &self.holes, &self.paint];
-        self.has_ground() && all.iter().any(|role| role.as_deref() == Some(name))
+        self.names().any(|own| own == name)
+    }
+
+    /// With nothing but its heights.
+    pub(crate) fn bare(self) -> Self {
+        Self { water: None, holes: None, paint: None, ..self }
     }
 }
 
@@ -124,6 +137,23 @@ impl Ground {
         self.water.as_ref().map_or_else(sea, |water| at(water, point)).max(0.0)
     }
 
+    /// Its colour in sRGB, unlit. Plain readers cannot tint water by its depth, so its bed has the tint.
+    pub(crate) fn colour(&self, point: GridPoint) -> [u8; 3] {
+        let own = self.mix(point);
+        let mut colour =
+            [0, 1, 2].map(|channel| own.mean(|class| linear(self.paints[self.paint(class)].colour)[channel]));
+        if !self.textured {
+            let [east, north] = self.slope(point);
+            colour = weathered(
+                colour,
+                length(east, north),
+                self.sea.map_or(f32::MAX, |sea| self.height(point) - sea),
+            );
+        }
+        let depth = self.depth(point);
+        encoded(mix(colour, bed(depth), smoothstep(0.0, 1.5, depth)))
+    }
+
     pub(crate) fn has_holes(&self) -> bool {
         self.holes.is_some()
     }
@@ -160,6 +190,11 @@ impl Ground {
         }
         shares
     }
+}
+
+/// The colour of the ground under some depth of water.
+pub(crate) fn bed(depth: f32) -> Rgb {
+    ramp(&SEA, (depth / DEEP).sqrt())
 }
 
 /// Whether an engine's f32 positions would be coarser than 4 mm in an area, so that it should be moved to the origin.

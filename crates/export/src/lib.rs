@@ -8,6 +8,7 @@ mod ground;
 mod instance_csv;
 mod instances;
 mod ledger;
+mod maps;
 mod note;
 mod npy;
 mod options;
@@ -21,5 +22,6 @@ mod unreal;
 
 pub use export::{Export, Exported};
 pub use ledger::exported_files;
+pub use maps::{Green, MapExport, MapFormat, MapOptions};
 pub use npy::NpyExport;
 pub use options::{Instancing, Options, Target};

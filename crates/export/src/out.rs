@@ -60,6 +60,16 @@ impl OutputFolder {
         Pending::at(&path, self.staging.path("new", names.len()))
     }
 
+    /// A file for work in progress, on the folder's own device. It is gone once it is closed.
+    pub(crate) fn scratch(&self) -> Result<File> {
+        let beside = self.staging.path("scratch", 0);
+        tempfile::tempfile_in(beside.parent().unwrap_or(&self.folder)).map_err(|error| self.error(error))
+    }
+
+    pub(crate) fn error(&self, error: impl std::fmt::Display) -> Error {
+        Error::file(&self.folder, error)
+    }
+
     pub(crate) fn keep(&self, file: Pending) {
         self.written.lock().unwrap_or_else(PoisonError::into_inner).push(file.close());
     }

@@ -1,7 +1,7 @@
 //! How an image lies on the Earth, as far as that tells its direction and a pixel's size on the ground.
 
 use ecotone_core::math::libm;
-use ecotone_core::{Error, Sides};
+use ecotone_core::{CoordinateSystem, Error, Georeference, Sides};
 
 use crate::formats::number;
 use crate::pixels::Pixels;
@@ -23,7 +23,7 @@ const MAX_LEAN: f64 = 0.01;
 /// From pixels to the map's x and y.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Transform {
-    /// Where the first pixel is.
+    /// Where the first pixel's outer corner is.
     pub(crate) origin: [f64; 2],
     /// The offset from one column to the next.
     pub(crate) column: [f64; 2],
@@ -43,7 +43,15 @@ impl Transform {
     pub(crate) fn of_world_file(text: &str) -> Option<Self> {
         let numbers: Vec<f64> = text.split_whitespace().map(number).collect::<Option<_>>()?;
         let [column, row, origin] = numbers.as_chunks().0.try_into().ok()?;
-        Some(Self { origin, column, row })
+        Some(Self { origin, column, row }.by_centres())
+    }
+
+    /// The one that is meant where a file places its pixels' centres, and not their corners.
+    pub(crate) fn by_centres(self) -> Self {
+        Self {
+            origin: [0, 1].map(|axis| self.origin[axis] - (self.column[axis] + self.row[axis]) / 2.0),
+            ..self
+        }
     }
 
     /// Whether its rows run east or west, and its columns north or south.
@@ -165,6 +173,52 @@ pub(crate) fn unit_named(name: &str) -> Option<f64> {
         "ft" | "foot" | "feet" | "international foot" => Some(FOOT),
         "ftu" | "us-ft" | "foot_u" | "us survey foot" | "us survey feet" => Some(SURVEY_FOOT),
         _ => None,
+    }
+}
+
+/// A geographic system by its EPSG code: the keys for the model's type and for that.
+pub(crate) fn geographic_system(code: u16) -> CoordinateSystem {
+    CoordinateSystem::GeoKeys {
+        keys: vec![[1024, 0, 1, 2], [2048, 0, 1, code]],
+        doubles: Vec::new(),
+        text: String::new(),
+    }
+}
+
+/// The system of a `.prj` file, unless that is ArcInfo's older list of keywords.
+pub(crate) fn wkt_system(text: &str) -> Option<CoordinateSystem> {
+    text.contains('[').then(|| CoordinateSystem::Wkt(text.trim().to_owned()))
+}
+
+/// Where an image lies on a map.
+#[derive(Clone, Debug)]
+pub struct MapPlace {
+    /// The middle of its south-west pixel.
+    first: [f64; 2],
+    /// From one pixel to the next, east and north.
+    steps: [f64; 2],
+    system: Option<CoordinateSystem>,
+}
+
+impl MapPlace {
+    pub(crate) fn of(pixels: &Pixels) -> Option<Self> {
+        let transform = pixels.transform.filter(Transform::is_upright)?;
+        let steps = [transform.column[0], transform.row[1]];
+        let counts = [pixels.width, pixels.height()];
+        let first = [0, 1].map(|axis| {
+            transform.origin[axis] + (steps[axis] * counts[axis] as f64).min(0.0) + steps[axis].abs() / 2.0
+        });
+        Some(Self { first, steps: steps.map(f64::abs), system: pixels.system.clone() })
+    }
+
+    /// Where a world lies that has the south-west pixel at `origin`, and pixels of some size.
+    pub fn georeference(self, origin: [f64; 2], pixel: Sides) -> Option<Georeference> {
+        let per_metre = [self.steps[0] / pixel.east, self.steps[1] / pixel.north];
+        Georeference::new(
+            [0, 1].map(|axis| self.first[axis] - origin[axis] * per_metre[axis]),
+            per_metre,
+            self.system,
+        )
     }
 }
 

@@ -3,7 +3,7 @@
 use ecotone_core::{Asset, Error, Result, Setup, settings};
 
 use crate::fill::fill;
-use crate::georeference::{PixelSize, Projection};
+use crate::georeference::{MapPlace, PixelSize, Projection};
 use crate::pixels::{Pixels, reverse_runs};
 use crate::read::{about, read};
 use crate::{Image, Raw, Samples, voids};
@@ -83,6 +83,8 @@ pub struct Heights {
     pub calibration: Option<Calibration>,
     /// How large its pixels are.
     pub pixel: PixelSize,
+    /// Where it lies on a map, if it says.
+    pub place: Option<MapPlace>,
 }
 
 impl Heights {
@@ -101,6 +103,7 @@ impl Heights {
             pixels.expand_palette();
         }
         let pixel = PixelSize::of(&pixels);
+        let place = MapPlace::of(&pixels);
         make_grey(&mut pixels, encoding).map_err(about)?;
         let calibration = calibration(&pixels);
 
@@ -121,7 +124,7 @@ impl Heights {
             }
         }
         reverse_runs(&mut values, width);
-        Ok(Self { image: Image::new(width, values).with_samples(samples), calibration, pixel })
+        Ok(Self { image: Image::new(width, values).with_samples(samples), calibration, pixel, place })
     }
 }
 

@@ -21,7 +21,7 @@ mod voids;
 
 pub use colours::Colours;
 pub use formats::Raw;
-pub use georeference::PixelSize;
+pub use georeference::{MapPlace, PixelSize};
 pub use heights::{Calibration, Encoding, Heights};
 pub use image::{Image, Samples};
 pub use tile::Tile;

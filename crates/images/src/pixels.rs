@@ -1,5 +1,7 @@
 //! What every format decodes to.
 
+use ecotone_core::CoordinateSystem;
+
 use crate::Samples;
 use crate::georeference::{Projection, Transform};
 
@@ -45,6 +47,7 @@ pub(crate) struct Pixels {
     pub(crate) height_unit: Option<f64>,
     pub(crate) transform: Option<Transform>,
     pub(crate) projection: Option<Projection>,
+    pub(crate) system: Option<CoordinateSystem>,
     /// Why the values may not be what was meant.
     pub(crate) doubt: Option<&'static str>,
 }
@@ -65,6 +68,7 @@ impl Pixels {
             height_unit: None,
             transform: None,
             projection: None,
+            system: None,
             doubt: None,
         }
     }

@@ -8,7 +8,7 @@ use ecotone_core::{Asset, Error, Setup};
 
 use crate::Samples;
 use crate::formats::{self, Raw, extension, number};
-use crate::georeference::{Transform, read_wkt, unit_named};
+use crate::georeference::{Transform, read_wkt, unit_named, wkt_system};
 use crate::pixels::{Pixels, Result};
 
 /// A message about a file.
@@ -67,6 +67,7 @@ fn add_sidecars(pixels: &mut Pixels, path: &Path, sidecar: &dyn Fn(&str) -> Opti
     {
         let (projection, height_unit) = read_wkt(&text);
         (pixels.projection, pixels.height_unit) = (projection, pixels.height_unit.or(height_unit));
+        pixels.system = wkt_system(&text);
     }
     if is_tiff && let Some(bytes) = sidecar(&format!("{own}.msk")) {
         let mask = formats::tiff::decode(&bytes).map_err(|error| format!("its .msk file: {error}"))?;
@@ -90,6 +91,7 @@ fn add_auxiliary(pixels: &mut Pixels, xml: &str) {
     }
     let (projection, height_unit) = element("SRS").map(read_wkt).unwrap_or_default();
     pixels.projection = projection.or(pixels.projection);
+    pixels.system = element("SRS").and_then(wkt_system).or(pixels.system.take());
     pixels.height_unit = element("UnitType").and_then(unit_named).or(height_unit).or(pixels.height_unit);
     let [scale, offset, no_data] =
         ["Scale", "Offset", "NoDataValue"].map(|name| element(name).and_then(number));

@@ -29,6 +29,7 @@ impl Error {
     /// The first of some problems, in order of place.
     pub fn invalid(mut problems: Vec<Problem>) -> Self {
         problems.sort_by(|a, b| (&a.path, a.line, a.column).cmp(&(&b.path, b.line, b.column)));
+        problems.dedup();
         problems.truncate(MAX_PROBLEMS);
         Self::Invalid(problems)
     }

@@ -1,5 +1,6 @@
 //! Where a pipeline's files come from.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
@@ -55,6 +56,40 @@ impl Files for Embedded<'_> {
             .map(|(_, bytes)| bytes.to_vec())
             .ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "no such embedded file"))
     }
+}
+
+/// Other files, with some of them as an editor or a change would have them.
+#[derive(Clone)]
+pub struct Overlaid<'a> {
+    under: &'a dyn Files,
+    over: BTreeMap<PathBuf, Vec<u8>>,
+}
+
+impl<'a> Overlaid<'a> {
+    /// The same files as `under`.
+    pub fn new(under: &'a dyn Files) -> Self {
+        Self { under, over: BTreeMap::new() }
+    }
+
+    /// Gives a file these bytes.
+    #[must_use]
+    pub fn with(mut self, path: &Path, bytes: Vec<u8>) -> Self {
+        self.over.insert(path_identity(path), bytes);
+        self
+    }
+}
+
+impl Files for Overlaid<'_> {
+    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
+        self.over
+            .get(&path_identity(path))
+            .map_or_else(|| self.under.read(path, most), |bytes| Ok(bytes.clone()))
+    }
+}
+
+/// What tells whether two paths are of one file: the absolute path, without `.` and `..`.
+pub fn path_identity(path: &Path) -> PathBuf {
+    plain(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
 }
 
 /// A path without `.` and `..`.

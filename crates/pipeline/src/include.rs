@@ -3,19 +3,29 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use ecotone_core::host::StageKind;
-
-use crate::files::Files;
+use crate::files::{Files, path_identity};
 use crate::format::{self, MAX_PIPELINE_BYTES, list, top};
-use crate::parts::{MAX_PARTS, Origin, Part, Parts, identity};
+use crate::parts::{MAX_PARTS, Origin, Part, Parts};
 use crate::set::Set;
 use crate::settings::{beside, duplicate, entries};
 use crate::span::Span;
 use crate::syntax::{BACKSLASH, Node};
 
 /// A pipeline's fields, in the order that they are merged. `set` is last, because it changes what the rest define.
-const FIELDS: [&str; 11] = [
-    "version", "seed", "world", "stages", "outputs", "roles", "biomes", "models", "asserts", "include", "set",
+const FIELDS: [&str; 13] = [
+    "version",
+    "seed",
+    "world",
+    "constants",
+    "groups",
+    "stages",
+    "outputs",
+    "roles",
+    "biomes",
+    "models",
+    "asserts",
+    "include",
+    "set",
 ];
 /// The fields that a pipeline, or one that it includes, must have.
 const REQUIRED: [&str; 4] = ["seed", "world", "stages", "outputs"];
@@ -23,13 +33,8 @@ const REQUIRED: [&str; 4] = ["seed", "world", "stages", "outputs"];
 const MAX_INCLUDES: usize = 64;
 
 /// The parts of a pipeline with its includes and `sets`, and whether they are whole enough to be judged further.
-pub(crate) fn compose(
-    root: &Node,
-    files: &dyn Files,
-    kinds: &[&'static StageKind],
-    sets: &[Set],
-) -> (Parts, bool) {
-    let mut composer = Composer { files, kinds, parts: Parts::default(), read: BTreeMap::new() };
+pub(crate) fn compose(root: &Node, files: &dyn Files, sets: &[Set]) -> (Parts, bool) {
+    let mut composer = Composer { files, parts: Parts::default(), read: BTreeMap::new() };
     let is_whole = composer.pipeline(root).is_some() && composer.has_required_fields(root);
     let mut parts = composer.parts;
     if is_whole {
@@ -40,14 +45,13 @@ pub(crate) fn compose(
                 .problems
                 .push(span.problem("`outputs`: name at least one, such as {\"height\": \"hills\"}"));
         }
-        sets.iter().for_each(|set| _ = set.apply(&mut parts, kinds));
+        sets.iter().for_each(|set| parts.add_set(set.clone(), None));
     }
     (parts, is_whole)
 }
 
 struct Composer<'a> {
     files: &'a dyn Files,
-    kinds: &'a [&'static StageKind],
     parts: Parts,
     /// For each pipeline, all that it includes; `None` while those are being read.
     read: BTreeMap<PathBuf, Option<BTreeSet<PathBuf>>>,
@@ -71,7 +75,7 @@ impl Composer<'_> {
     /// Merges what a pipeline includes, and then its own fields. Returns its path and those of all that it includes.
     fn pipeline(&mut self, root: &Node) -> Option<BTreeSet<PathBuf>> {
         let fields = top(root, "Pipeline", &FIELDS, &["version"], &mut self.parts.problems)?;
-        let path = identity(&root.span.text.path);
+        let path = path_identity(&root.span.text.path);
         self.read.insert(path.clone(), None);
 
         let earlier_problems = self.parts.problems.len();
@@ -94,20 +98,25 @@ impl Composer<'_> {
         match field {
             "version" | "include" => {}
             "seed" | "world" => {
-                self.parts.define(origin, field, String::new(), Part::new(origin, &node.span, node, None))?
+                self.parts.define(origin, field, String::new(), Part::new(origin, &node.span, node))?
             }
             "biomes" => self.biomes(origin, node)?,
             "set" => {
                 for (path, key, value) in self.entries(field, node) {
-                    if let Some(target) = Set::written(path, key, value).apply(&mut self.parts, self.kinds) {
-                        self.parts.record_override(origin, key.clone(), target);
-                    }
+                    self.parts.add_set(Set::written(path, key, value), Some(origin));
                 }
             }
             _ => {
                 self.parts.declare(field);
                 for (name, key, value) in self.entries(field, node) {
-                    self.parts.define(origin, field, name, Part::new(origin, key, value, None))?;
+                    // A group may have a file of its own.
+                    let file =
+                        value.text().filter(|_| field == "groups").map(|path| beside(&value.span, &path));
+                    let value =
+                        file.map_or_else(|| Some(value.clone()), |path| self.open(value, field, &path))?;
+                    // Two pipelines that name one such file then agree, as they do on a biome's.
+                    let key = if value.span.text.path == key.text.path { key } else { &value.span };
+                    self.parts.define(origin, field, name, Part::new(origin, key, &value))?;
                 }
             }
         }
@@ -123,7 +132,7 @@ impl Composer<'_> {
             return self
                 .fail(&node.span, format!("`include`: expected a path in quotes, found {}", node.brief()));
         };
-        match self.read.get(&identity(&path)) {
+        match self.read.get(&path_identity(&path)) {
             Some(Some(includes)) => Some(includes.clone()),
             Some(None) => {
                 self.fail(&node.span, format!("`include`: {} would include itself", path.display()))
@@ -152,10 +161,10 @@ impl Composer<'_> {
         if let Some(extra) = items.get(MAX_PARTS) {
             return self.fail(&extra.span, format!("`biomes`: this is over the limit of {MAX_PARTS}"));
         }
-        for (number, item) in items.iter().enumerate() {
-            let (biome, in_place) = match item.text() {
-                Some(written) => (self.open(item, "biomes", &beside(&item.span, &written)), None),
-                None => (Some(item.clone()), Some(number)),
+        for item in items {
+            let biome = match item.text() {
+                Some(written) => self.open(item, "biomes", &beside(&item.span, &written)),
+                None => Some(item.clone()),
             };
             let Some((biome, (name, key))) = biome.and_then(|it| self.name(&it).map(|name| (it, name)))
             else {
@@ -163,9 +172,7 @@ impl Composer<'_> {
             };
             match names.insert(name.clone(), key.clone()) {
                 Some(first) => _ = self.fail::<()>(&key, format!("biomes: {}", duplicate(&name, &first))),
-                None => {
-                    self.parts.define(origin, "biomes", name, Part::new(origin, &key, &biome, in_place))?
-                }
+                None => self.parts.define(origin, "biomes", name, Part::new(origin, &key, &biome))?,
             }
         }
         Some(())

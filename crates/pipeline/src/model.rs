@@ -88,7 +88,7 @@ pub fn model_keys(entry: &Entry) -> impl Iterator<Item = String> {
 
 /// What draws one kind.
 #[settings]
-struct Paths {
+pub(crate) struct Paths {
     /// A prefab, such as `"Assets/Trees/Oak.prefab"`.
     unity: Option<String>,
     /// A static mesh, such as `"/Game/Trees/SM_Oak.SM_Oak"`.

@@ -8,20 +8,23 @@ use std::path::{Path, PathBuf};
 
 use ecotone_core::Error;
 
-use crate::files::plain;
+use crate::files::path_identity;
+use crate::set::Set;
 use crate::span::{Problem, Span};
 use crate::syntax::Node;
 
-/// The most stages, and likewise outputs, biomes, models and assertions.
+/// The most stages, and likewise the most of each other kind of part.
 pub(crate) const MAX_PARTS: usize = 2048;
 
-/// A stage, an output, a biome, a model or an assertion; or under an empty name, the seed or the `world`.
+/// A stage, an output, a biome, a constant, a group, a model or an assertion; or under an empty name, the seed or the `world`.
 pub(crate) struct Part {
     /// Where its name is written.
     pub(crate) key: Span,
     pub(crate) node: Node,
-    /// A biome's number in the list that it is written in, unless it has a file of its own.
-    pub(crate) in_place: Option<usize>,
+    /// The values to put in it, in order. They wait until constants and groups are written out.
+    pub(crate) sets: Vec<(Set, Target)>,
+    /// Where the part that it replaces is written, if there is one.
+    pub(crate) replaced: Option<Span>,
     /// Each pipeline that defines it and that none has overruled, and where it is written for that one.
     definitions: Vec<(PathBuf, Span)>,
     /// Likewise each that sets a value in it.
@@ -50,6 +53,7 @@ impl Origin {
 }
 
 /// What a value was set in.
+#[derive(Clone)]
 pub(crate) struct Target {
     /// The pipeline's field, and the name of the part in that.
     pub(crate) field: &'static str,
@@ -75,25 +79,28 @@ impl Target {
 
 /// Whether what is left of a path starts between two of its names.
 pub(crate) fn is_boundary(rest: &str) -> bool {
-    rest.is_empty() || rest.starts_with(['.', '['])
-}
-
-/// What tells whether two paths are of one file.
-pub(crate) fn identity(path: &Path) -> PathBuf {
-    plain(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
+    rest.is_empty() || rest.starts_with(['.', '[', '/'])
 }
 
 impl Part {
-    pub(crate) fn new(origin: &Origin, key: &Span, node: &Node, in_place: Option<usize>) -> Self {
+    pub(crate) fn new(origin: &Origin, key: &Span, node: &Node) -> Self {
         let definitions = vec![(origin.path.clone(), key.clone())];
-        Self { key: key.clone(), node: node.clone(), in_place, definitions, overrides: Vec::new() }
+        Self {
+            key: key.clone(),
+            node: node.clone(),
+            sets: Vec::new(),
+            replaced: None,
+            definitions,
+            overrides: Vec::new(),
+        }
     }
 
     /// Takes the place of an earlier part of its name, keeping a record of all that `origin` does not overrule.
     fn inherit(&mut self, earlier: Self, origin: &Origin) {
+        self.replaced = Some(earlier.key.clone());
         // If both list one biome file, what has been set in it holds.
         if earlier.is_written_in_file_of(&self.key) {
-            self.node = earlier.node;
+            self.sets = earlier.sets;
             self.overrides = earlier.overrides;
         } else {
             self.overrides
@@ -133,7 +140,7 @@ impl Part {
     }
 
     fn is_written_in_file_of(&self, key: &Span) -> bool {
-        identity(&self.key.text.path) == identity(&key.text.path)
+        path_identity(&self.key.text.path) == path_identity(&key.text.path)
     }
 
     /// Whether it is `"name": None`, which removes an included part.
@@ -161,8 +168,12 @@ impl Parts {
         self.fields.get(field)?.get("")
     }
 
-    pub(crate) fn node_mut(&mut self, field: &str, name: &str) -> Option<&mut Node> {
-        Some(&mut self.fields.get_mut(field)?.get_mut(name)?.node)
+    pub(crate) fn all_mut(&mut self, field: &str) -> impl Iterator<Item = &mut Part> + use<'_> {
+        self.fields
+            .get_mut(field)
+            .into_iter()
+            .flat_map(BTreeMap::values_mut)
+            .filter(|part| !part.is_removal())
     }
 
     /// Notes that some pipeline has a field, even if that is empty.
@@ -202,22 +213,32 @@ impl Parts {
         Some(())
     }
 
-    /// Records that a pipeline has set a value, by the entry at `key`.
-    pub(crate) fn record_override(&mut self, origin: &Origin, key: Span, target: Target) {
-        if let Some(part) = self.fields.get_mut(target.field).and_then(|all| all.get_mut(&target.name)) {
+    /// Hands a value to the part that its path starts in. `origin` is the pipeline that sets it, unless it was typed.
+    pub(crate) fn add_set(&mut self, set: Set, origin: Option<&Origin>) {
+        let Ok(target) = set.target(self).map_err(|error| self.problems.push(set.problem(&error))) else {
+            return;
+        };
+        let Some(part) = self.fields.get_mut(target.field).and_then(|all| all.get_mut(&target.name)) else {
+            return;
+        };
+        if let Some(origin) = origin {
             part.overrides.retain(|it| !(origin.overrules(&it.origin.path) && target.holds(&it.target)));
-            part.overrides.push(Override { origin: origin.clone(), key, target });
+            part.overrides.push(Override {
+                origin: origin.clone(),
+                key: set.key.clone(),
+                target: target.clone(),
+            });
         }
+        part.sets.push((set, target));
     }
 
     /// Adds a problem for each part on which two unrelated pipelines disagree.
     pub(crate) fn report_clashes(&mut self) {
         for (field, all) in &self.fields {
             for [own, rival] in all.values().filter_map(Part::clash) {
-                let Problem { path, line, .. } = rival.problem("");
                 self.problems.push(own.problem(format!(
-                    "`{field}`: {}:{line} gives this too, and neither pipeline includes the other; give it in one that includes both",
-                    path.display()
+                    "`{field}`: {} gives this too, and neither pipeline includes the other; give it in one that includes both",
+                    rival.place()
                 )));
             }
         }

@@ -5,36 +5,41 @@ use std::path::Path;
 
 use ecotone_core::host::StageKind;
 use ecotone_core::shape::{Setting, Shape};
-use ecotone_core::{Colour, Error, Role, Seed, WorldInfo, nearest_name};
+use ecotone_core::{Colour, Error, Role, Seed, WorldInfo};
 
 use crate::assertion::Assertion;
 use crate::error::Result;
 use crate::files::{Files, read_asset};
 use crate::format::{MAX_PIPELINE_BYTES, open};
+use crate::groups::{Expanded, Placed};
 use crate::include::compose;
+use crate::link::Link;
 use crate::model::{self, Model};
 use crate::parts::{Part, Parts};
 use crate::set::Set;
-use crate::settings::{Link, Settings, duplicate, entries};
+use crate::settings::{Settings, duplicate};
 use crate::span::{Problem, Span};
-use crate::syntax::{Body, Node};
+use crate::syntax::Body;
 use crate::world::WorldSettings;
+use crate::written_out::WrittenOut;
 
-const UNLINKED: &str = " If it is a stage of your own, run the program that links its crate, not the plain `ecotone`. Rust drops a \
-    crate that no source names, even one in Cargo.toml, so that program needs the line `use your_crate as _;`, and the \
-    crate needs `register_stage!`.";
-
-/// One entry of `stages`. Its parts are `None` where they have a fault.
+/// One stage of the pipeline, or of a use of a group. Its parts are `None` where they have a fault.
 #[derive(Clone)]
 pub struct StageSpec {
-    /// Its name in the pipeline.
+    /// Its name in the pipeline. In a group, the use's comes first: `north/eroded`.
     pub name: String,
+    /// The name that its seed follows from, which a rename leaves as it was.
+    pub known_as: String,
+    /// The uses of groups that it lies within, from the outermost: each one's name, and its group's.
+    pub within: Vec<[String; 2]>,
     /// Its kind.
     pub kind: Option<&'static StageKind>,
     /// Its own settings.
     pub settings: Option<Settings>,
     /// Its section from each biome that has one.
     pub sections: BTreeMap<String, Settings>,
+    /// What is wrong if it reads sections: it has none, and some that match no stage would fit it.
+    pub stray_sections: Option<Error>,
 }
 
 impl StageSpec {
@@ -65,8 +70,12 @@ pub struct Pipeline {
     world: Option<Settings>,
     /// Each biome's colour.
     pub biomes: BTreeMap<String, Colour>,
-    /// The stages.
+    /// The stages, in order of the names that they are known as.
     pub stages: Vec<StageSpec>,
+    /// What the outputs of each use of a group stand for. One may stand for another.
+    pub aliases: BTreeMap<String, String>,
+    /// What those uses are given and give, which need only exist and have the right layer types.
+    pub group_links: Vec<Link>,
     /// Each output's name, and the stage output that it stands for.
     pub outputs: Vec<(String, Link)>,
     /// The outputs that are stated to have each role. They may be the pipeline's own, or its stages'.
@@ -85,19 +94,28 @@ impl Pipeline {
     /// Reads a pipeline with its includes and biomes, puts `sets` in, and checks each value against the shapes of `kinds`.
     /// It fails only if the file itself is not RON; other faults are in [`Pipeline::problems`].
     pub fn read(files: &dyn Files, path: &Path, kinds: &[&'static StageKind], sets: &[Set]) -> Result<Self> {
-        let (mut parts, is_whole) = compose(&open(files, path, MAX_PIPELINE_BYTES)?, files, kinds, sets);
-        let mut pipeline = Self { problems: std::mem::take(&mut parts.problems), ..Self::default() };
-        if is_whole {
-            pipeline.seed_and_world(&parts);
-            pipeline.stages(&parts, kinds);
-            pipeline.outputs(&parts);
-            pipeline.roles(&parts);
-            pipeline.models = model::read(&parts, files, &mut pipeline.problems);
-            pipeline.assertions(&parts);
-            pipeline.biomes(&parts);
+        let (parts, is_whole) = compose(&open(files, path, MAX_PIPELINE_BYTES)?, files, sets);
+        Ok(match is_whole {
+            true => Self::judge(&WrittenOut::new(parts, kinds), files),
+            false => Self { problems: parts.problems, ..Self::default() },
+        })
+    }
+
+    pub(crate) fn judge(written: &WrittenOut, files: &dyn Files) -> Self {
+        let parts = &written.parts;
+        let mut pipeline = Self { problems: parts.problems.clone(), ..Self::default() };
+        if written.is_whole {
+            pipeline.seed_and_world(parts);
+            pipeline.stages(written);
+            written.trials.iter().for_each(|trial| pipeline.unused_group(trial));
+            pipeline.outputs(parts);
+            pipeline.roles(parts);
+            pipeline.models = model::read(parts, files, &mut pipeline.problems);
+            pipeline.assertions(parts);
+            pipeline.colours(parts);
             pipeline.check_section_files(files);
         }
-        Ok(pipeline)
+        pipeline
     }
 
     /// The world that a seed gives, and the samples along a chunk's side. `None` if the `world` field could not be read.
@@ -130,15 +148,75 @@ impl Pipeline {
         }
     }
 
-    fn stages(&mut self, parts: &Parts, kinds: &[&'static StageKind]) {
-        // Finding a kind's name builds its whole shape, so do that once.
-        let kinds: Vec<(&str, &'static StageKind)> = kinds.iter().map(|kind| (kind.name(), *kind)).collect();
-        for (name, Part { node, .. }) in parts.of("stages") {
-            let kind = self.kind(name, node, &kinds);
-            let settings = kind.and_then(|kind| {
-                Settings::read(node, &kind.settings(), format!("stage `{name}`"), &mut self.problems)
-            });
-            self.stages.push(StageSpec { name: name.clone(), kind, settings, sections: BTreeMap::new() });
+    fn settings(&mut self, stage: &Placed) -> Option<Settings> {
+        Settings::read(
+            &stage.node,
+            &stage.kind?.settings(),
+            format!("stage `{}`", stage.name),
+            &mut self.problems,
+        )
+    }
+
+    fn stages(&mut self, WrittenOut { expanded, sections, .. }: &WrittenOut) {
+        for (number, (stage, stray_sections)) in
+            expanded.stages.iter().zip(sections.strays(&expanded.stages)).enumerate()
+        {
+            let settings = self.settings(stage);
+            let section = |(biome, node): (&String, _)| {
+                let owner = format!("biome `{biome}`, stage `{}`", stage.name);
+                Some((
+                    biome.clone(),
+                    Settings::read(node, sections.shapes[number].as_ref()?, owner, &mut self.problems)?,
+                ))
+            };
+            let uses = stage.within.iter().map(|number| &expanded.uses[*number]);
+            let spec = StageSpec {
+                name: stage.name.clone(),
+                known_as: stage.known_as.clone(),
+                within: uses.map(|it| [it.placed.name.clone(), it.group.name.clone()]).collect(),
+                kind: stage.kind,
+                settings,
+                sections: sections.nodes[number].iter().filter_map(section).collect(),
+                stray_sections,
+            };
+            self.stages.push(spec);
+        }
+        self.aliases = expanded.aliases.clone();
+        self.group_links = expanded.links.clone();
+        self.warnings.extend(sections.warnings.iter().cloned());
+        self.warn_of_shared_seeds(expanded);
+    }
+
+    /// A new stage that takes the name which another had would be its twin.
+    fn warn_of_shared_seeds(&mut self, expanded: &Expanded) {
+        let all = || expanded.stages.iter().chain(expanded.uses.iter().map(|it| &it.placed));
+        let stated: BTreeMap<&str, &str> = all()
+            .filter(|it| it.is_known_as_stated)
+            .map(|it| (it.known_as.as_str(), it.name.as_str()))
+            .collect();
+        for stage in all().filter(|stage| !stage.is_known_as_stated) {
+            self.warnings.extend(stated.get(stage.known_as.as_str()).map(|other| {
+                stage.key.problem(format!(
+                    "stage `{}`: `{other}` is known as this too, so they share a seed and biome sections; give this one a `known_as`, the same if that is meant",
+                    stage.name
+                ))
+            }));
+        }
+    }
+
+    /// Judges its settings, and that what they name is there. The stand-ins for its inputs have no name.
+    fn unused_group(&mut self, trial: &Expanded) {
+        let mut links = trial.links.clone();
+        links.extend(
+            trial.stages.iter().filter_map(|stage| self.settings(stage)).flat_map(|settings| settings.links),
+        );
+        for link in
+            links.iter().filter(|link| link.name.contains('/') && !trial.aliases.contains_key(&link.name))
+        {
+            if trial.maker(&link.name).is_none() {
+                let names = trial.stages.iter().map(|stage| stage.name.as_str());
+                self.problems.push(link.problem(Error::unknown("input", &link.name, names)));
+            }
         }
     }
 
@@ -150,11 +228,14 @@ impl Pipeline {
         }
     }
 
-    fn biomes(&mut self, parts: &Parts) {
-        let section =
-            |stage: &StageSpec| stage.kind.map(StageKind::section).filter(|it| *it != Shape::Nothing);
-        let shapes: Vec<Option<Shape>> = self.stages.iter().map(section).collect();
-        parts.of("biomes").for_each(|(name, biome)| _ = self.biome(name, &biome.node, &shapes));
+    fn colours(&mut self, parts: &Parts) {
+        for (name, Part { node, .. }) in parts.of("biomes") {
+            let read = |colour| {
+                Settings::read(colour, &Shape::Colour, format!("biome `{name}`"), &mut self.problems)
+            };
+            let colour = node.field("colour").and_then(read).and_then(|colour| colour.parse().ok());
+            self.biomes.extend(colour.map(|colour| (name.clone(), colour)));
+        }
     }
 
     /// A stage reads only the files of the biomes that this seed uses, but another seed may need the rest.
@@ -164,46 +245,6 @@ impl Pipeline {
                 self.problems.extend(read_asset(files, path).err().map(|it| section.problem(&it.at(field))));
             }
         }
-    }
-
-    fn kind(
-        &mut self,
-        stage: &str,
-        node: &Node,
-        kinds: &[(&str, &'static StageKind)],
-    ) -> Option<&'static StageKind> {
-        let name = match &node.body {
-            Body::Group { name, .. } if name.length > 0 => name,
-            _ => {
-                self.fail(
-                    &node.span,
-                    format!("stage `{stage}`: expected a kind such as `Noise(..)`, found {}", node.brief()),
-                );
-                return None;
-            }
-        };
-        let matching: Vec<_> =
-            kinds.iter().filter(|(own, _)| *own == name.as_str()).map(|(_, kind)| *kind).collect();
-        let fault = match matching[..] {
-            [kind] => return Some(kind),
-            [] => {
-                let hint = nearest_name(name.as_str(), kinds.iter().map(|(own, _)| *own))
-                    .map_or("`ecotone stages` lists them.".to_owned(), |it| format!("did you mean `{it}`?"));
-                let is_first = self.stages.iter().all(|stage| stage.kind.is_some());
-                Error::new(format!(
-                    "unknown kind `{}`; {hint}{}",
-                    name.as_str(),
-                    if is_first { UNLINKED } else { "" }
-                ))
-            }
-            _ => {
-                let crates: Vec<&str> = matching.iter().map(|kind| kind.package()).collect();
-                let (name, crates) = (name.as_str(), crates.join("`, `"));
-                Error::new(format!("more than one linked crate has a kind called `{name}`: `{crates}`"))
-            }
-        };
-        self.fail(name, format!("stage `{stage}`: {fault}"));
-        None
     }
 
     fn outputs(&mut self, parts: &Parts) {
@@ -219,15 +260,8 @@ impl Pipeline {
                     ),
                 );
             }
-            match value.text() {
-                Some(target) => {
-                    self.outputs.push((name.clone(), Link::new(target, None, value.span.clone(), owner)))
-                }
-                None => self.fail(
-                    &value.span,
-                    format!("{owner}: expected a stage's name in quotes, found {}", value.brief()),
-                ),
-            }
+            self.outputs
+                .extend(Link::read(value, owner, &mut self.problems).map(|link| (name.clone(), link)));
         }
     }
 
@@ -252,35 +286,5 @@ impl Pipeline {
             }
             self.roles.insert(role, read.links);
         }
-    }
-
-    /// `shapes` has that of each stage's section, if it takes one.
-    fn biome(&mut self, name: &str, node: &Node, shapes: &[Option<Shape>]) -> Option<()> {
-        let owner = format!("biome `{name}`");
-        let colour =
-            Settings::read(node.field("colour")?, &Shape::Colour, owner.clone(), &mut self.problems)?;
-        self.biomes.insert(name.to_owned(), colour.value.as_str()?.parse().ok()?);
-        for (key, span, section) in
-            entries(node.field("sections")?, |span, message| self.fail(span, format!("{owner}: {message}")))
-        {
-            let stage = self.stages.binary_search_by(|stage| stage.name.cmp(&key)).ok();
-            if let Some((stage, shape)) = stage.and_then(|at| Some((at, shapes[at].as_ref()?))) {
-                let settings =
-                    Settings::read(section, shape, format!("{owner}, stage `{key}`"), &mut self.problems);
-                self.stages[stage].sections.extend(settings.map(|settings| (name.to_owned(), settings)));
-                continue;
-            }
-            // A shared biome file may hold sections for other pipelines, so only a near miss is worth a word.
-            let takers = self.stages.iter().zip(shapes).filter(|(_, shape)| shape.is_some());
-            let reason = match nearest_name(&key, takers.map(|(stage, _)| stage.name.as_str())) {
-                Some(nearest) => format!("there is no such stage that takes one; did you mean `{nearest}`?"),
-                None if stage.is_some_and(|at| self.stages[at].kind.is_some()) => {
-                    "that stage takes none".to_owned()
-                }
-                None => continue,
-            };
-            self.warnings.push(span.problem(format!("{owner}: section `{key}` is not used: {reason}")));
-        }
-        Some(())
     }
 }

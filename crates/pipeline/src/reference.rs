@@ -1,24 +1,111 @@
 //! The stages' documentation as Markdown, made from the structs that load them.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use ecotone_core::host::StageKind;
 use ecotone_core::shape::{Form, Member, Record, Setting, Shape};
 
 use crate::assertion::Assertion;
+use crate::error::{Error, Result};
+use crate::files::Files;
+use crate::format::{MAX_PIPELINE_BYTES, open};
+use crate::groups::{Definition, Meaning, Parameter, Vocabulary, library};
+use crate::identity::AnyStage;
+use crate::include::compose;
 use crate::settings::Settings;
+use crate::span::Span;
 use crate::syntax::Node;
 use crate::world::WorldSettings;
+use crate::written_out::WrittenOut;
 
 /// The first sentence of what a kind does.
 pub fn summary(kind: &StageKind) -> String {
-    let doc = doc(&kind.settings()).replace('\n', " ");
-    doc.split_inclusive(". ").next().unwrap_or_default().trim().to_owned()
+    first_sentence(doc(&kind.settings()))
+}
+
+fn first_sentence(doc: &str) -> String {
+    doc.replace('\n', " ").split_inclusive(". ").next().unwrap_or_default().trim().to_owned()
 }
 
 /// One kind, followed by every type that its settings use.
 pub fn stage(kind: &StageKind) -> String {
     [section(kind), types(&[kind.settings(), kind.section()], "###")].concat()
+}
+
+/// What the reference says of one kind or group.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Article {
+    /// The name that pipelines use.
+    pub name: String,
+    /// The first sentence of what it does.
+    pub summary: String,
+    /// All of it, with every type that its settings use.
+    pub text: String,
+    /// Whether it is a group.
+    pub is_group: bool,
+}
+
+/// An article for each kind and each built-in group, in order of name. With a pipeline, also for its own groups.
+pub fn articles(kinds: &[&'static StageKind], pipeline: Option<(&dyn Files, &Path)>) -> Result<Vec<Article>> {
+    let mut vocabulary = Vocabulary::new(kinds);
+    if let Some((files, path)) = pipeline {
+        let written = WrittenOut::new(compose(&open(files, path, MAX_PIPELINE_BYTES)?, files, &[]).0, kinds);
+        if written.vocabulary.own.is_empty() && !written.parts.problems.is_empty()
+            || written.vocabulary.own.values().any(|it| matches!(it, Meaning::Faulty))
+        {
+            return Err(Error::invalid(written.parts.problems));
+        }
+        vocabulary = written.vocabulary;
+    }
+    Ok(BTreeSet::from_iter(vocabulary.names())
+        .into_iter()
+        .filter_map(|name| article(name, &vocabulary))
+        .collect())
+}
+
+pub(crate) fn article(name: &str, vocabulary: &Vocabulary) -> Option<Article> {
+    let (summary, text, is_group) = match vocabulary.meanings(name, false).first()? {
+        Meaning::Kind(kind) => (summary(kind), stage(kind), false),
+        Meaning::Group(own) => (first_sentence(&own.doc), group(own, vocabulary, "##"), true),
+        Meaning::Faulty => return None,
+    };
+    Some(Article { name: name.to_owned(), summary, text, is_group })
+}
+
+fn group(group: &Definition, vocabulary: &Vocabulary, heading: &str) -> String {
+    let listed = |entries: &[(String, Span, Node)]| {
+        entries.iter().map(|(name, ..)| format!("`{name}`")).collect::<Vec<_>>().join(", ")
+    };
+    let parameters: String =
+        group.parameters.iter().map(|it| format!("- {}\n", parameter(group, it, vocabulary))).collect();
+    format!(
+        "{heading} {}\n\n{}\n\nA group of the stages {}. Makes: {}.\n\n{parameters}\n",
+        group.name,
+        group.doc.split_whitespace().collect::<Vec<_>>().join(" "),
+        listed(&group.stages),
+        listed(&group.outputs)
+    )
+}
+
+/// A line on one of a group's inputs or parameters.
+pub(crate) fn parameter(group: &Definition, parameter: &Parameter, vocabulary: &Vocabulary) -> String {
+    let member = vocabulary.member(group, parameter);
+    let written = parameter.default.as_ref().map(|default| match default.span.as_str().contains('\n') {
+        true => format!(
+            "default: {}",
+            default.items().iter().filter_map(Node::title).collect::<Vec<_>>().join(", ")
+        ),
+        false => format!("default `{}`", default.span.as_str()),
+    });
+    let absent = written.or(member.as_ref().map(absence)).unwrap_or("optional".to_owned());
+    format!(
+        "`{}` ({}; {absent}): {}",
+        parameter.name,
+        member.as_ref().map_or("any value".to_owned(), bounded),
+        parameter.doc
+    )
 }
 
 /// The `world` field and each kind, followed by the types that they use.
@@ -33,10 +120,15 @@ pub fn page(kinds: &[&'static StageKind]) -> String {
         .iter()
         .map(|kind| format!("| [{}](#{}) | {} |\n", kind.name(), kind.name().to_lowercase(), summary(kind)))
         .collect();
+    let vocabulary = Vocabulary::new(kinds);
+    let groups: String = library().values().map(|own| group(own, &vocabulary, "###")).collect();
     format!(
         "# Stage reference\n\nThis page is the output of `ecotone stages --markdown`.\n\n| Stage | What it does |\n| --- | --- |\n{index}\n\
-         ## The `world` field\n\n{}\n{}## Types\n\n{}",
+         There are [built-in groups](#built-in-groups) of these too.\n\n## The `world` field\n\n{}\n## Any stage\n\n{}\n\n{}\n{}\
+         ## Built-in groups\n\n{groups}## Types\n\n{}",
         members(&world, ""),
+        doc(&AnyStage::shape()),
+        members(&AnyStage::shape(), ""),
         kinds.iter().map(|kind| section(kind)).collect::<String>(),
         types(&shapes, "###").trim_end(),
     ) + "\n"
@@ -129,11 +221,9 @@ fn types(shapes: &[Shape], heading: &str) -> String {
 fn members(shape: &Shape, indent: &str) -> String {
     let line = |doc: &str| doc.replace('\n', " ");
     match shape {
-        Shape::Record(record) if record.form == Form::Named => record
-            .members
-            .iter()
-            .map(|member| format!("{indent}- `{}` ({}): {}\n", member.name, terms(member), line(member.doc)))
-            .collect(),
+        Shape::Record(record) if record.form == Form::Named => {
+            record.members.iter().map(|member| format!("{indent}- {}\n", field(member))).collect()
+        }
         Shape::Choice { variants, .. } => variants
             .iter()
             .map(|variant| {
@@ -156,23 +246,32 @@ fn members(shape: &Shape, indent: &str) -> String {
     }
 }
 
-/// A field's type, limits and default.
-fn terms(member: &Member) -> String {
+/// A line on one field.
+pub(crate) fn field(member: &Member) -> String {
+    format!("`{}` ({}; {}): {}", member.name, bounded(member), absence(member), member.doc.replace('\n', " "))
+}
+
+/// A field's type and limits.
+fn bounded(member: &Member) -> String {
     let limits = match (member.min, member.max) {
         (Some(min), Some(max)) => format!(", {min} to {max}"),
         (Some(min), None) => format!(", at least {min}"),
         (None, Some(max)) => format!(", at most {max}"),
         (None, None) => String::new(),
     };
+    describe(&member.shape) + &limits
+}
+
+/// What a field is when it is left out.
+fn absence(member: &Member) -> String {
     let roles: Vec<String> = member.default_to.iter().map(|role| format!("`{}`", role.name())).collect();
     let unless = member.unless.map(|other| format!(", if it has no `{other}`")).unwrap_or_default();
-    let absent = match (member.default, &member.shape) {
+    match (member.default, &member.shape) {
         _ if !roles.is_empty() => format!("default: the world's {}{unless}", roles.join(" and ")),
         (Some(default), _) => format!("default `{default}`"),
         (None, Shape::Optional(_)) => "optional".to_owned(),
         (None, _) => "required".to_owned(),
-    };
-    format!("{}{limits}; {absent}", describe(&member.shape))
+    }
 }
 
 fn describe(shape: &Shape) -> String {
@@ -181,6 +280,7 @@ fn describe(shape: &Shape) -> String {
         Shape::Count => "whole number".to_owned(),
         Shape::Id => "id".to_owned(),
         Shape::Number => "number".to_owned(),
+        Shape::Expression => "formula".to_owned(),
         Shape::Text => "text".to_owned(),
         Shape::Colour => "colour".to_owned(),
         Shape::File => "file".to_owned(),
@@ -193,6 +293,6 @@ fn describe(shape: &Shape) -> String {
         Shape::Pair(inner) => format!("pair of {}s", describe(inner)),
         Shape::Map(inner) => format!("map from name to {}", describe(inner)),
         Shape::Record(Record { name, .. }) | Shape::Choice { name, .. } => (*name).to_owned(),
-        _ => "nothing".to_owned(),
+        _ => "any value".to_owned(),
     }
 }

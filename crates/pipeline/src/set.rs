@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use ecotone_core::host::StageKind;
-use ecotone_core::shape::{Form, Record, Setting, Shape};
+use ecotone_core::shape::{Form, Record, Shape};
 use ecotone_core::{Error, Result};
 
+use crate::constants::{Bindings, Copier};
+use crate::identity::known_as;
 use crate::parts::{Parts, Target, is_boundary};
-use crate::span::Span;
+use crate::span::{Problem, Span};
 use crate::syntax::{Body, DEFAULT, Node};
-use crate::world::WorldSettings;
 
 /// What stands for the file of a value that is in none.
 const TYPED: &str = "--set";
@@ -17,9 +17,9 @@ const TYPED: &str = "--set";
 /// A value to put in place of the one at a path.
 #[derive(Clone)]
 pub struct Set {
-    /// Such as `trees.items[oak].spacing`, `meadow:trees.strays` or `world.step`.
+    /// Such as `trees.items[oak].spacing`, `north/eroded.depth`, `meadow:trees.strays` or `world.step`.
     path: String,
-    key: Span,
+    pub(crate) key: Span,
     value: NewValue,
 }
 
@@ -36,108 +36,74 @@ impl Set {
     }
 
     pub(crate) fn written(path: String, key: &Span, node: &Node) -> Self {
-        let node = Node { set_as: Some(path.as_str().into()), ..node.clone() };
-        Self { path, key: key.clone(), value: NewValue::Written(node) }
+        Self { path, key: key.clone(), value: NewValue::Written(node.clone()) }
     }
 
-    /// `None` if it added a problem, or its stage is at fault.
-    pub(crate) fn apply(&self, parts: &mut Parts, kinds: &[&'static StageKind]) -> Option<Target> {
-        let fault = |error: Error| self.key.problem(format!("cannot set `{}`: {error}", self.path));
-        self.find(parts, kinds).map_err(|error| parts.problems.push(fault(error))).ok()?
+    pub(crate) fn written_value(&self) -> Option<&Node> {
+        if let NewValue::Written(node) = &self.value { Some(node) } else { None }
     }
 
-    fn find(&self, parts: &mut Parts, kinds: &[&'static StageKind]) -> Result<Option<Target>> {
-        let biomes = || parts.of("biomes").map(|(name, _)| name.as_str());
+    pub(crate) fn problem(&self, error: &Error) -> Problem {
+        self.key.problem(format!("cannot set `{}`: {error}", self.path))
+    }
+
+    /// The part that its path starts in.
+    pub(crate) fn target(&self, parts: &Parts) -> Result<Target> {
+        let names = |field: &str| parts.of(field).map(|(name, _)| name.as_str());
         let is_biome = |name: &&str| self.path.strip_prefix(name).is_some_and(|rest| rest.starts_with(':'));
-        let biome = biomes().filter(is_biome).max_by_key(|name| name.len()).map(str::to_owned);
-        let path = &self.path[biome.as_ref().map_or(0, |name| name.len() + 1)..];
-        let stages = || parts.of("stages").map(|(name, _)| name.as_str());
-        let (name, rest) = split(path, stages());
+        let biome = names("biomes").filter(is_biome).max_by_key(|name| name.len());
+        let path = &self.path[biome.map_or(0, |name| name.len() + 1)..];
+
+        // A stage that has been renamed still answers to the name that it is known as.
+        let former: Vec<(String, &str)> =
+            parts.of("stages").filter_map(|(name, it)| Some((known_as(&it.node)?, name.as_str()))).collect();
+        let (name, rest) =
+            split(path, names("stages").chain(former.iter().map(|(former, _)| former.as_str())));
+        let stage =
+            names("stages").find(|own| *own == name).or(former.iter().find(|it| it.0 == name).map(|it| it.1));
         let target = |field: &'static str, part: &str, section: &str| {
-            Some(Target { field, name: part.to_owned(), section: section.to_owned(), rest: rest.to_owned() })
+            Ok(Target { field, name: part.to_owned(), section: section.to_owned(), rest: rest.to_owned() })
         };
-        let Some((_, stage)) = parts.of("stages").find(|(own, _)| *own == name) else {
-            return match (name.split_once(':'), &biome) {
-                (None, None) if name == "world" => match parts.node_mut("world", "") {
-                    Some(world) => {
-                        self.place(world, &WorldSettings::shape(), rest).map(|()| target("world", "", ""))
-                    }
-                    None => Err(Error::new("there is no `world`")),
-                },
-                (None, None) if name == "seed" => {
-                    Err(Error::new("give it as the field `seed`, or with --seed"))
-                }
-                (Some((biome, _)), None) => Err(Error::unknown("biome", biome, biomes())),
-                _ => Err(Error::unknown("stage", name, stages().chain(["world"]))),
-            };
-        };
-        // A stage of an unknown kind is reported as that.
-        let Some(kind) = kinds.iter().find(|it| stage.node.name() == Some(it.name())) else {
-            return Ok(None);
-        };
-        let (node, shape) = match &biome {
-            Some(_) if kind.section() == Shape::Nothing => {
-                return Err(Error::new("that stage has no settings in biomes"));
+        match (stage, biome, name.split_once(':')) {
+            (Some(stage), Some(biome), _) => target("biomes", biome, stage),
+            (Some(stage), None, _) => target("stages", stage, ""),
+            (None, None, _) if names("constants").any(|own| own == name) => target("constants", name, ""),
+            (None, None, _) if name == "world" && parts.lone("world").is_some() => target("world", "", ""),
+            (None, None, _) if name == "world" => Err(Error::new("there is no `world`")),
+            (None, None, _) if name == "seed" => {
+                Err(Error::new("give it as the field `seed`, or with --seed"))
             }
-            Some(biome) => {
-                let sections = parts.node_mut("biomes", biome).and_then(|it| field(it, "sections", "{}"));
-                (sections.and_then(|sections| entry(sections, name, &kind.section())), kind.section())
+            (None, None, Some((biome, _))) => Err(Error::unknown("biome", biome, names("biomes"))),
+            (None, ..) => {
+                Err(Error::unknown("stage", name, names("stages").chain(names("constants")).chain(["world"])))
             }
-            None => (parts.node_mut("stages", name), kind.settings()),
-        };
-        self.place(node.ok_or_else(no_parts)?, &shape, rest)?;
-        Ok(biome.as_ref().map_or_else(|| target("stages", name, ""), |biome| target("biomes", biome, name)))
-    }
-
-    /// Follows the rest of the path into a value.
-    fn place(&self, node: &mut Node, shape: &Shape, rest: &str) -> Result<()> {
-        if rest.is_empty() {
-            *node = self.node(shape)?;
-            return Ok(());
-        }
-        match (shape, rest.strip_prefix('.')) {
-            (Shape::Optional(inner), _) => {
-                if node.span.as_str() == "None" {
-                    *node = Some(Node::empty(inner))
-                        .filter(|_| matches!(**inner, Shape::Map(_) | Shape::Record(_)))
-                        .ok_or_else(|| Error::new("it is not given yet, so set all of it"))?;
-                }
-                self.place(node, inner, rest)
-            }
-            (Shape::Record(record), _) => self.member(node, record, rest),
-            (Shape::Choice { variants, .. }, _) => {
-                let variant = variants.iter().find(|variant| node.name() == Some(variant.name));
-                self.member(node, variant.ok_or_else(no_parts)?, rest)
-            }
-            (Shape::Map(inner), Some(path)) => {
-                let keys: Vec<String> = pairs(node).iter().filter_map(|(key, _)| key.text()).collect();
-                let (key, rest) = split(path, keys.iter().map(String::as_str));
-                self.place(entry(node, key, inner).ok_or_else(no_parts)?, inner, rest)
-            }
-            (Shape::List(inner) | Shape::Pair(inner), _) => {
-                item(node, rest).and_then(|(_, item, rest)| self.place(item, inner, rest))
-            }
-            (Shape::Range | Shape::Sides, None) if node.number().is_none() => {
-                item(node, rest).and_then(|(_, item, rest)| self.place(item, &Shape::Number, rest))
-            }
-            _ => Err(no_parts()),
         }
     }
 
-    fn member(&self, node: &mut Node, record: &Record, rest: &str) -> Result<()> {
-        if record.form == Form::Positional {
-            let (number, item, rest) = item(node, rest)?;
-            return self.place(item, &record.members.get(number).ok_or_else(no_parts)?.shape, rest);
+    /// Puts it in a value, where the rest of its path leads. With no `shape`, that goes by what is written there.
+    pub(crate) fn apply(
+        &self,
+        node: &mut Node,
+        shape: Option<&Shape>,
+        rest: &str,
+        copier: &mut Copier,
+        constants: &Bindings,
+    ) {
+        let found = match shape {
+            Some(shape) => follow(node, shape, rest).map(|(node, shape)| (node, shape.clone())),
+            None => follow_written(node, rest),
+        };
+        match found.and_then(|(node, shape)| Ok((node, self.node(&shape, constants)?))) {
+            Ok((node, new)) => copier
+                .resolve(&new, constants)
+                .into_iter()
+                .for_each(|new| *node = Node { is_moved: true, ..new }),
+            Err(error) => copier.problems.push(self.problem(&error)),
         }
-        let (name, rest) = split(rest.strip_prefix('.').ok_or_else(no_parts)?, std::iter::empty());
-        let unknown = || Error::unknown("field", name, record.members.iter().map(|member| member.name));
-        let member = record.members.iter().find(|member| member.name == name).ok_or_else(unknown)?;
-        let node = field(node, name, member.default.unwrap_or("None")).ok_or_else(no_parts)?;
-        self.place(node, &member.shape, rest)
     }
 
     /// A shell takes the quotes off a text, so one that was typed needs none.
-    fn node(&self, shape: &Shape) -> Result<Node> {
+    fn node(&self, shape: &Shape, constants: &Bindings) -> Result<Node> {
         let text = match &self.value {
             NewValue::Written(node) => return Ok(node.clone()),
             NewValue::Typed(text) => text.trim(),
@@ -145,15 +111,84 @@ impl Set {
         let parse = |text: &str| Node::parse(Path::new(TYPED), text).map_err(|it| Error::new(it.message));
         match shape {
             _ if text.starts_with('"') => parse(text),
-            Shape::Optional(inner) if text != "None" => self.node(inner),
+            Shape::Optional(inner) if text != "None" => self.node(inner, constants),
             Shape::Param if text.parse::<f64>().is_ok() => parse(text),
+            Shape::Param | Shape::Colour if constants.get(text).is_some() => parse(text),
             // Rust's escapes are RON's.
-            Shape::Text | Shape::Colour | Shape::File | Shape::Input(_) | Shape::Param => {
-                parse(&format!("{text:?}"))
-            }
+            Shape::Text
+            | Shape::Expression
+            | Shape::Colour
+            | Shape::File
+            | Shape::Input(_)
+            | Shape::Param => parse(&format!("{text:?}")),
             _ => parse(text),
         }
     }
+}
+
+/// The part of a value that a path leads to, and its shape. What is left out on the way is added.
+fn follow<'n, 's>(node: &'n mut Node, shape: &'s Shape, rest: &str) -> Result<(&'n mut Node, &'s Shape)> {
+    if rest.is_empty() {
+        return Ok((node, shape));
+    }
+    match (shape, rest.strip_prefix('.')) {
+        (Shape::Optional(inner), _) => {
+            if node.span.as_str() == "None" {
+                *node = Some(Node::empty(inner))
+                    .filter(|_| matches!(**inner, Shape::Map(_) | Shape::Record(_)))
+                    .ok_or_else(|| Error::new("it is not given yet, so set all of it"))?;
+            }
+            follow(node, inner, rest)
+        }
+        (Shape::Record(record), _) => member(node, record, rest),
+        (Shape::Choice { variants, .. }, _) => {
+            let variant = variants.iter().find(|variant| node.name() == Some(variant.name));
+            member(node, variant.ok_or_else(no_parts)?, rest)
+        }
+        (Shape::Map(inner), Some(path)) => {
+            let (key, rest) = split_key(node, path);
+            follow(entry(node, key, inner).ok_or_else(no_parts)?, inner, rest)
+        }
+        (Shape::List(inner) | Shape::Pair(inner), _) => {
+            item(node, rest).and_then(|(_, item, rest)| follow(item, inner, rest))
+        }
+        (Shape::Range | Shape::Sides, None) if node.number().is_none() => {
+            item(node, rest).and_then(|(_, item, rest)| follow(item, &Shape::Number, rest))
+        }
+        _ => Err(no_parts()),
+    }
+}
+
+fn member<'n, 's>(node: &'n mut Node, record: &'s Record, rest: &str) -> Result<(&'n mut Node, &'s Shape)> {
+    if record.form == Form::Positional {
+        let (number, item, rest) = item(node, rest)?;
+        return follow(item, &record.members.get(number).ok_or_else(no_parts)?.shape, rest);
+    }
+    let (name, rest) = split(rest.strip_prefix('.').ok_or_else(no_parts)?, std::iter::empty());
+    let unknown = || Error::unknown("field", name, record.members.iter().map(|member| member.name));
+    let member = record.members.iter().find(|member| member.name == name).ok_or_else(unknown)?;
+    follow(field(node, name, member.default.unwrap_or("None")).ok_or_else(no_parts)?, &member.shape, rest)
+}
+
+/// As [`follow`], in a constant, which has no shape until it is used. All that matters of one is whether a text needs quotes.
+fn follow_written<'n>(node: &'n mut Node, rest: &str) -> Result<(&'n mut Node, Shape)> {
+    let (inner, rest) = match rest.strip_prefix('.') {
+        None if rest.is_empty() => {
+            let shape = if node.text().is_some() { Shape::Text } else { Shape::Nothing };
+            return Ok((node, shape));
+        }
+        None => item(node, rest).map(|(_, item, rest)| (item, rest))?,
+        Some(path) => {
+            let (key, rest) = split_key(node, path);
+            let is_map = matches!(node.body, Body::Map(_));
+            (
+                if is_map { entry(node, key, &Shape::Nothing) } else { field(node, key, "()") }
+                    .ok_or_else(no_parts)?,
+                rest,
+            )
+        }
+    };
+    follow_written(inner, rest)
 }
 
 fn no_parts() -> Error {
@@ -165,9 +200,17 @@ fn stand_in(text: &str) -> Result<Node> {
 }
 
 /// A path's first name and its rest. A name that is `known` may hold dots.
-fn split<'a, 'k>(path: &'a str, known: impl Iterator<Item = &'k str>) -> (&'a str, &'a str) {
+pub(crate) fn split<'a, 'k>(path: &'a str, known: impl Iterator<Item = &'k str>) -> (&'a str, &'a str) {
     let longest = known.filter(|name| path.strip_prefix(name).is_some_and(is_boundary)).map(str::len).max();
-    path.split_at(longest.or(path.find(['.', '['])).unwrap_or(path.len()))
+    path.split_at(longest.or(path.find(['.', '[', '/'])).unwrap_or(path.len()))
+}
+
+/// As [`split`], by a map's keys.
+fn split_key<'a>(map: &Node, path: &'a str) -> (&'a str, &'a str) {
+    let keys: Vec<String> = pairs(map).iter().filter_map(|(key, _)| key.text()).collect();
+    // A new key may hold a slash.
+    let first = path.split(['.', '[']).next().unwrap_or_default();
+    split(path, keys.iter().map(String::as_str).chain([first]))
 }
 
 /// A record's field, which is added as `start` if it is left out.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ecotone_core::shape::{Form, Member, Record, Setting, Shape};
@@ -9,6 +10,7 @@ use ecotone_core::{Colour, Error, Field, Layer, Role};
 use serde_json::{Map, Value, json};
 
 use crate::error::MAX_PROBLEMS;
+use crate::link::Link;
 use crate::slips::decimal_commas;
 use crate::span::{Problem, Span};
 use crate::syntax::{BACKSLASH, Body, DEFAULT, Node};
@@ -16,33 +18,6 @@ use crate::vacancy::Vacancy;
 
 /// No setting is larger, so sums and products of a few stay finite as f32.
 const MAX_MAGNITUDE: f64 = 1e12;
-
-/// A place that names another stage's output.
-#[derive(Clone, Debug)]
-pub struct Link {
-    /// The output, as `stage` or `stage.output`.
-    pub name: String,
-    /// The layer type that it must have; `None` for any.
-    pub layer: Option<&'static str>,
-    /// The role that naming it here gives it.
-    pub confers: Option<Role>,
-    /// Whether it was left out, and is the default for a role.
-    pub is_default: bool,
-    pub(crate) span: Span,
-    /// Who names it, for messages.
-    pub(crate) owner: String,
-}
-
-impl Link {
-    pub(crate) fn new(name: String, layer: Option<&'static str>, span: Span, owner: String) -> Self {
-        Self { name, layer, confers: None, is_default: false, span, owner }
-    }
-
-    /// A problem that points at it, and says who names it.
-    pub fn problem(&self, message: impl Display) -> Problem {
-        self.span.problem(format!("{}: {message}", self.owner))
-    }
-}
 
 /// A checked value, with what it mentions.
 #[derive(Clone, Debug)]
@@ -69,17 +44,13 @@ impl Settings {
         owner: String,
         problems: &mut Vec<Problem>,
     ) -> Option<Self> {
-        let whole = match &node.body {
-            Body::Group { name, .. } if name.length > 0 => name.clone(),
-            _ => node.span.clone(),
-        };
         let settings = Self {
             value: Value::Null,
             links: Vec::new(),
             vacancies: Vec::new(),
             files: Vec::new(),
             owner,
-            whole,
+            whole: node.head().clone(),
             spans: BTreeMap::new(),
         };
         let mut reader = Reader { settings, problems };
@@ -109,7 +80,9 @@ impl Settings {
             .filter(|path| !path.is_empty())
             .filter_map(|path| self.spans.get(path));
         let mut written = written.filter(|span| span.text.path != Path::new(DEFAULT));
-        written.next().unwrap_or(&self.whole).problem(format!("{}: {error}", self.naming(field)))
+        let span = written.next().unwrap_or(&self.whole);
+        let narrowed = error.bytes().and_then(|bytes| within_text(span, bytes));
+        narrowed.as_ref().unwrap_or(span).problem(format!("{}: {error}", self.naming(field)))
     }
 
     /// Puts some outputs in a vacancy, as if they had been written there.
@@ -124,6 +97,14 @@ impl Settings {
     fn naming(&self, field: &str) -> String {
         if field.is_empty() { self.owner.clone() } else { format!("{}, field `{field}`", self.owner) }
     }
+}
+
+/// The place of some bytes of a quoted text. `None` if it has escapes, which shift them.
+fn within_text(quoted: &Span, bytes: Range<usize>) -> Option<Span> {
+    let text: String = ron::from_str(quoted.as_str()).ok()?;
+    text.get(bytes.clone())?;
+    let start = quoted.as_str().find('"')? + 1;
+    quoted.as_str()[start..].starts_with(&text).then(|| quoted.part(start + bytes.start..start + bytes.end))
 }
 
 /// A path that was written in a file, as one that can be opened. Either slash separates folders.
@@ -152,8 +133,7 @@ pub(crate) fn entries(node: &Node, mut fail: impl FnMut(&Span, String)) -> Vec<(
 }
 
 pub(crate) fn duplicate(name: &str, first: &Span) -> String {
-    let Problem { path, line, .. } = first.problem("");
-    format!("duplicate name `{name}`; the first is at {}:{line}", path.display())
+    format!("duplicate name `{name}`; the first is at {}", first.place())
 }
 
 /// The fields of `Name(a: .., b: ..)`, whose name may be left out. `None` if it is something else.
@@ -236,6 +216,11 @@ impl Reader<'_> {
             (Shape::Id, _) => (written.trim_matches('"').parse::<u64>().ok().map(Value::from))
                 .or_else(|| self.expected(node, path, "an id with all its digits")),
             (Shape::Text, _) => self.text(node, path).map(Value::from),
+            (Shape::Expression, _) => {
+                let text = self.text(node, path)?;
+                let constants = node.scope.as_ref().map(|scope| scope.numbers_in(&text)).unwrap_or_default();
+                Some(json!({"text": text, "constants": constants}))
+            }
             (Shape::Colour, _) => match self.text(node, path)?.parse::<Colour>() {
                 Ok(colour) => Some(Value::from(String::from(colour))),
                 Err(error) => self.fail(&node.span, path, error),
@@ -402,7 +387,16 @@ impl Reader<'_> {
         layer: &'static str,
         member: Option<&Member>,
     ) -> Option<Value> {
-        let name = node.text().or_else(|| self.expected(node, path, "a stage's name in quotes"))?;
+        let name = node.link_name().or_else(|| self.expected(node, path, "a stage's name in quotes"))?;
+        if let Some(own) =
+            node.text().filter(|own| node.scope.as_ref().is_some_and(|scope| scope.parameters.contains(own)))
+        {
+            return self.fail(
+                &node.span,
+                path,
+                format!("`{own}` is given to the group, so write it without quotes"),
+            );
+        }
         let is_ground = path == Role::Ground.name() && layer == Field::NAME;
         let confers = member.and_then(|member| member.confers).or(is_ground.then_some(Role::Ground));
         let link = Link::new(name.clone(), Some(layer), node.span.clone(), self.settings.naming(path));

@@ -1,6 +1,7 @@
 //! Places in files, and problems that point at them.
 
 use std::fmt;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -26,20 +27,52 @@ pub struct Span {
     pub(crate) text: Arc<Text>,
     pub(crate) start: usize,
     pub(crate) length: usize,
+    /// What brought it here, if it is part of a constant, an argument or a group.
+    pub(crate) trace: Option<Arc<Trace>>,
+}
+
+/// A place that uses something which is written elsewhere. Its own span may have a trace in turn.
+#[derive(Debug)]
+pub(crate) struct Trace {
+    pub(crate) at: Span,
+    pub(crate) note: String,
 }
 
 impl Span {
     /// All of a text that is in no file.
     pub(crate) fn whole(path: &Path, content: &str) -> Self {
-        Self { text: Text::new(path, content.to_owned()), start: 0, length: content.len() }
+        Self { text: Text::new(path, content.to_owned()), start: 0, length: content.len(), trace: None }
     }
 
     pub(crate) fn as_str(&self) -> &str {
         &self.text.content[self.start..][..self.length]
     }
 
-    /// A problem that points at it.
+    pub(crate) fn bytes(&self) -> Range<usize> {
+        self.start..self.start + self.length
+    }
+
+    /// Some of its bytes.
+    pub(crate) fn part(&self, bytes: Range<usize>) -> Self {
+        Self { start: self.start + bytes.start, length: bytes.len(), ..self.clone() }
+    }
+
+    /// Its file and line, for a message.
+    pub(crate) fn place(&self) -> String {
+        let Problem { path, line, .. } = self.bare_problem("");
+        format!("{}:{line}", path.display())
+    }
+
+    /// A problem that points at it, with a note for each use that led there.
     pub fn problem(&self, message: impl fmt::Display) -> Problem {
+        let traces = std::iter::successors(self.trace.as_deref(), |trace| trace.at.trace.as_deref());
+        Problem {
+            notes: traces.map(|trace| trace.at.bare_problem(&trace.note)).collect(),
+            ..self.bare_problem(message)
+        }
+    }
+
+    fn bare_problem(&self, message: impl fmt::Display) -> Problem {
         let number = self.text.lines.partition_point(|start| *start <= self.start);
         let (lead, after) =
             (&self.text.content[self.text.lines[number - 1]..self.start], &self.text.content[self.start..]);
@@ -52,7 +85,9 @@ impl Span {
             path: self.text.path.clone(),
             line: number,
             column: lead.chars().count() + 1,
+            length: marked,
             message: message.to_string(),
+            notes: Vec::new(),
             excerpt: format!(
                 "    {line}\n    {}{}",
                 " ".repeat(shown_lead.chars().count()),
@@ -72,13 +107,26 @@ pub struct Problem {
     pub line: usize,
     /// The column, in characters from 1.
     pub column: usize,
+    /// How many characters of that line it is about.
+    pub length: usize,
     /// What is wrong.
     pub message: String,
+    /// Where the constant or the group that it lies in is used, from the innermost use out.
+    pub notes: Vec<Problem>,
     excerpt: String,
 }
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}: {}\n{}", self.path.display(), self.line, self.column, self.message, self.excerpt)
+        write!(
+            f,
+            "{}:{}:{}: {}\n{}",
+            self.path.display(),
+            self.line,
+            self.column,
+            self.message,
+            self.excerpt
+        )?;
+        self.notes.iter().try_for_each(|note| write!(f, "\n  note: {note}"))
     }
 }

@@ -12,6 +12,7 @@ use ecotone_core::shape::Shape;
 use ron::value::RawValue;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
+use crate::constants::Scope;
 use crate::slips::cure;
 use crate::span::{Problem, Span, Text};
 
@@ -27,8 +28,10 @@ pub(crate) struct Node {
     /// Its bytes, with any `Some(..)` around it.
     pub(crate) outer: Range<usize>,
     pub(crate) body: Body,
-    /// Its key, if it is written in a pipeline's `set`.
-    pub(crate) set_as: Option<Arc<str>>,
+    /// What the names in a text mean. It is given when [constants](crate::constants) are put in.
+    pub(crate) scope: Option<Arc<Scope>>,
+    /// Whether it is written somewhere other than where it now stands: in a `set`, a constant or an argument.
+    pub(crate) is_moved: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -68,14 +71,19 @@ impl Node {
             let at = error.span.end;
             let line: usize = text.content.split_inclusive('\n').take(at.line - 1).map(str::len).sum();
             let column: usize = text.content[line..].chars().take(at.col - 1).map(char::len_utf8).sum();
-            Span { text: Arc::clone(&text), start: line + column, length: 0 }.problem(match error.code {
-                ron::Error::InvalidEscape(_) => BACKSLASH.to_owned(),
-                ron::Error::ExceededRecursionLimit => too_deep(),
-                code => {
-                    let written = text.content[line..].lines().next().unwrap_or_default();
-                    format!("this is not RON: {}", cure(written, column).unwrap_or_else(|| code.to_string()))
-                }
-            })
+            Span { text: Arc::clone(&text), start: line + column, length: 0, trace: None }.problem(
+                match error.code {
+                    ron::Error::InvalidEscape(_) => BACKSLASH.to_owned(),
+                    ron::Error::ExceededRecursionLimit => too_deep(),
+                    code => {
+                        let written = text.content[line..].lines().next().unwrap_or_default();
+                        format!(
+                            "this is not RON: {}",
+                            cure(written, column).unwrap_or_else(|| code.to_string())
+                        )
+                    }
+                },
+            )
         })?;
         Self::split(&text, raw, 0, depth)
     }
@@ -90,7 +98,7 @@ impl Node {
     fn split(text: &Arc<Text>, raw: &RawValue, depth: usize, how_far: Depth) -> Result<Self, Problem> {
         let span_of = |part: &str| {
             let start = part.as_ptr().addr() - text.content.as_ptr().addr();
-            Span { text: Arc::clone(text), start, length: part.len() }
+            Span { text: Arc::clone(text), start, length: part.len(), trace: None }
         };
         let written = raw.trim().get_ron();
         let span = span_of(written);
@@ -126,7 +134,7 @@ impl Node {
             let fields = keys.iter().map(|key| span_of(key)).zip(values.drain(..keys.len())).collect();
             Body::Group { name: span_of(name), values, fields }
         };
-        Ok(Self { outer: span.start..span.start + span.length, span, body, set_as: None })
+        Ok(Self { outer: span.start..span.start + span.length, span, body, scope: None, is_moved: false })
     }
 
     /// A list, a map or else a record, with nothing in it.
@@ -137,7 +145,7 @@ impl Node {
             Shape::Map(_) => (span("{}"), Body::Map(Vec::new())),
             _ => (span("()"), Body::Group { name: span(""), values: Vec::new(), fields: Vec::new() }),
         };
-        Self { outer: 0..span.length, span, body, set_as: None }
+        Self { outer: 0..span.length, span, body, scope: None, is_moved: false }
     }
 
     /// The value of a record's field.
@@ -151,12 +159,47 @@ impl Node {
         if let Body::Group { name, .. } = &self.body { Some(name.as_str()) } else { None }
     }
 
+    /// Where to point at all of it: at its name, if it has one.
+    pub(crate) fn head(&self) -> &Span {
+        match &self.body {
+            Body::Group { name, .. } if name.length > 0 => name,
+            _ => &self.span,
+        }
+    }
+
     /// A list's items, or a record's unnamed values.
     pub(crate) fn items(&self) -> &[Self] {
         match &self.body {
             Body::List(items) | Body::Group { values: items, .. } => items,
             _ => &[],
         }
+    }
+
+    /// The values directly within it, without their keys.
+    pub(crate) fn children(&self) -> Vec<&Self> {
+        match &self.body {
+            Body::Literal => Vec::new(),
+            Body::List(items) => items.iter().collect(),
+            Body::Map(pairs) => pairs.iter().map(|(_, value)| value).collect(),
+            Body::Group { values, fields, .. } => {
+                values.iter().chain(fields.iter().map(|(_, value)| value)).collect()
+            }
+        }
+    }
+
+    /// How many values it holds at any depth, with itself.
+    pub(crate) fn size(&self) -> usize {
+        1 + self.children().into_iter().map(Self::size).sum::<usize>()
+    }
+
+    /// Whether it is a name with no brackets.
+    pub(crate) fn is_bare(&self) -> bool {
+        self.name() == Some(self.span.as_str())
+    }
+
+    /// The output that a text names. In a group, that is one of the group's own stages.
+    pub(crate) fn link_name(&self) -> Option<String> {
+        Some(self.scope.as_ref().map_or("", |scope| &scope.prefix).to_owned() + &self.text()?)
     }
 
     /// What tells it apart in a list.

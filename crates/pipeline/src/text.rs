@@ -1,6 +1,7 @@
 //! A file's bytes as text, and back.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
@@ -26,4 +27,12 @@ pub(crate) fn encode(text: String, encoding: &'static Encoding) -> Vec<u8> {
     } else {
         text.into_bytes()
     }
+}
+
+/// A text with some of it replaced. `span` counts as the parser does: without a byte-order mark, and with one byte for each line's end.
+pub(crate) fn spliced(text: &str, span: Range<usize>, new: &str) -> String {
+    let (bytes, mark) = (text.as_bytes(), text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len());
+    let counted = || (mark..text.len()).filter(|at| *at == 0 || bytes[at - 1..=*at] != *b"\r\n");
+    let [start, end] = [span.start, span.end].map(|at| counted().nth(at).unwrap_or(text.len()));
+    [&text[..start], new, &text[end..]].concat()
 }

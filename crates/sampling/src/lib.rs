@@ -4,13 +4,15 @@
 //!
 //! - **Points.** `poisson` places discs of mixed sizes. `diagram` makes Voronoi cells, and `nearby` finds the sites
 //!   near a sample.
-//! - **Fields.** `noise` and `noise3` make them in two and three dimensions, and `blur` smooths them.
+//! - **Fields.** `noise` and `noise3` make them in two and three dimensions, `blur` smooths them, and `distances`
+//!   measures from a mask.
 //! - **Paths.** `curves` smooths and resamples them, and `beside` measures them from each sample of a grid.
 
 mod beside;
 mod blur;
 mod curves;
 mod diagram;
+mod distances;
 mod nearby;
 mod noise;
 mod noise3;
@@ -20,6 +22,7 @@ pub use beside::{Beside, Corridor, beside};
 pub use blur::{blur, blur_whole};
 pub use curves::{resampled, smoothed};
 pub use diagram::{Extent, cells};
+pub use distances::signed_distances;
 pub use nearby::{Nearby, Warp};
 pub use noise::{Fractal, Noise, Octave};
 pub use noise3::Noise3;

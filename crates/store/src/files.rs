@@ -120,6 +120,27 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<PathBuf> {
     pending.finish()
 }
 
+/// Changes a user's own file whole, or not at all, given its bytes. It keeps its permissions, and a link stays one.
+/// It is left alone if something else changes it meanwhile.
+pub fn rewrite(path: &Path, change: impl FnOnce(&[u8]) -> Result<Vec<u8>>) -> Result<()> {
+    let file_error = |error: io::Error| Error::file(path, error);
+    let real = fs::canonicalize(path).map_err(file_error)?;
+    let permissions = fs::metadata(&real).map_err(file_error)?.permissions();
+    if permissions.readonly() {
+        return Err(Error::file(path, "it is read-only"));
+    }
+    let before = fs::read(&real).map_err(file_error)?;
+    let after = change(&before)?;
+    let mut pending = Pending::create(&real)?;
+    pending.write(|file| {
+        file.write_all(&after).and_then(|()| file.set_permissions(permissions)).and_then(|()| file.sync_all())
+    })?;
+    if fs::read(&real).map_err(file_error)? != before {
+        return Err(Error::file(path, "it has changed on disk, so it was not saved"));
+    }
+    pending.finish().map(drop)
+}
+
 /// Waits until a file's bytes are on the device.
 pub fn flush(path: &Path) -> io::Result<()> {
     // Windows flushes only through a handle that can write.

@@ -15,7 +15,9 @@ mod shard;
 mod writer;
 
 pub use cache::{CacheFolder, with_usual_folder};
-pub use files::{Pending, Whole, file_stem, flush, flush_folder, make_folder, remove_file, write_whole};
+pub use files::{
+    Pending, Whole, file_stem, flush, flush_folder, make_folder, remove_file, rewrite, write_whole,
+};
 pub use folder::Folder;
 pub use origin::Origin;
 pub use shard::Shard;

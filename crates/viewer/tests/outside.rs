@@ -72,7 +72,10 @@ fn it_has_controls_a_map_a_probe_and_a_diff() {
     )
     .unwrap();
     let rate = &groups[1].controls[0];
-    assert_eq!((rate.doc, rate.max, &rate.value), ("Per metre.", Some(5.0), &Some(Value::Number(1.0))));
+    assert_eq!(
+        (rate.doc.as_str(), rate.max, &rate.value),
+        ("Per metre.", Some(5.0), &Some(Value::Number(1.0)))
+    );
     let steeper = load(&rate.address.rewrite(TEXT, &Value::Number(3.0)).unwrap());
 
     assert_eq!(Probe::at(&steeper, [10.5, 3.0], None, &[]).unwrap().to_string(), "out: 31.5\n");

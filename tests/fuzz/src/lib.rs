@@ -7,8 +7,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use ecotone::{Embedded, Folder, Layers, Loader, Probe, Request, Source};
+use ecotone::{Embedded, Folder, Layers, Loader, Probe, Registry, Request, Simd, Source, World};
 use ecotone_core::host::LayerType;
+use ecotone_pipeline::assist::{Assistant, read_text};
 use tempfile::TempDir;
 
 /// One parser.
@@ -22,8 +23,14 @@ pub struct Target {
 }
 
 /// Every parser.
-pub const TARGETS: [Target; 5] = [
-    Target { name: "pipeline", run: pipeline, samples: || [BASE, WORLD, BIOME, LIGHT].map(Vec::from).into() },
+pub const TARGETS: [Target; 7] = [
+    Target {
+        name: "pipeline",
+        run: pipeline,
+        samples: || [BASE, WORLD, BIOME, LIGHT, COMPOSED].map(Vec::from).into(),
+    },
+    Target { name: "formula", run: formula, samples: || FORMULAS.map(Vec::from).into() },
+    Target { name: "editor", run: editor, samples: || [BIOME, COMPOSED].map(Vec::from).into() },
     Target { name: "edits", run: edits, samples: edits_samples },
     Target { name: "manifest", run: manifest, samples: || vec![MANIFEST.into()] },
     Target { name: "chunk", run: chunk, samples: chunk_samples },
@@ -42,6 +49,54 @@ const LIGHT: &[u8] = br##"Pipeline(version: 1, seed: 1, world: (size: Metres(640
         "trees": Scatter(ground: "w", items: [(kind: "oak", spacing: 5, variants: {"tall": 1})])},
     outputs: {"land": "w", "trees": "trees"}, roles: {"ground": "land", "rivers": ["r", "r.lakes"], "roads": []})"##;
 
+/// Constants, groups within groups, and a stage that has been renamed.
+const COMPOSED: &[u8] = br##"Pipeline(version: 1, seed: 1, world: (size: Metres(side, 64)),
+    constants: {"side": 64, "oak": (kind: "oak", spacing: 5), "wood": [oak, oak(kind: "elm")]},
+    biomes: [Biome(name: "down", colour: "#9a6", sections: {"a/park": (items: wood)})],
+    groups: {"Copse": Group(inputs: {"on": (layer: "field"), "by": (layer: "class weights", optional: true)}, parameters: {"k": (default: 2)},
+        stages: {"f": Formula(inputs: {"g": on}, formula: "g * k + side"), "park": Forest(ground: "f", biomes: by)}, outputs: {"trees": "park"})},
+    stages: {"n": Noise(wavelength: side, known_as: "m"), "lea": Bands(input: "m", bands: [(biome: "down")]), "a": Copse(on: "n", by: "lea")},
+    outputs: {"trees": "a.trees"}, set: {"a.k": 3, "a/park.items[oak].chance": 0.5, "oak.weight": 2, "down:a.strays": 0})"##;
+
+const FORMULAS: [&str; 3] = [
+    "-2 ^ h ^ 2 + x / (y - 1) % 3e2",
+    "if(h > .5 && !(x <= 2) || y != 1, smoothstep(0, pi, hypot(x, y)), lerp(exp(h), ln(k), atan2(y, x)))",
+    "clamp(pow(x, 99) * tan(world_width), sqrt(h), 1_000.5)",
+];
+
+/// Runs a formula. It must give finite values, and the same bits with any instructions.
+pub fn formula(bytes: &[u8]) -> bool {
+    let Ok(formula) = str::from_utf8(bytes) else { return false };
+    let text = format!(
+        r#"Pipeline(version: 1, seed: 1, world: (size: Metres(19, 2)), outputs: {{"f": "f"}},
+        stages: {{"n": Noise(wavelength: 3), "f": Formula(inputs: {{"h": "n", "k": -2}}, formula: {formula:?})}})"#
+    );
+    let run = |simd: Simd| {
+        let world = load(Loader::new(), &[("world.ron", text.as_bytes())])?.with_simd(simd);
+        let layers = world.generate(&Request::default()).expect("a formula that loads is finite");
+        layers.iter().next().map(|(_, layer)| layer.encode())
+    };
+    run(Simd::BASELINE).inspect(|bits| assert_eq!(Some(bits), run(Simd::best()).as_ref())).is_some()
+}
+
+/// Asks all that an editor can at the end of a text, and at some places within it. Returns whether there was any help.
+pub fn editor(bytes: &[u8]) -> bool {
+    let path = Path::new("world.ron");
+    let files = [("world.ron", bytes)];
+    let files = Embedded(&files);
+    let assistant = Assistant::new(&files, Registry::default().kinds(), path, path);
+    let Some((assistant, text)) = assistant.zip(read_text(&files, path)) else { return false };
+    let mut has_help = false;
+    for at in (1..=8).map(|eighths| text.floor_char_boundary(text.len() * eighths / 8)) {
+        let (suggestions, replaced) = assistant.complete(at);
+        let shown = assistant.hover(at).map(|(_, bytes)| bytes);
+        let defined = assistant.definition(at).map(|place| place.bytes);
+        has_help |= !suggestions.is_empty() || shown.is_some();
+        assert!([replaced].into_iter().chain(shown).chain(defined).all(|bytes| text.get(bytes).is_some()));
+    }
+    has_help
+}
+
 fn stored_world() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../version-1/world")
 }
@@ -50,7 +105,7 @@ fn stored_world() -> PathBuf {
 pub fn pipeline(bytes: &[u8]) -> bool {
     let has_stages = bytes.windows(7).any(|word| word == b"stages:");
     let (world, biome) = if has_stages { (bytes, BIOME) } else { (WORLD, bytes) };
-    load(Loader::new(), &[("world.ron", world), ("base.ron", BASE), ("down.ron", biome)])
+    load(Loader::new(), &[("world.ron", world), ("base.ron", BASE), ("down.ron", biome)]).is_some()
 }
 
 /// Loads a file of edits. What it holds must survive being saved and loaded again.
@@ -74,10 +129,10 @@ fn edits_samples() -> Vec<Vec<u8>> {
     ]
 }
 
-fn load(loader: Loader<'_>, files: &[(&str, &[u8])]) -> bool {
+fn load(loader: Loader<'_>, files: &[(&str, &[u8])]) -> Option<World> {
     // The engine turns a stage's panic into an error, which is still a fault here.
     let loaded = loader.files(&Embedded(files)).load("world.ron");
-    loaded.inspect_err(|error| assert!(!error.to_string().contains("it panicked"), "{error}")).is_ok()
+    loaded.inspect_err(|error| assert!(!error.to_string().contains("it panicked"), "{error}")).ok()
 }
 
 /// Loads a heightmap, or a model. The bytes start with a line that is the file's name; after that of a sidecar, a sound
@@ -94,7 +149,7 @@ pub fn elevation(bytes: &[u8]) -> bool {
         "Pipeline(version: 1, seed: 1, world: (size: Metres(9, 9)), outputs: {{\"h\": \"h\"}}, models: {{{models}}},
         stages: {{\"h\": Heightmap(path: {image:?}, range: (0, 9))}})"
     );
-    load(Loader::new(), &[("world.ron", text.as_bytes()), (name, file), ("grid.asc", GRID)])
+    load(Loader::new(), &[("world.ron", text.as_bytes()), (name, file), ("grid.asc", GRID)]).is_some()
 }
 
 const GRID: &[u8] =

@@ -127,7 +127,7 @@ fn any_value_gives_a_world_or_an_error() {
             controls(text).into_iter().filter(|(_, it)| changed(it, Key::default(), f64::abs).is_some())
         {
             let stage = path.split('.').next().unwrap().to_owned();
-            all.entry((kinds.get(&stage).copied(), control.doc, control.label.clone()))
+            all.entry((kinds.get(&stage).copied(), control.doc.clone(), control.label.clone()))
                 .or_insert((text, area, stage, path, control));
         }
     }

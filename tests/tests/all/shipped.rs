@@ -33,8 +33,12 @@ fn each_loads_without_warning_conforms_and_is_pinned() {
 /// Conformance would erode each six times; a small island goes through that instead.
 #[test]
 fn the_eroded_worlds_load_without_warning_and_are_pinned() {
-    for (name, x, y) in [("island", 1900.0, 2300.0), ("archipelago", -200.0, -750.0), ("caves", 300.0, 200.0)]
-    {
+    for (name, x, y) in [
+        ("island", 1900.0, 2300.0),
+        ("canyon", 1400.0, 900.0),
+        ("archipelago", -200.0, -750.0),
+        ("caves", 300.0, 200.0),
+    ] {
         let world = World::load(repository(&format!("pipelines/{name}.ron"))).unwrap();
         let side = if name == "caves" { 64.0 } else { 300.0 };
         assert_layers_snapshot!(

@@ -79,6 +79,8 @@ fn the_manuals_ron_loads_without_warning() {
         let text = fs::read_to_string(&page).unwrap().replace("\r\n", "\n");
         let mut files: Vec<(&str, &[u8])> = ecotone_pipelines::FILES.to_vec();
         files.extend(["models/oak.glb", "models/old oak.glb"].map(|path| (path, &b"glTF"[..])));
+        let survey = crate::cookbook::survey();
+        files.push(("dem.tif", &survey));
         for block in text.split("```ron\n").skip(1).map(|rest| rest.split("```").next().unwrap()) {
             let name = block
                 .lines()

@@ -34,7 +34,10 @@ pub(crate) fn find(groups: &[Group], path: &str) -> Control {
         .filter(|group| group.stage.as_deref() == stage)
         .flat_map(|group| group.controls.clone());
     let first = labels.next().unwrap();
-    let first = own.into_iter().find(|control| control.label == first).unwrap();
+    let first = own
+        .into_iter()
+        .find(|it| it.label == first && (it.value.is_some() || !it.children.is_empty()))
+        .unwrap();
     labels
         .fold(first, |parent, label| parent.children.into_iter().find(|child| child.label == label).unwrap())
 }

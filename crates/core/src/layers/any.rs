@@ -188,9 +188,14 @@ impl LayerType {
         self.name == L::NAME
     }
 
+    /// Every registered type, in no fixed order.
+    pub fn all() -> impl Iterator<Item = Self> {
+        inventory::iter::<Self>().copied()
+    }
+
     /// The registered type with this name.
     pub fn find(name: &str) -> Option<Self> {
-        inventory::iter::<Self>().find(|known| known.name == name).copied()
+        Self::all().find(|known| known.name == name)
     }
 
     /// See [`Layer::decode`].

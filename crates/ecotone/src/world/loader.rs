@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use ecotone_edits::History;
-use ecotone_engine::{Cache, Executor, Graph, Registry, Result};
-use ecotone_pipeline::{Disk, Files, Pipeline, Set};
+use ecotone_engine::{Cache, Error, Executor, Graph, Registry, Result};
+use ecotone_pipeline::{Disk, Files, Overlaid, Pipeline, Renaming, Set};
 
 use super::facade::World;
 
@@ -97,6 +97,21 @@ impl<'a> Loader<'a> {
         let file_name = || path.as_ref().file_name().unwrap_or_default().to_string_lossy().into_owned();
         let executor = Executor::new(graph, self.cache.clone().unwrap_or_default());
         Ok(World::new(self.name.clone().unwrap_or_else(file_name), executor, history, warning))
+    }
+
+    /// The pipeline's file with a stage renamed, and known as its old name. Nothing is written. It fails unless the world stays the same.
+    pub fn rename(&self, path: impl AsRef<Path>, old: &str, new: &str) -> Result<Renaming> {
+        let path = path.as_ref();
+        let before = self.load(path)?.fingerprint();
+        let renaming =
+            Renaming::new(self.files, path, self.registry.clone().unwrap_or_default().kinds(), old, new)?;
+        let renamed = Overlaid::new(self.files).with(path, renaming.bytes.clone());
+        let reason = match self.clone().files(&renamed).load(path) {
+            Ok(after) if after.fingerprint() == before => return Ok(renaming),
+            Ok(_) => "the world would change".to_owned(),
+            Err(error) => format!("it would no longer load: {error}"),
+        };
+        Err(Error::file(path, format!("`{old}` cannot be called `{new}`, because {reason}")))
     }
 }
 

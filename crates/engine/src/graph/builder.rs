@@ -28,6 +28,8 @@ pub(super) struct Environment<'a> {
 #[derive(Default)]
 struct Consulted {
     biome_list: bool,
+    /// Whether it looked for any section.
+    reads_sections: bool,
     /// The biomes whose sections it was given.
     sections: BTreeSet<String>,
     /// A hash of each file's bytes.
@@ -54,7 +56,11 @@ pub(super) fn build(
     };
     let builder = Builder { environment, nodes, spec, kind, consulted: RefCell::default() };
     check_roles(kind)?;
-    let (mut job, declared) = catch_panic(|| kind.build(&settings.value, &builder))?;
+    let built = catch_panic(|| kind.build(&settings.value, &builder));
+    if let Some(error) = spec.stray_sections.clone().filter(|_| builder.consulted.borrow().reads_sections) {
+        return Err(error);
+    }
+    let (mut job, declared) = built?;
     job.domain = builder.fit_domain(job.domain)?;
     builder.check_depth(&job)?;
     let reads = declared.reads.iter().map(|read| builder.resolve(read, job.domain)).collect::<Result<_>>()?;
@@ -78,6 +84,7 @@ pub(super) fn build(
         key,
         palette,
         job,
+        georeference: declared.georeference,
         mentions: declared
             .kinds
             .into_iter()
@@ -170,10 +177,10 @@ impl Builder<'_> {
             assets: &consulted.assets,
         };
 
-        // The code that runs, and the world that it runs in. The stage's name is part of its seed.
+        // The code that runs, and the world that it runs in. The name that it is known as is part of its seed.
         hasher.key.number(KERNEL_VERSION).text(self.kind.package()).text(self.kind.name());
         hasher.key.number(self.kind.version().map_or_else(|| *BUILD, u128::from));
-        hasher.key.text(self.environment.seed).text(&self.spec.name).value(&self.environment.world);
+        hasher.key.text(self.environment.seed).text(&self.spec.known_as).value(&self.environment.world);
 
         // What it was given.
         hasher.add(&self.kind.settings(), &settings.value);
@@ -211,7 +218,7 @@ impl Host for Builder<'_> {
     }
 
     fn seed(&self) -> Seed {
-        Seed::new(self.environment.seed).child("stages").child(&self.spec.name)
+        Seed::new(self.environment.seed).child("stages").child(&self.spec.known_as)
     }
 
     fn legend(&self, input: &str) -> Legend {
@@ -232,6 +239,7 @@ impl Host for Builder<'_> {
     }
 
     fn section(&self, biome: &str) -> Option<&Value> {
+        self.consulted.borrow_mut().reads_sections = true;
         let section = self.spec.sections.get(biome)?;
         self.consulted.borrow_mut().sections.insert(biome.to_owned());
         Some(&section.value)

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ecotone_core::{Entry, Legend, Rect, Seed, WorldInfo, Wrap};
+use ecotone_core::{Entry, Georeference, Legend, Rect, Role, Seed, WorldInfo, Wrap};
 use ecotone_pipeline::{Embedded, Files, Pipeline, Problem, WRAP_MULTIPLE};
 use petgraph::graph::{DiGraph, NodeIndex};
 
@@ -49,6 +49,7 @@ impl Graph {
             .map_err(|failure| refuse(failure.problems))?;
         graph.casting = casting;
         graph.roles = graph.resolve_roles();
+        graph.about.georeference = graph.georeference();
         judge::warn(&mut graph, &pipeline);
         judge::mentions(&mut graph, &pipeline).map_err(refuse)?;
         judge::assertions(&mut graph, &pipeline).map_err(refuse)?;
@@ -86,6 +87,17 @@ impl Graph {
                 Err(failure) => pipeline.stages.retain(|stage| !failure.stages.contains(&stage.name)),
             }
         }
+    }
+
+    /// That of the first survey that the ground is made from, or else of the first of all.
+    fn georeference(&self) -> Option<Georeference> {
+        let ground = self.holder(Role::Ground).ok().flatten();
+        let is_in_ground = self.upstream(ground.map(|port| port.stage), |_| false);
+        let surveys = self
+            .nodes()
+            .zip(is_in_ground)
+            .filter_map(|(node, is_in_ground)| Some((node.georeference.as_ref()?, is_in_ground)));
+        surveys.min_by_key(|(_, is_in_ground)| !is_in_ground).map(|(georeference, _)| georeference.clone())
     }
 
     /// Builds the stages of a pipeline whose values and wiring are sound.

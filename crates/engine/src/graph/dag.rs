@@ -18,7 +18,7 @@ use crate::roles::{Basis, Claim, Roles};
 
 /// A pipeline and a seed, with every stage built and joined. It never changes, and holds no results.
 pub struct Graph {
-    /// The stages in order of name, with an edge from each to each that reads it.
+    /// The stages by number, with an edge from each to each that reads it.
     pub(super) dag: DiGraph<Node, ()>,
     /// The stages' numbers, each after all that it names.
     pub(super) order: Vec<usize>,
@@ -70,7 +70,7 @@ impl Graph {
         &self.dag[NodeIndex::new(stage)]
     }
 
-    /// The stages, in order of name.
+    /// The stages, by number.
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = &Node> {
         self.dag.raw_nodes().iter().map(|node| &node.weight)
     }

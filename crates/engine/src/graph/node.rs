@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
 use ecotone_core::host::{AnyJob, Domain, LayerType, StageKind};
-use ecotone_core::{Instances, Legend, Reach};
+use ecotone_core::{Georeference, Instances, Legend, Reach};
 use ecotone_pipeline::Problem;
 
 use crate::error::Error;
@@ -13,7 +13,7 @@ use crate::limits::{MAX_INSTANCES, MAX_OTHER_POINTS};
 /// One output of one stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Port {
-    /// The stage's number. Stages are numbered in order of name.
+    /// The stage's number. Stages are numbered in order of the names that they are known as.
     pub stage: usize,
     /// The output's number within the stage.
     pub output: usize,
@@ -41,6 +41,8 @@ pub struct Node {
     /// A hash of the colours that it, and all before it, were given.
     pub palette: u128,
     pub(crate) job: AnyJob,
+    /// Where it puts the world on the Earth.
+    pub(crate) georeference: Option<Georeference>,
     /// The kinds of instance that it names without reading them, and where.
     pub(crate) mentions: Vec<(String, Problem)>,
     /// About how many instances it makes on a square metre at most, and the setting that decides that.

@@ -12,7 +12,7 @@ use super::node::Port;
 
 /// How a pipeline's stages are joined, before any is built.
 pub(super) struct Wiring<'a> {
-    /// Every name that means an output: `stage` for a stage's first, and `stage.output`.
+    /// Every name that means an output: `stage` for a stage's first, `stage.output`, and the same for a use of a group.
     pub(super) ports: BTreeMap<String, Port>,
     /// The stages' numbers, each after all that it names. Empty if there is a cycle.
     pub(super) order: Vec<usize>,
@@ -25,8 +25,8 @@ pub(super) struct Wiring<'a> {
 }
 
 impl<'a> Wiring<'a> {
-    pub(super) fn new(Pipeline { stages, outputs, roles, .. }: &'a Pipeline) -> Self {
-        let ports = ports(stages);
+    pub(super) fn new(Pipeline { stages, outputs, roles, aliases, group_links, .. }: &'a Pipeline) -> Self {
+        let ports = ports(stages, aliases);
         let mut problems = Vec::new();
         let mut links = DiGraph::new();
         stages.iter().for_each(|stage| _ = links.add_node(stage.name.as_str()));
@@ -42,6 +42,13 @@ impl<'a> Wiring<'a> {
             }
         }
         problems.extend(outputs.iter().filter_map(|(_, link)| follow(link, stages, &ports).err()));
+        // What a group is given is named again by its stages, and one message is enough.
+        for problem in group_links.iter().filter_map(|link| follow(link, stages, &ports).err()) {
+            problems.retain(|other| {
+                (&other.path, other.line, other.column) != (&problem.path, problem.line, problem.column)
+            });
+            problems.push(problem);
+        }
         // A role names one of the pipeline's outputs, or else a stage's.
         let mut known = ports.clone();
         known.extend(outputs.iter().filter_map(|(name, link)| Some((name.clone(), *ports.get(&link.name)?))));
@@ -78,14 +85,29 @@ impl<'a> Wiring<'a> {
     }
 }
 
-fn ports(stages: &[StageSpec]) -> BTreeMap<String, Port> {
+fn ports(stages: &[StageSpec], aliases: &BTreeMap<String, String>) -> BTreeMap<String, Port> {
+    let mut ports = named_ports(stages, |stage| &stage.name);
+    // A name that a stage had still means it, in the files that a rename leaves alone.
+    let mut former = named_ports(stages, |stage| &stage.known_as);
+    former.retain(|name, _| !ports.contains_key(name) && !aliases.contains_key(name));
+    ports.append(&mut former);
+    for alias in aliases.keys() {
+        let mut names = std::iter::successors(Some(alias), |name| aliases.get(*name)).take(aliases.len() + 1);
+        if let Some(port) = names.find_map(|name| ports.get(name).copied()) {
+            ports.insert(alias.clone(), port);
+        }
+    }
+    ports
+}
+
+fn named_ports(stages: &[StageSpec], name_of: fn(&StageSpec) -> &String) -> BTreeMap<String, Port> {
     let mut ports = BTreeMap::new();
     for (stage, spec) in stages.iter().enumerate() {
         let outputs = spec.kind.map(|kind| kind.outputs()).unwrap_or_default();
         for (output, (name, _)) in outputs.iter().enumerate().filter(|(_, (name, _))| !name.is_empty()) {
-            ports.entry(format!("{}.{name}", spec.name)).or_insert(Port { stage, output });
+            ports.entry(format!("{}.{name}", name_of(spec))).or_insert(Port { stage, output });
         }
-        ports.insert(spec.name.clone(), Port { stage, output: 0 });
+        ports.insert(name_of(spec).clone(), Port { stage, output: 0 });
     }
     ports
 }
@@ -97,10 +119,10 @@ fn follow(
     ports: &BTreeMap<String, Port>,
 ) -> Result<Option<usize>, Problem> {
     let Some(port) = ports.get(&link.name) else {
-        if stages
-            .iter()
-            .any(|stage| stage.kind.is_none() && link.name.starts_with(&format!("{}.", stage.name)))
-        {
+        let is_within = |stage: &StageSpec| {
+            link.name.strip_prefix(&stage.name).is_some_and(|rest| rest.starts_with(['.', '/']))
+        };
+        if stages.iter().any(|stage| stage.kind.is_none() && is_within(stage)) {
             return Ok(None);
         }
         return Err(link.problem(Error::unknown("input", &link.name, ports.keys().map(String::as_str))));

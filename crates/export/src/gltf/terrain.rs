@@ -1,23 +1,20 @@
 //! The ground, textured, and its water.
 
 use ecotone_core::Colour;
-use ecotone_core::math::{length, smoothstep};
-use ecotone_runtime::scenery::colour::{Rgb, SEA, encoded, linear, mix, ramp, weathered};
+use ecotone_runtime::scenery::colour::encoded;
 use glam::vec3;
 use rayon::prelude::*;
 use serde_json::json;
 
 use super::glb::{self, Glb, Primitive};
 use super::simplify::Rtin;
-use crate::ground::{GridPoint, Ground, corners};
+use crate::ground::{GridPoint, Ground, bed, corners};
 use crate::out::{cells, png};
 
 /// Unless the user gives a tolerance, it is the least that leaves the ground this many vertices.
 const MAX_VERTICES: usize = 2_000_000;
 /// The share of a step by which water may be off its level.
 const WATER_TOLERANCE: f32 = 0.02;
-/// At this many metres, water has its deepest colour.
-const DEEP: f32 = 40.0;
 
 /// A square's triangles, from its south-west corner.
 fn primitive(
@@ -55,14 +52,13 @@ pub(super) fn put_ground(glb: &mut Glb, ground: &Ground, tolerance: Option<f64>)
     let mut ladder = std::iter::once(0.0).chain(rounds);
     let tolerance =
         tolerance.or_else(|| ladder.find(|it| rtin.vertices(*it as f32) <= MAX_VERTICES)).unwrap_or(1e6);
-    let colours: Vec<Rgb> = ground.paints.iter().map(|paint| linear(paint.colour)).collect();
     let tile = |square: [usize; 2]| {
         let (corner, (points, triangles)) =
             (square.map(|at| at * rtin.side), rtin.mesh(square, tolerance as f32));
         // There is a texel on each sample, from the north.
         let [width, height] = [0, 1].map(|axis| rtin.side.min(ground.cells()[axis] - corner[axis]) + 1);
-        let texels = cells(width, height)
-            .map(|[x, y]| encoded(colour(ground, &colours, [corner[0] + x, corner[1] + height - 1 - y])));
+        let texels =
+            cells(width, height).map(|[x, y]| ground.colour([corner[0] + x, corner[1] + height - 1 - y]));
         let uv = |[x, y]: &GridPoint| {
             [
                 ((x - corner[0]) as f32 + 0.5) / width as f32,
@@ -92,26 +88,6 @@ pub(super) fn put_ground(glb: &mut Glb, ground: &Ground, tolerance: Option<f64>)
     }
     glb.group("ground", nodes);
     (tolerance, triangles)
-}
-
-/// Plain readers cannot tint water by its depth, so its bed has the tint.
-fn colour(ground: &Ground, colours: &[Rgb], point: GridPoint) -> Rgb {
-    let own = ground.mix(point);
-    let mut colour = [0, 1, 2].map(|channel| own.mean(|class| colours[ground.paint(class)][channel]));
-    if !ground.textured {
-        let [east, north] = ground.slope(point);
-        colour = weathered(
-            colour,
-            length(east, north),
-            ground.sea.map_or(f32::MAX, |sea| ground.height(point) - sea),
-        );
-    }
-    let depth = ground.depth(point);
-    mix(colour, bed(depth), smoothstep(0.0, 1.5, depth))
-}
-
-fn bed(depth: f32) -> Rgb {
-    ramp(&SEA, (depth / DEEP).sqrt())
 }
 
 /// Adds the surface of the sea, the lakes and the rivers.

@@ -52,8 +52,11 @@ fn esri(text: &str) -> Result<Pixels> {
     let (width, height) = (field(&["ncols"])? as usize, field(&["nrows"])? as usize);
     check_size(width, height)?;
     let steps = [field(&["cellsize", "dx"])?.abs(), field(&["cellsize", "dy"])?.abs()];
+    let corner = |corner: &str, centre: &str, step: f64| {
+        field(&[corner]).or(field(&[centre]).map(|at| at - step / 2.0)).unwrap_or(0.0)
+    };
     let [west, south] =
-        [["xllcorner", "xllcenter"], ["yllcorner", "yllcenter"]].map(|keys| field(&keys).unwrap_or(0.0));
+        [corner("xllcorner", "xllcenter", steps[0]), corner("yllcorner", "yllcenter", steps[1])];
 
     let no_data = header.get("nodata_value").map(|value| *value as f32);
     let mut values = Vec::new();
@@ -86,7 +89,8 @@ fn xyz(text: &str) -> Result<Pixels> {
             return Err(format!("it has two heights at {east}, {north}").into());
         }
     }
-    let transform = Transform::north_up([x.first, y.first + y.step * y.count as f64], [x.step, y.step]);
+    let transform = Transform::north_up([x.first, y.first + y.step * (y.count - 1) as f64], [x.step, y.step])
+        .by_centres();
     Ok(Pixels { transform: Some(transform), ..Pixels::new(x.count, 1, Samples::Float, values) })
 }
 

@@ -6,9 +6,11 @@
 use ecotone_core::settings;
 
 use crate::Samples;
-use crate::georeference::{Projection, Transform};
+use crate::georeference::{Projection, Transform, geographic_system};
 use crate::pixels::{Pixels, Result, check_size};
 
+/// The EPSG code of the system that HGT files are in.
+const WGS_84: u16 = 4326;
 /// With fewer pixels, smoothness says nothing. With more than the second, some are enough to measure it.
 const MIN_JUDGED: usize = 1024;
 const MAX_JUDGED: usize = 1 << 16;
@@ -162,15 +164,24 @@ pub(super) fn hgt(bytes: &[u8], name: &str) -> Result<Pixels> {
     };
     let mut pixels = Pixels::new(width, 1, Samples::Signed(16), pairs.iter().map(metres).collect());
 
-    let south = name.to_uppercase().as_bytes().windows(4).find_map(|word| match *word {
-        [side @ (b'N' | b'S'), tens @ b'0'..=b'8', ones @ b'0'..=b'9', b'E' | b'W'] => {
-            Some(f64::from(10 * (tens - b'0') + (ones - b'0')) * if side == b'N' { 1.0 } else { -1.0 })
-        }
-        _ => None,
-    });
     let steps = [width, height].map(|count| 1.0 / (count - 1).max(1) as f64);
-    let placed = |south: f64| Transform::north_up([0.0, south + 1.0 + steps[1] / 2.0], steps);
-    pixels.transform = Some(south.map_or(Transform::IRREGULAR, placed));
+    let placed = |[west, south]: [f64; 2]| Transform::north_up([west, south + 1.0], steps).by_centres();
+    pixels.transform = Some(south_west_corner(name).map_or(Transform::IRREGULAR, placed));
+    pixels.system = Some(geographic_system(WGS_84));
     pixels.projection = Some(Projection::Degrees);
     Ok(pixels)
+}
+
+/// The longitude and the latitude in a name such as `N45E006`.
+fn south_west_corner(name: &str) -> Option<[f64; 2]> {
+    let degrees = |side: u8, digits: &[u8]| {
+        let whole: u8 = str::from_utf8(digits).ok()?.parse().ok()?;
+        Some(f64::from(whole) * if b"NE".contains(&side) { 1.0 } else { -1.0 })
+    };
+    name.to_uppercase().as_bytes().windows(7).find_map(|word| match word {
+        [north @ (b'N' | b'S'), b'0'..=b'8', _, east @ (b'E' | b'W'), ..] => {
+            Some([degrees(*east, &word[4..])?, degrees(*north, &word[1..3])?])
+        }
+        _ => None,
+    })
 }

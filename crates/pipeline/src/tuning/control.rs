@@ -12,6 +12,8 @@ pub struct Group {
     pub stage: Option<String>,
     /// The biome whose section this is; `None` for the stage's own settings.
     pub biome: Option<String>,
+    /// The use of a group whose parameters these are, if the stage lies in one.
+    pub group: Option<String>,
     /// The controls.
     pub controls: Vec<Control>,
 }
@@ -23,7 +25,7 @@ pub struct Control {
     /// Its field's name, its key, or what tells it apart in its list.
     pub label: String,
     /// Its field's doc comment.
-    pub doc: &'static str,
+    pub doc: String,
     /// Where it is, or would be, written.
     pub address: Address,
     /// Whether the file says it. If not, it has its default.
@@ -89,7 +91,7 @@ pub struct Address {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Step {
     /// A record's field, and what stands in if it is left out.
-    Field(&'static str, Option<&'static str>),
+    Field(String, Option<String>),
     Key(String),
     Item(usize),
 }
@@ -97,7 +99,7 @@ pub(super) enum Step {
 impl Address {
     /// The address of a pipeline's seed.
     pub fn seed(pipeline: impl Into<PathBuf>) -> Self {
-        Self { file: pipeline.into(), steps: vec![Step::Field("seed", None)] }
+        Self { file: pipeline.into(), steps: vec![Step::Field("seed".to_owned(), None)] }
     }
 
     /// The file.

@@ -7,131 +7,215 @@ use ecotone_core::host::StageKind;
 use ecotone_core::shape::{Form, Member, Record, Setting, Shape};
 
 use super::control::{Address, Control, Group, Step, Value};
+use super::locate::Locator;
 use crate::files::Files;
 use crate::format::{MAX_PIPELINE_BYTES, open};
+use crate::groups::{Parameter, Use, Vocabulary};
 use crate::include::compose;
-use crate::parts::Part;
 use crate::settings::entries;
-use crate::syntax::Node;
+use crate::syntax::{DEFAULT, Node};
 use crate::world::WorldSettings;
+use crate::written_out::WrittenOut;
 
 /// The controls of a pipeline, its includes and its biome files. A value out of range has one too, so that it can be mended.
 /// `None` if the pipeline is not RON.
+///
+/// Each changes its value where that is written, so one that comes from a constant changes the constant.
 pub fn outline(files: &dyn Files, path: &Path, kinds: &[&'static StageKind]) -> Option<Vec<Group>> {
-    let (parts, is_whole) = compose(&open(files, path, MAX_PIPELINE_BYTES).ok()?, files, kinds, &[]);
-    is_whole.then_some(())?;
-    let top = |part: &Part| Address { file: part.key.text.path.clone(), steps: Vec::new() };
-    let field = |name: &'static str| Step::Field(name, None);
-    let group =
-        |stage: Option<&String>, biome: Option<String>, node: &Node, shape: &Shape, address: Address| {
-            let whole = control(String::new(), Some(node), shape, None, address, true);
-            let controls = if whole.value.is_some() { vec![whole] } else { whole.children };
-            Group { stage: stage.cloned(), biome, controls }
+    let (parts, is_whole) = compose(&open(files, path, MAX_PIPELINE_BYTES).ok()?, files, &[]);
+    let WrittenOut { parts, vocabulary, constants, expanded, sections, .. } =
+        is_whole.then(|| WrittenOut::new(parts, kinds))?;
+    let outliner = Outliner::default();
+
+    let mut controls = outliner.controls(&parts.lone("world")?.node, &WorldSettings::shape());
+    for (name, node) in constants.values.iter().filter_map(|(name, node)| Some((name, node.as_ref()?))) {
+        let address = outliner.locator.address(&node.span);
+        controls.extend(
+            node.number()
+                .map(|_| outliner.control(name.clone(), Some(node), &Shape::Number, None, address, true)),
+        );
+    }
+    let mut groups = vec![Group { stage: None, biome: None, group: None, controls }];
+
+    for (number, stage) in expanded.stages.iter().enumerate() {
+        let mut add = |biome: Option<&String>, group: Option<&String>, controls: Vec<Control>| {
+            groups.push(Group {
+                stage: Some(stage.name.clone()),
+                biome: biome.cloned(),
+                group: group.cloned(),
+                controls,
+            });
         };
-    let world = parts.lone("world")?;
-    let mut groups =
-        vec![group(None, None, &world.node, &WorldSettings::shape(), top(world).then(field("world")))];
-    for (name, stage) in parts.of("stages") {
-        let Some(kind) = kinds.iter().find(|kind| stage.node.name() == Some(kind.name())) else { continue };
-        let under =
-            |address: Address, map: &'static str| address.then(field(map)).then(Step::Key(name.clone()));
-        groups.push(group(Some(name), None, &stage.node, &kind.settings(), under(top(stage), "stages")));
-        groups.extend(parts.of("biomes").filter_map(|(own, biome)| {
-            let (.., section) =
-                entries(biome.node.field("sections")?, |_, _| ()).into_iter().find(|it| it.0 == *name)?;
-            let listed = |number: usize| top(biome).then(field("biomes")).then(Step::Item(number));
-            let address = under(biome.in_place.map_or(top(biome), listed), "sections");
-            Some(group(Some(name), Some(own.clone()), section, &kind.section(), address))
-        }));
+        let uses: Vec<&Use> = stage.within.iter().map(|number| &expanded.uses[*number]).collect();
+        // What is written in a built-in group cannot be changed.
+        let built_in = uses.iter().position(|it| it.group.is_built_in);
+        for own in &uses[..built_in.map_or(uses.len(), |first| first + 1)] {
+            add(None, Some(&own.placed.name), outliner.parameters(own, &vocabulary));
+        }
+        if let Some(kind) = stage.kind.filter(|_| built_in.is_none()) {
+            add(None, None, outliner.controls(&stage.node, &kind.settings()));
+        }
+        for ((biome, node), shape) in
+            sections.nodes[number].iter().zip(sections.shapes[number].iter().cycle())
+        {
+            add(Some(biome), None, outliner.controls(node, shape));
+        }
     }
     Some(groups)
 }
 
-/// `member` is the field that it is, or lies in.
-fn control(
-    label: String,
-    node: Option<&Node>,
-    shape: &Shape,
-    member: Option<&Member>,
-    address: Address,
-    is_written: bool,
-) -> Control {
-    let (min, max) = (member.and_then(|it| it.min), member.and_then(|it| it.max));
-    let set = node.and_then(|node| {
-        let steps = vec![Step::Field("set", None), Step::Key(node.set_as.as_deref()?.to_owned())];
-        Some(Address { file: node.span.text.path.clone(), steps })
-    });
-    let (address, doc) = (set.unwrap_or(address), member.map_or("", |it| it.doc));
-    let mut own = Control {
-        label,
-        doc,
-        address,
-        is_written,
-        min,
-        max,
-        value: None,
-        offers: Vec::new(),
-        children: Vec::new(),
-    };
-    let node = node.filter(|node| node.span.as_str() != "None" || !matches!(shape, Shape::Optional(_)));
-    match (shape, node) {
-        (Shape::Optional(inner), None) => {
-            (own.value, own.offers) = (Some(Value::None), starts(inner, min, max))
-        }
-        (Shape::Optional(inner), Some(_)) => {
-            own = control(own.label, node, inner, member, own.address, is_written);
-            own.offers.extend(own.value.is_some().then_some(Value::None).filter(|_| own.children.is_empty()));
-        }
-        (Shape::List(inner) | Shape::Pair(inner), Some(node)) => {
-            let item = |(number, item): (usize, &Node)| {
-                let (label, address) =
-                    (item.title().unwrap_or((number + 1).to_string()), own.address.then(Step::Item(number)));
-                control(label, Some(item), inner, member, address, is_written)
-            };
-            own.children = node.items().iter().enumerate().map(item).collect();
-        }
-        (Shape::Sides, Some(pair)) if pair.number().is_none() => {
-            return control(
-                own.label,
-                node,
-                &Shape::Pair(Shape::Number.into()),
-                member,
-                own.address,
-                is_written,
-            );
-        }
-        (Shape::Map(inner), Some(node)) => {
-            let entry = |(key, _, item): (String, _, &Node)| {
-                control(key.clone(), Some(item), inner, member, own.address.then(Step::Key(key)), is_written)
-            };
-            own.children = entries(node, |_, _| ()).into_iter().map(entry).collect();
-        }
-        (Shape::Record(record), Some(node)) => own.children = members(node, record, &own),
-        (Shape::Choice { variants, .. }, Some(node)) => {
-            if let Some(variant) = variants.iter().find(|variant| node.name() == Some(variant.name)) {
-                own.children = members(node, variant, &own);
-                // Choosing another would throw away what is written in this one.
-                own.offers = if own.children.is_empty() { starts(shape, min, max) } else { Vec::new() };
-                own.value = Some(Value::Variant(variant.name));
-            }
-        }
-        (_, Some(node)) => own.value = value(node, shape),
-        (_, None) => {}
-    }
-    own
+#[derive(Default)]
+struct Outliner {
+    locator: Locator,
 }
 
-fn members(node: &Node, record: &Record, parent: &Control) -> Vec<Control> {
-    let one = |(number, member): (usize, &Member)| {
-        let (label, written, step) = match record.form {
-            Form::Positional => ((number + 1).to_string(), node.items().get(number), Step::Item(number)),
-            _ => (member.name.to_owned(), node.field(member.name), Step::Field(member.name, member.default)),
+impl Outliner {
+    /// Those of a whole stage or section.
+    fn controls(&self, node: &Node, shape: &Shape) -> Vec<Control> {
+        let whole =
+            self.control(String::new(), Some(node), shape, None, self.locator.address(&node.span), true);
+        let mut controls = if whole.value.is_some() { vec![whole] } else { whole.children };
+        // A section that only a `set` makes has no place for its other fields.
+        controls.retain(|control| control.address.file != Path::new(DEFAULT));
+        controls
+    }
+
+    /// One that is left to its default is written into the use, so that other uses stay as they are.
+    fn parameters(&self, Use { placed, group, arguments }: &Use, vocabulary: &Vocabulary) -> Vec<Control> {
+        let one = |parameter: &Parameter| {
+            let member = vocabulary.member(group, parameter)?;
+            let default = parameter.default.as_ref().map(|node| node.span.as_str()).or(member.default);
+            let address = self
+                .locator
+                .address(&placed.node.span)
+                .then(Step::Field(parameter.name.clone(), default.map(str::to_owned)));
+            let value = arguments
+                .get(&parameter.name)?
+                .clone()
+                .or_else(|| Node::parse(Path::new(DEFAULT), default?).ok());
+            let is_written = placed.node.field(&parameter.name).is_some();
+            let control = self.control(
+                parameter.name.clone(),
+                value.as_ref(),
+                &member.shape,
+                Some(&member),
+                address,
+                is_written,
+            );
+            Some(Control { doc: parameter.doc.clone(), ..control })
         };
-        let default = member.default.and_then(|default| Node::parse(Path::new(""), default).ok());
-        let (address, is_written) = (parent.address.then(step), parent.is_written && written.is_some());
-        control(label, written.or(default.as_ref()), &member.shape, Some(member), address, is_written)
-    };
-    record.members.iter().enumerate().map(one).collect()
+        group.parameters.iter().filter_map(one).collect()
+    }
+
+    /// `member` is the field that it is, or lies in.
+    fn control(
+        &self,
+        label: String,
+        node: Option<&Node>,
+        shape: &Shape,
+        member: Option<&Member>,
+        address: Address,
+        is_written: bool,
+    ) -> Control {
+        let (min, max) = (member.and_then(|it| it.min), member.and_then(|it| it.max));
+        let moved = node.filter(|node| node.is_moved);
+        let is_written = is_written || moved.is_some();
+        let mut own = Control {
+            label,
+            doc: member.map_or("", |it| it.doc).to_owned(),
+            address: moved.map_or(address, |node| self.locator.address(&node.span)),
+            is_written,
+            min,
+            max,
+            value: None,
+            offers: Vec::new(),
+            children: Vec::new(),
+        };
+        let node = node.filter(|node| node.span.as_str() != "None" || !matches!(shape, Shape::Optional(_)));
+        match (shape, node) {
+            (Shape::Optional(inner), None) => {
+                (own.value, own.offers) = (Some(Value::None), starts(inner, min, max))
+            }
+            (Shape::Optional(inner), Some(_)) => {
+                own = self.control(own.label, node, inner, member, own.address, is_written);
+                own.offers
+                    .extend(own.value.is_some().then_some(Value::None).filter(|_| own.children.is_empty()));
+            }
+            (Shape::List(inner) | Shape::Pair(inner), Some(node)) => {
+                let item = |(number, item): (usize, &Node)| {
+                    let label = item.title().unwrap_or((number + 1).to_string());
+                    self.control(
+                        label,
+                        Some(item),
+                        inner,
+                        member,
+                        own.address.then(Step::Item(number)),
+                        is_written,
+                    )
+                };
+                own.children = node.items().iter().enumerate().map(item).collect();
+            }
+            (Shape::Sides, Some(pair)) if pair.number().is_none() => {
+                return self.control(
+                    own.label,
+                    node,
+                    &Shape::Pair(Shape::Number.into()),
+                    member,
+                    own.address,
+                    is_written,
+                );
+            }
+            (Shape::Map(inner), Some(node)) => {
+                let entry = |(key, _, item): (String, _, &Node)| {
+                    self.control(
+                        key.clone(),
+                        Some(item),
+                        inner,
+                        member,
+                        own.address.then(Step::Key(key)),
+                        is_written,
+                    )
+                };
+                own.children = entries(node, |_, _| ()).into_iter().map(entry).collect();
+            }
+            (Shape::Record(record), Some(node)) => own.children = self.members(node, record, &own),
+            (Shape::Choice { variants, .. }, Some(node)) => {
+                if let Some(variant) = variants.iter().find(|variant| node.name() == Some(variant.name)) {
+                    own.children = self.members(node, variant, &own);
+                    // Choosing another would throw away what is written in this one.
+                    own.offers = if own.children.is_empty() { starts(shape, min, max) } else { Vec::new() };
+                    own.value = Some(Value::Variant(variant.name));
+                }
+            }
+            (_, Some(node)) => own.value = value(node, shape),
+            (_, None) => {}
+        }
+        own
+    }
+
+    fn members(&self, node: &Node, record: &Record, parent: &Control) -> Vec<Control> {
+        let one = |(number, member): (usize, &Member)| {
+            let (label, written, step) = match record.form {
+                Form::Positional => ((number + 1).to_string(), node.items().get(number), Step::Item(number)),
+                _ => (
+                    member.name.to_owned(),
+                    node.field(member.name),
+                    Step::Field(member.name.to_owned(), member.default.map(str::to_owned)),
+                ),
+            };
+            let default = member.default.and_then(|default| Node::parse(Path::new(DEFAULT), default).ok());
+            let (address, is_written) = (parent.address.then(step), parent.is_written && written.is_some());
+            self.control(
+                label,
+                written.or(default.as_ref()),
+                &member.shape,
+                Some(member),
+                address,
+                is_written,
+            )
+        };
+        record.members.iter().enumerate().map(one).collect()
+    }
 }
 
 fn value(node: &Node, shape: &Shape) -> Option<Value> {

@@ -1,12 +1,10 @@
 //! Changes one value in a file's text. Every other byte stays, a byte-order mark and line ends too.
 
-use std::ops::Range;
-
 use super::control::{Address, Step, Value};
 use crate::error::{Error, Result};
 use crate::settings::entries;
 use crate::syntax::{Body, Node};
-use crate::text::{decode, encode};
+use crate::text::{decode, encode, spliced};
 
 impl Address {
     /// As [`Address::rewrite`], for the file's bytes. They keep their encoding.
@@ -31,8 +29,11 @@ impl Address {
                         return Ok(text.to_owned());
                     }
                     None => {
-                        let start =
-                            if number + 1 == self.steps.len() { "None" } else { default.ok_or_else(gone)? };
+                        let start = if number + 1 == self.steps.len() {
+                            "None"
+                        } else {
+                            default.as_deref().ok_or_else(gone)?
+                        };
                         let (at, added) =
                             addition(node, &format!("{name}: {start}"), text).ok_or_else(gone)?;
                         return self.rewrite(&spliced(text, at..at, &added), value);
@@ -57,7 +58,7 @@ impl Address {
 }
 
 /// Where to put what, to give a record one more field: on a line of its own, if the last has one and ends in a comma.
-fn addition(record: &Node, field: &str, text: &str) -> Option<(usize, String)> {
+pub(crate) fn addition(record: &Node, field: &str, text: &str) -> Option<(usize, String)> {
     let Body::Group { name, fields, values } = &record.body else { return None };
     let (content, end) = (&record.span.text.content, record.span.start + record.span.length);
     let Some((key, last)) = fields.last() else {
@@ -74,12 +75,4 @@ fn addition(record: &Node, field: &str, text: &str) -> Option<(usize, String)> {
         }
         _ => (last.outer.end, format!(", {field}")),
     })
-}
-
-/// `span` counts as the parser does: without a byte-order mark, and with one byte for each line's end.
-fn spliced(text: &str, span: Range<usize>, new: &str) -> String {
-    let (bytes, mark) = (text.as_bytes(), text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len());
-    let counted = || (mark..text.len()).filter(|at| *at == 0 || bytes[at - 1..=*at] != *b"\r\n");
-    let [start, end] = [span.start, span.end].map(|at| counted().nth(at).unwrap_or(text.len()));
-    [&text[..start], new, &text[end..]].concat()
 }

@@ -18,6 +18,8 @@ pub(crate) struct Textures {
     /// What dry ground has by default.
     #[setting(default = r##"(name: "soil", colour: "#8f8664")"##)]
     land: BaseTexture,
+    /// Classes that dry ground has in place of `land`, at full detail, such as the `beds` of `Strata`.
+    bedrock: Option<Input<Weights>>,
     /// What ground under the sea has by default.
     #[setting(default = r##"(name: "seabed", colour: "#b5aa86")"##)]
     seabed: BaseTexture,
@@ -113,8 +115,9 @@ impl Stage for Textures {
             Need::check_all(&texture.needs, setup).map_err(blame)?;
         }
         let bases = [&self.land, &self.seabed].map(|base| Entry::new(&base.name, base.colour));
-        let mut entries: Vec<Entry> = bases
-            .into_iter()
+        let beds = self.bedrock.as_ref().map(|bedrock| setup.legend(bedrock)).unwrap_or_default();
+        let mut entries: Vec<Entry> = (beds.iter().cloned())
+            .chain(bases)
             .chain(all().map(|(.., texture)| Entry::new(&texture.name, texture.colour)))
             .chain(self.paint.iter().map(|paint| Entry::new(&paint.name, paint.colour)))
             .collect();
@@ -147,6 +150,8 @@ impl Stage for Textures {
             (setup.read(&self.ground, reach), self.biomes.as_ref().map(|biomes| setup.read(biomes, reach)));
         let coats: Vec<_> =
             self.paint.iter().map(|it| (class(&it.name), setup.read(&it.by, Reach::NONE))).collect();
+        let bedrock = self.bedrock.as_ref().map(|bedrock| setup.read(bedrock, Reach::NONE));
+        let bed_classes: Vec<u16> = beds.names().map(class).collect();
         let job = Job::area(move |context| {
             let grid = context.grid().undersampled(resolution);
             let (habitat, biomes) =
@@ -187,6 +192,13 @@ impl Stage for Textures {
                 .resample_rounded(context.grid())
                 .into_mixes()
                 .into_vec();
+            if let Some(bedrock) = bedrock {
+                let beds = context.get(bedrock).mixes().values();
+                mixes
+                    .iter_mut()
+                    .zip(beds)
+                    .for_each(|(mix, beds)| *mix = bared(*mix, land, beds, &bed_classes));
+            }
             for (class, by) in &coats {
                 for (number, row) in mixes.chunks_exact_mut(context.grid().width.max(1)).enumerate() {
                     let painted =
@@ -198,6 +210,15 @@ impl Stage for Textures {
         });
         Ok(job.with_legend(legend))
     }
+}
+
+/// A mix with its share of `land` given to some beds. `classes` has each bed's among the textures.
+fn bared(mix: Mix, land: u16, beds: Mix, classes: &[u16]) -> Mix {
+    if !mix.has(land) {
+        return mix;
+    }
+    let beds = beds.iter().map(|(bed, share)| (classes[usize::from(bed)], share * mix.share(land)));
+    Mix::summed(mix.iter().filter(|(class, _)| *class != land).chain(beds))
 }
 
 /// Shares `cover` among textures, each a class, a weight and its noise, and leaves the rest to `base`.

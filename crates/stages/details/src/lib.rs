@@ -6,7 +6,7 @@ use ecotone_core::{
 };
 use ecotone_placement::{ClearOf, Habit, Item, Mask, Member, Placer, Spacing, Terrain};
 
-/// Scatters each biome's small things: ferns and mushrooms in the woods, grass and flowers in clearings.
+/// Scatters small things: ferns and mushrooms in the woods, grass and flowers in clearings.
 ///
 /// Each kind has a distribution of its own, so spacing holds within a kind, and kinds overlap freely.
 /// Unless an item says otherwise, `align` is 0.6, `wobble` 6 and `sink` 0.
@@ -17,8 +17,11 @@ use ecotone_placement::{ClearOf, Habit, Item, Mask, Member, Placer, Spacing, Ter
 pub(crate) struct Details {
     /// The heights to stand on.
     ground: Input<Field>,
-    /// The biomes, whose sections list the details.
-    biomes: Input<Weights>,
+    /// The details that are found everywhere.
+    #[setting(default = [])]
+    items: Vec<Item>,
+    /// With this, each biome's section adds details of its own.
+    biomes: Option<Input<Weights>>,
     /// The field that tells woods from clearings, as the trees have it.
     forest: Option<Input<Field>>,
     /// The values of `forest` across a wood's edge, as the trees have them.
@@ -60,7 +63,7 @@ impl Stage for Details {
             .with_biomes(&self.biomes)
             .with_mask(&self.forest);
         let woods = Mask::between(self.edge.min, self.edge.max);
-        let mut members = Vec::new();
+        let mut members = Member::list("items", self.items, None, None);
         for (biome, section) in terrain.sections::<Self>(setup)? {
             if self.forest.is_none() && !(section.forest.is_empty() && section.clearing.is_empty()) {
                 return Err(Error::new(

@@ -1,7 +1,9 @@
 //! Stages whose value at a spot follows from their inputs at that spot.
 
 use ecotone_core::math::{lerp, libm};
-use ecotone_core::{Error, Field, Input, Job, Param, Reach, Result, Setup, Stage, Weights, settings};
+use ecotone_core::{
+    Context, Error, Field, Input, Job, Param, ParamHandle, Reach, Result, Setup, Stage, Weights, settings,
+};
 
 /// Maps one range of a field's values onto another.
 #[settings]
@@ -9,21 +11,21 @@ pub(crate) struct Remap {
     /// The field.
     input: Input<Field>,
     /// Two of its values.
-    from: (f32, f32),
+    from: (Param, Param),
     /// What those two become. The greater may come first.
-    to: (f32, f32),
+    to: (Param, Param),
     /// Whether values beyond `from` stop at the ends of `to`.
     #[setting(default = true)]
     clamp: bool,
     /// How it moves between the ends.
     #[setting(default = Linear)]
-    curve: Curve,
+    curve: Easing,
 }
 
 /// The way from one end of a range to the other.
 #[settings]
 #[derive(Copy)]
-enum Curve {
+enum Easing {
     /// Evenly.
     Linear,
     /// Slowly at both ends, and never beyond them.
@@ -39,28 +41,49 @@ impl Stage for Remap {
     const VERSION: Option<u32> = Some(1);
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
-        let Self { from, to, clamp, curve, .. } = self;
-        if from.0 == from.1 {
+        if let (Param::Constant(start), Param::Constant(end)) = self.from
+            && start == end
+        {
             return Err(Error::new("its two values must differ").at("from"));
         }
         let input = setup.read(&self.input, Reach::NONE);
-        let (least, most) =
-            if clamp || matches!(curve, Curve::Smooth) { (0.0, 1.0) } else { (f32::MIN, f32::MAX) };
-        let share = move |value: f32| ((value - from.0) / (from.1 - from.0)).clamp(least, most);
+        let [from, to] = [&self.from, &self.to].map(|ends| [setup.param(&ends.0), setup.param(&ends.1)]);
+        let is_bounded = self.clamp || matches!(self.curve, Easing::Smooth);
+        let [least, most] = if is_bounded { [0.0, 1.0] } else { [f32::MIN, f32::MAX] };
         Ok(Job::area(move |context| {
-            let input = context.get(input);
-            Ok(match curve {
-                Curve::Linear => input.map(|value| lerp(to.0, to.1, share(value))),
-                Curve::Smooth => input.map(share).map(|t| lerp(to.0, to.1, t * t * (3.0 - 2.0 * t))),
-                Curve::Power(power) => {
-                    input.map(share).map(|t| lerp(to.0, to.1, libm::powf(t.abs(), power).copysign(t)))
+            let shares = with_ends(context, context.get(input), from, |value, start, end| {
+                // Where two fields meet, the range is a step.
+                if start == end {
+                    f32::from(value >= end)
+                } else {
+                    ((value - start) / (end - start)).clamp(least, most)
                 }
-            })
+            });
+            let eased = match self.curve {
+                Easing::Linear => shares,
+                Easing::Smooth => shares.map(|t| t * t * (3.0 - 2.0 * t)),
+                Easing::Power(power) => shares.map(|t| libm::powf(t.abs(), power).copysign(t)),
+            };
+            Ok(with_ends(context, &eased, to, |t, start, end| lerp(start, end, t)))
         }))
     }
 }
 
-/// Combines two fields, or a field and a number.
+/// Each value combined with the two ends of a range. Ends that are numbers, as most are, need no fields made of them.
+fn with_ends(
+    context: &Context<'_>,
+    field: &Field,
+    ends: [ParamHandle; 2],
+    combine: impl Fn(f32, f32, f32) -> f32,
+) -> Field {
+    if let [ParamHandle::Constant(start), ParamHandle::Constant(end)] = ends {
+        return field.map(|value| combine(value, start, end));
+    }
+    let [start, end] = ends.map(|end| context.field(end));
+    Field::combine([field, &start, &end], context.simd(), |[value, start, end]| combine(value, start, end))
+}
+
+/// Combines two fields, or a field and a number. `Formula` does this and more.
 #[settings]
 pub(crate) struct Math {
     /// The first.

@@ -1,39 +1,15 @@
-//! Stages that read a field around each spot.
+//! Stages that smooth and bend a field.
 
-use ecotone_core::math::libm;
-use ecotone_core::{Field, Input, Job, Param, Paths, Reach, Result, Role, Setup, Stage, settings};
-use ecotone_sampling::{beside, blur};
+use ecotone_core::{Field, Input, Job, Param, Reach, Result, Setup, Stage, WorldInfo, settings};
+use ecotone_sampling::blur;
 
-/// The steepness of a height field, in degrees.
-#[settings]
-pub(crate) struct Slope {
-    /// The heights, in metres.
-    input: Input<Field>,
-}
-
-impl Stage for Slope {
-    type Output = Field;
-    type Section = ();
-
-    const VERSION: Option<u32> = Some(1);
-    const ROLES: &'static [Option<Role>] = &[None];
-
-    fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
-        let input = setup.read(&self.input, Reach::samples(1));
-        Ok(Job::area(move |context| {
-            let (input, run) =
-                (context.get(input).view(context.grid().grow(1)), 2.0 * context.grid().step as f32);
-            Ok(Field::from_rows(context.grid(), |number, row| {
-                let (south, middle, north) =
-                    (input.row(number), input.row(number + 1), input.row(number + 2));
-                for (column, slope) in row.iter_mut().enumerate() {
-                    let (dx, dy) =
-                        (middle[column + 2] - middle[column], north[column + 1] - south[column + 1]);
-                    *slope = libm::atanf((dx * dx + dy * dy).sqrt() / run).to_degrees();
-                }
-            }))
-        }))
+/// The step at which a radius spans at most so many samples: the world's own, doubled as often as that takes.
+pub(crate) fn step_for(world: WorldInfo, radius: f64, samples: f64) -> f64 {
+    let mut step = world.step;
+    while radius > samples * step {
+        step *= 2.0;
     }
+    world.fit(step)
 }
 
 /// Smooths a field with a bell curve.
@@ -54,11 +30,7 @@ impl Stage for Blur {
     const VERSION: Option<u32> = Some(1);
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
-        let mut step = setup.world().step;
-        while self.radius > 64.0 * step {
-            step *= 2.0;
-        }
-        let step = setup.world().fit(step);
+        let step = step_for(setup.world(), self.radius, 64.0);
         let input = setup.read(&self.input, Reach::metres(self.radius).plus_samples(3).coarse(step));
         Ok(Job::area(move |context| {
             Ok(blur(context.get(input), context.grid().undersampled(step), self.radius, context.simd())
@@ -101,35 +73,6 @@ impl Stage for Warp {
                     *value = input.sample(grid.x(column) + dx, grid.y(number) + dy);
                 }
             }))
-        }))
-    }
-}
-
-/// The metres to the edge of the nearest river, lake or road. It is under 0 within one.
-#[settings]
-pub(crate) struct Distance {
-    /// The paths.
-    paths: Vec<Input<Paths>>,
-    /// The distance at which it stops, in metres. It is worked out 16 times to this, and interpolated.
-    #[setting(default = 100, min = 0.1, max = 100000)]
-    reach: f32,
-}
-
-impl Stage for Distance {
-    type Output = Field;
-    type Section = ();
-
-    const VERSION: Option<u32> = Some(1);
-    const ROLES: &'static [Option<Role>] = &[None];
-
-    fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
-        let step = setup.world().fit(f64::from(self.reach) / 16.0);
-        let reach = Reach::metres(self.reach.into()).plus_samples(3).coarse(step);
-        let paths: Vec<_> = self.paths.iter().map(|input| setup.read(input, reach)).collect();
-        Ok(Job::area(move |context| {
-            let all = paths.iter().flat_map(|paths| context.get(*paths).iter());
-            let near = beside(all, context.grid().undersampled(step), self.reach, context.simd());
-            Ok(near.distances().resample(context.grid()).map(|distance| distance.min(self.reach)))
         }))
     }
 }

@@ -37,7 +37,7 @@ impl Stage for Heightmap {
     const VERSION: Option<u32> = Some(2);
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
-        let Heights { mut image, calibration, pixel, .. } =
+        let Heights { mut image, calibration, pixel, place, .. } =
             Heights::load(setup, &self.path, self.raw.as_ref(), self.encoding, |error| error.at("path"))?;
         let pixel = pixel.unless(self.pixel)?;
         match (self.range, self.unit) {
@@ -54,6 +54,9 @@ impl Stage for Heightmap {
 
         let tile = Tile::new(image.size(), pixel, setup.world().wrap).map_err(|error| error.at("pixel"))?;
         let ((columns, rows), (x0, y0)) = (image.size(), self.origin);
+        if let Some(georeference) = place.and_then(|place| place.georeference([x0, y0], pixel)) {
+            setup.place_on_earth(georeference);
+        }
         let covered = Rect::new(x0, y0, x0 + columns as f64 * pixel.east, y0 + rows as f64 * pixel.north);
         if setup.world().extent().intersect(covered).is_empty() {
             setup.warn(

@@ -5,15 +5,18 @@ use ecotone_core::{
 };
 use ecotone_placement::{ClearOf, Habit, Item, Member, Placer, Spacing, Terrain};
 
-/// Scatters each biome's rocks, alone and in clusters, tilted and sunk to the slope.
+/// Scatters rocks, alone and in clusters, tilted and sunk to the slope.
 ///
 /// Unless an item says otherwise, `align` is 0.8, `wobble` 14 and `sink` 0.3.
 #[settings]
 pub(crate) struct Rocks {
     /// The heights to stand on.
     ground: Input<Field>,
-    /// The biomes, whose sections list the rocks.
-    biomes: Input<Weights>,
+    /// The rocks that are found everywhere.
+    #[setting(default = [])]
+    items: Vec<Item>,
+    /// With this, each biome's section adds rocks of its own.
+    biomes: Option<Input<Weights>>,
     /// Instances to keep clear of, by collision radius.
     #[setting(default = [])]
     avoid: Vec<Input<Instances>>,
@@ -42,11 +45,11 @@ impl Stage for Rocks {
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
         let terrain = Terrain::new(&self.ground, &self.avoid, &self.clear_of).with_biomes(&self.biomes);
-        let sections = terrain.sections::<Self>(setup)?;
-        let members = sections
-            .into_iter()
-            .flat_map(|(biome, section)| Member::list("items", section.items, Some(biome), None));
-        Placer::job(setup, terrain, members.collect(), Spacing::Shared, HABIT)
+        let mut members = Member::list("items", self.items, None, None);
+        for (biome, section) in terrain.sections::<Self>(setup)? {
+            members.extend(Member::list("items", section.items, Some(biome), None));
+        }
+        Placer::job(setup, terrain, members, Spacing::Shared, HABIT)
     }
 }
 

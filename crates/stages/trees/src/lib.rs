@@ -6,15 +6,18 @@ use ecotone_core::{
 };
 use ecotone_placement::{ClearOf, Habit, Item, Mask, Member, Placer, Spacing, Terrain};
 
-/// Scatters each biome's trees, mixed where biomes blend, with clearings from a mask.
+/// Scatters trees, mixed where biomes blend, with clearings from a mask.
 ///
 /// Unless an item says otherwise, `align` is 0, `wobble` 2 and `sink` 0.2.
 #[settings]
 pub(crate) struct Trees {
     /// The heights to stand on.
     ground: Input<Field>,
-    /// The biomes, whose sections list the species.
-    biomes: Input<Weights>,
+    /// The species that are found everywhere.
+    #[setting(default = [])]
+    items: Vec<Item>,
+    /// With this, each biome's section adds species of its own.
+    biomes: Option<Input<Weights>>,
     /// A field, such as noise, that is high in woods and low in clearings. Without this, there are no clearings.
     forest: Option<Input<Field>>,
     /// The values of `forest` across a wood's edge, from the clearing to the full wood. Trees thin and shorten over it.
@@ -23,6 +26,9 @@ pub(crate) struct Trees {
     /// The multiple of their scale that the outermost trees have.
     #[setting(default = 0.5, min = 0.01, max = 1)]
     edge_scale: f32,
+    /// The share of a wood's density that is left in clearings as lone trees, of the stage's own `items`.
+    #[setting(default = 0, min = 0, max = 1)]
+    strays: f32,
     /// Instances to keep clear of, by collision radius.
     #[setting(default = [])]
     avoid: Vec<Input<Instances>>,
@@ -57,10 +63,16 @@ impl Stage for Trees {
             .with_biomes(&self.biomes)
             .with_mask(&self.forest);
         let woods = Mask::between(self.edge.min, self.edge.max).shrinking_to(self.edge_scale);
-        let members = terrain.sections::<Self>(setup)?.into_iter().flat_map(|(biome, section)| {
-            Member::list("items", section.items, Some(biome), Some(woods.with_strays(section.strays)))
-        });
-        Placer::job(setup, terrain, members.collect(), Spacing::Shared, HABIT)
+        let mut members = Member::list("items", self.items, None, Some(woods.with_strays(self.strays)));
+        for (biome, section) in terrain.sections::<Self>(setup)? {
+            members.extend(Member::list(
+                "items",
+                section.items,
+                Some(biome),
+                Some(woods.with_strays(section.strays)),
+            ));
+        }
+        Placer::job(setup, terrain, members, Spacing::Shared, HABIT)
     }
 }
 

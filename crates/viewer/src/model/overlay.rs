@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use ecotone::{Disk, Embedded, Error, Files, Result};
 use ecotone_pipeline::tuning::{Address, Value};
-use ecotone_store::Pending;
+use ecotone_store::rewrite;
 use xxhash_rust::xxh3::xxh3_128;
 
 /// Files up to this many bytes are watched by their contents, because a file's time can be too coarse to tell two saves apart.
@@ -98,27 +98,12 @@ fn changed<'a>(bytes: Vec<u8>, mut changes: impl Iterator<Item = &'a Change>) ->
 
 /// Writes changes into their file, unless it is no longer the version that they were made to. Returns its new version.
 pub(super) fn save(path: &Path, changes: &[&Change]) -> Result<u128> {
-    let file_error = |error: io::Error| Error::file(path, error);
-    // Through a link, so that it stays one.
-    let real = fs::canonicalize(path).map_err(file_error)?;
-    let current = || {
-        let bytes = fs::read(&real).map_err(file_error)?;
-        match changes.iter().all(|change| change.version == xxh3_128(&bytes)) {
-            true => Ok(bytes),
-            false => Err(Error::file(path, "it has changed on disk, so it was not saved")),
+    let mut version = 0;
+    rewrite(path, |bytes| {
+        if changes.iter().any(|change| change.version != xxh3_128(bytes)) {
+            return Err(Error::file(path, "it has changed on disk, so it was not saved"));
         }
-    };
-    let permissions = fs::metadata(&real).map_err(file_error)?.permissions();
-    if permissions.readonly() {
-        return Err(Error::file(path, "it is read-only"));
-    }
-    let bytes = changed(current()?, changes.iter().copied())?;
-    let mut pending = Pending::create(&real)?;
-    pending.write(|file| {
-        file.write_all(&bytes).and_then(|()| file.set_permissions(permissions)).and_then(|()| file.sync_all())
+        changed(bytes.to_vec(), changes.iter().copied()).inspect(|bytes| version = xxh3_128(bytes))
     })?;
-    // Writing took a while, so look once more.
-    current()?;
-    pending.finish()?;
-    Ok(xxh3_128(&bytes))
+    Ok(version)
 }

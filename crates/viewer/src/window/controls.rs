@@ -47,11 +47,14 @@ pub(crate) fn show(ui: &mut Ui, project: &mut Project, selection: &mut Selection
         ui.spacing_mut().slider_width = 90.0;
         for group in project.groups().iter().filter(|group| group.stage == name) {
             let mut all = |ui: &mut Ui| group.controls.iter().for_each(|control| tree(ui, project, control));
-            match &group.biome {
-                Some(biome) => {
+            match (&group.biome, &group.group) {
+                (Some(biome), _) => {
                     drop(CollapsingHeader::new(format!("In {biome}")).id_salt((&name, biome)).show(ui, all))
                 }
-                None => all(ui),
+                (_, Some(own)) => {
+                    drop(CollapsingHeader::new(format!("All of {own}")).default_open(true).show(ui, all))
+                }
+                (None, None) => all(ui),
             }
         }
     });
@@ -72,7 +75,7 @@ fn tree(ui: &mut Ui, project: &mut Project, control: &Control) {
             });
             widget(ui, control, value.clone())
         };
-        let moved = ui.push_id(&control.address, |ui| ui.horizontal(row).inner).inner;
+        let moved = ui.push_id((&control.label, &control.address), |ui| ui.horizontal(row).inner).inner;
         if moved != value {
             project.set(control, moved);
         }
@@ -85,8 +88,9 @@ fn tree(ui: &mut Ui, project: &mut Project, control: &Control) {
             // A pair opens, and so does a list of items, so that their names show.
             let is_open = control.children.len() <= 2
                 || control.children.iter().all(|child| !child.children.is_empty());
-            let header =
-                CollapsingHeader::new(&control.label).id_salt(&control.address).default_open(is_open);
+            let header = CollapsingHeader::new(&control.label)
+                .id_salt((&control.label, &control.address))
+                .default_open(is_open);
             header.show(ui, &mut children).header_response.on_hover_text(doc);
         }
     }

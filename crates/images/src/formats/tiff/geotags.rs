@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use ecotone_core::CoordinateSystem;
 use tiff::decoder::IfdDecoder;
 use tiff::tags::Tag;
 
 use crate::formats::number;
-use crate::georeference::{FOOT, Projection, SURVEY_FOOT, Transform, unit_named};
+use crate::georeference::{FOOT, Projection, SURVEY_FOOT, Transform, read_wkt, unit_named};
 use crate::pixels::{Pixels, Result};
 
 const GDAL_METADATA: u16 = 42112;
 
 /// GeoKeys.
 const MODEL_TYPE: u16 = 1024;
+const RASTER_TYPE: u16 = 1025;
 const GEODETIC_CRS: u16 = 2048;
 const PROJECTED_CRS: u16 = 3072;
 const METHOD: u16 = 3075;
@@ -24,6 +26,12 @@ const VERTICAL_UNIT: u16 = 4099;
 /// Values of [`MODEL_TYPE`].
 const PROJECTED: u16 = 1;
 const GEOGRAPHIC: u16 = 2;
+
+/// The [`RASTER_TYPE`] of a file that places its pixels' centres.
+const PIXEL_IS_POINT: u16 = 2;
+
+/// What comes before well-known text in a citation, where keys cannot say a system.
+const WKT_MARK: &str = "ESRI PE String = ";
 
 /// Values of [`METHOD`]: Mercator and equirectangular.
 const STRETCHING: [u16; 2] = [7, 17];
@@ -54,6 +62,15 @@ pub(super) fn read(tags: &mut IfdDecoder<'_>, pixels: &mut Pixels) -> Result<()>
         _ => (!tie_points.is_empty()).then_some(Transform::IRREGULAR),
     };
 
+    if key(RASTER_TYPE) == Some(PIXEL_IS_POINT) {
+        pixels.transform = pixels.transform.map(Transform::by_centres);
+    }
+    pixels.system = (!keys.is_empty()).then(|| CoordinateSystem::GeoKeys {
+        keys: directory.as_chunks().0[1..].to_vec(),
+        doubles: parameters.clone(),
+        text: citation.clone(),
+    });
+
     let own_unit = key(LINEAR_UNIT_SIZE).and_then(|index| parameters.get(usize::from(index)).copied());
     let unit = key(LINEAR_UNIT).and_then(unit_coded).or(own_unit).or(unit_in(map_name));
     let stretched = key(PROJECTED_CRS).and_then(Projection::coded).or(Projection::named(map_name));
@@ -62,7 +79,10 @@ pub(super) fn read(tags: &mut IfdDecoder<'_>, pixels: &mut Pixels) -> Result<()>
     pixels.projection = match (key(MODEL_TYPE), key(PROJECTED_CRS), key(GEODETIC_CRS)) {
         (Some(GEOGRAPHIC), ..) | (None, None, Some(_)) => Some(Projection::Degrees),
         (Some(PROJECTED), ..) | (_, Some(_), _) => stretched.or(Some(Projection::Plane(unit.unwrap_or(1.0)))),
-        _ => stretched.or(unit.map(Projection::Plane)),
+        _ => {
+            let described = citation.split_once(WKT_MARK).and_then(|(_, wkt)| read_wkt(wkt).0);
+            described.or(stretched).or(unit.map(Projection::Plane))
+        }
     };
 
     let metadata =

@@ -58,10 +58,10 @@ pub(crate) struct Gullies {
     spacing: f64,
     /// How deep they are. At 1, on a slope of 30 degrees, about a fifteenth of their spacing.
     #[setting(default = 1, min = 0, max = 10)]
-    depth: f32,
+    depth: Param,
     /// The height of small bumps, in metres. Slopes have up to three times this.
     #[setting(default = 0.15, min = 0, max = 100)]
-    roughness: f32,
+    roughness: Param,
     /// The metres of sediment, such as `Erosion` gives. One metre smooths most of the bumps away.
     #[setting(default = 0, min = 0)]
     sediment: Param,
@@ -102,8 +102,8 @@ impl Stage for Gullies {
             ground: setup.read(&self.ground, Reach::NONE),
             sediment: setup.param(&self.sediment),
             biomes: self.biomes.as_ref().map(|biomes| setup.read(biomes, Reach::NONE)),
-            depth: PerBiome::new(self.depth, &sections, |section| section.depth),
-            roughness: PerBiome::new(self.roughness, &sections, |section| section.roughness),
+            depth: PerBiome::new(setup.param(&self.depth), &sections, |section| section.depth),
+            roughness: PerBiome::new(setup.param(&self.roughness), &sections, |section| section.roughness),
             octaves,
             bumps: bumps.wrapping(world.wrap),
             sea: world.sea_level.unwrap_or(f32::MIN),
@@ -114,24 +114,27 @@ impl Stage for Gullies {
 
 /// A setting that each biome's section may replace.
 struct PerBiome {
-    default: f32,
-    by_class: Vec<f32>,
+    default: ParamHandle,
+    by_class: Vec<Option<f32>>,
 }
 
 impl PerBiome {
     fn new(
-        default: f32,
+        default: ParamHandle,
         sections: &[Option<GulliesSection>],
         own: fn(&GulliesSection) -> Option<f32>,
     ) -> Self {
-        let by_class = sections.iter().map(|section| section.as_ref().and_then(own).unwrap_or(default));
-        Self { default, by_class: by_class.collect() }
+        Self { default, by_class: sections.iter().map(|section| section.as_ref().and_then(own)).collect() }
     }
 
-    fn field(&self, biomes: Option<&Weights>, grid: Grid) -> Field {
-        match biomes {
-            Some(biomes) => biomes.mean(|class| self.by_class[usize::from(class)]),
-            None => Field::new(grid, vec![self.default; grid.len()]),
+    fn field(&self, biomes: Option<&Weights>, context: &Context<'_>) -> Field {
+        let of_class = |class: u16, default: f32| self.by_class[usize::from(class)].unwrap_or(default);
+        match (biomes, self.default) {
+            (None, default) => context.field(default),
+            (Some(biomes), ParamHandle::Constant(default)) => biomes.mean(|class| of_class(class, default)),
+            (Some(biomes), default) => biomes
+                .mixes()
+                .zip(&context.field(default), |mix, default| mix.mean(|class| of_class(class, default))),
         }
     }
 }
@@ -163,8 +166,8 @@ impl FineRelief {
             &slopes(broad_ground, grid.undersampled(self.broad_step)).resample(grid),
             &context.field(self.sediment),
             &self.bumps.down_to(1.5 * grid.step).field(grid, simd),
-            &self.depth.field(biomes, grid),
-            &self.roughness.field(biomes, grid),
+            &self.depth.field(biomes, context),
+            &self.roughness.field(biomes, context),
         ];
         let sea = self.sea;
         Field::combine(
