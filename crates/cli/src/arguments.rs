@@ -163,6 +163,9 @@ pub(crate) enum Command {
         old: String,
         /// Its new name
         new: String,
+        /// Change this file in place of the pipeline: the included one, or the group's, that defines the stage
+        #[arg(long, value_name = "FILE")]
+        file: Option<PathBuf>,
     },
     /// List the kinds of stage and the groups, or describe one and its parameters
     Stages {

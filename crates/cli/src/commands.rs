@@ -60,7 +60,9 @@ pub(crate) fn run(command: Command) -> Result<()> {
         }
         Command::Stages { markdown: true, .. } => print(&reference::page(Registry::default().kinds())),
         Command::Stages { kind, pipeline, .. } => print(&stages(kind.as_deref(), pipeline.as_deref())?),
-        Command::Rename { pipeline, old, new } => rename(&pipeline, &old, &new),
+        Command::Rename { pipeline, old, new, file } => {
+            rename(&pipeline, file.as_ref().unwrap_or(&pipeline), &old, &new)
+        }
         Command::Lsp { .. } => ecotone_lsp::serve_standard_streams(),
         Command::Completions { shell } => {
             // A program with stages of its own has another name.
@@ -202,9 +204,9 @@ fn export(input: &Input, exporter: Exporter, out: &Path, flags: &RequestFlags) -
     Ok(())
 }
 
-fn rename(pipeline: &Path, old: &str, new: &str) -> Result<()> {
-    ecotone_store::rewrite(pipeline, |_| Ok(Loader::new().rename(pipeline, old, new)?.bytes))?;
-    say(format!("Renamed `{old}` to `{new}` in {}; the world is the same", pipeline.display()));
+fn rename(pipeline: &Path, file: &Path, old: &str, new: &str) -> Result<()> {
+    ecotone_store::rewrite(file, |_| Ok(Loader::new().rename_in(pipeline, file, old, new)?.bytes))?;
+    say(format!("Renamed `{old}` to `{new}` in {}; the world is the same", file.display()));
     Ok(())
 }
 

@@ -41,6 +41,15 @@ impl Georeference {
         is_finite.then_some(Self { origin, per_metre, system })
     }
 
+    /// Whether two put the world in one place, as the tiles of one survey do: to 50 m, and a hundredth in scale.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let along = |axis: usize| {
+            let metres = (self.origin[axis] - other.origin[axis]) / self.per_metre[axis];
+            metres.abs() <= 50.0 && (other.per_metre[axis] / self.per_metre[axis] - 1.0).abs() <= 0.01
+        };
+        along(0) && along(1)
+    }
+
     /// The map's x and y at a spot of the world.
     pub fn on_map(&self, spot: [f64; 2]) -> [f64; 2] {
         [0, 1].map(|axis| self.origin[axis] + spot[axis] * self.per_metre[axis])

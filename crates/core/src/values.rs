@@ -42,8 +42,8 @@ pub enum Param {
 pub struct Expression {
     /// What was written. [`Error::within`] points into it.
     pub text: String,
-    /// The constants and the group's parameters that are numbers, and that it names or nearly names.
-    pub constants: BTreeMap<String, f64>,
+    /// The constants and the group's parameters that it names or nearly names, with the value of each that is a number.
+    pub constants: BTreeMap<String, Option<f64>>,
 }
 
 /// Numbers from a least to a most, written `(2, 5)`, or `3` for one alone.

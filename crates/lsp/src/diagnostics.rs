@@ -23,34 +23,50 @@ pub(crate) fn of_open_files(workspace: &Workspace) -> BTreeMap<String, Vec<Value
     let mut outcomes: BTreeMap<PathBuf, Outcome> = BTreeMap::new();
     let mut found = BTreeMap::new();
     for (path, (uri, _)) in &workspace.open {
-        let pipeline = workspace.pipeline_of(&files, path);
-        let outcome = match (&pipeline, FileKind::of(&files, path)) {
-            (Some(pipeline), _) => {
-                outcomes.entry(pipeline.clone()).or_insert_with(|| load(&files, pipeline)).clone()
-            }
-            (None, Some(kind)) => load_alone(&files, path, kind),
-            (None, None) => Ok((Vec::new(), ERROR)),
+        let pipelines = workspace.pipelines_of(&files, path);
+        let mut loaded = |pipeline: &PathBuf| {
+            outcomes.entry(pipeline.clone()).or_insert_with(|| load(&files, pipeline)).clone()
         };
-        let is_pipeline = pipeline.as_ref() == Some(path);
-        let at_the_top = |message: String, severity: u8| json!({"range": lines(&files, path).range(0..0), "severity": severity, "source": "ecotone", "message": message});
-        let diagnostics = match outcome {
-            Ok((problems, severity)) => {
-                let shown = |problem: &Problem| {
-                    let elsewhere = || {
-                        at_the_top(
-                            problem.to_string().lines().next().unwrap_or_default().to_owned(),
-                            severity,
-                        )
-                    };
-                    diagnostic(workspace, &files, path, problem, severity).or(is_pipeline.then(elsewhere))
-                };
-                problems.iter().filter_map(shown).collect()
+        let mut own: Vec<Outcome> = pipelines.iter().map(&mut loaded).collect();
+        own.extend(
+            FileKind::of(&files, path)
+                .filter(|_| pipelines.is_empty())
+                .map(|kind| load_alone(&files, path, kind)),
+        );
+
+        let mut diagnostics = Vec::new();
+        for diagnostic in own.into_iter().flat_map(|outcome| {
+            shown(workspace, &files, path, outcome, pipelines.iter().any(|it| it == path))
+        }) {
+            if !diagnostics.contains(&diagnostic) {
+                diagnostics.push(diagnostic);
             }
-            Err(message) => vec![at_the_top(message, ERROR)],
-        };
+        }
         found.insert(uri.clone(), diagnostics);
     }
     found
+}
+
+/// What a file shows of an outcome. The pipeline itself also shows, at its top, the problems of the files that it names.
+fn shown(
+    workspace: &Workspace,
+    files: &Overlaid<'_>,
+    path: &Path,
+    outcome: Outcome,
+    is_pipeline: bool,
+) -> Vec<Value> {
+    let at_the_top = |message: &str, severity: u8| json!({"range": lines(files, path).range(0..0), "severity": severity, "source": "ecotone", "message": message});
+    match outcome {
+        Ok((problems, severity)) => {
+            let one = |problem: &Problem| {
+                let elsewhere =
+                    || at_the_top(problem.to_string().lines().next().unwrap_or_default(), severity);
+                diagnostic(workspace, files, path, problem, severity).or(is_pipeline.then(elsewhere))
+            };
+            problems.iter().filter_map(one).collect()
+        }
+        Err(message) => vec![at_the_top(&message, ERROR)],
+    }
 }
 
 fn load(files: &Overlaid<'_>, pipeline: &Path) -> Outcome {

@@ -14,6 +14,7 @@ use crate::workspace::{Workspace, lines, path_of};
 struct Question<'a> {
     workspace: &'a Workspace,
     files: &'a Overlaid<'static>,
+    pipeline: &'a Path,
     assistant: Assistant<'a>,
     lines: Lines,
     /// The byte that it is about.
@@ -39,13 +40,15 @@ pub(crate) fn answer(workspace: &Workspace, method: &str, params: &Value) -> Opt
 fn ask(workspace: &Workspace, params: &Value, answer: Answer) -> Result<Value> {
     let path = path_of(params).context("the request names no file")?;
     let files = &workspace.files();
-    let pipeline = workspace.pipeline_of(files, &path).unwrap_or(path.clone());
-    let Some(assistant) = Assistant::new(files, Registry::default().kinds(), &pipeline, &path) else {
+    let pipelines = Some(workspace.pipelines_of(files, &path))
+        .filter(|all| !all.is_empty())
+        .unwrap_or(vec![path.clone()]);
+    let Some(assistant) = Assistant::new(files, Registry::default().kinds(), &pipelines, &path) else {
         return Ok(Value::Null);
     };
     let lines = lines(files, &path);
     let at = lines.byte(serde_json::from_value(params["position"].clone())?);
-    answer(&Question { workspace, files, assistant, lines, at, params })
+    answer(&Question { workspace, files, pipeline: &pipelines[0], assistant, lines, at, params })
 }
 
 fn markdown(text: &str) -> Value {
@@ -104,7 +107,8 @@ fn rename(question: &Question<'_>) -> Result<Value> {
     let (old, place) =
         question.assistant.stage(question.at).context("only a pipeline's stages can be renamed")?;
     let new = question.params["newName"].as_str().context("the request has no new name")?;
-    let renaming = Loader::new().files(question.files).rename(&place.path, &old, new)?;
+    let renaming =
+        Loader::new().files(question.files).rename_in(question.pipeline, &place.path, &old, new)?;
     let uri = question.workspace.uri(&place.path).context("its file has no URI")?;
     Ok(
         json!({"changes": {uri: edits(question.files, &place.path, renaming.text.trim_start_matches('\u{feff}'))}}),

@@ -16,6 +16,8 @@ use crate::positions::Lines;
 /// A file's pipeline is looked for in its own folder and those above it, so many in all, and among so many files in each.
 const FOLDERS: usize = 3;
 const MAX_NEIGHBOURS: usize = 256;
+/// The most of those that it is judged with.
+const MAX_PIPELINES: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct Workspace {
@@ -55,11 +57,11 @@ impl Workspace {
         })
     }
 
-    /// The pipeline that names a file: an open one, or else one nearby. A pipeline is its own.
-    pub(crate) fn pipeline_of(&self, files: &dyn Files, path: &Path) -> Option<PathBuf> {
+    /// The pipelines that name a file: the open ones, or else those nearby. A pipeline is its own.
+    pub(crate) fn pipelines_of(&self, files: &dyn Files, path: &Path) -> Vec<PathBuf> {
         let is_pipeline = |path: &Path| FileKind::of(files, path) == Some(FileKind::Pipeline);
         if is_pipeline(path) {
-            return Some(path.to_owned());
+            return vec![path.to_owned()];
         }
         let nearby = path.ancestors().skip(1).take(FOLDERS).flat_map(|folder| {
             let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
@@ -70,11 +72,9 @@ impl Workspace {
             paths.sort();
             paths
         });
-        self.open
-            .keys()
-            .cloned()
-            .chain(nearby)
-            .find(|other| is_pipeline(other) && Assistant::reaches(files, other, path))
+        let names_it = |other: &PathBuf| is_pipeline(other) && Assistant::reaches(files, other, path);
+        let open: Vec<PathBuf> = self.open.keys().filter(|other| names_it(other)).cloned().collect();
+        if open.is_empty() { nearby.filter(names_it).take(MAX_PIPELINES).collect() } else { open }
     }
 
     pub(crate) fn uri(&self, path: &Path) -> Option<String> {

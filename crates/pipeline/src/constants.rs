@@ -20,6 +20,8 @@ const MAX_COPIED: usize = 500_000;
 const MAX_DEPTH: usize = 64;
 /// A shorter word is a near miss of too many names.
 const MIN_NEAR_MISS: usize = 4;
+/// The most names that a word is compared with, and the most unknown names that are. Hints must not cost more than the load.
+const MAX_NEAR_MISSES: usize = 200;
 
 /// What the names in a text mean: at the top of a pipeline, or in one use of a group.
 #[derive(Debug, Default)]
@@ -28,14 +30,14 @@ pub(crate) struct Scope {
     pub(crate) prefix: String,
     /// The group's inputs and parameters that are not also the names of its stages.
     pub(crate) parameters: BTreeSet<String>,
-    /// Its values that are numbers. They are known only once all are worked out.
-    numbers: OnceLock<BTreeMap<String, f64>>,
+    /// Its names, with the value of each that is a number. They are known only once all are worked out.
+    numbers: OnceLock<BTreeMap<String, Option<f64>>>,
     outer: Option<Arc<Scope>>,
 }
 
 impl Scope {
     /// The numbers that a formula's words name. One that a word nearly names is there too, for the message.
-    pub(crate) fn numbers_in(&self, formula: &str) -> BTreeMap<String, f64> {
+    pub(crate) fn numbers_in(&self, formula: &str) -> BTreeMap<String, Option<f64>> {
         let scopes = || {
             std::iter::successors(Some(self), |scope| scope.outer.as_deref())
                 .filter_map(|it| it.numbers.get())
@@ -46,7 +48,8 @@ impl Scope {
             let names = scopes()
                 .flat_map(BTreeMap::keys)
                 .map(String::as_str)
-                .filter(|name| name.len() >= MIN_NEAR_MISS);
+                .filter(|name| name.len() >= MIN_NEAR_MISS)
+                .take(MAX_NEAR_MISSES);
             number(nearest_name(word, names)?)
         };
         words.into_iter().filter_map(|word| number(word).or_else(|| near_miss(word))).collect()
@@ -83,9 +86,10 @@ impl Bindings {
 
     /// Lets formulas see the values, once they are all there.
     pub(crate) fn close(&self) {
-        let numbers =
-            self.values.iter().filter_map(|(name, value)| Some((name.clone(), value.as_ref()?.number()?)));
-        self.scope.numbers.get_or_init(|| numbers.filter(|(_, number)| number.is_finite()).collect());
+        let number = |value: &Option<Node>| value.as_ref()?.number().filter(|number| number.is_finite());
+        self.scope
+            .numbers
+            .get_or_init(|| self.values.iter().map(|(name, value)| (name.clone(), number(value))).collect());
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Option<Node>> {
@@ -115,6 +119,7 @@ pub(crate) fn check_name(name: &str) -> Result<(), String> {
 pub(crate) struct Copier {
     pub(crate) problems: Vec<Problem>,
     copied: usize,
+    unknown_names: usize,
 }
 
 impl Copier {
@@ -133,7 +138,7 @@ impl Copier {
         (!self.is_spent()).then_some(())
     }
 
-    /// Copies nothing more, after a limit has been reported.
+    /// Copies nothing more, after a fault that would only cause others.
     pub(crate) fn give_up(&mut self) {
         self.copied = usize::MAX;
     }
@@ -209,7 +214,8 @@ impl Copier {
     /// The value that a use of a name stands for. A name that means nothing is left for the reader of the setting to refuse.
     fn named(&mut self, mut written: Node, name: &str, bindings: &Bindings, depth: usize) -> Option<Node> {
         let Some(value) = bindings.get(name) else {
-            if nearest_name(name, bindings.names()).is_some() {
+            self.unknown_names += 1;
+            if self.unknown_names <= MAX_NEAR_MISSES && nearest_name(name, bindings.names()).is_some() {
                 self.fail::<()>(&written.span, Error::unknown("name", name, bindings.names()));
             }
             return Some(written);
@@ -276,6 +282,7 @@ impl Copier {
                     &part.key,
                     format!("`constants`: these name one another in a cycle: {}", path.join(" -> ")),
                 );
+                self.give_up();
                 break;
             }
             for (name, (part, _)) in ready.into_iter().filter_map(|name| waiting.remove_entry(name)) {

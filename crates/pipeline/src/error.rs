@@ -29,7 +29,17 @@ impl Error {
     /// The first of some problems, in order of place.
     pub fn invalid(mut problems: Vec<Problem>) -> Self {
         problems.sort_by(|a, b| (&a.path, a.line, a.column).cmp(&(&b.path, b.line, b.column)));
-        problems.dedup();
+        // A fault in a group or a constant is met at every use, and one is enough to show.
+        let fault = |it: &Problem| {
+            (
+                it.path.clone(),
+                it.line,
+                it.column,
+                it.message.split_once(": ").map(|(_, fault)| fault.to_owned()),
+            )
+        };
+        problems
+            .dedup_by(|a, b| a == b || (!a.notes.is_empty() && !b.notes.is_empty() && fault(a) == fault(b)));
         problems.truncate(MAX_PROBLEMS);
         Self::Invalid(problems)
     }

@@ -22,6 +22,16 @@ pub(crate) fn known_as(stage: &Node) -> Option<String> {
     stage.field(KNOWN_AS)?.text()
 }
 
+/// Has a stage that takes another's place known as that one was, unless it says otherwise.
+pub(crate) fn inherit_known_as(stage: &mut Node, earlier: &Node) {
+    if stage.field(KNOWN_AS).is_none()
+        && let (Body::Group { fields, .. }, Body::Group { fields: inherited, .. }) =
+            (&mut stage.body, &earlier.body)
+    {
+        fields.extend(inherited.iter().find(|(key, _)| key.as_str() == KNOWN_AS).cloned());
+    }
+}
+
 /// Whether a field of a stage is one of [`AnyStage`]'s. A kind that has a setting of that name keeps it.
 pub(crate) fn is_common(field: &str, settings: Option<&Shape>) -> bool {
     let is_own =

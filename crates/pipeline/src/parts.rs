@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use ecotone_core::Error;
 
 use crate::files::path_identity;
+use crate::identity::{inherit_known_as, known_as};
 use crate::set::Set;
 use crate::span::{Problem, Span};
 use crate::syntax::Node;
@@ -98,6 +99,7 @@ impl Part {
     /// Takes the place of an earlier part of its name, keeping a record of all that `origin` does not overrule.
     fn inherit(&mut self, earlier: Self, origin: &Origin) {
         self.replaced = Some(earlier.key.clone());
+        inherit_known_as(&mut self.node, &earlier.node);
         // If both list one biome file, what has been set in it holds.
         if earlier.is_written_in_file_of(&self.key) {
             self.sets = earlier.sets;
@@ -194,6 +196,13 @@ impl Parts {
         mut part: Part,
     ) -> Option<()> {
         let all = self.fields.entry(field).or_default();
+        // An included stage that has been renamed is still overruled by its old name.
+        let was_called_so = |it: &Part| {
+            known_as(&it.node).is_some_and(|former| former == name) && !it.is_written_in_file_of(&part.key)
+        };
+        let is_new_stage = field == "stages" && !all.contains_key(&name) && known_as(&part.node).is_none();
+        let renamed = is_new_stage.then(|| all.iter().find(|(_, it)| was_called_so(it))).flatten();
+        let name = renamed.map_or(name.clone(), |(own, _)| own.clone());
         match all.remove(&name) {
             Some(earlier) => part.inherit(earlier, origin),
             None if part.is_removal() => {

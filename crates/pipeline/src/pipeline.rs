@@ -112,7 +112,7 @@ impl Pipeline {
             pipeline.roles(parts);
             pipeline.models = model::read(parts, files, &mut pipeline.problems);
             pipeline.assertions(parts);
-            pipeline.colours(parts);
+            pipeline.colours(written);
             pipeline.check_section_files(files);
         }
         pipeline
@@ -228,13 +228,10 @@ impl Pipeline {
         }
     }
 
-    fn colours(&mut self, parts: &Parts) {
-        for (name, Part { node, .. }) in parts.of("biomes") {
-            let read = |colour| {
-                Settings::read(colour, &Shape::Colour, format!("biome `{name}`"), &mut self.problems)
-            };
-            let colour = node.field("colour").and_then(read).and_then(|colour| colour.parse().ok());
-            self.biomes.extend(colour.map(|colour| (name.clone(), colour)));
+    fn colours(&mut self, written: &WrittenOut) {
+        for (name, node) in &written.colours {
+            let colour = Settings::read(node, &Shape::Colour, format!("biome `{name}`"), &mut self.problems);
+            self.biomes.extend(colour.and_then(|colour| Some((name.clone(), colour.parse().ok()?))));
         }
     }
 

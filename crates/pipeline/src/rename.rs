@@ -8,7 +8,7 @@ use ecotone_core::host::StageKind;
 
 use crate::error::{Error, Result};
 use crate::files::{Files, path_identity, read};
-use crate::format::MAX_PIPELINE_BYTES;
+use crate::format::{MAX_PIPELINE_BYTES, open};
 use crate::groups::Placed;
 use crate::identity::{KNOWN_AS, is_common, known_as};
 use crate::include::compose;
@@ -36,8 +36,10 @@ pub struct Renaming {
 
 impl Renaming {
     /// `old` may be a stage's name, a use of a group's, or that of a stage within one, such as `north/eroded`.
+    /// `path` is the file to change: the pipeline, or one that it names.
     pub fn new(
         files: &dyn Files,
+        pipeline: &Path,
         path: &Path,
         kinds: &[&'static StageKind],
         old: &str,
@@ -47,7 +49,8 @@ impl Renaming {
         let bytes = read(files, path, MAX_PIPELINE_BYTES).map_err(|error| refuse(error.to_string()))?;
         let (text, encoding) = decode(&bytes).map_err(refuse)?;
         let root = Node::parse(path, &text).map_err(|problem| Error::Invalid(vec![problem]))?;
-        let written = WrittenOut::new(compose(&root, files, &[]).0, kinds);
+        let written =
+            WrittenOut::new(compose(&open(files, pipeline, MAX_PIPELINE_BYTES)?, files, &[]).0, kinds);
         let pipeline = Pipeline::judge(&written, files);
         if !pipeline.problems.is_empty() {
             return Err(Error::invalid(pipeline.problems));
@@ -97,9 +100,12 @@ impl<'a> Renamer<'a> {
             .of("stages")
             .find(|(name, _)| *name == old)
             .and_then(|(_, part)| part.replaced.as_ref());
+        if stage.within.last().is_some_and(|number| written.expanded.uses[*number].group.is_built_in) {
+            return Err(format!("`{old}` is part of a built-in group"));
+        }
         if let Some(key) = replaced.or((!is_in(root, &stage.key)).then_some(&stage.key)) {
             return Err(format!(
-                "`{old}` is defined at {}, which other pipelines may share; rename it there",
+                "`{old}` is defined at {}, which other pipelines may share; rename it there, or name that file with --file",
                 key.place()
             ));
         }

@@ -11,7 +11,7 @@ use crate::parts::{Part, Parts};
 use crate::set::split;
 use crate::settings::{Settings, entries};
 use crate::span::{Problem, Span};
-use crate::syntax::Node;
+use crate::syntax::{Body, Node};
 
 /// The sections of a pipeline's stages. Each list has an entry for each stage, by number.
 #[derive(Default)]
@@ -50,17 +50,24 @@ impl Sections {
             let written = part.node.field("sections").map(|map| entries(map, fail)).unwrap_or_default();
             let by_key: BTreeMap<&str, &Node> =
                 written.iter().map(|(key, _, node)| (key.as_str(), *node)).collect();
-            for (stage, keys) in
-                keys.iter().enumerate().filter(|(stage, _)| sections.shapes[*stage].is_some())
-            {
-                let Some(node) = keys.iter().find_map(|key| by_key.get(key)) else { continue };
+            for (stage, keys) in keys.iter().enumerate() {
+                let Some(shape) = &sections.shapes[stage] else { continue };
                 let is_shared = stages[stage].section_keys != [stages[stage].name.as_str()];
-                if copier.charge(if is_shared { node.size() } else { 0 }, &node.span).is_some() {
-                    sections.nodes[stage].insert(biome.clone(), (*node).clone());
-                }
+                let found = keys.iter().enumerate().find_map(|(rank, key)| {
+                    let written = by_key.get(key)?;
+                    copier.charge(if is_shared { written.size() } else { 0 }, &written.span)?;
+                    copier.resolve(written, constants).filter(|node| rank == 0 || is_like(node, shape))
+                });
+                sections.nodes[stage].extend(found.map(|node| (biome.clone(), node)));
             }
             for (key, span, node) in written.iter().filter(|(key, ..)| !taken.contains(key.as_str())) {
-                sections.unused(biome, key, span, node, stages, &taken);
+                // It may be for another pipeline, with other constants.
+                let before = copier.problems.len();
+                let node = copier.resolve(node, constants);
+                if !copier.is_spent() {
+                    copier.problems.truncate(before);
+                }
+                node.into_iter().for_each(|node| sections.unused(biome, key, span, node, stages, &taken));
             }
             sections.apply_sets(biome, part, expanded, constants, copier);
         }
@@ -73,13 +80,13 @@ impl Sections {
         biome: &str,
         key: &str,
         span: &Span,
-        node: &Node,
+        node: Node,
         stages: &[Placed],
         taken: &BTreeSet<&str>,
     ) {
         let namesake = stages.iter().position(|stage| stage.name == key || stage.known_as == key);
         if namesake.is_none() {
-            self.orphans.push((key.to_owned(), span.clone(), node.clone()));
+            self.orphans.push((key.to_owned(), span.clone(), node));
         }
         let reason = match (
             namesake.map(|stage| (&stages[stage], &self.shapes[stage])),
@@ -149,23 +156,31 @@ impl Sections {
             let fitting = by_kind.entry(stage.node.name()).or_insert_with(|| {
                 let fits =
                     |node: &Node| Settings::read(node, shape, String::new(), &mut Vec::new()).is_some();
-                self.orphans
-                    .iter()
-                    .rev()
-                    .filter(|(.., node)| fits(node))
-                    .map(|(key, span, _)| (key.as_str(), span))
-                    .collect()
+                let misfits: BTreeSet<&String> =
+                    self.orphans.iter().filter(|(.., node)| !fits(node)).map(|(key, ..)| key).collect();
+                let fitting = self.orphans.iter().rev().filter(|(key, ..)| !misfits.contains(key));
+                fitting.map(|(key, span, _)| (key.as_str(), span)).collect()
             });
-            let first = fitting.keys().next()?;
+            let old_name = if fitting.len() > 1 { "its old name" } else { fitting.keys().next()? };
             let found: Vec<String> =
                 fitting.iter().map(|(key, span)| format!("`{key}` ({})", span.place())).collect();
             Some(Error::new(format!(
-                "no biome has a section for it, but {} would fit it, and no stage has that name. If it was renamed, give it `known_as: {first:?}`, which keeps \
+                "no biome has a section for it, but {} would fit it, and no stage has that name. If it was renamed, give it `known_as: {old_name:?}`, which keeps \
                  its seed too, as `ecotone rename` does. If it is to have no sections, give it `biome_section: None`",
                 found.join(" or ")
             )))
         };
         (0..stages.len()).map(&mut stray).collect()
+    }
+}
+
+/// Whether a section has the right brackets. Under a key that a group's stage shares, one that has not is another pipeline's.
+fn is_like(node: &Node, shape: &Shape) -> bool {
+    match shape {
+        Shape::Record(_) => matches!(node.body, Body::Group { .. }),
+        Shape::List(_) => matches!(node.body, Body::List(_)),
+        Shape::Number => matches!(node.body, Body::Literal),
+        _ => true,
     }
 }
 

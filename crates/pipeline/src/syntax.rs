@@ -187,9 +187,10 @@ impl Node {
         }
     }
 
-    /// How many values it holds at any depth, with itself.
+    /// How many values it holds at any depth, with itself. A long text counts as one for each line's worth.
     pub(crate) fn size(&self) -> usize {
-        1 + self.children().into_iter().map(Self::size).sum::<usize>()
+        let own = if matches!(self.body, Body::Literal) { self.span.length.div_ceil(100) } else { 1 };
+        own + self.children().into_iter().map(Self::size).sum::<usize>()
     }
 
     /// Whether it is a name with no brackets.

@@ -7,11 +7,12 @@ use ecotone_core::host::StageKind;
 
 use crate::constants::{Bindings, Copier};
 use crate::groups::{Definition, Expanded, Meaning, Vocabulary};
-use crate::parts::Parts;
+use crate::parts::{Part, Parts};
 use crate::sections::Sections;
+use crate::syntax::Node;
 
 pub(crate) struct WrittenOut {
-    /// Its `stages` and its biomes' `sections` are still as they were written, and its problems include those found here.
+    /// Its `stages` and its `biomes` are still as they were written, and its problems include those found here.
     pub(crate) parts: Parts,
     pub(crate) vocabulary: Vocabulary,
     pub(crate) constants: Rc<Bindings>,
@@ -19,6 +20,8 @@ pub(crate) struct WrittenOut {
     /// One for each of its groups that nothing uses.
     pub(crate) trials: Vec<Expanded>,
     pub(crate) sections: Sections,
+    /// Each biome's name and colour.
+    pub(crate) colours: Vec<(String, Node)>,
     /// Whether it is all there, and did not stop at a limit.
     pub(crate) is_whole: bool,
 }
@@ -37,6 +40,11 @@ impl WrittenOut {
         let expanded = Expanded::new(&mut parts, &vocabulary, &constants, &mut copier);
         let sections = Sections::new(&parts, &expanded, &constants, &mut copier);
 
+        let colour = |(name, biome): (&String, &Part)| {
+            Some((name.clone(), copier.resolve(biome.node.field("colour")?, &constants)?))
+        };
+        let colours = parts.of("biomes").filter_map(colour).collect();
+
         let mut trials: Vec<Expanded> = Vec::new();
         for meaning in vocabulary.own.values() {
             let uses = || trials.iter().chain([&expanded]).flat_map(|it| &it.uses);
@@ -48,6 +56,6 @@ impl WrittenOut {
         }
         let is_whole = !copier.is_spent();
         parts.problems.extend(copier.problems);
-        Self { parts, vocabulary, constants, expanded, trials, sections, is_whole }
+        Self { parts, vocabulary, constants, expanded, trials, sections, colours, is_whole }
     }
 }

@@ -84,7 +84,7 @@ pub fn editor(bytes: &[u8]) -> bool {
     let path = Path::new("world.ron");
     let files = [("world.ron", bytes)];
     let files = Embedded(&files);
-    let assistant = Assistant::new(&files, Registry::default().kinds(), path, path);
+    let assistant = Assistant::new(&files, Registry::default().kinds(), &[path.to_owned()], path);
     let Some((assistant, text)) = assistant.zip(read_text(&files, path)) else { return false };
     let mut has_help = false;
     for at in (1..=8).map(|eighths| text.floor_char_boundary(text.len() * eighths / 8)) {

@@ -169,6 +169,14 @@ fn half_typed_files_are_completed() {
         assert!(offered.iter().all(|it| found.contains(&(*it).to_owned())), "{typed}: {found:?}");
         assert!(!withheld.iter().any(|it| found.contains(&(*it).to_owned())), "{typed}: {found:?}");
     }
+    let shared = TEXT
+        .replace("\"gap\": 4", "\"oak\": (|), \"wood\": [oak]")
+        .replace("biomes: \"zones\"", "items: wood");
+    assert_mentions(&editor.completions("p.ron", &shared).concat(), &["spacing: "]);
+    assert_mentions(
+        &editor.completions("p.ron", &TEXT.replace("outputs:", "set: {\"|\n}, outputs:")).concat(),
+        &["\"hills.gain\": "],
+    );
     editor.open("p.ron", TEXT);
     assert_mentions(
         &editor.completions("b/lea.ron", &BIOME.replace("{", "{|, ")).concat(),

@@ -60,7 +60,7 @@ fn a_fault_is_pointed_at_and_its_cure_named() {
         ("1 + smothstep(0, 1, h)", "smothstep", "did you mean `smoothstep`"),
         ("h + n", "n\"", "`inputs`"),
         ("2 * (h + 1", "(h", "never closed"),
-        ("h + 1)", ")\"", "expected an operator"),
+        ("h + 1)", ")\"", "closes nothing"),
         ("h * 0,5", ",5", "decimal point"),
         ("max(h, 0,5)", "max", "`max(a, b)`"),
         ("0 < h < 1", "< 1", "do not chain"),
@@ -93,7 +93,12 @@ fn a_wrapping_world_takes_only_a_formula_that_leaves_no_seam() {
     for formula in ["x / 10", "sin(x / 9)", "if(h > 0.5, x, 0)", "smoothstep(3, 1, hypot(x, y - 40))"] {
         assert_refused(&text(world, formula), &["seam", "x = 128"]);
     }
-    for formula in ["h + k * y", "h * k + sin(tau * x / world_width)", "k * hypot(x - 64, y) + h"] {
+    for formula in [
+        "h + k * y",
+        "h * k + sin(tau * x / world_width)",
+        "k * hypot(x - 64, y) + h",
+        "h + k * 999 * sin(6.2832 * x / 128)",
+    ] {
         conformance(|| from_text(&text(world, formula)), square(20.0)).unwrap();
     }
     assert_refused(&text("size: Metres(128, 64), wrap: Both", "h + y"), &["seam", "y = 64"]);

@@ -146,6 +146,24 @@ fn a_fault_shows_the_use_and_the_definition() {
 }
 
 #[test]
+fn a_parameter_hides_a_constant_and_can_follow_another() {
+    let text = text("", r#""out": Bumpy(ground: "n", octaves: None)"#).replacen(
+        "seed: 1,",
+        r#"seed: 1, constants: {"height": 7, "size": 7},"#,
+        1,
+    );
+    let following = load_with(&text, &BUMPY.replace("default: 2)", "default: size)"), &[]).unwrap();
+    assert_eq!(
+        following.fingerprint(),
+        load(r#""out": Bumpy(ground: "n", height: 20)"#, &[]).unwrap().fingerprint()
+    );
+    assert_mentions(
+        &load_with(&text, BUMPY, &[("out.height", "\"n\"")]).err().unwrap(),
+        &["`height` is not a number"],
+    );
+}
+
+#[test]
 fn expansion_has_limits() {
     let tower = |levels: usize, uses: usize| {
         let group = |level: usize| {

@@ -168,7 +168,7 @@ fn biome_files_are_found_beside_the_pipeline_and_blamed_by_line() {
     );
     assert_eq!(with(r#""for another pipeline": (anything: [1, 2])"#).unwrap().warnings(), []);
     assert_mentions(
-        &with(r#""Pool": (weight: 2), "pool": ()"#).unwrap().warnings()[0].to_string(),
+        &with(r#""Pool": (weight: 2), "pool": (), "out": ()"#).unwrap().warnings()[0].to_string(),
         &["fen.ron:3:1:", "did you mean `pool`"],
     );
     assert_mentions(&load(b"B\0i\0").err().unwrap().to_string(), &["world.ron:2:", "UTF-8"]);

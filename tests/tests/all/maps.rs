@@ -157,6 +157,9 @@ fn a_tiff_has_its_pixel_size_and_lies_where_its_survey_did() {
         (r#""a.asc", origin: (10, 0)"#, [10.0, 10.0, 499_985.0, 4_000_025.0]),
         (r#""S09W078.hgt", pixel: 20"#, [0.25, 0.25, -78.125, -8.375]),
         (r#""own.tif""#, [10.0, 10.0, 5.0, 29.0]),
+        // Where two disagree, the one that names its system counts, and otherwise neither.
+        (r#""own.tif"), "x": Heightmap(path: "S09W078.hgt", pixel: 20"#, [0.25, 0.25, -78.125, -8.375]),
+        (r#""own.tif"), "x": Heightmap(path: "a.asc""#, [10.0, 10.0, -5.0, 25.0]),
     ];
     for (file, right) in cases {
         fs::write(
@@ -164,6 +167,17 @@ fn a_tiff_has_its_pixel_size_and_lies_where_its_survey_did() {
             pipeline("size: Metres(40, 30), step: 10", "", &format!("\"out\": Heightmap(path: {file})")),
         )
         .unwrap();
+        if file.contains("\"x\"") {
+            let text = fs::read_to_string(scratch.path("dem.ron")).unwrap();
+            fs::write(
+                scratch.path("dem.ron"),
+                text.replace(
+                    "\"out\": Heightmap",
+                    "\"out\": Math(a: \"a\", op: Add, b: \"x\"), \"a\": Heightmap",
+                ),
+            )
+            .unwrap();
+        }
         scratch.run("generate dem.ron --replace", 0);
         scratch.run("export world --to tiff", 0);
         let (_, place, keys) = geotiff(&scratch.tree("export")["out.tif"]);

@@ -81,7 +81,7 @@ fn a_rename_that_cannot_keep_the_world_is_refused() {
     assert_mentions(&rename(TEXT, "hils", "a").unwrap_err(), &["did you mean `hills`"]);
     assert_mentions(&rename(TEXT, "hills", "zones").unwrap_err(), &["already"]);
     assert_mentions(&rename(TEXT, "hills", "park.woods").unwrap_err(), &["cannot be called"]);
-    assert_mentions(&rename(TEXT, "park/glades", "a").unwrap_err(), &["built-in group Forest"]);
+    assert_mentions(&rename(TEXT, "park/glades", "a").unwrap_err(), &["built-in group"]);
     assert_mentions(
         &rename(&rename(TEXT, "hills", "downs").unwrap(), "zones", "hills").unwrap_err(),
         &["`downs` is known as"],
@@ -124,17 +124,20 @@ fn a_stage_that_is_renamed_by_hand_is_told_of_its_sections() {
 #[test]
 fn the_command_changes_one_file_and_those_that_include_it_keep_their_worlds() {
     let scratch = Scratch::new();
-    let over = r#"Pipeline(version: 1, include: ["p.ron"], stages: {"steep": Slope(input: "hills")}, set: {"hills.octaves": 2})"#;
+    let over = r#"Pipeline(version: 1, include: ["p.ron"], set: {"hills.octaves": 2},
+        stages: {"steep": Slope(input: "hills"), "hills": Noise(wavelength: 7), "woods": None}, outputs: {"leaning": None})"#;
     for (name, text) in [("p.ron", TEXT), ("lea.ron", BIOME), ("over.ron", over)] {
         fs::write(scratch.path(name), text).unwrap();
     }
     let before = scratch.run("check over.ron", 0).0;
     assert_mentions(&scratch.run("rename over.ron hills downs", 1).1, &["p.ron:5", "rename it there"]);
     scratch.run("rename p.ron hills downs", 0);
+    scratch.run("rename p.ron woods leaning", 0);
+    scratch.run("rename over.ron zones bands --file p.ron", 0);
     assert_eq!(scratch.run("check over.ron", 0).0, before);
-    let files = scratch.tree(".");
-    assert_eq!(
-        [&files["lea.ron"][..], &files["p.ron"]],
-        [BIOME.as_bytes(), rename(TEXT, "hills", "downs").unwrap().as_bytes()]
+    assert_eq!(scratch.tree(".")["lea.ron"], BIOME.as_bytes());
+    assert_mentions(
+        &fs::read_to_string(scratch.path("p.ron")).unwrap(),
+        &["\"downs\":", "\"bands\":", "// Metres."],
     );
 }

@@ -93,7 +93,10 @@ fn the_manuals_ron_loads_without_warning() {
             let (pipeline, edits) =
                 match block.lines().find(|line| !line.starts_with("//")).unwrap().split('(').next() {
                     Some("Pipeline") => (block.to_owned(), None),
+                    // The pipeline that lists it comes later.
+                    Some("Biome") if name.is_some() => continue,
                     Some("Biome") => (over_island(&format!("biomes: [{block}]")), None),
+                    Some("Group") => (over_island(&format!("groups: {{\"Own\": {block}}}")), None),
                     Some("Edits") => (over_island(""), Some("edits")),
                     _ => (over_island(block), None),
                 };

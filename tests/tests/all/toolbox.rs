@@ -88,6 +88,14 @@ fn a_wall_hides_half_the_sky_and_casts_its_shadow() {
     for (x, light) in [(-8.0, 0.0), (-10.0, 1.0), (5.0, 1.0)] {
         assert_near(&wall, "east", [x, 0.0], light, 1e-4);
     }
+    // Looking further hides no less: the wall stays as sharp.
+    assert_near(
+        &over("if(x > 0, 10, 0)", r#""out": SkyView(input: "g", radius: 5000)"#, "out"),
+        "out",
+        [0.0, 0.0],
+        0.57,
+        0.02,
+    );
     // At an equinox, a slope gets what level ground does that many degrees nearer the equator.
     let days = r#""out": Sunlight(input: "g", radius: 9), "south": Sunlight(input: "g", sun: Day(latitude: -45), radius: 9),
         "night": Sunlight(input: "g", sun: Day(latitude: 80, season: 0), radius: 9)"#;

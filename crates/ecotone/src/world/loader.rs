@@ -101,11 +101,21 @@ impl<'a> Loader<'a> {
 
     /// The pipeline's file with a stage renamed, and known as its old name. Nothing is written. It fails unless the world stays the same.
     pub fn rename(&self, path: impl AsRef<Path>, old: &str, new: &str) -> Result<Renaming> {
-        let path = path.as_ref();
+        self.rename_in(path.as_ref(), path.as_ref(), old, new)
+    }
+
+    /// As [`Loader::rename`], for a stage that is defined in another `file`: one that the pipeline includes, or a group's.
+    pub fn rename_in(&self, path: &Path, file: &Path, old: &str, new: &str) -> Result<Renaming> {
         let before = self.load(path)?.fingerprint();
-        let renaming =
-            Renaming::new(self.files, path, self.registry.clone().unwrap_or_default().kinds(), old, new)?;
-        let renamed = Overlaid::new(self.files).with(path, renaming.bytes.clone());
+        let renaming = Renaming::new(
+            self.files,
+            path,
+            file,
+            self.registry.clone().unwrap_or_default().kinds(),
+            old,
+            new,
+        )?;
+        let renamed = Overlaid::new(self.files).with(file, renaming.bytes.clone());
         let reason = match self.clone().files(&renamed).load(path) {
             Ok(after) if after.fingerprint() == before => return Ok(renaming),
             Ok(_) => "the world would change".to_owned(),

@@ -89,15 +89,17 @@ impl Graph {
         }
     }
 
-    /// That of the first survey that the ground is made from, or else of the first of all.
+    /// That of the surveys which the ground is made from, and of those, the ones that name their system. `None` unless they agree.
     fn georeference(&self) -> Option<Georeference> {
         let ground = self.holder(Role::Ground).ok().flatten();
         let is_in_ground = self.upstream(ground.map(|port| port.stage), |_| false);
-        let surveys = self
-            .nodes()
-            .zip(is_in_ground)
-            .filter_map(|(node, is_in_ground)| Some((node.georeference.as_ref()?, is_in_ground)));
-        surveys.min_by_key(|(_, is_in_ground)| !is_in_ground).map(|(georeference, _)| georeference.clone())
+        let ranked = |(node, is_in_ground): (&Node, bool)| {
+            node.georeference.clone().map(|it| ((is_in_ground, it.system.is_some()), it))
+        };
+        let mut surveys: Vec<_> = self.nodes().zip(is_in_ground).filter_map(ranked).collect();
+        let best = surveys.iter().map(|(rank, _)| *rank).max()?;
+        surveys.retain(|(rank, _)| *rank == best);
+        surveys.iter().all(|(_, other)| surveys[0].1.agrees_with(other)).then(|| surveys.swap_remove(0).1)
     }
 
     /// Builds the stages of a pipeline whose values and wiring are sound.

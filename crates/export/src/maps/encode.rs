@@ -24,6 +24,8 @@ pub(super) struct Image {
     pub(super) ranges: Vec<[f64; 2]>,
     /// Whether it is sRGB to be looked at, for which 8 bits do, and not data.
     pub(super) is_colour: bool,
+    /// Whether it is a ground, in metres.
+    pub(super) is_height: bool,
 }
 
 impl Image {
@@ -94,7 +96,7 @@ impl Image {
         let mut write = || {
             let mut encoder = TiffEncoder::new(&mut *file)?;
             let mut image = encoder.new_image::<C>(grid.width as u32, grid.height as u32)?;
-            geotiff::write_tags(image.encoder(), grid, place)?;
+            geotiff::write_tags(image.encoder(), grid, place, self.is_height)?;
             if self.channels.len() == 4 {
                 image.encoder().write_tag(Tag::ExtraSamples, UNSPECIFIED_SAMPLE)?;
             }

@@ -26,6 +26,7 @@ pub(super) fn write_tags<W: Write + Seek>(
     tags: &mut DirectoryEncoder<'_, W, TiffKindStandard>,
     grid: Grid,
     place: Option<&Georeference>,
+    is_height: bool,
 ) -> TiffResult<()> {
     let corner = [grid.x(0) - grid.step / 2.0, grid.y(grid.height - 1) + grid.step / 2.0];
     let [x, y] = place.map_or(corner, |place| place.on_map(corner));
@@ -44,12 +45,15 @@ pub(super) fn write_tags<W: Write + Seek>(
             let citation = [PROJECTED_CITATION, Tag::GeoAsciiParamsTag.to_u16(), text.len() as u16, 0];
             (vec![short(MODEL_TYPE, USER_DEFINED), citation], &[][..], text)
         }
-        Some(_) => (Vec::new(), &[][..], String::new()),
-        None => (vec![short(MODEL_TYPE, USER_DEFINED), short(LINEAR_UNIT, METRE)], &[][..], String::new()),
+        Some(_) if place.is_some_and(|place| place.per_metre != [1.0; 2]) => {
+            (Vec::new(), &[][..], String::new())
+        }
+        _ => (vec![short(MODEL_TYPE, USER_DEFINED), short(LINEAR_UNIT, METRE)], &[][..], String::new()),
     };
     // Heights are metres now, whatever the survey's were.
     keys.retain(|[key, ..]| *key != RASTER_TYPE && !(VERTICAL_CRS..=VERTICAL_UNIT).contains(key));
-    keys.extend([short(RASTER_TYPE, PIXEL_IS_AREA), short(VERTICAL_UNIT, METRE)]);
+    keys.push(short(RASTER_TYPE, PIXEL_IS_AREA));
+    keys.extend(is_height.then_some(short(VERTICAL_UNIT, METRE)));
     keys.sort_unstable();
     keys.insert(0, [1, 1, 0, keys.len() as u16]);
     tags.write_tag(Tag::GeoKeyDirectoryTag, keys.as_flattened())?;

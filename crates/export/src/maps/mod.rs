@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use ecotone_core::{Field, Grid, Weights, Window};
-use ecotone_engine::{About, Error, Layers, Plan, Request, Result, Source};
+use ecotone_engine::{About, Error, Layers, Plan, Request, Result, Role, Source};
 use ecotone_store::file_stem;
 use encode::Image;
 pub use options::{Green, MapFormat, MapOptions};
@@ -41,6 +41,8 @@ pub struct MapExport {
     catalogue: Catalogue,
     plans: Vec<Plan>,
     left_out: Vec<String>,
+    /// The outputs that are heights.
+    grounds: Vec<String>,
     spill: Spill,
 }
 
@@ -52,6 +54,8 @@ impl MapExport {
             source.layer_type(name).is_ok_and(|layer| layer.is::<Field>() || layer.is::<Weights>())
         };
         let (wanted, left_out): (Vec<String>, Vec<String>) = asked.outputs.iter().cloned().partition(is_flat);
+        let is_ground = |name: &&String| source.claim(name).is_some_and(|claim| claim.role() == Role::Ground);
+        let grounds = wanted.iter().filter(is_ground).cloned().collect();
         let catalogue = Catalogue::new(source, &asked, wanted, &options)?;
         let needed = catalogue.outputs();
         if let Some(name) = left_out.first().filter(|_| needed.is_empty() || !request.only.is_empty()) {
@@ -76,6 +80,7 @@ impl MapExport {
             catalogue,
             plans,
             left_out,
+            grounds,
         })
     }
 
@@ -130,7 +135,12 @@ impl MapExport {
 
     fn write(&self, picture: &Picture<'_>, channels: &[Field], suffix: &str, grid: Grid) -> Result<()> {
         let channels = channels.iter().map(|channel| channel.view(grid)).collect();
-        let image = Image { channels, ranges: picture.ranges.clone(), is_colour: picture.is_colour() };
+        let image = Image {
+            channels,
+            ranges: picture.ranges.clone(),
+            is_colour: picture.is_colour(),
+            is_height: self.grounds.contains(&picture.name),
+        };
         let name = format!("{}{suffix}.{}", file_stem(&picture.name), self.options.format.extension());
         self.out.write_with(&name, |file| {
             image.encode(self.options.format, self.about.georeference.as_ref(), file)

@@ -73,6 +73,7 @@ impl Channel {
                 layer.name
             )),
             (Err(_), _, Ok(value)) if (0.0..=1.0).contains(&value) => Ok(Self::Constant(value)),
+            (Err(_), _, Ok(_)) => refuse(format!("a channel that is a number is from 0 to 1, not {name}")),
             (Err(error), ..) => Err(error),
         }
     }
@@ -126,6 +127,11 @@ impl Catalogue {
     ) -> Result<Self> {
         let mut catalogue = Self { wanted, packed: Vec::new(), terrain: Vec::new() };
         for (name, channels) in &options.packed {
+            if catalogue.wanted.contains(name) {
+                return refuse(format!(
+                    "an output is called `{name}`, so give the packed image another name"
+                ));
+            }
             if !(3..=4).contains(&channels.len()) {
                 return refuse(format!("`{name}` needs three or four channels; write 0 for an empty one"));
             }

@@ -94,6 +94,21 @@ impl Assistant<'_> {
                 };
                 self.section_keys().into_iter().map(key).collect()
             }
+            Expect::Sets => {
+                let paths = |stage: &Symbol| {
+                    let fields = self.fields_of(&Expect::Stage, &stage.kind).into_iter();
+                    fields
+                        .map(|it| {
+                            Suggestion::new(
+                                SuggestionKind::Stage,
+                                format!("{}.{}", stage.name, it.name),
+                                it.doc,
+                            )
+                        })
+                        .collect::<Vec<_>>()
+                };
+                self.symbols.stages.iter().flat_map(paths).collect()
+            }
             Expect::Shaped(Shape::Map(_)) => self.biomes(cursor),
             _ => self
                 .fields(expect, around)

@@ -10,6 +10,9 @@ use crate::groups::{Group, Meaning};
 use crate::identity::AnyStage;
 use crate::reference;
 
+/// How many constants deep one is followed to the setting that uses it.
+const MAX_FOLLOWED: usize = 4;
+
 /// What a value should be.
 #[derive(Clone)]
 pub(super) enum Expect {
@@ -21,6 +24,9 @@ pub(super) enum Expect {
     Outputs,
     /// A biome's map of sections.
     Sections,
+    /// A pipeline's `constants`, and its `set`.
+    Constants,
+    Sets,
     /// All of a file.
     File,
 }
@@ -58,6 +64,28 @@ pub(super) struct Cursor<'a> {
 
 impl Assistant<'_> {
     pub(super) fn cursor(&self, at: usize) -> Cursor<'_> {
+        self.cursor_through(at, MAX_FOLLOWED)
+    }
+
+    /// A constant has the shape of its first use, which may be in another constant, so many deep.
+    fn of_constant(&self, name: &str, written: Option<&Loose>, depth: usize) -> Option<Expect> {
+        let mut waiting = vec![&self.document.root];
+        let used = std::iter::from_fn(|| {
+            let value = waiting.pop()?;
+            waiting.extend(value.entries.iter().map(|entry| &entry.value));
+            Some(value)
+        })
+        .find(|value| self.document.text[value.head.clone()] == *name)?;
+        let is_list = written.is_some_and(|value| self.document.text[value.bytes.clone()].starts_with('['));
+        Some(match self.cursor_through(used.head.start, depth.checked_sub(1)?).value? {
+            Expect::Shaped(shape) if is_list && !matches!(shape, Shape::List(_)) => {
+                Expect::Shaped(Shape::List(Box::new(shape)))
+            }
+            expect => expect,
+        })
+    }
+
+    fn cursor_through(&self, at: usize, depth: usize) -> Cursor<'_> {
         let mut cursor = Cursor { word: None, around: None, value: None, doc: String::new(), group: None };
         let mut value = &self.document.root;
         let mut expect = match self.document.kind().filter(|_| value.encloses(at)) {
@@ -90,7 +118,12 @@ impl Assistant<'_> {
             };
             let number = found
                 .unwrap_or_else(|| value.entries.iter().filter(|entry| entry.value.bytes.end < at).count());
-            expect = self.inner(&expect, value, key.as_deref(), number, &mut cursor.doc);
+            expect = match (&expect, &key) {
+                (Expect::Constants, Some(name)) => {
+                    self.of_constant(name, entry.map(|it| &it.value), depth).unwrap_or(Expect::ANY)
+                }
+                _ => self.inner(&expect, value, key.as_deref(), number, &mut cursor.doc),
+            };
             let Some(entry) = entry else { return Cursor { value: Some(expect), ..cursor } };
             value = &entry.value;
         }
@@ -125,7 +158,9 @@ impl Assistant<'_> {
             }
             Expect::Shaped(Shape::List(inner) | Shape::Pair(inner) | Shape::Map(inner)) => Expect::of(inner),
             _ => {
-                let unnamed = self.record(outer, written).filter(|record| record.form == Form::Positional);
+                let unnamed = self
+                    .record(outer, &self.document.word(written))
+                    .filter(|record| record.form == Form::Positional);
                 unnamed
                     .and_then(|record| record.members.get(number).map(|it| Expect::of(&it.shape)))
                     .unwrap_or(Expect::ANY)
@@ -133,15 +168,14 @@ impl Assistant<'_> {
         }
     }
 
-    fn record(&self, expect: &Expect, written: &Loose) -> Option<Record> {
-        let name = self.document.word(written);
+    fn record(&self, expect: &Expect, name: &str) -> Option<Record> {
         match expect {
             Expect::Shaped(Shape::Record(record)) => Some(record.clone()),
             Expect::Shaped(Shape::Choice { variants, .. }) => {
                 variants.iter().find(|variant| variant.name == name).cloned()
             }
-            Expect::Stage => match self.meaning(&name)? {
-                Meaning::Kind(kind) => self.record(&Expect::of(&kind.settings()), written),
+            Expect::Stage => match self.meaning(name)? {
+                Meaning::Kind(kind) => self.record(&Expect::of(&kind.settings()), name),
                 _ => None,
             },
             _ => None,
@@ -154,11 +188,16 @@ impl Assistant<'_> {
 
     /// The named fields that some brackets can hold.
     pub(super) fn fields(&self, expect: &Expect, written: &Loose) -> Vec<Field> {
-        let record = self.record(expect, written).filter(|record| record.form == Form::Named);
+        self.fields_of(expect, &self.document.word(written))
+    }
+
+    /// The same, by the name before them.
+    pub(super) fn fields_of(&self, expect: &Expect, name: &str) -> Vec<Field> {
+        let record = self.record(expect, name).filter(|record| record.form == Form::Named);
         let mut fields: Vec<Field> =
             record.iter().flat_map(|record| record.members.iter().map(|it| field(record, it))).collect();
         if matches!(expect, Expect::Stage) {
-            if let Some(Meaning::Group(group)) = self.meaning(&self.document.word(written)) {
+            if let Some(Meaning::Group(group)) = self.meaning(name) {
                 fields.extend(group.parameters.iter().map(|parameter| {
                     Field {
                         name: parameter.name.clone(),
@@ -170,7 +209,7 @@ impl Assistant<'_> {
                     }
                 }));
             }
-            fields.extend(self.fields(&Expect::of(&AnyStage::shape()), written));
+            fields.extend(self.fields_of(&Expect::of(&AnyStage::shape()), name));
         }
         fields
     }
@@ -226,6 +265,8 @@ fn field(record: &Record, member: &Member) -> Field {
     let expect = match (record.name, member.name, &member.shape) {
         ("Pipeline" | "Group", "stages", _) => Expect::Stages,
         ("Pipeline" | "Group", "outputs" | "roles", _) => Expect::Outputs,
+        ("Pipeline", "constants", _) => Expect::Constants,
+        ("Pipeline", "set", _) => Expect::Sets,
         ("Biome", "sections", _) => Expect::Sections,
         (.., shape) => Expect::of(shape),
     };

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ecotone_core::shape::Shape;
 
 use super::expect::{Cursor, Expect};
-use super::symbols::Symbol;
+use super::symbols::{FileKind, Symbol};
 use super::{Assistant, Place};
 use crate::reference;
 use crate::set::split;
@@ -64,9 +64,12 @@ impl Assistant<'_> {
         self.symbol(&cursor, at).map(|symbol| symbol.place).or_else(file)
     }
 
-    /// The pipeline's stage that is named at a byte: its name, and where it is defined.
+    /// The pipeline's stage that is named at a byte: its name, and where it is defined. A biome file, which others may share, has none.
     pub fn stage(&self, at: usize) -> Option<(String, Place)> {
-        let symbol = self.symbol(&self.cursor(at), at)?;
+        let cursor = self.cursor(at);
+        let symbol = self.symbol(&cursor, at).filter(|_| self.document.kind() != Some(FileKind::Biome))?;
+        // The cursor must be on the name, and not on an output or an inner stage after it.
+        (at <= cursor.word?.head.start + 1 + symbol.name.len()).then_some(())?;
         self.symbols
             .stages
             .iter()

@@ -40,20 +40,20 @@ pub struct Assistant<'a> {
 }
 
 impl<'a> Assistant<'a> {
-    /// `file` is the pipeline itself, or one that it names. `None` if that cannot be read.
+    /// `file` is the one pipeline itself, or one that they all name. `None` if that cannot be read.
     pub fn new(
         files: &'a dyn Files,
         kinds: &[&'static StageKind],
-        pipeline: &Path,
+        pipelines: &[PathBuf],
         file: &Path,
     ) -> Option<Self> {
         let mut vocabulary = Vocabulary::new(kinds);
-        let symbols = Symbols::gather(files, pipeline, &mut vocabulary);
+        let symbols = Symbols::gather(files, pipelines, &mut vocabulary);
         Some(Self { files, document: Document::read(files, file)?, symbols, vocabulary })
     }
 
     /// Whether a pipeline is a file, or names it: directly, or through what it includes.
     pub fn reaches(files: &dyn Files, pipeline: &Path, file: &Path) -> bool {
-        Symbols::gather(files, pipeline, &mut Vocabulary::new(&[])).has_read(file)
+        Symbols::gather(files, &[pipeline.to_owned()], &mut Vocabulary::new(&[])).has_read(file)
     }
 }

@@ -26,7 +26,7 @@ pub fn read_text(files: &dyn Files, path: &Path) -> Option<String> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FileKind {
-    /// A pipeline that names its outputs, or includes another.
+    /// A pipeline that has a world and stages, or includes another.
     Pipeline,
     /// One that does neither, and so is for others to include.
     Shared,
@@ -57,7 +57,7 @@ impl Document {
 
     pub(super) fn kind(&self) -> Option<FileKind> {
         let has = |field: &str| self.field(&self.root, field).is_some();
-        let is_pipeline = has("outputs") || has("include");
+        let is_pipeline = has("include") || (has("world") && has("stages"));
         match self.word(&self.root).as_str() {
             "Pipeline" => Some(if is_pipeline { FileKind::Pipeline } else { FileKind::Shared }),
             "Biome" => Some(FileKind::Biome),
@@ -143,9 +143,9 @@ pub(super) struct Symbols {
 
 impl Symbols {
     /// It also adds the pipeline's groups to a vocabulary.
-    pub(super) fn gather(files: &dyn Files, pipeline: &Path, vocabulary: &mut Vocabulary) -> Self {
+    pub(super) fn gather(files: &dyn Files, pipelines: &[PathBuf], vocabulary: &mut Vocabulary) -> Self {
         let mut symbols = Self::default();
-        let mut waiting = vec![pipeline.to_owned()];
+        let mut waiting = Vec::from_iter(pipelines.iter().rev().cloned());
         while let Some(path) = waiting.pop() {
             let Some(document) = symbols.open(files, &path) else { continue };
             let root = &document.root;

@@ -9,16 +9,13 @@ use ecotone_core::{Error, settings};
 use crate::constants::check_name;
 use crate::format::VERSION;
 use crate::identity::is_common;
+use crate::parts::MAX_PARTS;
 use crate::settings::{Settings, entries};
 use crate::span::{Problem, Span};
 use crate::syntax::Node;
 
 /// A sub-pipeline. Its stages name its inputs and parameters without quotes, as they do constants.
 #[settings]
-#[expect(
-    dead_code,
-    reason = "what holds any value is taken from the tree, and is here to be checked and described"
-)]
 pub(crate) struct Group {
     /// The format's version.
     #[setting(default = 1)]
@@ -115,6 +112,14 @@ impl Definition {
             || check_name(name).is_ok()
         {
             return Err(Error::new("a group is used as a kind is, so call it something like `RockyHills`"));
+        }
+        if [group.inputs.len() + group.parameters.len(), group.stages.len(), group.outputs.len()]
+            .into_iter()
+            .any(|count| count > MAX_PARTS)
+        {
+            return Err(Error::new(format!(
+                "its stages, its outputs or its parameters are over the limit of {MAX_PARTS}"
+            )));
         }
         let mut parameters: Vec<Parameter> = Vec::new();
         for field in ["inputs", "parameters"] {

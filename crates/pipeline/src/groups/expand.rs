@@ -9,6 +9,7 @@ use ecotone_core::Error;
 use ecotone_core::host::StageKind;
 use ecotone_core::shape::{Setting, Shape};
 
+use super::arguments::Binder;
 use super::definition::Definition;
 use super::vocabulary::{Meaning, Vocabulary};
 use crate::constants::{Bindings, Copier};
@@ -16,8 +17,8 @@ use crate::identity::{AnyStage, BIOME_SECTION, is_common, known_as, take_common}
 use crate::link::Link;
 use crate::parts::{MAX_PARTS, Parts};
 use crate::set::{Set, split};
-use crate::settings::{Settings, duplicate, fields};
-use crate::span::{Span, Trace};
+use crate::settings::{Settings, duplicate};
+use crate::span::Span;
 use crate::syntax::{DEFAULT, Node};
 use crate::world::WorldSettings;
 
@@ -68,7 +69,7 @@ pub(crate) struct Expanded {
 }
 
 /// Some `set`s, each with what is left of its path.
-type Sets<'a> = Vec<(&'a Set, &'a str)>;
+pub(super) type Sets<'a> = Vec<(&'a Set, &'a str)>;
 
 struct Expander<'a> {
     vocabulary: &'a Vocabulary,
@@ -78,14 +79,14 @@ struct Expander<'a> {
 }
 
 impl Expanded {
-    /// The stages of a pipeline. Its other parts have their constants and `set`s put in where they are.
+    /// The stages of a pipeline. Its other parts, but for its biomes, have their constants and `set`s put in where they are.
     pub(crate) fn new(
         parts: &mut Parts,
         vocabulary: &Vocabulary,
         constants: &Rc<Bindings>,
         copier: &mut Copier,
     ) -> Self {
-        for field in ["world", "outputs", "roles", "biomes", "models", "asserts"] {
+        for field in ["world", "outputs", "roles", "models", "asserts"] {
             for part in parts.all_mut(field) {
                 copier.resolve(&part.node, constants).into_iter().for_each(|node| part.node = node);
             }
@@ -289,8 +290,10 @@ impl Expander<'_> {
                 .copier
                 .fail(placed.node.head(), format!("groups are nested over the limit of {MAX_NESTING} deep"));
         }
+        self.copier.charge(group.parameters.len() + group.outputs.len(), &placed.key)?;
         let inner_sets: Sets<'_> = sets.extract_if(.., |(_, rest)| rest.starts_with('/')).collect();
-        let arguments = Rc::new(self.arguments(placed, group, &sets)?);
+        let binder = Binder { placed, group, vocabulary: self.vocabulary, constants: self.constants };
+        let arguments = Rc::new(binder.bind(&sets, self.copier, &mut self.done.links)?);
         let number = self.done.uses.len();
         self.done.uses.push(Use {
             placed: placed.clone(),
@@ -323,87 +326,6 @@ impl Expander<'_> {
             self.done.links.push(link);
         }
         Some(())
-    }
-
-    /// The values of a use's inputs and parameters: as they are set, written, or left to their defaults.
-    fn arguments(&mut self, placed: &Placed, group: &Definition, sets: &Sets<'_>) -> Option<Bindings> {
-        let owner = format!("stage `{}`", placed.name);
-        let defined = Trace { at: group.span.clone(), note: format!("`{}` is defined here", group.name) };
-        let defined = (!group.is_built_in).then(|| Arc::new(defined));
-        let at_use = |span: &Span| Span { trace: span.trace.clone().or(defined.clone()), ..span.clone() };
-        let before = self.copier.problems.len();
-        let names: Vec<&str> = group.parameters.iter().map(|it| it.name.as_str()).collect();
-        let fail = |span: &Span, message: String| {
-            _ = self.copier.fail::<()>(&at_use(span), format!("{owner}: {message}"))
-        };
-        let written = fields(&placed.node, &group.name, &names, fail)?;
-        (self.copier.problems.len() == before).then_some(())?;
-
-        let used = Trace {
-            at: placed.node.head().clone(),
-            note: format!("`{}` is used here, as `{}`", group.name, placed.name),
-        };
-        let is_trial = placed.node.span.text.path == Path::new(DEFAULT);
-        let unquoted = names.iter().filter(|name| group.stages.iter().all(|(stage, ..)| stage != *name));
-        let outer = (!group.is_built_in).then(|| Rc::clone(self.constants));
-        let mut bindings = Bindings::within(
-            outer,
-            format!("{}/", placed.name),
-            unquoted.map(|it| (*it).to_owned()).collect(),
-            (!is_trial).then_some(used),
-        );
-        let mut values = BTreeMap::new();
-        for parameter in &group.parameters {
-            let given = written.get(parameter.name.as_str()).map(|node| (*node).clone());
-            values.insert(
-                parameter.name.clone(),
-                given.or_else(|| self.copier.resolve(parameter.default.as_ref()?, &bindings)),
-            );
-        }
-
-        for (set, rest) in sets {
-            let (name, rest) = split(rest.strip_prefix('.').unwrap_or(rest), std::iter::empty());
-            let Some((parameter, value)) =
-                group.parameters.iter().find(|it| it.name == name).zip(values.get_mut(name))
-            else {
-                self.copier.problems.push(set.problem(&Error::unknown("field", name, names.iter().copied())));
-                continue;
-            };
-            let member = self.vocabulary.member(group, parameter);
-            let start = || {
-                Node::parse(Path::new(DEFAULT), member.as_ref().and_then(|it| it.default).unwrap_or("None"))
-                    .ok()
-            };
-            *value = value.take().or_else(start);
-            set.apply(
-                value.as_mut()?,
-                member.as_ref().map(|member| &member.shape),
-                rest,
-                self.copier,
-                self.constants,
-            );
-        }
-
-        for input in &group.parameters {
-            let owner = format!("{owner}, field `{}`", input.name);
-            match (&values[&input.name], &input.input) {
-                (Some(node), Some(shape)) => self
-                    .done
-                    .links
-                    .extend(Settings::read(node, shape, owner, &mut self.copier.problems)?.links),
-                (None, _) if input.is_required() => {
-                    let message =
-                        format!("stage `{}`: missing field `{}`: {}", placed.name, input.name, input.doc);
-                    return self
-                        .copier
-                        .fail(&at_use(placed.node.head()), message.trim_end_matches([':', ' ']));
-                }
-                _ => {}
-            }
-        }
-        bindings.values = values;
-        bindings.close();
-        Some(bindings)
     }
 
     /// Sorts the `set`s whose paths go on into a group by the stage that they name.

@@ -1,9 +1,10 @@
 //! Groups: sub-pipelines that are written once, and used as a kind of stage is.
 //!
 //! `definition` reads one, and `vocabulary` says what a kind's name means: a pipeline's own group, a stage, or one of the
-//! built-in groups in `library/`. `expand` writes each use out as plain stages with names such as `north/eroded`, so nothing
+//! built-in groups in `library/`. `arguments` binds what a use gives, and `expand` writes it out as plain stages with names such as `north/eroded`, so nothing
 //! after this crate need know of groups.
 
+mod arguments;
 mod definition;
 mod expand;
 mod vocabulary;

@@ -99,7 +99,7 @@ impl Stage for Aspect {
 pub(crate) struct Curvature {
     /// The heights, in metres.
     input: Input<Field>,
-    /// The size of the shapes that count, in metres. Finer ones are smoothed away.
+    /// The size of the shapes that count, in metres. Finer ones are smoothed away. On a survey, make it over twice a pixel.
     #[setting(default = 8, min = 0.001, max = 100000)]
     radius: f64,
     /// The direction in which it is measured.

@@ -78,6 +78,8 @@ impl Stage for Distance {
 }
 
 /// The ground's height above the nearest river or lake, in metres. It finds flood plains, and the dry terraces over them.
+///
+/// It is under 0 on a bed, and where the ground falls away below the nearest water.
 #[settings]
 pub(crate) struct HeightAbove {
     /// The heights.

@@ -1,34 +1,81 @@
 //! What a ground's horizon hides from each spot: the sky, and the sun.
 //!
 //! The horizon in one direction is the steepest rise to any of some samples along it. Those lie ever further apart, and at
-//! the same offsets from every spot, so a whole row is worked on at once.
+//! the same offsets from every spot, so a whole row is worked on at once. Far ground is read in rings of coarser steps.
 
 use std::f64::consts::{PI, TAU};
 
 use ecotone_core::math::{libm, smoothstep};
-use ecotone_core::{Field, Grid, Input, Job, Reach, Result, Role, Setup, Simd, Stage, settings};
+use ecotone_core::{
+    Context, Error, Field, Grid, Handle, Input, Job, Reach, Result, Role, Setup, Simd, Stage, settings,
+};
 
 use crate::derivatives::from_differences;
-use crate::filters::step_for;
 
-/// The most samples that a horizon is looked for across. Beyond them, the ground is read at a coarser step.
-const MAX_SAMPLES: f64 = 256.0;
+/// A ring reaches across this many of its samples, and the next has a step this many times as coarse.
+const RING_SAMPLES: f64 = 64.0;
+const RING_RATIO: f64 = 4.0;
 /// The directions in which the sky is sampled, and the times of day at which the sun is.
 const DIRECTIONS: usize = 16;
 /// Each sample along a direction lies this many times as far as the last. A lone sun's shadows need them closer.
 const SKY_GROWTH: f64 = 1.3;
-const SUN_GROWTH: f64 = 1.04;
+const SUN_GROWTH: f64 = 1.06;
 /// A shadow's edge fades over this much rise per metre on either side: about a degree.
 const PENUMBRA: f32 = 0.02;
 /// The tilt of the Earth's axis, in degrees.
 const OBLIQUITY: f64 = 23.44;
 
-/// The rise per metre to the horizon from each sample of a grid, toward a bearing in radians. It is never under 0.
-fn horizon(ground: &Field, grid: Grid, bearing: f64, radius: f64, growth: f64, simd: Simd) -> Field {
+/// The ground between two distances from each spot, in metres, at one step.
+struct Ring {
+    ground: Handle<Field>,
+    step: f64,
+    distances: [f64; 2],
+}
+
+/// Rings out to a radius, from the nearest.
+fn rings(setup: &mut Setup<'_>, ground: &Input<Field>, radius: f64) -> Vec<Ring> {
+    let world = setup.world();
+    let mut rings: Vec<Ring> = Vec::new();
+    let mut wanted = world.step;
+    loop {
+        let near = rings.last().map_or(0.0, |ring| ring.distances[1]);
+        if near >= radius {
+            return rings;
+        }
+        let step = world.fit(wanted);
+        let far = radius.min(RING_SAMPLES * wanted);
+        let ground = setup.read(ground, Reach::metres(far).plus_samples(4).coarse(step));
+        rings.push(Ring { ground, step, distances: [near, far] });
+        wanted *= RING_RATIO;
+    }
+}
+
+/// The rise per metre to the horizon from each sample, toward a bearing in radians.
+fn horizon(context: &Context<'_>, rings: &[Ring], bearing: f64, growth: f64) -> Field {
+    let grid = context.grid();
+    let of_ring = |ring: &Ring| {
+        let own = grid.undersampled(ring.step);
+        steepest_rises(context.get(ring.ground), own, bearing, ring.distances, growth, context.simd())
+            .resample(grid)
+    };
+    let higher =
+        |a: Field, b: Field| Field::combine([&a, &b], context.simd(), |[a, b]| if b > a { b } else { a });
+    rings.iter().map(of_ring).reduce(higher).unwrap_or_default()
+}
+
+/// The same within one ring. It is never under 0.
+fn steepest_rises(
+    ground: &Field,
+    grid: Grid,
+    bearing: f64,
+    distances: [f64; 2],
+    growth: f64,
+    simd: Simd,
+) -> Field {
     let (east, north) = libm::sincos(bearing);
-    let reach = (radius / grid.step).max(1.0);
+    let [first, reach] = distances.map(|metres| (metres / grid.step).max(1.0));
     let margin = reach.ceil() as usize;
-    let distances = std::iter::successors(Some(1.0), |steps: &f64| Some((steps * growth).max(steps + 1.0)));
+    let distances = std::iter::successors(Some(first), |steps: &f64| Some((steps * growth).max(steps + 1.0)));
     let offsets: Vec<([usize; 2], f32)> = distances
         .take_while(|steps| *steps < reach)
         .chain([reach])
@@ -65,7 +112,7 @@ fn horizon(ground: &Field, grid: Grid, bearing: f64, radius: f64, growth: f64, s
 pub(crate) struct SkyView {
     /// The heights, in metres.
     input: Input<Field>,
-    /// How far away ground can hide the sky, in metres. Over 256 steps, it reads the ground at a coarser step.
+    /// How far away ground can hide the sky, in metres.
     #[setting(default = 100, min = 0.001, max = 1000000)]
     radius: f64,
 }
@@ -78,25 +125,24 @@ impl Stage for SkyView {
     const ROLES: &'static [Option<Role>] = &[None];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
-        let step = step_for(setup.world(), self.radius, MAX_SAMPLES);
-        let input = setup.read(&self.input, Reach::metres(self.radius).plus_samples(4).coarse(step));
+        let rings = rings(setup, &self.input, self.radius);
         Ok(Job::area(move |context| {
-            let (grid, simd) = (context.grid().undersampled(step), context.simd());
+            let (grid, simd) = (context.grid(), context.simd());
             let mut open = Field::new(grid, vec![0.0; grid.len()]);
             for direction in 0..DIRECTIONS {
                 let bearing = TAU * direction as f64 / DIRECTIONS as f64;
-                let rises = horizon(context.get(input), grid, bearing, self.radius, SKY_GROWTH, simd);
+                let rises = horizon(context, &rings, bearing, SKY_GROWTH);
                 // A level patch gets the squared cosine of the horizon's angle (Dozier and Frew, 1990).
                 open = Field::combine([&open, &rises], simd, |[open, rise]| open + 1.0 / (1.0 + rise * rise));
             }
-            Ok(open.resample(context.grid()).map(|open| (open / DIRECTIONS as f32).clamp(0.0, 1.0)))
+            Ok(open.map(|open| open / DIRECTIONS as f32))
         }))
     }
 }
 
 /// Sun exposure: the direct sunlight that each spot gets, with its slope and the shadows of the land around.
 ///
-/// It is 1 on open, level ground, more on slopes that face the sun, and 0 in lasting shade.
+/// It is 1 on open, level ground, and 0 in lasting shade. A slope that faces the sun gets more: many times more, if the sun is low.
 #[settings]
 pub(crate) struct Sunlight {
     /// The heights, in metres.
@@ -104,7 +150,7 @@ pub(crate) struct Sunlight {
     /// Where the sun stands.
     #[setting(default = "Day()")]
     sun: Sun,
-    /// How far away ground can cast a shadow, in metres. Over 256 steps, shadows are worked out at a coarser step.
+    /// How far away ground can cast a shadow, in metres.
     #[setting(default = 500, min = 0.001, max = 1000000)]
     radius: f64,
 }
@@ -170,10 +216,12 @@ impl Stage for Sunlight {
     const ROLES: &'static [Option<Role>] = &[None];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
-        let step = step_for(setup.world(), self.radius, MAX_SAMPLES);
-        let around = setup.read(&self.input, Reach::metres(self.radius).plus_samples(4).coarse(step));
+        let rings = rings(setup, &self.input, self.radius);
         let ground = setup.read(&self.input, Reach::samples(1));
         let suns = self.sun.directions();
+        if suns.is_empty() {
+            setup.warn(Error::new("the sun does not rise there on that day, so all is 0").at("sun"));
+        }
         let on_level_ground = suns.iter().map(|[.., up]| up).sum::<f64>() as f32;
         Ok(Job::area(move |context| {
             let (grid, simd) = (context.grid(), context.simd());
@@ -183,19 +231,12 @@ impl Stage for Sunlight {
             let mut light = Field::new(grid, vec![0.0; grid.len()]);
             for sun in &suns {
                 let bearing = libm::atan2(sun[0], sun[1]);
-                let skyline = horizon(
-                    context.get(around),
-                    grid.undersampled(step),
-                    bearing,
-                    self.radius,
-                    SUN_GROWTH,
-                    simd,
-                );
+                let skyline = horizon(context, &rings, bearing, SUN_GROWTH);
                 let [east, north, up] = sun.map(|share| share as f32);
                 let sun_rise = up / (east * east + north * north).sqrt().max(1e-3);
                 // A low sun has a narrower edge, or level ground would shade itself.
                 let edge = PENUMBRA.min(sun_rise);
-                let fields = [&light, &skyline.resample(grid), &east_rises, &north_rises];
+                let fields = [&light, &skyline, &east_rises, &north_rises];
                 light = Field::combine(fields, simd, |[light, skyline, east_rise, north_rise]| {
                     let incidence = (up - east * east_rise - north * north_rise)
                         / (1.0 + east_rise * east_rise + north_rise * north_rise).sqrt();

@@ -65,7 +65,9 @@ pub(super) fn read(tags: &mut IfdDecoder<'_>, pixels: &mut Pixels) -> Result<()>
     if key(RASTER_TYPE) == Some(PIXEL_IS_POINT) {
         pixels.transform = pixels.transform.map(Transform::by_centres);
     }
-    pixels.system = (!keys.is_empty()).then(|| CoordinateSystem::GeoKeys {
+    // Keys that give only a unit are of a local plan, and of no place.
+    let is_on_earth = key(GEODETIC_CRS).or(key(PROJECTED_CRS)).is_some() || citation.contains(WKT_MARK);
+    pixels.system = (is_on_earth && !keys.is_empty()).then(|| CoordinateSystem::GeoKeys {
         keys: directory.as_chunks().0[1..].to_vec(),
         doubles: parameters.clone(),
         text: citation.clone(),

@@ -13,7 +13,8 @@ mod tokens;
 use std::collections::BTreeMap;
 use std::f64::consts::{PI, TAU};
 
-use ecotone_core::{Error, Expression, Field, Job, Param, Reach, Result, Setup, Stage, WorldInfo, settings};
+use ecotone_core::shape::{Setting, Shape};
+use ecotone_core::{Error, Expression, Field, Input, Job, Reach, Result, Setup, Stage, WorldInfo, settings};
 use parser::Meaning;
 use program::Source;
 
@@ -26,7 +27,7 @@ use program::Source;
 /// - **Functions of one value:** `abs`, `sign`, `floor`, `ceil`, `round`, `fract`, `sqrt`, `exp`, `ln`, `log2`, `log10`, `tanh`,
 ///   and in radians `sin`, `cos`, `tan`, `asin`, `acos` and `atan`, with `radians` and `degrees` to convert.
 /// - **Of more:** `min(a, b)`, `max(a, b)`, `pow(a, b)`, `mod(a, b)`, `hypot(a, b)`, `atan2(y, x)`, `clamp(v, low, high)`,
-///   `lerp(a, b, t)`, `smoothstep(low, high, v)` and `if(test, a, b)`.
+///   `lerp(a, b, t)`, `smoothstep(low, high, v)` and `if(test, a, b)`. `%` and `mod` have the sign of `b`.
 ///
 /// It works in doubles, so `x` and `y` are exact far from the origin. What has no value, such as `1 / 0` or `sqrt(-1)`, is 0,
 /// and the result stops at 10^12 either way. In a wrapping world, it must be the same on both sides of the join.
@@ -34,9 +35,23 @@ use program::Source;
 pub(crate) struct Formula {
     /// The fields and numbers that it names, such as `{"h": "hills"}`.
     #[setting(default = "{}")]
-    inputs: BTreeMap<String, Param>,
+    inputs: BTreeMap<String, Operand>,
     /// The arithmetic, of up to 16,384 bytes and 64 brackets deep.
     formula: Expression,
+}
+
+/// A [`Param`](ecotone_core::Param) that keeps all of a number's digits.
+#[derive(Clone, Debug, serde::Deserialize)]
+#[serde(untagged)]
+enum Operand {
+    Number(f64),
+    Field(Input<Field>),
+}
+
+impl Setting for Operand {
+    fn shape() -> Shape {
+        Shape::Param
+    }
 }
 
 impl Formula {
@@ -52,7 +67,10 @@ impl Formula {
         let mut meanings =
             BTreeMap::from(own.map(|(name, value)| (name, value.map_or(Meaning::Lacking, Meaning::Number))));
         meanings.extend(
-            self.formula.constants.iter().map(|(name, value)| (name.as_str(), Meaning::Number(*value))),
+            self.formula
+                .constants
+                .iter()
+                .map(|(name, value)| (name.as_str(), value.map_or(Meaning::Other, Meaning::Number))),
         );
         for (number, (name, input)) in self.inputs.iter().enumerate() {
             if !tokens::is_name(name) {
@@ -62,8 +80,8 @@ impl Formula {
             meanings.insert(
                 name,
                 match input {
-                    Param::Constant(value) => Meaning::Number(as_written(*value)),
-                    Param::Field(_) => Meaning::Source(Source::Input(number)),
+                    Operand::Number(value) => Meaning::Number(*value),
+                    Operand::Field(_) => Meaning::Source(Source::Input(number)),
                 },
             );
         }
@@ -72,16 +90,15 @@ impl Formula {
                 let message = format!(
                     "`{name}` is the position in a formula, so call the input or the constant something else"
                 );
-                return Err(Error::new(message).at(format!("inputs.{name}")));
+                return Err(Error::new(message).at(if self.inputs.contains_key(name) {
+                    "inputs"
+                } else {
+                    "formula"
+                }));
             }
         }
         Ok(meanings)
     }
-}
-
-/// The double that has a float's shortest digits, so that 0.1 is the same as an input and in the text.
-fn as_written(value: f32) -> f64 {
-    value.to_string().parse().unwrap_or(value.into())
 }
 
 impl Stage for Formula {
@@ -98,8 +115,8 @@ impl Stage for Formula {
             setup.warn(Error::new("the formula does not use it").at(format!("inputs.{name}")));
         }
         seam::check(&program, world).map_err(|error| error.at("formula"))?;
-        let read = |(name, input): (&String, &Param)| match input {
-            Param::Field(field) if used.contains(name.as_str()) => Some(setup.read(field, Reach::NONE)),
+        let read = |(name, input): (&String, &Operand)| match input {
+            Operand::Field(field) if used.contains(name.as_str()) => Some(setup.read(field, Reach::NONE)),
             _ => None,
         };
         let inputs: Vec<_> = self.inputs.iter().map(read).collect();

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ecotone_core::{Error, Result};
+use ecotone_core::{Error, Result, nearest_name};
 
 use super::operations::Operation;
 use super::program::{Program, Source, Value};
@@ -33,6 +33,8 @@ pub(super) enum Meaning {
     Source(Source),
     /// A measure that other worlds have.
     Lacking,
+    /// A constant or a parameter that is no number.
+    Other,
 }
 
 /// A formula's program, and the names that it uses.
@@ -157,13 +159,23 @@ impl<'a> Parser<'a, '_> {
         match self.meanings.get(token.text) {
             Some(Meaning::Number(number)) => Ok(Value::Number(*number)),
             Some(Meaning::Source(source)) => Ok(self.program.source(*source, token.bytes.clone())),
+            Some(Meaning::Other) => Err(token.error(format!(
+                "`{}` is not a number here; if it is a field, name it in `inputs`",
+                token.text
+            ))),
             Some(Meaning::Lacking) => Err(token.error(format!("this world has no `{}`", token.text))),
             None if operation(token.text).is_some() => {
                 Err(token.error(format!("`{}` is a function, and needs brackets", token.text)))
             }
             None => Err(synonym(token).unwrap_or_else(|| {
-                let unknown = Error::unknown("name", token.text, self.meanings.keys().copied());
-                token.error(format!("{unknown} (a stage must first be named in `inputs`)"))
+                // Any one letter is a near miss of any other.
+                let nearest =
+                    nearest_name(token.text, self.meanings.keys().copied()).filter(|_| token.text.len() > 2);
+                let hint = nearest.map(|nearest| format!("did you mean `{nearest}`? ")).unwrap_or_default();
+                token.error(format!(
+                    "unknown name `{}`; {hint}a stage must first be named in `inputs`",
+                    token.text
+                ))
             })),
         }
     }
@@ -202,6 +214,9 @@ impl<'a> Parser<'a, '_> {
         let is_number = |at: usize| matches!(self.tokens[at].kind, Kind::Number(_));
         if token.text == "," && is_number(self.next - 1) && is_number(self.next + 1) {
             return token.error("write a decimal point, not a comma");
+        }
+        if token.text == ")" {
+            return token.error("this bracket closes nothing");
         }
         synonym(token).unwrap_or_else(|| token.expected(expected))
     }

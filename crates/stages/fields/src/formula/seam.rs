@@ -12,8 +12,10 @@ use super::program::{LANES, Program, Source};
 const RUNS: usize = 64;
 /// Inputs are tried at either sign, and at sizes from 10 to the first of these to 10 to the second.
 const MAGNITUDES: [f64; 2] = [-2.0, 4.0];
-/// Two values agree if they differ by less than this share of their size, or of 1.
-const TOLERANCE: f32 = 1e-5;
+/// Two values agree if they differ by less than this share of how far the formula swings between the edges, beyond rounding.
+const TOLERANCE: f32 = 1e-4;
+/// The lines across the world on which that swing is measured.
+const LINES: u8 = 7;
 
 pub(super) fn check(program: &Program, world: WorldInfo) -> Result<()> {
     let Some(bounds) = world.bounds else { return Ok(()) };
@@ -23,11 +25,20 @@ pub(super) fn check(program: &Program, world: WorldInfo) -> Result<()> {
             (Source::Y, _, Some(period)) => ("y", "world_height", period, bounds.width()),
             _ => continue,
         };
-        let [near, far] = [0.0, period].map(|edge| along_edge(program, *axis, edge, length));
-        let differ = |(a, b): &(&f32, &f32)| (*a - *b).abs() > TOLERANCE * a.abs().max(1.0);
-        if let Some((near, far)) = near.iter().zip(&far).find(differ) {
+        let lines: Vec<Vec<f32>> = (0..=LINES)
+            .map(|line| along_edge(program, *axis, period * f64::from(line) / f64::from(LINES), length))
+            .collect();
+        let ends = |spot: usize| (lines[0][spot], lines[usize::from(LINES)][spot]);
+        let step = |spot: &usize| (ends(*spot).0 - ends(*spot).1).abs();
+        let is_seam = |spot: &usize| {
+            let swing = lines.iter().map(|line| (line[*spot] - lines[0][*spot]).abs()).fold(0.0, f32::max);
+            step(spot) > TOLERANCE * swing + f32::EPSILON * 8.0 * lines[0][*spot].abs().max(1.0)
+        };
+        if let Some((near, far)) =
+            (0..RUNS * LANES).filter(is_seam).max_by(|a, b| step(a).total_cmp(&step(b))).map(ends)
+        {
             let message = format!(
-                "the world wraps, and this would leave a seam: it can be {near} at {name} = 0 but {far} at {name} = {period}; use what repeats, such as `sin(tau * {name} / {side})`"
+                "the world wraps, and this would leave a seam: it can be {near} at {name} = 0 but {far} at {name} = {period}; keep it clear of the edges, or use what repeats, such as `sin(tau * {name} / {side})`"
             );
             return Err(Error::new(message).within(bytes.clone()));
         }
