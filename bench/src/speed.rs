@@ -29,6 +29,7 @@ const ROWS: &[Row] = &[
     ("Ground cover at 0.3 m", "x", Least(100.0), |_| kernels::cover()),
     ("6-octave fBm, against the noise crate", "x", Least(20.0), kernels::fbm),
     ("A formula of one sum, against a `Math` stage", "x", Least(1.0), |simd| kernels::formula(simd, 1)),
+    ("A formula of two, against two `Math` stages", "x", Least(1.0), |simd| kernels::formula(simd, 2)),
     ("A formula of six, against six `Math` stages", "x", Least(1.0), |simd| kernels::formula(simd, 6)),
     ("Fill and accumulate, against pyflwdir", "x", Least(4.0), kernels::drainage),
     ("A chunk of `stamped.ron`, in peer runs", "", Most(0.35), |simd| chunk("stamped.ron", simd)),

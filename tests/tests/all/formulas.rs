@@ -16,7 +16,8 @@ fn text(world: &str, formula: &str) -> String {
 #[test]
 fn a_formula_means_what_it_does_in_mathematics_even_far_out() {
     type Right = fn(f64, f64, f64) -> f64;
-    let cases: [(&str, Right); 14] = [
+    let cases: [(&str, Right); 15] = [
+        ("max(h, h)", |h, _, _| h),
         ("-2 ^ 2 + 2 ^ 3 ^ 2 + 2 ^ -1 - h - 1", |h, _, _| 507.5 - h),
         ("h / 4 * 2 + -h ^ 2", |h, _, _| h / 2.0 - h * h),
         ("(x - 20_000_000) * 4 + y", |_, x, y| (x - 2e7) * 4.0 + y),

@@ -25,14 +25,14 @@ macro_rules! operations {
                 }
             }
 
-            /// Fills `results` from as many of `operands` as it takes.
+            /// Fills `results` from as many of `operands` as it takes, with each value put through `finish`.
             #[inline(always)]
-            pub(super) fn apply(self, results: &mut [f64], [first, second, third]: [&[f64]; 3]) {
+            pub(super) fn apply<T: Copy + Into<f64>>(self, results: &mut [T], [first, second, third]: [&[T]; 3], finish: impl Fn(f64) -> T) {
                 match self {
                     $(Self::$variant => {
                         for (result, (first, (second, third))) in results.iter_mut().zip(first.iter().zip(second.iter().zip(third))) {
-                            let [$($operand,)+ ..] = [*first, *second, *third];
-                            *result = $value;
+                            let [$($operand,)+ ..]: [f64; 3] = [(*first).into(), (*second).into(), (*third).into()];
+                            *result = finish($value);
                         }
                     })+
                 }

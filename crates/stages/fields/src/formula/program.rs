@@ -1,5 +1,6 @@
 //! A compiled formula: a list of instructions on registers, and the loop that runs it.
 
+use std::convert::identity;
 use std::ops::Range;
 
 use ecotone_core::{Field, Grid, Simd, Wrap};
@@ -66,7 +67,7 @@ impl Program {
         match (operation, padded) {
             (_, [Value::Number(a), Value::Number(b), Value::Number(c)]) => {
                 let mut result = [0.0];
-                operation.apply(&mut result, [&[a], &[b], &[c]]);
+                operation.apply(&mut result, [&[a], &[b], &[c]], identity);
                 return Value::Number(result[0]);
             }
             // The commonest powers, which are then on the vector path.
@@ -128,13 +129,11 @@ impl Program {
         }
         for Instruction { operation, result, operands: [a, b, c] } in &self.instructions {
             let mut values = std::mem::take(&mut registers[*result]);
-            operation.apply(&mut values[..count], [&registers[*a], &registers[*b], &registers[*c]]);
+            operation.apply(&mut values[..count], [&registers[*a], &registers[*b], &registers[*c]], identity);
             registers[*result] = values;
         }
         for (result, value) in results.iter_mut().zip(&registers[self.result]) {
-            // Adding 0 leaves no -0.
-            let value = (*value as f32).clamp(-MAX_RESULT, MAX_RESULT) + 0.0;
-            *result = if value.is_nan() { 0.0 } else { value };
+            *result = finished(*value);
         }
     }
 
@@ -142,40 +141,71 @@ impl Program {
     pub(super) fn field(&self, grid: Grid, inputs: &[Field], wrap: Wrap, simd: Simd) -> Field {
         let eastings: Vec<f64> =
             (0..grid.width).map(|column| wrapped(grid.x(column), wrap.x, grid.step)).collect();
+        let lone_operation = self.lone_operation();
         let mut registers = self.registers();
-        simd.run(
-            #[inline(always)]
-            || {
-                Field::from_rows(
-                    grid,
-                    #[inline(always)]
-                    |number, row| {
-                        let northing = wrapped(grid.y(number), wrap.y, grid.step);
-                        for (first, results) in (0..).step_by(LANES).zip(row.chunks_mut(LANES)) {
-                            self.run(
-                                &mut registers,
-                                results,
-                                #[inline(always)]
-                                |source, values| match source {
-                                    Source::X => {
-                                        values.copy_from_slice(&eastings[first..first + values.len()])
-                                    }
-                                    Source::Y => values.fill(northing),
-                                    Source::Input(input) => {
-                                        for (value, sample) in
-                                            values.iter_mut().zip(&inputs[input].row(number)[first..])
-                                        {
-                                            *value = f64::from(*sample);
-                                        }
-                                    }
-                                },
-                            );
-                        }
-                    },
-                )
-            },
-        )
+        let mut row = vec![0.0; grid.width];
+        let mut values = Vec::with_capacity(grid.len());
+        for number in (0..grid.height).filter(|_| grid.width > 0) {
+            let northing = wrapped(grid.y(number), wrap.y, grid.step);
+            simd.run(
+                #[inline(always)]
+                || match lone_operation {
+                    Some((operation, operands)) => {
+                        operation.apply(&mut row, operands.map(|it| inputs[it].row(number)), finished)
+                    }
+                    None => self.run_row(&mut registers, &mut row, &eastings, northing, |input| {
+                        inputs[input].row(number)
+                    }),
+                },
+            );
+            values.extend_from_slice(&row);
+        }
+        Field::new(grid, values)
     }
+
+    /// The operation and its inputs, if it is one on fields alone. That needs no registers, which would cost more than it does.
+    fn lone_operation(&self) -> Option<(Operation, [usize; 3])> {
+        let [Instruction { operation, operands, .. }] = &self.instructions[..] else { return None };
+        let input = |register: usize| match self.sources.iter().find(|(_, own, _)| *own == register)? {
+            (Source::Input(input), ..) => Some(*input),
+            _ => None,
+        };
+        Some((*operation, [input(operands[0])?, input(operands[1])?, input(operands[2])?]))
+    }
+
+    #[inline(always)]
+    fn run_row<'a>(
+        &self,
+        registers: &mut [Vec<f64>],
+        row: &mut [f32],
+        eastings: &[f64],
+        northing: f64,
+        row_of: impl Fn(usize) -> &'a [f32],
+    ) {
+        for (first, results) in (0..).step_by(LANES).zip(row.chunks_mut(LANES)) {
+            self.run(
+                registers,
+                results,
+                #[inline(always)]
+                |source, values| match source {
+                    Source::X => values.copy_from_slice(&eastings[first..first + values.len()]),
+                    Source::Y => values.fill(northing),
+                    Source::Input(input) => {
+                        for (value, sample) in values.iter_mut().zip(&row_of(input)[first..]) {
+                            *value = f64::from(*sample);
+                        }
+                    }
+                },
+            );
+        }
+    }
+}
+
+/// A result as a finite sample. Adding 0 leaves no -0.
+#[inline(always)]
+fn finished(value: f64) -> f32 {
+    let value = (value as f32).clamp(-MAX_RESULT, MAX_RESULT) + 0.0;
+    if value.is_nan() { 0.0 } else { value }
 }
 
 /// A position within the world's first copy. It is counted in samples where those divide the period, so that it is exact.
