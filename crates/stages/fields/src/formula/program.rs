@@ -66,7 +66,7 @@ impl Program {
         let padded = [0, 1, 2].map(|at| *operands.get(at).unwrap_or(&operands[0]));
         match (operation, padded) {
             (_, [Value::Number(a), Value::Number(b), Value::Number(c)]) => {
-                let mut result = [0.0];
+                let mut result = Vec::new();
                 operation.apply(&mut result, [&[a], &[b], &[c]], identity);
                 return Value::Number(result[0]);
             }
@@ -115,26 +115,25 @@ impl Program {
         self.starts.iter().map(|start| vec![*start; LANES]).collect()
     }
 
-    /// Fills up to [`LANES`] results. `load` gives a source's value for each.
+    /// Adds `count` results, which is at most [`LANES`]. `load` gives a source's value for each.
     #[inline(always)]
     pub(super) fn run(
         &self,
         registers: &mut [Vec<f64>],
-        results: &mut [f32],
+        count: usize,
+        results: &mut Vec<f32>,
         load: impl Fn(Source, &mut [f64]),
     ) {
-        let count = results.len();
         for (source, register, _) in &self.sources {
             load(*source, &mut registers[*register][..count]);
         }
         for Instruction { operation, result, operands: [a, b, c] } in &self.instructions {
             let mut values = std::mem::take(&mut registers[*result]);
-            operation.apply(&mut values[..count], [&registers[*a], &registers[*b], &registers[*c]], identity);
+            values.clear();
+            operation.apply(&mut values, [&registers[*a][..count], &registers[*b], &registers[*c]], identity);
             registers[*result] = values;
         }
-        for (result, value) in results.iter_mut().zip(&registers[self.result]) {
-            *result = finished(*value);
-        }
+        results.extend(registers[self.result][..count].iter().map(|value| finished(*value)));
     }
 
     /// Its value at each sample of a grid, given each input that it uses on that grid.
@@ -143,7 +142,6 @@ impl Program {
             (0..grid.width).map(|column| wrapped(grid.x(column), wrap.x, grid.step)).collect();
         let lone_operation = self.lone_operation();
         let mut registers = self.registers();
-        let mut row = vec![0.0; grid.width];
         let mut values = Vec::with_capacity(grid.len());
         for number in (0..grid.height).filter(|_| grid.width > 0) {
             let northing = wrapped(grid.y(number), wrap.y, grid.step);
@@ -151,14 +149,13 @@ impl Program {
                 #[inline(always)]
                 || match lone_operation {
                     Some((operation, operands)) => {
-                        operation.apply(&mut row, operands.map(|it| inputs[it].row(number)), finished)
+                        operation.apply(&mut values, operands.map(|it| inputs[it].row(number)), finished)
                     }
-                    None => self.run_row(&mut registers, &mut row, &eastings, northing, |input| {
+                    None => self.run_row(&mut registers, &mut values, &eastings, northing, |input| {
                         inputs[input].row(number)
                     }),
                 },
             );
-            values.extend_from_slice(&row);
         }
         Field::new(grid, values)
     }
@@ -177,18 +174,19 @@ impl Program {
     fn run_row<'a>(
         &self,
         registers: &mut [Vec<f64>],
-        row: &mut [f32],
+        results: &mut Vec<f32>,
         eastings: &[f64],
         northing: f64,
         row_of: impl Fn(usize) -> &'a [f32],
     ) {
-        for (first, results) in (0..).step_by(LANES).zip(row.chunks_mut(LANES)) {
+        for (first, eastings) in (0..).step_by(LANES).zip(eastings.chunks(LANES)) {
             self.run(
                 registers,
+                eastings.len(),
                 results,
                 #[inline(always)]
                 |source, values| match source {
-                    Source::X => values.copy_from_slice(&eastings[first..first + values.len()]),
+                    Source::X => values.copy_from_slice(eastings),
                     Source::Y => values.fill(northing),
                     Source::Input(input) => {
                         for (value, sample) in values.iter_mut().zip(&row_of(input)[first..]) {
