@@ -1,8 +1,8 @@
 //! A pipeline with every stage built and joined.
 //!
 //! `compile` leads the way: `wiring` joins the stages by the names that they mention and orders them, `casting` finds
-//! their outputs' roles, and `defaults` joins what was left out by those. `builder` builds
-//! each into a `node` with its `key`, and `reach` and `judge` check what only the whole can show. `dag` is the result.
+//! their outputs' roles, and `defaults` joins what was left out by those. `builder` builds each into a `node` with its
+//! `key`, and `reach` and `judge` check what only the whole can show. `dag` is the result.
 
 mod builder;
 mod casting;
