@@ -180,12 +180,15 @@ fn follow_written<'n>(node: &'n mut Node, rest: &str) -> Result<(&'n mut Node, S
         None => item(node, rest).map(|(_, item, rest)| (item, rest))?,
         Some(path) => {
             let (key, rest) = split_key(node, path);
-            let is_map = matches!(node.body, Body::Map(_));
-            (
-                if is_map { entry(node, key, &Shape::Nothing) } else { field(node, key, "()") }
-                    .ok_or_else(no_parts)?,
-                rest,
-            )
+            // Only the last name may be new, or a path could nest the value without end.
+            let is_there = node.field(key).is_some()
+                || pairs(node).iter().any(|(own, _)| own.text().is_some_and(|own| own == key));
+            let inner = match &node.body {
+                _ if !is_there && !rest.is_empty() => None,
+                Body::Map(_) => entry(node, key, &Shape::Nothing),
+                _ => field(node, key, "()"),
+            };
+            (inner.ok_or_else(no_parts)?, rest)
         }
     };
     follow_written(inner, rest)

@@ -83,6 +83,8 @@ fn a_fault_shows_the_constant_and_its_use() {
     faulty("\"ground\":", "\"Ground\":", &["`snow_line`"]);
     faulty("oak(kind", "size(kind", &["named fields"]);
 
+    faulty("outputs:", &format!("set: {{\"oak{}\": 1}}, outputs:", ".a".repeat(99_000)), &["no such part"]);
+
     let doubling: String = (1..60).map(|at| format!(", \"c{at}\": [c{0}, c{0}]", at - 1)).collect();
     assert_refused(
         &text(&format!("{CONSTANTS}, \"c0\": [1]{doubling}"), STAGES),
