@@ -38,6 +38,7 @@ pub const FILES: &[(&str, &[u8])] = embed![
     "island.ron",
     "maps/biomes.png",
     "maps/heights.png",
+    "maps/valley.geojson",
     "ooze.ron",
     "painted.ron",
     "regions.ron",
@@ -48,6 +49,7 @@ pub const FILES: &[(&str, &[u8])] = embed![
     "underground/ice.ron",
     "underground/karst.ron",
     "underground/lava.ron",
+    "valley.ron",
     "wrapping.ron",
 ];
 

@@ -12,6 +12,8 @@ const SITES: &str = r#""pool": BiomePool(), "sites": PoissonSites(pool: "pool"),
 const POLES: &str = r#""out": Scatter(ground: "g", items: [(kind: "pole", spacing: 5)])"#;
 /// The most times as long that ten times the size may take.
 const TARGET: f64 = 13.0;
+/// The most times as long that a chunk may take for shapes that are elsewhere.
+const FAR_TARGET: f64 = 1.3;
 
 /// A pipeline and a file of edits.
 struct Case(String, String);
@@ -19,7 +21,8 @@ struct Case(String, String);
 /// A row's name, its smaller size, and its case at any size.
 type Row = (&'static str, usize, fn(usize) -> Case);
 
-const ROWS: [Row; 6] = [
+const ROWS: [Row; 7] = [
+    ("Shapes in a drawing, with land to match and with loading them", 10_000, drawn),
     ("`Add` edits, with loading them", 10_000, added),
     ("Places for `Roads` to join, with loops and land to match", 200, roads),
     ("Metres of a `Near` need", 200, |metres| {
@@ -65,6 +68,28 @@ fn added(count: usize) -> Case {
         format!("Add(layer: \"out\", id: {id}, kind: \"pole\", at: ({x:.2}, {y:.2})),\n")
     };
     case("Endless", POLES, &(0..count as i64).map(add).collect::<String>())
+}
+
+/// Woods of 40 m, one to each hectare.
+fn drawn(count: usize) -> Case {
+    let side = (count as f64).sqrt().ceil() as usize;
+    let wood = |number: usize| {
+        let [x, y] = [number % side, number / side].map(|cell| 100 * cell);
+        format!("Polygon(kind: \"wood\", points: [({x}, {y}), ({}, {y}), ({x}, {})]),\n", x + 40, y + 40)
+    };
+    let shapes: String = (0..count).map(wood).collect();
+    endless(&format!(r#""d": Drawing(shapes: [{shapes}]), "out": Mask(shapes: (kind: "wood"), soft: 5)"#))
+}
+
+/// How many times as long a chunk takes in a drawing of 100,000 shapes as in one of 400, once that is loaded.
+fn cost_of_far_shapes() -> Result<f64> {
+    let chunk = Request::area(Rect::new(0.0, 0.0, 1024.0, 1024.0));
+    let seconds = |count: usize| {
+        let world = drawn(count).load()?;
+        let (seconds, made) = timed(|| world.generate(&chunk));
+        anyhow::Ok(made.map(|_| seconds)?)
+    };
+    pool(1)?.install(|| repeated(|| Ok(seconds(100_000)? / seconds(400)?)))
 }
 
 fn roads(places: usize) -> Case {
@@ -121,6 +146,11 @@ pub(crate) fn run() -> Result<bool> {
         println!("| {name} | {size} | {seconds:.2} s | {ratio:.1} | {TARGET} |");
         is_met &= ratio <= TARGET;
     }
+    let far = cost_of_far_shapes()?;
+    println!(
+        "\nA chunk among 100,000 shapes takes {far:.2} times as long as among 400; the target is {FAR_TARGET}."
+    );
+    is_met &= far <= FAR_TARGET;
     bytes.inspect(|bytes| {
         println!("\nLoading an `Add` takes {bytes:.0} bytes at the peak, with its share of the file.")
     });

@@ -122,6 +122,19 @@ pub(crate) enum Command {
         #[command(flatten)]
         flags: RequestFlags,
     },
+    /// Write found places, roads, rivers and lakes out as a drawing, to keep them while the rest changes; --only, --area and --name pick some
+    Freeze {
+        /// A pipeline or a world folder
+        source: PathBuf,
+        /// The GeoJSON file; what it holds already is kept
+        #[arg(long, value_name = "FILE", default_value = "frozen.geojson")]
+        out: PathBuf,
+        /// Only the places with these names, and the roads that end at them
+        #[arg(long, value_name = "NAME")]
+        name: Vec<String>,
+        #[command(flatten)]
+        flags: RequestFlags,
+    },
     /// Validate a pipeline and every file that it names, without generating
     Check {
         /// The pipeline

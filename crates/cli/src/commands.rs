@@ -18,7 +18,7 @@ use crate::formats::Exporter;
 use crate::input::{Input, is_asset, load, report_stale};
 use crate::progress::Progress;
 use crate::setup::{begin, start_threads};
-use crate::{preview, queries, start};
+use crate::{freeze, preview, queries, start};
 
 pub(crate) fn run(command: Command) -> Result<()> {
     match command {
@@ -45,6 +45,9 @@ pub(crate) fn run(command: Command) -> Result<()> {
         }
         Command::Diff { before, after, out, json, flags } => {
             queries::diff([&before, &after], &out, json, &flags)
+        }
+        Command::Freeze { source, out, name, flags } => {
+            freeze::run(&Input::new(Some(&source), &flags.overrides)?, &out, &name, &flags)
         }
         Command::Check { pipeline, overrides } => check(&load(Some(&pipeline), &overrides)?, &pipeline),
         Command::Test { pipeline, seeds, overrides, json, threads } => {

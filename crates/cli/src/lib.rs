@@ -6,6 +6,7 @@ mod console;
 mod dependency;
 mod flags;
 mod formats;
+mod freeze;
 mod git;
 mod input;
 mod preview;

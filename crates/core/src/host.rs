@@ -10,8 +10,8 @@ pub use {inventory, serde};
 pub use crate::layers::any::{AnyLayer, LayerType};
 use crate::shape::{Setting, Shape};
 use crate::{
-    Context, Error, Georeference, Grid, Legend, Levels, Outputs, Reach, Result, Role, Seed, Setup, Simd,
-    Stage, Tile, Tiles, Verdict, WorldInfo,
+    Context, Error, Georeference, Grid, Legend, Levels, Outputs, Reach, Result, Role, Seed, Setup, Shapes,
+    Simd, Stage, Tile, Tiles, Verdict, WorldInfo,
 };
 
 /// The version of all that stages share: seeds, layers and their encodings, the planner, and the kernels of the
@@ -29,6 +29,8 @@ pub trait Host {
     fn legend(&self, input: &str) -> Legend;
     fn is_region(&self, input: &str) -> bool;
     fn heights(&self, input: &str) -> Option<[f64; 2]>;
+    fn drawing(&self, input: &str) -> Option<Shapes>;
+    fn georeferences(&self) -> Vec<Georeference>;
     fn biomes(&self) -> Legend;
     fn section(&self, biome: &str) -> Option<&Value>;
     fn empty_section(&self) -> Result<Value>;
@@ -99,6 +101,8 @@ pub struct AnyJob {
     /// The least and the most of some fields, by their outputs' numbers.
     pub ranges: Vec<(usize, [f32; 2])>,
     pub detail: Option<Detail>,
+    /// See [`Job::drawing`](crate::Job::drawing).
+    pub drawing: Option<Shapes>,
 }
 
 /// See [`Job::with_detail`](crate::Job::with_detail).
@@ -141,6 +145,10 @@ pub struct Declarations {
     pub density: Option<(f64, Error)>,
     /// See [`Setup::mention_kind`].
     pub kinds: Vec<(String, Error)>,
+    /// What it has taken of each drawing. See [`Setup::shapes`].
+    pub shapes: Vec<(String, Shapes)>,
+    /// The kinds of shape that it asked for.
+    pub shape_kinds: Vec<String>,
     /// See [`Setup::place_on_earth`].
     pub georeference: Option<Georeference>,
     /// See [`Setup::depend_on_colours`].

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::host::{AnyJob, Call, Detail, Domain, Messages, Share};
 use crate::{
-    Error, Field, Grid, Handle, Layer, Legend, Levels, Outputs, ParamHandle, Rect, Result, Simd, Tile, Tiles,
-    Verdict,
+    Error, Field, Grid, Handle, Layer, Legend, Levels, Outputs, ParamHandle, Rect, Result, Shapes, Simd,
+    Tile, Tiles, Verdict,
 };
 
 /// The work of one stage of a pipeline.
@@ -31,6 +31,7 @@ impl<O: Outputs> Job<O> {
             legends: Vec::new(),
             ranges: Vec::new(),
             detail: None,
+            drawing: None,
         };
         Self { erased, output: PhantomData }
     }
@@ -141,6 +142,16 @@ impl<O: Outputs> Job<O> {
     pub fn with_legends(mut self, legends: impl IntoIterator<Item = Legend>) -> Self {
         self.erased.legends = legends.into_iter().collect();
         self
+    }
+}
+
+impl Job<Shapes> {
+    /// A drawing that is known whole while the pipeline loads, so that later stages can take [parts](crate::Setup::shapes) of it.
+    pub fn drawing(shapes: Shapes) -> Self {
+        let whole = shapes.clone();
+        let mut job = Self::area(move |context| Ok(whole.cut(context.grid().grow(1).into())));
+        job.erased.drawing = Some(shapes);
+        job
     }
 }
 

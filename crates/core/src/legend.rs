@@ -22,7 +22,7 @@ pub enum Look {
     Rock,
     /// A few blades.
     Tuft,
-    /// Walls under a pitched roof.
+    /// Walls under a pitched roof, with the door toward +X.
     House,
     /// A body on legs.
     Animal,
@@ -34,6 +34,24 @@ pub enum Look {
     Bare,
     /// No shape: a map gives its name.
     Label,
+    /// Two storeys, with a gable toward +X.
+    Townhouse,
+    /// Boards under a low roof, with wide doors toward +X.
+    Barn,
+    /// A nave, with a steeple toward +X.
+    Church,
+    /// A square tower with battlements.
+    Tower,
+    /// Canvas over a ridge pole along X.
+    Tent,
+    /// Posts and rails along X.
+    Fence,
+    /// Masonry along X.
+    Wall,
+    /// A row of shrubs along X.
+    Hedge,
+    /// A lantern on a post.
+    Lamp,
 }
 
 /// One biome, or one kind of instance.
@@ -52,6 +70,10 @@ pub struct Entry {
     pub collision: f32,
     /// An instance's shape in pictures.
     pub look: Look,
+    /// The sides of the rectangle that an instance takes along its own x and y, in metres at scale 1. Its collision
+    /// radius then reaches the corners.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub footprint: Option<[f32; 2]>,
 }
 
 impl Entry {
@@ -64,6 +86,7 @@ impl Entry {
             width: 0.0,
             collision: 0.0,
             look: Look::Rock,
+            footprint: None,
         }
     }
 

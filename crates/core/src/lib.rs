@@ -6,6 +6,7 @@ extern crate self as ecotone_core;
 
 pub mod bytes;
 mod error;
+mod footprint;
 mod geometry;
 mod georeference;
 pub mod host;
@@ -18,6 +19,7 @@ mod reach;
 mod regions;
 mod role;
 mod seed;
+mod selection;
 mod setup;
 pub mod shape;
 mod simd;
@@ -38,17 +40,19 @@ mod wrap;
 ///   that have those [`Role`]s, but for any that would make a cycle. With `unless = "water"`, that holds only where the
 ///   field `water` beside it is left out too, and gets no such default.
 /// - `confers = Rivers`, on an input: what a pipeline names there has that role, unless its stage declares otherwise.
+/// - `labels = ["x", "y"]`, on a pair or a list of pairs: what the viewer calls the two parts.
 ///
 /// A field without a default is required, unless it is an `Option`.
 pub use ecotone_macros::settings;
 pub use error::{Error, Result, nearest_name};
+pub use footprint::Footprint;
 pub use geometry::{Grid, Location, Rect, Window};
 pub use georeference::{CoordinateSystem, Georeference};
 pub use job::{Context, Job};
 pub use layers::{
-    BiomeInstance, BiomeInstances, BiomeTable, Border, Calendar, Cell, Cells, Field, Instance, Instances,
-    Layer, Mix, Path, Paths, Point, Points, Pool, Raster, Season, Seasons, Site, Sites, Slice, Stack, Vertex,
-    Volume, Weights,
+    BiomeInstance, BiomeInstances, BiomeTable, Border, Calendar, Cell, Cells, Feature, Field, Geometry,
+    Instance, Instances, Layer, Mix, Path, Paths, Point, Points, Pool, Property, Raster, Season, Seasons,
+    Shapes, Site, Sites, Slice, Stack, Vertex, Volume, Weights,
 };
 pub use legend::{Entry, Legend, Look};
 pub use levels::Levels;
@@ -56,6 +60,7 @@ pub use reach::Reach;
 pub use regions::Regions;
 pub use role::Role;
 pub use seed::{Key, Seed};
+pub use selection::Selection;
 pub use setup::{Handle, ParamHandle, Setup, WorldInfo};
 pub use simd::Simd;
 pub use stage::{Outputs, Stage};

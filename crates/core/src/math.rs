@@ -4,6 +4,8 @@
 
 pub use libm;
 
+pub use crate::layers::curve::signed_area;
+
 /// The largest whole number not above `value`, without a call into the platform's library.
 #[inline(always)]
 pub fn floor(value: f64) -> i64 {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{BiomeInstances, Field, Instances, Layer, Paths, Seasons, Slice, Volume, Weights};
+use crate::{BiomeInstances, Field, Instances, Layer, Paths, Seasons, Shapes, Slice, Volume, Weights};
 
 /// What a layer is to its world. Edits, pictures and exports go by this, and an input can default to it.
 ///
@@ -19,6 +19,8 @@ pub enum Role {
     Roads,
     /// Settlements, and other named spots that have level ground.
     Places,
+    /// Houses and the like, each on level ground of its own.
+    Buildings,
     /// The water's depth, which is 0 on dry ground.
     Water,
     /// Where the ground is open to a cave.
@@ -39,15 +41,18 @@ pub enum Role {
     DeepBiomes,
     /// The named stretches of those.
     DeepBiomeInstances,
+    /// What a designer has drawn.
+    Drawing,
 }
 
 impl Role {
     /// Every role.
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 16] = [
         Self::Ground,
         Self::Rivers,
         Self::Roads,
         Self::Places,
+        Self::Buildings,
         Self::Water,
         Self::Holes,
         Self::Biomes,
@@ -58,6 +63,7 @@ impl Role {
         Self::BiomeInstances,
         Self::DeepBiomes,
         Self::DeepBiomeInstances,
+        Self::Drawing,
     ];
 
     /// Its key in a pipeline's `roles`.
@@ -72,7 +78,7 @@ impl Role {
 
     /// Whether many layers can play it at once. A world has only one of each of the others.
     pub fn is_shared(self) -> bool {
-        matches!(self, Self::Rivers | Self::Roads | Self::Places | Self::Undergrowth)
+        matches!(self, Self::Rivers | Self::Roads | Self::Places | Self::Buildings | Self::Undergrowth)
     }
 
     /// The name by which one of a pipeline's outputs claims it, if there is one.
@@ -90,6 +96,8 @@ impl Role {
             Self::Rivers => ("rivers", Paths::NAME),
             Self::Roads => ("roads", Paths::NAME),
             Self::Places => ("places", Instances::NAME),
+            Self::Buildings => ("buildings", Instances::NAME),
+            Self::Drawing => ("drawing", Shapes::NAME),
             Self::Water => ("water", Field::NAME),
             Self::Holes => ("holes", Field::NAME),
             Self::Biomes => ("biomes", Weights::NAME),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::host::{Declarations, Host, Read};
 use crate::{
     Asset, Error, Field, Georeference, Grid, Input, Layer, Legend, Param, Reach, Rect, Regions, Result, Seed,
-    Stage, Wrap,
+    Selection, Shapes, Stage, Wrap,
 };
 
 /// The facts of a world that every stage shares.
@@ -130,6 +130,30 @@ impl Setup<'_> {
     /// The classes or kinds that an input can hold.
     pub fn legend<L: Layer>(&self, input: &Input<L>) -> Legend {
         self.host.legend(input.name())
+    }
+
+    /// The shapes that a selection takes. They are known at once, so a stage can refuse one by name, and set its reach by
+    /// their sizes. Its results go by these alone: a change to any other shape of the drawing does not make it run again.
+    pub fn shapes(&mut self, selection: &Selection) -> Result<Shapes> {
+        let none = || Error::new("name the `Drawing` stage that has these shapes, as in `of: \"drawing\"`");
+        let input = selection.of.as_ref().ok_or_else(none)?.name();
+        let drawing = self.host.drawing(input).ok_or_else(none)?;
+        let taken = drawing.filter(|feature| selection.takes(feature));
+        self.declared.shapes.push((input.to_owned(), taken.clone()));
+        self.declared.shape_kinds.extend(selection.kinds().map(str::to_owned));
+        Ok(taken)
+    }
+
+    /// [`Setup::shapes`] for an optional setting with this name. There are none where that is left out.
+    pub fn optional_shapes(&mut self, selection: Option<&Selection>, setting: &str) -> Result<Shapes> {
+        selection.map_or(Ok(Shapes::default()), |selection| {
+            self.shapes(selection).map_err(|error| error.at(setting))
+        })
+    }
+
+    /// For a stage that makes a drawing: where each of the pipeline's surveys puts the world.
+    pub fn georeferences(&self) -> Vec<Georeference> {
+        self.host.georeferences()
     }
 
     /// Whether an input comes from a region stage, and so can be read with [`Reach::WHOLE`].

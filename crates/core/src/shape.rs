@@ -28,6 +28,8 @@ pub enum Shape {
     Number,
     /// A quoted text.
     Text,
+    /// A [`Property`](crate::Property): a number, a quoted text, `true` or `false`.
+    Property,
     /// An [`Expression`](crate::Expression).
     Expression,
     /// A [`Colour`](crate::Colour).
@@ -115,6 +117,8 @@ pub struct Member {
     pub unless: Option<&'static str>,
     /// The role that it gives to what it names.
     pub confers: Option<Role>,
+    /// What to call the two parts of a pair in it, or itself if it has no name.
+    pub labels: &'static [&'static str],
 }
 
 #[doc(hidden)]
@@ -130,6 +134,7 @@ impl Member {
             default_to: &[],
             unless: None,
             confers: None,
+            labels: &[],
         }
     }
 
@@ -151,6 +156,10 @@ impl Member {
 
     pub fn unless(self, field: &'static str) -> Self {
         Self { unless: Some(field), ..self }
+    }
+
+    pub fn labels(self, labels: &'static [&'static str]) -> Self {
+        Self { labels, ..self }
     }
 
     pub fn confers(self, role: Role) -> Self {
@@ -177,6 +186,7 @@ shapes! {
     f64 => Shape::Number,
     String => Shape::Text,
     crate::Expression => Shape::Expression,
+    crate::Property => Shape::Property,
     crate::Colour => Shape::Colour,
     crate::Asset => Shape::File,
     crate::Range => Shape::Range,

@@ -27,9 +27,10 @@ mod store;
 mod world;
 
 pub use ecotone_core::{
-    BiomeInstance, BiomeInstances, BiomeTable, Border, Cell, Cells, Colour, Entry, Field, Grid, Instance,
-    Instances, Layer, Legend, Levels, Look, Mix, Path, Paths, Points, Pool, Raster, Rect, Regions, Season,
-    Seasons, Seed, Simd, Site, Sites, Stack, Verdict, Vertex, Volume, Weights, Window, WorldInfo, Wrap,
+    BiomeInstance, BiomeInstances, BiomeTable, Border, Cell, Cells, Colour, Entry, Feature, Field, Footprint,
+    Geometry, Grid, Instance, Instances, Layer, Legend, Levels, Look, Mix, Path, Paths, Points, Pool,
+    Property, Raster, Rect, Regions, Season, Seasons, Seed, Shapes, Simd, Site, Sites, Stack, Verdict,
+    Vertex, Volume, Weights, Window, WorldInfo, Wrap,
 };
 pub use ecotone_edits::{Changes, Edit};
 pub use ecotone_engine::{
@@ -52,7 +53,7 @@ pub use world::{Loader, StageInfo, World};
 // Naming a crate is what links its stages.
 use {
     ecotone_biome_pool as _, ecotone_biomes as _, ecotone_caves as _, ecotone_details as _,
-    ecotone_fields as _, ecotone_hydrology as _, ecotone_poisson as _, ecotone_rocks as _,
-    ecotone_scatter as _, ecotone_settlements as _, ecotone_stamping as _, ecotone_trees as _,
-    ecotone_voronoi as _,
+    ecotone_drawing as _, ecotone_fields as _, ecotone_hydrology as _, ecotone_poisson as _,
+    ecotone_rocks as _, ecotone_scatter as _, ecotone_settlements as _, ecotone_stamping as _,
+    ecotone_trees as _, ecotone_voronoi as _,
 };

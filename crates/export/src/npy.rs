@@ -128,7 +128,7 @@ impl Output {
     }
 
     fn add(&mut self, layer: &AnyLayer, out: &OutputFolder) -> Result<()> {
-        let layer = &if layer.layer_type().json { layer.clone() } else { layer.shown() };
+        let layer = &if is_record(layer.layer_type()) { layer.clone() } else { layer.shown() };
         if let Some((fields, _)) = slices::<Field>(layer) {
             let array = self.array(out, "npy", "f4", None)?;
             (0..).zip(fields).try_for_each(|(level, field)| array.write(level, field, f32::to_le_bytes))?;

@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use ecotone_core::host::{AnyLayer, LayerType};
 use ecotone_core::{
-    BiomeInstance, BiomeInstances, Instance, Instances, Layer, Legend, Path, Paths, Pool, Window,
+    BiomeInstance, BiomeInstances, Instance, Instances, Layer, Legend, Path, Paths, Pool, Shapes, Window,
 };
+use ecotone_drawing::geojson::Document;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 /// Whether [`record`] takes layers of a type.
 pub(crate) fn is_record(layer: LayerType) -> bool {
-    layer.json || [Paths::NAME, Pool::NAME].contains(&layer.name)
+    layer.json || [Paths::NAME, Pool::NAME, Shapes::NAME].contains(&layer.name)
 }
 
 /// A value as one line. Unlike a `Value`, this keeps an f32's digits few.
@@ -26,6 +27,9 @@ pub(crate) fn names(legend: &Legend) -> String {
 
 /// A layer's file: its extension and its text.
 pub(crate) fn record(layer: &AnyLayer) -> Option<(&'static str, String)> {
+    if let Some(shapes) = layer.get::<Shapes>() {
+        return Some(("geojson", Document::from_iter(shapes.iter()).text()));
+    }
     let plain = layer.get().map(|Pool(legend)| names(legend)).or_else(|| Some(layer.json()? + "\n"));
     plain.map(|text| ("json", text)).or_else(|| Some(("geojson", line(&geojson(layer.get()?)))))
 }

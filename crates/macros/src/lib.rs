@@ -79,12 +79,13 @@ fn member(field: &mut Field) -> Result<TokenStream> {
                     let roles = roles.elems.iter();
                     tokens.extend(quote!(.default_to(&[#(::ecotone_core::Role::#roles),*])));
                 }
+                "labels" => tokens.extend(quote!(.labels(&#value))),
                 "unless" => tokens.extend(quote!(.unless(#value))),
                 "confers" => tokens.extend(quote!(.confers(::ecotone_core::Role::#value))),
                 _ => {
-                    return Err(
-                        meta.error("expected `default`, `min`, `max`, `default_to`, `unless` or `confers`")
-                    );
+                    return Err(meta.error(
+                        "expected `default`, `min`, `max`, `default_to`, `unless`, `confers` or `labels`",
+                    ));
                 }
             }
             Ok(())

@@ -282,6 +282,7 @@ fn describe(shape: &Shape) -> String {
         Shape::Number => "number".to_owned(),
         Shape::Expression => "formula".to_owned(),
         Shape::Text => "text".to_owned(),
+        Shape::Property => "number, text, true or false".to_owned(),
         Shape::Colour => "colour".to_owned(),
         Shape::File => "file".to_owned(),
         Shape::Range => "number or range".to_owned(),

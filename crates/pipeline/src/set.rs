@@ -112,10 +112,11 @@ impl Set {
         match shape {
             _ if text.starts_with('"') => parse(text),
             Shape::Optional(inner) if text != "None" => self.node(inner, constants),
-            Shape::Param if text.parse::<f64>().is_ok() => parse(text),
+            Shape::Param | Shape::Property if text.parse::<f64>().is_ok() => parse(text),
             Shape::Param | Shape::Colour if constants.get(text).is_some() => parse(text),
             // Rust's escapes are RON's.
             Shape::Text
+            | Shape::Property
             | Shape::Expression
             | Shape::Colour
             | Shape::File

@@ -216,6 +216,10 @@ impl Reader<'_> {
             (Shape::Id, _) => (written.trim_matches('"').parse::<u64>().ok().map(Value::from))
                 .or_else(|| self.expected(node, path, "an id with all its digits")),
             (Shape::Text, _) => self.text(node, path).map(Value::from),
+            (Shape::Property, _) if node.text().is_some() => self.text(node, path).map(Value::from),
+            (Shape::Property, Body::Literal) => self.number(node, path, member).map(Value::from),
+            (Shape::Property, _) => (written.parse().ok().map(Value::Bool))
+                .or_else(|| self.expected(node, path, "a number, a text in quotes, `true` or `false`")),
             (Shape::Expression, _) => {
                 let text = self.text(node, path)?;
                 let constants = node.scope.as_ref().map(|scope| scope.numbers_in(&text)).unwrap_or_default();

@@ -54,7 +54,10 @@ enum Axes {
 #[settings]
 enum Size {
     /// So many metres east and north of the origin.
-    Metres(#[setting(min = 0.001, max = 100000000)] f64, #[setting(min = 0.001, max = 100000000)] f64),
+    Metres(
+        #[setting(min = 0.001, max = 100000000, labels = ["east"])] f64,
+        #[setting(min = 0.001, max = 100000000, labels = ["north"])] f64,
+    ),
     /// A size drawn from the seed.
     Random {
         /// The extent to the east, in metres.

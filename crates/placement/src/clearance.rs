@@ -1,9 +1,9 @@
-//! What a thing must keep out of: other instances, water, holes and roads.
+//! What a thing must keep out of: other instances, water, holes, roads and masked ground.
 
 use ecotone_core::math::libm;
 use ecotone_core::{
-    Context, Field, Grid, Handle, Input, Instances, Judge, Legend, Location, Paths, Reach, Rect, Setup,
-    Vertex, settings,
+    Context, Field, Footprint, Grid, Handle, Input, Instances, Judge, Legend, Location, Paths, Reach, Rect,
+    Setup, Vertex, settings,
 };
 use ecotone_sampling::beside;
 
@@ -25,6 +25,8 @@ pub struct ClearOf {
     /// A mask, such as `Caves` gives of its entrances. Nothing stands where it is above 0.
     #[setting(default_to = [Holes])]
     holes: Option<Input<Field>>,
+    /// A mask of other ground that stays bare, such as fields or an arena. Nothing stands where it is above a half.
+    mask: Option<Input<Field>>,
     /// Roads, or any other lines.
     #[setting(default = [], default_to = [Roads])]
     paths: Vec<Input<Paths>>,
@@ -38,6 +40,13 @@ impl ClearOf {
     pub fn water(&self) -> Option<&Input<Field>> {
         self.water.as_ref()
     }
+
+    /// The same, but for some paths.
+    #[must_use]
+    pub fn but_for(&self, paths: &[Input<Paths>]) -> Self {
+        let others = self.paths.iter().filter(|own| paths.iter().all(|path| path.name() != own.name()));
+        Self { paths: others.cloned().collect(), ..self.clone() }
+    }
 }
 
 /// A [`ClearOf`] and some layers to avoid, with their inputs declared.
@@ -49,6 +58,7 @@ pub struct Clearances {
     /// The world's step.
     step: f64,
     holes: Option<Handle<Field>>,
+    mask: Option<Handle<Field>>,
     verge: f64,
     /// The largest collision radius that will be asked about, in metres.
     radius: f64,
@@ -85,6 +95,7 @@ impl Clearances {
                 .collect(),
             step: setup.world().step,
             holes: clear_of.holes.as_ref().map(|input| setup.read(input, reach)),
+            mask: clear_of.mask.as_ref().map(|input| setup.read(input, reach)),
             verge: clear_of.verge,
             radius,
             sea: setup.world().sea_level.unwrap_or(f32::MIN),
@@ -99,15 +110,22 @@ impl Clearances {
                 self.cover_segment(pair[0], pair[1], area, &mut circles);
             }
         }
-        let avoided = self.avoid.iter().flat_map(|layer| context.get(*layer).iter());
-        let all = avoided.map(|it| [it.x, it.y, f64::from(it.collision)]).chain(circles.iter().copied());
+        let layers = || self.avoid.iter().map(|layer| context.get(*layer));
+        let avoided = || layers().flat_map(|layer| layer.iter().map(move |it| (layer, it)));
+        let round = avoided().filter(|(layer, it)| layer.kind(it).footprint.is_none());
+        let all = round.map(|(_, it)| [it.x, it.y, f64::from(it.collision)]).chain(circles.iter().copied());
+        let has_footprints = layers().any(|layer| layer.legend().iter().any(|kind| kind.footprint.is_some()));
+        let footprints = has_footprints
+            .then(|| avoided().filter_map(|(layer, it)| layer.footprint(it)).collect::<Vec<_>>());
         Clearance {
             obstacles: Obstacles::new(all, area, self.radius),
+            footprints: footprints.map(|all| Obstacles::new(all.into_iter(), area, self.radius)),
             avoided: self.avoid.iter().map(|layer| context.get(*layer)).collect(),
             paths: self.paths.iter().map(|layer| context.get(*layer)).collect(),
             water: self.water.map(|water| context.get(water)),
             outlined: self.outlined(context, area),
             holes: self.holes.map(|holes| context.get(holes)),
+            mask: self.mask.map(|mask| context.get(mask)),
             sea: self.sea,
         }
     }
@@ -145,32 +163,41 @@ impl Clearances {
 /// [`Clearances`] over one area.
 pub struct Clearance<'a> {
     obstacles: Obstacles,
+    footprints: Option<Obstacles<Footprint>>,
     /// What the obstacles came from, to name them by.
     avoided: Vec<&'a Instances>,
     paths: Vec<&'a Paths>,
     water: Option<&'a Field>,
     outlined: Option<Field>,
     holes: Option<&'a Field>,
+    mask: Option<&'a Field>,
     sea: f32,
 }
 
 impl Clearance<'_> {
-    /// Refuses a circle that overlaps an avoided instance, a path or its verge, or has its middle on a hole.
+    /// Refuses a circle that overlaps an avoided instance, a path or its verge, or has its middle on a hole or the mask.
     #[inline]
     pub fn keep_clear(&self, x: f64, y: f64, radius: f32, judge: &mut impl Judge) -> Option<()> {
-        judge.require(!self.obstacles.hit(x, y, radius.into()), || self.obstacle(x, y, radius.into()))?;
+        let is_hit = self.obstacles.hit(x, y, radius.into())
+            || self.footprints.as_ref().is_some_and(|footprints| footprints.hit(x, y, radius.into()));
+        judge.require(!is_hit, || self.obstacle(x, y, radius.into()))?;
         let is_open = self.holes.is_some_and(|holes| holes.sample(x, y) > 0.0);
-        judge.require(!is_open, || "the ground has a hole here".to_owned())
+        judge.require(!is_open, || "the ground has a hole here".to_owned())?;
+        let is_masked = self.mask.is_some_and(|mask| mask.sample(x, y) > 0.5);
+        judge.require(!is_masked, || "`clear_of.mask` keeps this ground bare".to_owned())
     }
 
     /// Names what a circle has hit.
     fn obstacle(&self, x: f64, y: f64, radius: f64) -> String {
         let things = self.avoided.iter().flat_map(|layer| layer.iter().map(move |it| (*layer, it)));
-        let gaps = things.map(|(layer, it)| (it.distance(x, y) - f64::from(it.collision), layer, it));
+        let gaps = things.map(|(layer, it)| match layer.footprint(it) {
+            Some(footprint) => (footprint.outside([x, y]), layer, it, "footprint"),
+            None => (it.distance(x, y) - f64::from(it.collision), layer, it, "collision radius"),
+        });
         match gaps.min_by(|a, b| a.0.total_cmp(&b.0)) {
-            Some((..0.0, layer, it)) => format!("inside {}'s collision radius", layer.title(it)),
-            Some((gap, layer, it)) if gap < radius => {
-                format!("{gap:.2} m from {}'s collision radius, and it needs {radius:.2} m", layer.title(it))
+            Some((..0.0, layer, it, part)) => format!("inside {}'s {part}", layer.title(it)),
+            Some((gap, layer, it, part)) if gap < radius => {
+                format!("{gap:.2} m from {}'s {part}, and it needs {radius:.2} m", layer.title(it))
             }
             _ => {
                 let paths = self.paths.iter().flat_map(|layer| layer.iter().map(move |it| (*layer, it)));

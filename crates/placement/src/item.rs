@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use ecotone_core::math::smoothstep;
-use ecotone_core::{Colour, Error, Look, Range, settings};
+use ecotone_core::{Colour, Error, Look, Range, Sides, settings};
 
+use crate::facing::Facing;
+use crate::kinds::half_diagonal;
 use crate::need::Need;
 use crate::patch::Patch;
 
@@ -27,6 +29,10 @@ pub struct Item {
     /// The radius, in metres at scale 1, that keeps it and avoided layers apart.
     #[setting(default = 0, min = 0, max = 1000)]
     pub collision: f32,
+    /// In place of that, the sides of a rectangle along its own x and y, in metres at scale 1. Other layers avoid the
+    /// rectangle, and `Earthworks` can level it. It needs room to the corners, whichever way it is turned.
+    #[setting(min = 0.01, max = 1000, labels = ["along x", "along y"])]
+    pub footprint: Option<Sides>,
     /// Its size, as a multiple of its model's. The widely spaced ones are the large ones.
     #[setting(default = 1, min = 0.001, max = 100)]
     pub scale: Range,
@@ -45,6 +51,11 @@ pub struct Item {
     pub patch: Option<Patch>,
     /// Gathers it into clusters. It then fills those, at any weight above 0.
     pub cluster: Option<Cluster>,
+    /// What its +X points at. Without this, it is turned at random.
+    pub facing: Option<Facing>,
+    /// The degrees counter-clockwise that it is turned from there, or without a `facing`, from the east.
+    #[setting(min = -360, max = 360)]
+    pub turn: Option<Range>,
     /// How far it leans with the ground, from 0 (upright) to 1 (square to the slope). The stage has a default.
     #[setting(min = 0, max = 1)]
     pub align: Option<f32>,
@@ -194,7 +205,10 @@ impl Member {
     /// The items of the list called `field`: in the section of a numbered biome, or else in the
     /// stage's own settings.
     pub fn list(field: &str, items: Vec<Item>, biome: Option<u16>, mask: Option<Mask>) -> Vec<Self> {
-        let member = |(index, item)| Self { item, biome, mask, field: format!("{field}[{index}]") };
+        let member = |(index, mut item): (usize, Item)| {
+            item.collision = item.footprint.map_or(item.collision, half_diagonal);
+            Self { item, biome, mask, field: format!("{field}[{index}]") }
+        };
         items.into_iter().enumerate().map(member).collect()
     }
 

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use ecotone_core::{Entry, Error, Input, Instances, Key, Legend, Result, Setup, Stage};
+use ecotone_core::math::length;
+use ecotone_core::{Entry, Error, Input, Instances, Key, Legend, Result, Setup, Sides, Stage};
 
 /// The stage's section from each of `biomes` that has one, with the biome's number.
 pub fn biome_sections<S: Stage>(setup: &Setup<'_>, biomes: &Legend) -> Result<Vec<(u16, S::Section)>> {
@@ -31,6 +32,16 @@ pub fn check_kind_in(setup: &Setup<'_>, layer: &Input<Instances>, kind: &str) ->
     }
 }
 
+/// The collision radius of a kind with a footprint, at scale 1.
+pub fn half_diagonal(footprint: Sides) -> f32 {
+    length(footprint.east as f32, footprint.north as f32) / 2.0
+}
+
+/// A footprint as an [`Entry`] holds it.
+pub fn footprint_sides(footprint: Option<Sides>) -> Option<[f32; 2]> {
+    footprint.map(|sides| [sides.east as f32, sides.north as f32])
+}
+
 /// The id of the instance that has this key. Its top bit is clear, so it also fits a signed integer.
 #[inline(always)]
 pub fn instance_id(key: Key) -> u64 {
@@ -55,19 +66,30 @@ pub fn instance_id(key: Key) -> u64 {
 pub struct LegendBuilder {
     /// By name and variant.
     entries: BTreeMap<(String, String), Entry>,
+    /// A kind that was listed with two different footprints.
+    at_odds: Option<String>,
 }
 
 impl LegendBuilder {
     /// Lists a kind whose instances have a collision radius of up to `collision` metres, and returns its entry.
     /// The first listing of a name and variant says how it looks, and the largest radius counts.
     pub fn add(&mut self, entry: Entry, collision: f32) -> &mut Entry {
+        let footprint = entry.footprint;
         let entry = self.entries.entry((entry.name.clone(), entry.variant.clone())).or_insert(entry);
+        if entry.footprint != footprint {
+            self.at_odds = Some(entry.name.clone());
+        }
         entry.collision = entry.collision.max(collision);
         entry
     }
 
     /// The entries in order of name and variant, so that the order of the listings changes no number.
     pub fn build(self) -> Result<Legend> {
+        if let Some(kind) = self.at_odds {
+            return Err(Error::new(format!(
+                "`{kind}` is listed with two different footprints; give each its own kind"
+            )));
+        }
         Legend::new(self.entries.into_values().collect())
     }
 }

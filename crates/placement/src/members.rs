@@ -6,7 +6,7 @@ use std::f64::consts::PI;
 use ecotone_core::{Entry, Error, Legend, Range, Rect, Result, Setup};
 
 use crate::item::{Habit, Item, Member};
-use crate::kinds::{LegendBuilder, check_kind_name};
+use crate::kinds::{LegendBuilder, check_kind_name, footprint_sides};
 use crate::need::Need;
 use crate::terrain::{Spacing, Terrain};
 
@@ -57,6 +57,7 @@ pub(crate) fn check(item: &Item, setup: &Setup<'_>) -> Result<()> {
         }
     }
     check_kind_name(&item.kind)?;
+    item.facing.as_ref().map_or(Ok(()), |facing| facing.check(setup)).map_err(|error| error.at("facing"))?;
     if !item.variants.is_empty() && item.variants.values().all(|weight| *weight == 0.0) {
         return Err(Error::new("at least one variant needs a weight above 0").at("variants"));
     }
@@ -125,6 +126,7 @@ pub(crate) fn legend(members: &[Member], habit: &Habit) -> Result<(Legend, Vec<V
             entry.variant = variant.to_owned();
             entry.width = item.width.unwrap_or((habit.width)(item));
             entry.look = item.look.unwrap_or(habit.look);
+            entry.footprint = footprint_sides(item.footprint);
             kinds.add(entry, item.collision * item.scale.max as f32);
         }
     }

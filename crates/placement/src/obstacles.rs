@@ -1,35 +1,56 @@
-//! Circles to keep clear of or near to, sorted into square buckets.
+//! Circles and rectangles to keep clear of or near to, sorted into square buckets.
 
-use ecotone_core::Rect;
+use ecotone_core::{Footprint, Rect};
 
 /// An obstacle's x, y and collision radius, in metres.
 pub(crate) type Circle = [f64; 3];
 
+/// What can be an obstacle.
+pub(crate) trait Bounded: Copy + Default {
+    /// A circle that holds it.
+    fn circle(&self) -> Circle;
+}
+
+impl Bounded for Circle {
+    #[inline]
+    fn circle(&self) -> Circle {
+        *self
+    }
+}
+
+impl Bounded for Footprint {
+    fn circle(&self) -> Circle {
+        let [x, y] = self.at([0.0; 2]);
+        [x, y, self.radius()]
+    }
+}
+
 /// Each obstacle is listed in every bucket from which it could be hit, so a query reads one bucket.
-pub(crate) struct Obstacles {
+pub(crate) struct Obstacles<T = Circle> {
     area: Rect,
     per_metre: f64,
     columns: usize,
-    /// Where each bucket's list starts in `circles`, and then where the last one ends.
+    /// Where each bucket's list starts in `items`, and then where the last one ends.
     starts: Vec<u32>,
-    circles: Vec<Circle>,
+    items: Vec<T>,
 }
 
-impl Obstacles {
+impl<T: Bounded> Obstacles<T> {
     /// For queries in `area`, with a radius up to `radius`.
-    pub(crate) fn new(circles: impl Iterator<Item = Circle> + Clone, area: Rect, radius: f64) -> Self {
-        let count = circles.clone().count();
+    pub(crate) fn new(items: impl Iterator<Item = T> + Clone, area: Rect, radius: f64) -> Self {
+        let count = items.clone().count();
         // About one obstacle to a bucket, unless each would then be listed in many.
         let side = (area.width() * area.height() / (count + 1) as f64).sqrt().max(2.0 * radius).max(1.0);
         let [columns, rows] = [area.width(), area.height()].map(|length| (length / side) as usize + 2);
         let mut obstacles =
-            Self { area, per_metre: 1.0 / side, columns, starts: Vec::new(), circles: Vec::new() };
-        let each = |visit: &mut dyn FnMut(usize, Circle)| {
-            for circle @ [x, y, own] in circles.clone() {
+            Self { area, per_metre: 1.0 / side, columns, starts: Vec::new(), items: Vec::new() };
+        let each = |visit: &mut dyn FnMut(usize, T)| {
+            for item in items.clone() {
+                let [x, y, own] = item.circle();
                 let (west, south) = obstacles.bucket(x - own - radius, y - own - radius);
                 let (east, north) = obstacles.bucket(x + own + radius, y + own + radius);
                 for row in south..=north.min(rows - 1) {
-                    (west..=east.min(columns - 1)).for_each(|column| visit(row * columns + column, circle));
+                    (west..=east.min(columns - 1)).for_each(|column| visit(row * columns + column, item));
                 }
             }
         };
@@ -41,12 +62,13 @@ impl Obstacles {
             total += *start;
             *start = total;
         }
-        let mut circles = vec![[0.0; 3]; total as usize];
-        each(&mut |bucket, circle| {
+        let mut items = vec![T::default(); total as usize];
+        each(&mut |bucket, item| {
             starts[bucket] -= 1;
-            circles[starts[bucket] as usize] = circle;
+            items[starts[bucket] as usize] = item;
         });
-        (obstacles.starts, obstacles.circles) = (starts, circles);
+        obstacles.starts = starts;
+        obstacles.items = items;
         obstacles
     }
 
@@ -59,17 +81,26 @@ impl Obstacles {
     }
 
     #[inline]
-    fn around(&self, x: f64, y: f64) -> &[Circle] {
+    fn around(&self, x: f64, y: f64) -> &[T] {
         let (column, row) = self.bucket(x, y);
         let bucket = row * self.columns + column;
-        &self.circles[self.starts[bucket] as usize..self.starts[bucket + 1] as usize]
+        &self.items[self.starts[bucket] as usize..self.starts[bucket + 1] as usize]
     }
 
     /// The most obstacles that one query may have to look through.
     pub(crate) fn crowding(&self) -> usize {
         self.starts.windows(2).map(|pair| (pair[1] - pair[0]) as usize).max().unwrap_or(0)
     }
+}
 
+impl Obstacles<Footprint> {
+    /// Whether a circle in the area overlaps a footprint.
+    pub(crate) fn hit(&self, x: f64, y: f64, radius: f64) -> bool {
+        self.around(x, y).iter().any(|footprint| footprint.outside([x, y]) < radius)
+    }
+}
+
+impl Obstacles {
     /// Whether a circle in the area overlaps an obstacle.
     #[inline]
     pub(crate) fn hit(&self, x: f64, y: f64, radius: f64) -> bool {

@@ -10,6 +10,7 @@ use crate::clearance::Clearances;
 use crate::coarse::{CoarseInputs, CoarseMaps};
 use crate::cover::CoverPass;
 use crate::explain::Probe;
+use crate::facing::Declared;
 use crate::habitat::Habitats;
 use crate::item::{Habit, Member};
 use crate::kinds::warn_of_no_items;
@@ -81,7 +82,7 @@ impl Placer {
         let margin = PatchGrid::reach(patches.filter(|patches| patches.single));
         let needs = needs.lists(members);
         let coarse = CoarseInputs::new(setup, terrain, needs, plan.reaches(members, world), margin);
-        let exact = ExactInputs::new(setup, terrain, needs, &legend, margin);
+        let exact = ExactInputs::new(setup, terrain, members, needs, &legend, margin);
 
         let max_spacing = members.iter().map(|member| member.item.spacing.max).fold(0.0, f64::max);
         let tile_side = TILE_CELLS * plan.min_cell(members);
@@ -104,7 +105,7 @@ impl Placer {
         if area.is_empty() || self.population.members.is_empty() {
             return Ok(Instances::new(self.legend.clone(), Vec::new()));
         }
-        let around = self.exact.over(context, area);
+        let around = self.exact.over(context, area)?;
         let mut run = Run {
             placer: self,
             context,
@@ -140,6 +141,8 @@ struct ExactInputs {
     /// With its name.
     mask: Option<(Handle<Field>, String)>,
     habitats: Option<Habitats>,
+    /// For each member.
+    facings: Vec<Option<Declared>>,
     sea: Option<f64>,
 }
 
@@ -148,6 +151,7 @@ impl ExactInputs {
     fn new(
         setup: &mut Setup<'_>,
         terrain: Terrain<'_>,
+        members: &[Member],
         needs: Option<&[Vec<Need>]>,
         legend: &Legend,
         margin: Reach,
@@ -163,19 +167,26 @@ impl ExactInputs {
             habitats: needs.map(|needs| {
                 Habitats::new(setup, terrain.ground, terrain.clear_of.water(), needs, reach, true)
             }),
+            facings: members
+                .iter()
+                .map(|member| member.item.facing.as_ref().map(|it| it.declare(setup, reach)))
+                .collect(),
             sea: world.sea_level.map(f64::from),
         }
     }
 
-    fn over<'a>(&'a self, context: &'a Context<'_>, area: Rect) -> Environment<'a> {
-        Environment {
+    fn over<'a>(&'a self, context: &'a Context<'_>, area: Rect) -> Result<Environment<'a>> {
+        let compasses =
+            self.facings.iter().map(|facing| facing.as_ref().map(|it| it.over(context, area)).transpose());
+        Ok(Environment {
+            compasses: compasses.collect::<Result<_>>()?,
             ground: context.get(self.ground),
             biomes: self.biomes.map(|handle| context.get(handle)),
             mask: self.mask.as_ref().map(|(handle, name)| (context.get(*handle), name.as_str())),
             sea: self.sea,
             clearance: self.clearances.over(context, area),
             habitat: self.habitats.as_ref().map(|habitats| habitats.over(context, area)),
-        }
+        })
     }
 }
 

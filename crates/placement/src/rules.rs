@@ -11,6 +11,7 @@ use ecotone_sampling::Disc;
 
 use crate::clearance::Clearance;
 use crate::coarse::Bounds;
+use crate::facing::{Compass, yaw_of};
 use crate::habitat::Habitat;
 use crate::item::{Habit, Item, Member};
 use crate::kinds::instance_id;
@@ -64,6 +65,8 @@ pub(crate) struct Environment<'a> {
     pub(crate) sea: Option<f64>,
     pub(crate) clearance: Clearance<'a>,
     pub(crate) habitat: Option<Habitat<'a>>,
+    /// For each member.
+    pub(crate) compasses: Vec<Option<Compass<'a>>>,
 }
 
 impl Environment<'_> {
@@ -184,7 +187,18 @@ impl Population {
         instance.scale = scale;
         instance.collision = collision;
         rules.pose(&mut instance, key, rise, steepness);
+        if rules.is_turned {
+            turn(&mut instance, item, around.compasses[member_of(disc)].as_ref(), rise);
+        }
         Some(instance)
+    }
+}
+
+/// Turns an instance as its item says. Its random yaw is the draw for the item's `turn`.
+#[inline(never)]
+fn turn(instance: &mut Instance, item: &Item, compass: Option<&Compass<'_>>, rise: [f32; 2]) {
+    if let Some(faced) = compass.map_or(Some(0.0), |compass| compass.yaw([instance.x, instance.y], rise)) {
+        instance.yaw = yaw_of(faced + item.turn.map_or(0.0, |turn| turn.at(instance.yaw / 360.0) as f32));
     }
 }
 
@@ -235,6 +249,8 @@ pub(crate) struct Rules {
     /// The sine of the largest random tilt.
     wobble: f32,
     sink: f32,
+    /// Whether it has a `facing` or a `turn`.
+    is_turned: bool,
     variants: Variants,
     pub(crate) patches: Option<PatchGrid>,
 }
@@ -252,6 +268,7 @@ impl Rules {
             align: item.align.unwrap_or(habit.align),
             wobble: libm::sinf(item.wobble.unwrap_or(habit.wobble).to_radians()),
             sink: item.sink.unwrap_or(habit.sink),
+            is_turned: item.facing.is_some() || item.turn.is_some(),
             variants,
             patches: (item.patch.as_ref())
                 .map(|patch| PatchGrid::new(patch, world.wrap, seed.child("patches").key(&item.kind))),

@@ -5,8 +5,8 @@ use std::sync::{Mutex, PoisonError};
 
 use ecotone_core::host::AnyLayer;
 use ecotone_core::{
-    BiomeInstances, BiomeTable, Cells, Colour, Field, Grid, Instances, Key, Layer, Legend, Look, Mix, Path,
-    Paths, Raster, Sites, Weights, Window,
+    BiomeInstances, BiomeTable, Cells, Colour, Field, Footprint, Grid, Instances, Key, Layer, Legend, Look,
+    Mix, Path, Paths, Raster, Sites, Weights, Window,
 };
 use ecotone_engine::{Layers, Plan, Role, Roles, Source};
 
@@ -243,16 +243,15 @@ impl Canvas {
                     places.push(([instance.x, instance.y, instance.collision.into()], name, entry.colour));
                     continue;
                 }
+                let tone = 0.86 + 0.28 * key.with(0).unit();
+                let colour = Colour(entry.colour.0.map(|channel| (f32::from(channel) * tone) as u8));
+                if let Some(footprint) = instances.footprint(instance) {
+                    self.roof(instance_tops, footprint, colour);
                 // An instance smaller than a pixel is drawn as often as it would cover one.
-                if self.alone.is_some() || f64::from(key.unit()) < 3.0 * radius * radius / (pixel * pixel) {
-                    let tone = 0.86 + 0.28 * key.with(0).unit();
-                    self.dome(
-                        instance_tops,
-                        instance.x,
-                        instance.y,
-                        radius,
-                        Colour(entry.colour.0.map(|channel| (f32::from(channel) * tone) as u8)),
-                    );
+                } else if self.alone.is_some()
+                    || f64::from(key.unit()) < 3.0 * radius * radius / (pixel * pixel)
+                {
+                    self.dome(instance_tops, instance.x, instance.y, radius, colour);
                 }
             }
             return Some(instances.legend());
@@ -286,25 +285,47 @@ impl Canvas {
     }
 
     /// A dome about as tall as it is wide. It covers at least the pixel that its centre is in.
-    fn dome(
+    fn dome(&self, instance_tops: &mut [u64], x: f64, y: f64, radius: f64, colour: Colour) {
+        let pixel = self.frame.pixel;
+        let reach = radius / pixel;
+        self.raise(instance_tops, [x, y], radius, colour, |dx, dy| {
+            let inside = reach * reach - dx * dx - dy * dy;
+            (inside > 0.0 || (dx.abs() <= 0.5 && dy.abs() <= 0.5))
+                .then(|| 0.9 * radius + 0.9 * pixel * inside.max(0.0).sqrt())
+        });
+    }
+
+    /// A hipped roof over a footprint. A narrow one, such as a fence's, is a pixel wide.
+    fn roof(&self, instance_tops: &mut [u64], footprint: Footprint, colour: Colour) {
+        let (pixel, [x, y], [forward, across]) =
+            (self.frame.pixel, footprint.at([0.0; 2]), footprint.half_sides());
+        let half_width = forward.min(across);
+        let margin = (pixel / 2.0 - half_width).max(0.0);
+        self.raise(instance_tops, [x, y], footprint.radius() + margin, colour, |dx, dy| {
+            let outside = footprint.outside([x + dx * pixel, y + dy * pixel]);
+            (outside < margin).then(|| half_width - 0.8 * outside.min(0.0))
+        });
+    }
+
+    /// Draws what lies within `radius` metres of a spot. `top` gives its height at an offset in pixels, if it is there.
+    #[inline(always)]
+    fn raise(
         &self,
         instance_tops: &mut [u64],
-        x: f64,
-        y: f64,
+        [x, y]: [f64; 2],
         radius: f64,
         Colour([red, green, blue]): Colour,
+        top: impl Fn(f64, f64) -> Option<f64>,
     ) {
         let Frame { area, pixel, width, height, .. } = self.frame;
         let (x, y, reach) = ((x - area.x0) / pixel, (y - area.y0) / pixel, radius / pixel);
         for row in (y - reach) as usize..((y + reach + 1.0) as usize).min(height) {
             for column in (x - reach) as usize..((x + reach + 1.0) as usize).min(width) {
-                let (dx, dy) = (column as f64 + 0.5 - x, row as f64 + 0.5 - y);
-                let inside = reach * reach - dx * dx - dy * dy;
-                if inside > 0.0 || (dx.abs() <= 0.5 && dy.abs() <= 0.5) {
-                    let top = (0.9 * radius + 0.9 * pixel * inside.max(0.0).sqrt()).max(1e-3) as f32;
-                    let top_and_colour = &mut instance_tops[row * width + column];
-                    *top_and_colour = (*top_and_colour).max(
-                        u64::from(top.to_bits()) << 32 | u64::from(u32::from_be_bytes([0, red, green, blue])),
+                if let Some(top) = top(column as f64 + 0.5 - x, row as f64 + 0.5 - y) {
+                    let held = &mut instance_tops[row * width + column];
+                    *held = (*held).max(
+                        u64::from((top.max(1e-3) as f32).to_bits()) << 32
+                            | u64::from(u32::from_be_bytes([0, red, green, blue])),
                     );
                 }
             }

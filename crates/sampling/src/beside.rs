@@ -7,6 +7,8 @@
 use ecotone_core::math::{length, lerp};
 use ecotone_core::{Field, Grid, Path, Rect, Simd, Vertex};
 
+use crate::outlines::each_within;
+
 /// The paths near one sample. Lengths are in metres.
 ///
 /// The measures are means that lean heavily to the nearest stretch. Those of the nearest alone would
@@ -180,13 +182,17 @@ impl Corridor {
         }
     }
 
-    /// Puts the samples inside an outline within its edge, and at its level.
-    fn fill(&mut self, outline: &[Vertex]) {
-        each_within(outline, self.grid, |column, row| {
+    /// Puts the samples inside an outline within its edge, and at its level. Those on an island are put outside again.
+    fn fill(&mut self, path: &Path) {
+        let sign = if path.is_island() { 1.0 } else { -1.0 };
+        let Vertex { z, depth, .. } = path.vertices[0];
+        let edges = path.vertices.windows(2).map(|edge| [edge[0].point(), edge[1].point()]);
+        each_within(edges, self.grid, |column, row| {
             let run = self.run(column / LANES, row);
             let at = column % LANES;
-            run.outside[at] = -run.outside[at].abs();
-            run.z[at] = outline[0].z;
+            run.outside[at] = sign * run.outside[at].abs();
+            run.z[at] = z;
+            run.depth[at] = depth;
         });
     }
 }
@@ -209,28 +215,9 @@ pub fn beside<'a>(paths: impl IntoIterator<Item = &'a Path>, grid: Grid, reach: 
         );
     }
     // Last, since these need the distance to the nearest edge of all.
-    for path in outlines {
-        corridor.fill(&path.vertices);
-    }
+    outlines.sort_by_cached_key(|path| path.is_island());
+    outlines.into_iter().for_each(|path| corridor.fill(path));
     corridor
-}
-
-/// Visits the column and the row of each sample inside an outline, by the even-odd rule.
-fn each_within(outline: &[Vertex], grid: Grid, mut visit: impl FnMut(usize, usize)) {
-    let (south, north) = outline.iter().fold((f64::MAX, f64::MIN), |(a, b), it| (it.y.min(a), it.y.max(b)));
-    for row in (0..grid.height).filter(|row| (south..=north).contains(&grid.y(*row))) {
-        let y = grid.y(row);
-        let crossing = |pair: &[Vertex]| {
-            let [a, b] = [pair[0], pair[1]];
-            ((a.y <= y) != (b.y <= y)).then(|| a.x + (b.x - a.x) * (y - a.y) / (b.y - a.y))
-        };
-        let mut crossings: Vec<f64> = outline.windows(2).filter_map(crossing).collect();
-        crossings.sort_by(f64::total_cmp);
-        for pair in crossings.chunks_exact(2) {
-            let span = Grid::within(Rect::new(pair[0], y, pair[1], y + grid.step), grid.step).intersect(grid);
-            (0..span.width).for_each(|column| visit((span.x0 - grid.x0) as usize + column, row));
-        }
-    }
 }
 
 #[cfg(test)]

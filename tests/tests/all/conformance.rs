@@ -8,6 +8,7 @@ use ecotone_core::host::StageKind;
 use ecotone_core::{Input, Job, Reach, Result, Setup, Stage, register_stage, settings};
 use ecotone_testkit::{Trial, assert_layers_snapshot, conformance, from_text};
 
+use crate::drawn::DRAWN;
 use crate::island::ISLE;
 use crate::underground::DEEP;
 use crate::{assert_mentions, assert_refused, make, pipeline, square, values};
@@ -153,8 +154,14 @@ fn erosion_and_all_after_it_conform_on_an_island_and_where_regions_meet() {
 
 #[test]
 fn no_registered_stage_is_left_out() {
-    let worlds = [everything("Metres(400, 300)"), layouts("Endless"), from_text(ISLE), from_text(DEEP)]
-        .map(Result::unwrap);
+    let worlds = [
+        everything("Metres(400, 300)"),
+        layouts("Endless"),
+        from_text(ISLE),
+        from_text(DEEP),
+        from_text(DRAWN),
+    ]
+    .map(Result::unwrap);
     let checked: BTreeSet<&str> =
         worlds.iter().flat_map(World::stages).map(|stage| stage.kind.name()).collect();
     let registered: BTreeSet<&str> = StageKind::all()

@@ -36,6 +36,7 @@ fn the_eroded_worlds_load_without_warning_and_are_pinned() {
     for (name, x, y) in [
         ("island", 1900.0, 2300.0),
         ("canyon", 1400.0, 900.0),
+        ("valley", 1100.0, 1100.0),
         ("archipelago", -200.0, -750.0),
         ("caves", 300.0, 200.0),
     ] {

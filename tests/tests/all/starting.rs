@@ -81,6 +81,7 @@ fn the_manuals_ron_loads_without_warning() {
         files.extend(["models/oak.glb", "models/old oak.glb"].map(|path| (path, &b"glTF"[..])));
         let survey = crate::cookbook::survey();
         files.push(("dem.tif", &survey));
+        files.push(("dale.geojson", br#"{"type": "FeatureCollection", "features": []}"#));
         for block in text.split("```ron\n").skip(1).map(|rest| rest.split("```").next().unwrap()) {
             let name = block
                 .lines()

@@ -19,7 +19,7 @@ use crate::tuning::find;
 use crate::{assert_mentions, repository, square};
 
 const WOOD: &str = "Biome(name: \"wood\", colour: \"#406030\", sections: {\r\n  // Sparse.\r\n  \"trees\": (items: [(kind: \"oak\", spacing: 6)])})";
-const PIPELINE: &str = r#"// Mine.
+pub(crate) const PIPELINE: &str = r#"// Mine.
 Pipeline(version: 1, seed: 1, world: (size: Endless), biomes: ["wood.ron"], stages: {
     "hills": Noise(wavelength: 50, gain: 0.4), "zones": Bands(input: "hills", bands: [(biome: "wood")]),
     "trees": Trees(ground: "hills", biomes: "zones")}, outputs: {"height": "hills", "biomes": "zones", "trees": "trees"})"#;
@@ -38,7 +38,7 @@ fn until<T>(mut step: impl FnMut() -> Option<T>) -> T {
 }
 
 #[track_caller]
-fn await_that(project: &mut Project, test: impl Fn(&Project) -> bool) {
+pub(crate) fn await_that(project: &mut Project, test: impl Fn(&Project) -> bool) {
     until(|| {
         let was_loading = project.is_loading();
         project.update();
@@ -51,7 +51,7 @@ fn results<T: Send + 'static, R: Send + 'static>(worker: &Worker<T, R>, request:
     until(|| worker.status().is_none().then(|| worker.take().into_iter().map(Result::unwrap).collect()))
 }
 
-fn opened() -> (Scratch, Project, [PathBuf; 2]) {
+pub(crate) fn opened() -> (Scratch, Project, [PathBuf; 2]) {
     let scratch = Scratch::new();
     let paths = ["p.ron", "wood.ron"].map(|name| scratch.path(name));
     paths.iter().zip([PIPELINE, WOOD]).for_each(|(path, text)| fs::write(path, text).unwrap());
@@ -61,11 +61,11 @@ fn opened() -> (Scratch, Project, [PathBuf; 2]) {
     (scratch, project, paths)
 }
 
-fn world(project: &Project) -> SharedWorld {
+pub(crate) fn world(project: &Project) -> SharedWorld {
     project.world().unwrap().clone()
 }
 
-fn set(project: &mut Project, path: &str, value: Value) {
+pub(crate) fn set(project: &mut Project, path: &str, value: Value) {
     project.set(&find(&project.groups(), path), value);
     await_that(project, |_| true);
 }
@@ -165,6 +165,7 @@ fn a_file_that_changed_on_disk_is_never_overwritten() {
     project.save().unwrap();
     assert_eq!(fs::read_to_string(&wood).unwrap(), theirs.replace("spacing: 5", "spacing: (5, 8)"));
 
+    await_that(&mut project, |_| true);
     set(&mut project, "trees/items/oak/chance", Value::Number(0.5));
     fs::write(&wood, WOOD.replace(r#"(kind: "oak", spacing: 6)"#, "")).unwrap();
     await_that(&mut project, |it| !it.overtaken().is_empty());

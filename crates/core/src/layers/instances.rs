@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::bytes::{BATCH, Reader, Writer};
 use crate::math::libm;
-use crate::{Entry, Error, Grid, Layer, Legend, Result, Window};
+use crate::{Entry, Error, Footprint, Grid, Layer, Legend, Result, Window};
 
 /// One placed thing. Lengths are in metres.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -174,6 +174,11 @@ impl Instances {
     /// The name, variant and colour of one of this layer's instances.
     pub fn kind(&self, instance: &Instance) -> &Entry {
         &self.legend[usize::from(instance.kind)]
+    }
+
+    /// The rectangle that one of them takes, if its kind has one.
+    pub fn footprint(&self, instance: &Instance) -> Option<Footprint> {
+        self.kind(instance).footprint.map(|sides| Footprint::of(instance, sides))
     }
 }
 

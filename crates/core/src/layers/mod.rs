@@ -4,6 +4,8 @@
 
 pub(crate) mod any;
 mod biome_instances;
+pub(crate) mod curve;
+mod feature;
 mod field;
 mod instances;
 mod layout;
@@ -13,12 +15,14 @@ mod paths;
 mod points;
 mod raster;
 mod seasons;
+mod shapes;
 mod stack;
 mod table;
 mod volume;
 mod weights;
 
 pub use biome_instances::{BiomeInstance, BiomeInstances, Border};
+pub use feature::{Feature, Geometry, Property};
 pub use field::Field;
 pub use instances::{Instance, Instances};
 pub use layout::{Cell, Cells, Pool, Site, Sites};
@@ -27,6 +31,7 @@ pub use paths::{Path, Paths, Vertex};
 pub use points::{Point, Points};
 pub use raster::Raster;
 pub use seasons::{Calendar, Season, Seasons};
+pub use shapes::Shapes;
 pub use stack::{Slice, Stack};
 pub use table::BiomeTable;
 pub use volume::Volume;
@@ -113,4 +118,4 @@ pub trait Layer: Clone + Send + Sync + 'static {
 }
 
 crate::register_layer!(Field, Weights, Instances, Paths, Pool, Sites, Cells, BiomeTable, BiomeInstances);
-crate::register_layer!(Seasons, Volume, Stack<Field>, Stack<Weights>, Stack<BiomeInstances>);
+crate::register_layer!(Seasons, Shapes, Volume, Stack<Field>, Stack<Weights>, Stack<BiomeInstances>);

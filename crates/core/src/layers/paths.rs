@@ -1,9 +1,12 @@
 //! Lines over the ground: rivers, lake shores, roads.
 
-use std::ops::Deref;
+use std::ops::{Deref, Not};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::bytes::{Reader, Writer};
+use crate::math::signed_area;
 use crate::{Entry, Error, Grid, Layer, Legend, Rect, Result, Window};
 
 /// One point of a path. Lengths are in metres.
@@ -26,6 +29,12 @@ impl Vertex {
     /// A point with no depth.
     pub fn new(x: f64, y: f64, z: f32, width: f32) -> Self {
         Self { x, y, z, width, depth: 0.0 }
+    }
+
+    /// Its x and y.
+    #[inline]
+    pub fn point(&self) -> [f64; 2] {
+        [self.x, self.y]
     }
 
     /// The distance to another point, seen from above.
@@ -51,12 +60,22 @@ pub struct Path {
     pub encloses: bool,
     /// Whether it spans the ground and leaves it untouched, as a bridge does.
     pub spans: bool,
+    /// Whether it is the shore of a lake that was drawn, whose bed is yet to be dug. An island's runs clockwise.
+    pub dug: bool,
 }
 
 impl Path {
     /// A line on the ground, with unnamed ends.
     pub fn new(id: u64, kind: u16, vertices: Vec<Vertex>) -> Self {
-        Self { id, kind, vertices: vertices.into(), ends: Default::default(), encloses: false, spans: false }
+        Self {
+            id,
+            kind,
+            vertices: vertices.into(),
+            ends: Default::default(),
+            encloses: false,
+            spans: false,
+            dug: false,
+        }
     }
 
     /// Its length in metres, seen from above.
@@ -67,6 +86,16 @@ impl Path {
     /// Whether it has a depth of water, as a river and a lake's shore do.
     pub fn is_water(&self) -> bool {
         self.vertices.iter().any(|it| it.depth > 0.0)
+    }
+
+    /// Whether it is the shore of an island in a lake that was drawn.
+    pub fn is_island(&self) -> bool {
+        self.dug && signed_area(&self.points()) < 0.0
+    }
+
+    /// The x and y of each of its points.
+    pub fn points(&self) -> Vec<[f64; 2]> {
+        self.vertices.iter().map(Vertex::point).collect()
     }
 
     /// The box around it, with its width.
@@ -142,8 +171,17 @@ impl Deref for Paths {
     }
 }
 
-/// A path's id, kind, count of points, ends, and whether it encloses and spans.
-type Heading = (u64, u16, usize, [String; 2], bool, bool);
+/// A path's id, kind, count of points, ends, and whether it encloses, spans and is dug. The last is written only if it is true.
+#[derive(Serialize, Deserialize)]
+struct Heading(
+    u64,
+    u16,
+    usize,
+    [String; 2],
+    bool,
+    bool,
+    #[serde(default, skip_serializing_if = "Not::not")] bool,
+);
 
 impl Layer for Paths {
     const NAME: &'static str = "paths";
@@ -180,7 +218,9 @@ impl Layer for Paths {
     fn encode(&self, writer: &mut Writer) {
         let headings: Vec<Heading> = self
             .iter()
-            .map(|it| (it.id, it.kind, it.vertices.len(), it.ends.clone(), it.encloses, it.spans))
+            .map(|it| {
+                Heading(it.id, it.kind, it.vertices.len(), it.ends.clone(), it.encloses, it.spans, it.dug)
+            })
             .collect();
         writer.value(&(&self.legend, headings));
         let all: Vec<Vertex> = self.iter().flat_map(|path| path.vertices.iter().copied()).collect();
@@ -204,13 +244,14 @@ impl Layer for Paths {
             width: widths[at],
             depth: depths[at],
         });
-        let paths = headings.into_iter().map(|(id, kind, count, ends, encloses, spans)| Path {
+        let paths = headings.into_iter().map(|Heading(id, kind, count, ends, encloses, spans, dug)| Path {
             id,
             kind,
             vertices: all.by_ref().take(count).collect(),
             ends,
             encloses,
             spans,
+            dug,
         });
         Ok(Self::new(legend, paths.collect()))
     }

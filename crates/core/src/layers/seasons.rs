@@ -16,18 +16,19 @@ use crate::{Colour, Key, Layer, Result, Window, settings};
 #[non_exhaustive]
 pub struct Calendar {
     /// The times at which leaves are out, and at which half have fallen. Without this, it is evergreen.
-    #[setting(min = 0, max = 1)]
+    #[setting(min = 0, max = 1, labels = ["out", "fallen"])]
     leaves: Option<(f64, f64)>,
     /// The colour of young leaves.
     #[setting(default = "\"#a3c45a\"")]
     spring: Colour,
     /// The colours that leaves turn. Each instance of the biome has its own, between the two.
-    #[setting(default = "(\"#d2a02c\", \"#b4481f\")")]
+    #[setting(default = "(\"#d2a02c\", \"#b4481f\")", labels = ["from", "to"])]
     autumn: (Colour, Colour),
     /// The height above which snow lies, at midwinter and at midsummer, in metres. Without this, none does.
+    #[setting(labels = ["midwinter", "midsummer"])]
     snow: Option<(f32, f32)>,
     /// The kinds that show only for a time, such as `{"poppy": (0.4, 0.6)}`. A time may run over midwinter.
-    #[setting(default = "{}", min = 0, max = 1)]
+    #[setting(default = "{}", min = 0, max = 1, labels = ["from", "until"])]
     flowers: BTreeMap<String, (f64, f64)>,
 }
 

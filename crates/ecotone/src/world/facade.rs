@@ -33,6 +33,8 @@ pub struct StageInfo {
     pub inputs: Vec<String>,
     /// The names that request its outputs: `stage.output`, or `stage.` for a lone one.
     pub outputs: Vec<String>,
+    /// The kinds of shape that it takes from a drawing.
+    pub shape_kinds: Vec<String>,
     /// Whether it runs once over a whole region, and is cached.
     pub is_region: bool,
     /// The time that it has taken so far, summed over threads.
@@ -109,6 +111,7 @@ impl World {
             kind: node.kind,
             inputs: node.links.iter().map(|port| graph.name(*port)).collect(),
             outputs: (0..node.layers.len()).map(|output| graph.name(Port { stage, output })).collect(),
+            shape_kinds: node.shape_kinds.clone(),
             is_region: matches!(node.domain(), Domain::Region(_)),
             time: self.executor.time(stage),
         })

@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use ecotone_core::host::{AnyJob, Domain, Host, KERNEL_VERSION, Read, StageKind};
-use ecotone_core::{Error, Legend, Reach, Result, Seasons, Seed, WorldInfo};
+use ecotone_core::host::{AnyJob, Declarations, Domain, Host, KERNEL_VERSION, Read, StageKind};
+use ecotone_core::{Error, Georeference, Legend, Reach, Result, Seasons, Seed, Shapes, WorldInfo};
 use ecotone_pipeline::{Files, Settings, StageSpec, read_asset};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_128;
@@ -28,6 +28,7 @@ pub(super) struct Environment<'a> {
 #[derive(Default)]
 struct Consulted {
     biome_list: bool,
+    georeferences: bool,
     /// Whether it looked for any section.
     reads_sections: bool,
     /// The biomes whose sections it was given.
@@ -64,7 +65,7 @@ pub(super) fn build(
     job.domain = builder.fit_domain(job.domain)?;
     builder.check_depth(&job)?;
     let reads = declared.reads.iter().map(|read| builder.resolve(read, job.domain)).collect::<Result<_>>()?;
-    let (key, palette) = builder.key_and_palette(settings, declared.depends_on_colours);
+    let (key, palette) = builder.key_and_palette(settings, &declared);
     let node = Node {
         name: spec.name.clone(),
         kind,
@@ -85,6 +86,8 @@ pub(super) fn build(
         palette,
         job,
         georeference: declared.georeference,
+        shape_kinds: declared.shape_kinds,
+        shapes: declared.shapes.into_iter().map(|(_, shapes)| shapes).collect(),
         mentions: declared
             .kinds
             .into_iter()
@@ -116,6 +119,12 @@ impl Builder<'_> {
     fn source(&self, input: &str) -> Option<(&Node, usize)> {
         let port = self.environment.ports.get(input)?;
         Some((self.nodes[port.stage].as_ref()?, port.output))
+    }
+
+    /// Where the stages that name no other put the world. Those are built before any drawing.
+    fn surveys(&self) -> Vec<Georeference> {
+        let sources = self.nodes.iter().flatten().filter(|node| node.links.is_empty());
+        sources.filter_map(|node| node.georeference.clone()).collect()
     }
 
     /// The domain as it is in this world, or why this world cannot have it.
@@ -168,12 +177,19 @@ impl Builder<'_> {
     }
 
     /// See [`Node::key`] and [`Node::palette`].
-    fn key_and_palette(&self, settings: &Settings, depends_on_colours: bool) -> (u128, u128) {
+    fn key_and_palette(&self, settings: &Settings, declared: &Declarations) -> (u128, u128) {
+        // Of a drawing that it does not read, only the shapes that it took count.
+        let is_only_selected = |name: &str| {
+            declared.shapes.iter().any(|(input, _)| input == name)
+                && declared.reads.iter().all(|read| read.input != name)
+        };
         let consulted = self.consulted.borrow();
         let mut hasher = SettingsHasher {
             key: Hasher::default(),
             palette: Hasher::default(),
-            input: &|name| self.source(name).map(|(node, output)| (node.key, output)),
+            input: &|name| {
+                self.source(name).filter(|_| !is_only_selected(name)).map(|(node, output)| (node.key, output))
+            },
             assets: &consulted.assets,
         };
 
@@ -193,11 +209,18 @@ impl Builder<'_> {
         for digest in consulted.assets.values().collect::<BTreeSet<_>>() {
             hasher.key.number(*digest);
         }
+        for (_, shapes) in &declared.shapes {
+            hasher.key.count(shapes.iter().len());
+            shapes.iter().for_each(|feature| _ = hasher.key.number(feature.id()));
+        }
+        if consulted.georeferences {
+            hasher.key.value(&self.surveys());
+        }
         let biomes = || self.environment.biomes.iter().filter(|_| consulted.biome_list);
         biomes().for_each(|biome| _ = hasher.key.text(&biome.name));
 
         // A stage with no version has made no promise about colours either. Seasons hold only their own.
-        let goes_by_colours = depends_on_colours || self.kind.version().is_none();
+        let goes_by_colours = declared.depends_on_colours || self.kind.version().is_none();
         if goes_by_colours || !self.kind.outputs().iter().all(|(_, layer)| layer.is::<Seasons>()) {
             biomes().for_each(|biome| _ = hasher.palette.value(&biome.colour));
             for (input, _) in self.spec.links().filter_map(|link| self.source(&link.name)) {
@@ -231,6 +254,15 @@ impl Host for Builder<'_> {
 
     fn heights(&self, input: &str) -> Option<[f64; 2]> {
         self.source(input).and_then(|(node, output)| node.heights(output))
+    }
+
+    fn drawing(&self, input: &str) -> Option<Shapes> {
+        self.source(input)?.0.job.drawing.clone()
+    }
+
+    fn georeferences(&self) -> Vec<Georeference> {
+        self.consulted.borrow_mut().georeferences = true;
+        self.surveys()
     }
 
     fn biomes(&self) -> Legend {

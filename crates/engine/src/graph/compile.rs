@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ecotone_core::{Entry, Georeference, Legend, Rect, Role, Seed, WorldInfo, Wrap};
-use ecotone_pipeline::{Embedded, Files, Pipeline, Problem, WRAP_MULTIPLE};
+use ecotone_core::{Entry, Georeference, Legend, Rect, Role, Seed, Shapes, WorldInfo, Wrap};
+use ecotone_pipeline::{Embedded, Files, Pipeline, Problem, StageSpec, WRAP_MULTIPLE};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::builder::{self, Environment};
@@ -154,7 +154,13 @@ fn build_nodes(
     let mut nodes: Vec<Option<Node>> = pipeline.stages.iter().map(|_| None).collect();
     let mut warnings = Vec::new();
     let mut failure = Failure::default();
-    for stage in &wiring.order {
+    // A drawing may be placed by a survey without naming it, so the other stages that name nothing come first.
+    let is_survey_like = |spec: &StageSpec| {
+        spec.links().next().is_none() && spec.kind.is_some_and(|kind| !kind.outputs()[0].1.is::<Shapes>())
+    };
+    let (first, rest): (Vec<usize>, Vec<usize>) =
+        wiring.order.iter().partition(|stage| is_survey_like(&pipeline.stages[**stage]));
+    for stage in first.iter().chain(&rest) {
         let spec = &pipeline.stages[*stage];
         // What names a faulty stage cannot be judged; everything else still is.
         if failure.stages.contains(&spec.name) {

@@ -1,14 +1,14 @@
 //! Judges the parts of a pipeline that can be understood only once its stages are built: assertions, models, and names of kinds.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use ecotone_core::{Error, Field, Instances, Layer, Legend, Paths, Role, nearest_name};
+use ecotone_core::{Error, Feature, Field, Instances, Layer, Legend, Paths, Role, nearest_name};
 use ecotone_pipeline::{Assertion, Measure, Pipeline, Problem, model_keys};
 use serde_json::Value;
 
 use super::dag::Graph;
 
-/// Adds warnings about chunks that would be too full, and about models that nothing uses.
+/// Adds warnings about chunks that would be too full, and about models and shapes that nothing uses.
 pub(super) fn warn(graph: &mut Graph, pipeline: &Pipeline) {
     // A smaller area can still be made, so this is no error.
     if let Some(bounds) = graph.world().bounds {
@@ -19,6 +19,41 @@ pub(super) fn warn(graph: &mut Graph, pipeline: &Pipeline) {
         graph.warnings.extend(crowded);
     }
     graph.warnings.extend(misspelt_models(graph, pipeline));
+    graph.warnings.extend(unused_shapes(graph, pipeline));
+}
+
+/// One warning for each drawing that has shapes which no stage takes, as when a kind is misspelt.
+fn unused_shapes(graph: &Graph, pipeline: &Pipeline) -> Vec<Problem> {
+    const MOST_NAMED: usize = 5;
+    let taken = graph.nodes().flat_map(|node| &node.shapes).flat_map(|shapes| shapes.iter());
+    let taken: BTreeSet<u64> = taken.map(Feature::id).collect();
+    let wanted: BTreeSet<&String> = graph.nodes().flat_map(|node| &node.shape_kinds).collect();
+
+    let mut warnings = Vec::new();
+    for (stage, node) in graph.nodes().enumerate() {
+        let is_read = || graph.nodes().any(|reader| reader.reads.iter().any(|(port, _)| port.stage == stage));
+        let Some(drawing) =
+            node.drawing().filter(|_| graph.nodes().any(|it| !it.shapes.is_empty()) && !is_read())
+        else {
+            continue;
+        };
+        let mut firsts = BTreeMap::new();
+        for feature in drawing.iter().filter(|feature| !taken.contains(&feature.id())) {
+            firsts.entry(feature.text("kind")).or_insert((feature, 0)).1 += 1;
+        }
+        for (kind, (first, count)) in firsts.into_iter().take(MOST_NAMED) {
+            let others =
+                if count > 1 { format!(", or {} more of its kind", count - 1) } else { String::new() };
+            let hint = match &kind {
+                None => "; it has no property `kind`".to_owned(),
+                Some(kind) => nearest_name(kind, wanted.iter().map(|it| it.as_str()).filter(|it| it != kind))
+                    .map_or_else(String::new, |nearest| format!("; did you mean `{nearest}`?")),
+            };
+            let warning = Error::new(format!("no stage uses {}{others}{hint}", first.title()));
+            warnings.extend(pipeline.stages[stage].problem(&warning));
+        }
+    }
+    warnings
 }
 
 /// Another seed may place kinds that this one does not, so only a near miss is worth a word.

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
 use ecotone_core::host::{AnyJob, Domain, LayerType, StageKind};
-use ecotone_core::{Georeference, Instances, Legend, Reach};
+use ecotone_core::{Georeference, Instances, Legend, Reach, Shapes};
 use ecotone_pipeline::Problem;
 
 use crate::error::Error;
@@ -43,6 +43,10 @@ pub struct Node {
     pub(crate) job: AnyJob,
     /// Where it puts the world on the Earth.
     pub(crate) georeference: Option<Georeference>,
+    /// The kinds of shape that it takes from drawings.
+    pub shape_kinds: Vec<String>,
+    /// What it has taken of them.
+    pub(crate) shapes: Vec<Shapes>,
     /// The kinds of instance that it names without reading them, and where.
     pub(crate) mentions: Vec<(String, Problem)>,
     /// About how many instances it makes on a square metre at most, and the setting that decides that.
@@ -73,6 +77,11 @@ impl Node {
     /// The classes or kinds that an output can hold.
     pub fn legend(&self, output: usize) -> Legend {
         self.job.legend(output)
+    }
+
+    /// All of its drawing, if it is one.
+    pub(crate) fn drawing(&self) -> Option<&Shapes> {
+        self.job.drawing.as_ref()
     }
 
     pub(crate) fn error(&self, message: impl ToString) -> Error {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use ecotone_core::Colour;
+use ecotone_core::shape::Shape;
 
 /// The controls for one stage in one file, or for the `world` field.
 #[derive(Clone, Debug)]
@@ -14,6 +15,10 @@ pub struct Group {
     pub biome: Option<String>,
     /// The use of a group whose parameters these are, if the stage lies in one.
     pub group: Option<String>,
+    /// The stage's kind, if these are its own settings.
+    pub kind: Option<&'static str>,
+    /// What to [remove](Value::Remove) to take out the stage, or the use of a group. `None` within a group.
+    pub entry: Option<Address>,
     /// The controls.
     pub controls: Vec<Control>,
 }
@@ -28,6 +33,12 @@ pub struct Control {
     pub doc: String,
     /// Where it is, or would be, written.
     pub address: Address,
+    /// What to [remove](Value::Remove) to take it out of its list or its map, if it is written in one.
+    pub entry: Option<Address>,
+    /// How it is written.
+    pub shape: Shape,
+    /// Its default, if that is a number.
+    pub default: Option<f64>,
     /// Whether the file says it. If not, it has its default.
     pub is_written: bool,
     /// The least that its numbers may be.
@@ -42,7 +53,30 @@ pub struct Control {
     pub children: Vec<Control>,
 }
 
-/// What a control holds.
+impl Control {
+    /// The ends for a slider, where it holds the number `saved` in its file: its limits, narrowed to a few times that and
+    /// its default. Wide limits only guard against nonsense. `None` if nothing tells its scale.
+    pub fn useful_range(&self, saved: f64) -> Option<[f64; 2]> {
+        const HEADROOM: f64 = 3.0;
+        let [least, most] = [self.min.unwrap_or(f64::MIN), self.max.unwrap_or(f64::MAX)];
+        let scale = HEADROOM * saved.abs().max(self.default.unwrap_or_default().abs());
+        if most - least <= HEADROOM || (scale == 0.0 && most - least <= 360.0) {
+            return Some([least, most]);
+        }
+        let mut round =
+            (-6..12).flat_map(|power| [1, 2, 3, 5].map(|digit| format!("{digit}e{power}").parse::<f64>()));
+        let end = round.find_map(|end| end.ok().filter(|end| *end >= scale && scale > 0.0))?;
+        let is_signed = saved <= 0.0 || self.min.is_some_and(|least| least < 0.0);
+        Some([least.max(if is_signed { -end } else { 0.0 }), most.min(end)])
+    }
+
+    /// It and all that lie within it.
+    pub fn all(&self) -> Vec<&Self> {
+        [self].into_iter().chain(self.children.iter().flat_map(Self::all)).collect()
+    }
+}
+
+/// What a control holds, or a change to the parts of one.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Value {
@@ -62,9 +96,20 @@ pub enum Value {
     Text(String),
     /// The name of a choice's variant.
     Variant(&'static str),
+    /// Any value, as it is written.
+    Ron(String),
+    /// One more item at the end of a list, or one more `"name": value` of a map, as it is written.
+    Append(String),
+    /// Nothing: the item or the entry is taken out.
+    Remove,
 }
 
 impl Value {
+    /// Whether it adds or removes parts, after which addresses may mean other things.
+    pub fn is_structural(&self) -> bool {
+        matches!(self, Self::Ron(_) | Self::Append(_) | Self::Remove)
+    }
+
     pub(super) fn to_ron(&self) -> String {
         match self {
             Self::None => "None".to_owned(),
@@ -77,6 +122,8 @@ impl Value {
             // Rust's escapes are RON's.
             Self::Text(text) => format!("{text:?}"),
             Self::Variant(name) => (*name).to_owned(),
+            Self::Ron(text) | Self::Append(text) => text.clone(),
+            Self::Remove => String::new(),
         }
     }
 }
@@ -100,6 +147,16 @@ impl Address {
     /// The address of a pipeline's seed.
     pub fn seed(pipeline: impl Into<PathBuf>) -> Self {
         Self { file: pipeline.into(), steps: vec![Step::Field("seed".to_owned(), None)] }
+    }
+
+    /// The address of its `stages`.
+    pub fn stages(pipeline: impl Into<PathBuf>) -> Self {
+        Self { file: pipeline.into(), steps: vec![Step::Field("stages".to_owned(), Some("{}".to_owned()))] }
+    }
+
+    /// That of all of a file of any format, whose value is its [text](Value::Text).
+    pub fn whole(file: impl Into<PathBuf>) -> Self {
+        Self { file: file.into(), steps: Vec::new() }
     }
 
     /// The file.

@@ -4,7 +4,9 @@ mod control;
 mod locate;
 mod outline;
 mod rewrite;
+mod starter;
 
 pub use control::{Address, Control, Group, Value};
 pub use outline::outline;
 pub(crate) use rewrite::addition;
+pub use starter::{named_starter, starter};

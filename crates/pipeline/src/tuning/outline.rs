@@ -12,6 +12,7 @@ use crate::files::Files;
 use crate::format::{MAX_PIPELINE_BYTES, open};
 use crate::groups::{Parameter, Use, Vocabulary};
 use crate::include::compose;
+use crate::parts::Parts;
 use crate::settings::entries;
 use crate::syntax::{DEFAULT, Node};
 use crate::world::WorldSettings;
@@ -35,14 +36,26 @@ pub fn outline(files: &dyn Files, path: &Path, kinds: &[&'static StageKind]) -> 
                 .map(|_| outliner.control(name.clone(), Some(node), &Shape::Number, None, address, true)),
         );
     }
-    let mut groups = vec![Group { stage: None, biome: None, group: None, controls }];
+    controls.push(outliner.outputs(&parts, path));
+
+    let mut groups = vec![Group { stage: None, biome: None, group: None, kind: None, entry: None, controls }];
 
     for (number, stage) in expanded.stages.iter().enumerate() {
-        let mut add = |biome: Option<&String>, group: Option<&String>, controls: Vec<Control>| {
+        let outermost = stage.within.first().map_or(stage, |number| &expanded.uses[*number].placed);
+        let entry = parts
+            .of("stages")
+            .find(|(name, _)| **name == outermost.name)
+            .map(|(name, part)| Address::stages(&part.key.text.path).then(Step::Key(name.clone())));
+        let mut add = |biome: Option<&String>,
+                       group: Option<&String>,
+                       kind: Option<&'static StageKind>,
+                       controls: Vec<Control>| {
             groups.push(Group {
                 stage: Some(stage.name.clone()),
                 biome: biome.cloned(),
                 group: group.cloned(),
+                kind: kind.map(StageKind::name),
+                entry: entry.clone(),
                 controls,
             });
         };
@@ -50,15 +63,15 @@ pub fn outline(files: &dyn Files, path: &Path, kinds: &[&'static StageKind]) -> 
         // What is written in a built-in group cannot be changed.
         let built_in = uses.iter().position(|it| it.group.is_built_in);
         for own in &uses[..built_in.map_or(uses.len(), |first| first + 1)] {
-            add(None, Some(&own.placed.name), outliner.parameters(own, &vocabulary));
+            add(None, Some(&own.placed.name), None, outliner.parameters(own, &vocabulary));
         }
         if let Some(kind) = stage.kind.filter(|_| built_in.is_none()) {
-            add(None, None, outliner.controls(&stage.node, &kind.settings()));
+            add(None, None, Some(kind), outliner.controls(&stage.node, &kind.settings()));
         }
         for ((biome, node), shape) in
             sections.nodes[number].iter().zip(sections.shapes[number].iter().cycle())
         {
-            add(Some(biome), None, outliner.controls(node, shape));
+            add(Some(biome), None, None, outliner.controls(node, shape));
         }
     }
     Some(groups)
@@ -78,6 +91,28 @@ impl Outliner {
         // A section that only a `set` makes has no place for its other fields.
         controls.retain(|control| control.address.file != Path::new(DEFAULT));
         controls
+    }
+
+    /// The pipeline's `outputs`. New ones go into its own file.
+    fn outputs(&self, parts: &Parts, path: &Path) -> Control {
+        let address =
+            |file: &Path| Address::whole(file).then(Step::Field("outputs".to_owned(), Some("{}".to_owned())));
+        let any = Shape::Input("");
+        let mut outputs = self.control(
+            "outputs".to_owned(),
+            None,
+            &Shape::Map(any.clone().into()),
+            None,
+            address(path),
+            true,
+        );
+        outputs.doc = "What the world gives, by name.".to_owned();
+        for (name, part) in parts.of("outputs") {
+            let entry = address(&part.key.text.path).then(Step::Key(name.clone()));
+            let output = self.control(name.clone(), Some(&part.node), &any, None, entry.clone(), true);
+            outputs.children.push(Control { entry: Some(entry), ..output });
+        }
+        outputs
     }
 
     /// One that is left to its default is written into the use, so that other uses stay as they are.
@@ -124,6 +159,9 @@ impl Outliner {
             label,
             doc: member.map_or("", |it| it.doc).to_owned(),
             address: moved.map_or(address, |node| self.locator.address(&node.span)),
+            entry: None,
+            shape: shape.clone(),
+            default: member.and_then(|it| it.default?.parse().ok()),
             is_written,
             min,
             max,
@@ -137,44 +175,41 @@ impl Outliner {
                 (own.value, own.offers) = (Some(Value::None), starts(inner, min, max))
             }
             (Shape::Optional(inner), Some(_)) => {
-                own = self.control(own.label, node, inner, member, own.address, is_written);
+                own = Control {
+                    shape: own.shape,
+                    ..self.control(own.label, node, inner, member, own.address, is_written)
+                };
                 own.offers
                     .extend(own.value.is_some().then_some(Value::None).filter(|_| own.children.is_empty()));
             }
-            (Shape::List(inner) | Shape::Pair(inner), Some(node)) => {
+            (Shape::List(inner), Some(node)) => {
+                // A constant may have put several items where one is written.
+                let is_plain = node.items().iter().all(|item| !item.is_moved);
                 let item = |(number, item): (usize, &Node)| {
                     let label = item.title().unwrap_or((number + 1).to_string());
-                    self.control(
-                        label,
-                        Some(item),
-                        inner,
-                        member,
-                        own.address.then(Step::Item(number)),
-                        is_written,
-                    )
+                    let address = if is_plain {
+                        own.address.then(Step::Item(number))
+                    } else {
+                        self.locator.address(&item.span)
+                    };
+                    let entry = (!item.is_moved).then(|| address.clone());
+                    Control { entry, ..self.control(label, Some(item), inner, member, address, is_written) }
                 };
                 own.children = node.items().iter().enumerate().map(item).collect();
             }
+            (Shape::Pair(inner), Some(node)) => {
+                own.children = self.parts(node, inner, ["first", "second"], member, &own)
+            }
             (Shape::Sides, Some(pair)) if pair.number().is_none() => {
-                return self.control(
-                    own.label,
-                    node,
-                    &Shape::Pair(Shape::Number.into()),
-                    member,
-                    own.address,
-                    is_written,
-                );
+                own.children = self.parts(pair, &Shape::Number, ["east", "north"], member, &own)
             }
             (Shape::Map(inner), Some(node)) => {
                 let entry = |(key, _, item): (String, _, &Node)| {
-                    self.control(
-                        key.clone(),
-                        Some(item),
-                        inner,
-                        member,
-                        own.address.then(Step::Key(key)),
-                        is_written,
-                    )
+                    let address = own.address.then(Step::Key(key.clone()));
+                    Control {
+                        entry: Some(address.clone()),
+                        ..self.control(key, Some(item), inner, member, address, is_written)
+                    }
                 };
                 own.children = entries(node, |_, _| ()).into_iter().map(entry).collect();
             }
@@ -193,10 +228,37 @@ impl Outliner {
         own
     }
 
+    /// The two parts of a pair, which have the `usual` labels unless its field gives others.
+    fn parts(
+        &self,
+        pair: &Node,
+        shape: &Shape,
+        usual: [&str; 2],
+        member: Option<&Member>,
+        parent: &Control,
+    ) -> Vec<Control> {
+        let labels = member.map(|member| member.labels).filter(|labels| labels.len() == 2).unwrap_or(&usual);
+        let part = |(number, (item, label)): (usize, (&Node, &&str))| {
+            self.control(
+                (*label).to_owned(),
+                Some(item),
+                shape,
+                member,
+                parent.address.then(Step::Item(number)),
+                parent.is_written,
+            )
+        };
+        pair.items().iter().zip(labels).enumerate().map(part).collect()
+    }
+
     fn members(&self, node: &Node, record: &Record, parent: &Control) -> Vec<Control> {
         let one = |(number, member): (usize, &Member)| {
             let (label, written, step) = match record.form {
-                Form::Positional => ((number + 1).to_string(), node.items().get(number), Step::Item(number)),
+                Form::Positional => (
+                    member.labels.first().map_or_else(|| (number + 1).to_string(), |it| (*it).to_owned()),
+                    node.items().get(number),
+                    Step::Item(number),
+                ),
                 _ => (
                     member.name.to_owned(),
                     node.field(member.name),
@@ -221,6 +283,7 @@ impl Outliner {
 fn value(node: &Node, shape: &Shape) -> Option<Value> {
     Some(match (shape, node.items()) {
         (Shape::Bool, _) => Value::Bool(node.span.as_str().parse().ok()?),
+        (Shape::Property, _) if node.name().is_some() => Value::Bool(node.span.as_str().parse().ok()?),
         (Shape::Count, _) => Value::Count(node.number()? as u32),
         (Shape::Range, [least, most]) => Value::Range([least.number()?, most.number()?]),
         (Shape::Range, _) => Value::Range([node.number()?; 2]),

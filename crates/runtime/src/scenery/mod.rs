@@ -1,5 +1,6 @@
 //! What pictures and exports share: the colours of ground, and the shapes that stand in for instances.
 
+mod built;
 pub mod colour;
 mod shapes;
 

@@ -6,8 +6,8 @@ use ecotone_core::math::libm;
 use ecotone_core::{Key, Look, Path};
 use glam::{Vec3, vec3};
 
-const BARK: Option<u32> = Some(0x6b5844);
-const PLASTER: Option<u32> = Some(0xe2d8c2);
+pub(super) const BARK: Option<u32> = Some(0x6b5844);
+pub(super) const PLASTER: Option<u32> = Some(0xe2d8c2);
 
 /// One triangle. Its corners run counter-clockwise, seen from outside.
 pub struct Face {
@@ -99,19 +99,30 @@ impl Shape {
                     });
                 }
             }
-            Look::House => {
-                shape.block(vec3(0.0, 0.0, 0.12), vec3(0.42, 0.27, 0.22), PLASTER);
-                shape.block(vec3(0.24, 0.08, 0.52), vec3(0.035, 0.035, 0.16), BARK);
-                shape.block(vec3(0.05, 0.0, 0.1), vec3(0.05, 0.275, 0.12), BARK);
-                for side in [1.0, -1.0] {
-                    let [ridge, eave] = [vec3(0.0, 0.0, 0.62), vec3(0.0, 0.33 * side, 0.29)];
-                    let along = vec3(0.46 * side, 0.0, 0.0);
-                    shape.quad([ridge - along, ridge + along, eave + along, eave - along], None);
-                    let gable = [(-0.27, 0.34), (0.27, 0.34), (0.0, 0.61)]
-                        .map(|(y, z)| vec3(0.42 * side, y * side, z));
-                    shape.face(gable, PLASTER);
-                    shape.block(vec3(0.26 * side, 0.0, 0.19), vec3(0.045, 0.274, 0.04), Some(0x3c4650));
+            Look::House => shape.house(),
+            Look::Townhouse => shape.townhouse(),
+            Look::Barn => shape.barn(),
+            Look::Church => shape.church(),
+            Look::Tower => shape.tower(),
+            Look::Tent => shape.tent(),
+            Look::Fence => shape.fence(),
+            Look::Wall => shape.wall(),
+            Look::Lamp => shape.lamp(),
+            Look::Hedge => {
+                for number in 0..if fine { 4 } else { 2 } {
+                    let (x, half) = if fine {
+                        (0.25 * number as f32 - 0.375, 0.24)
+                    } else {
+                        (0.5 * number as f32 - 0.25, 0.42)
+                    };
+                    shape.ball(
+                        vec3(x, 0.0, 0.16),
+                        vec3(half, 0.2, 0.24 + 0.1 * draw(number)),
+                        5,
+                        key.with(number),
+                    );
                 }
+                shape.shade_within(Vec3::ZERO, 0.55);
             }
             Look::Animal => {
                 shape.ball(vec3(0.0, 0.0, 0.48), vec3(0.4, 0.17, 0.18), 6, key);
@@ -168,20 +179,20 @@ impl Shape {
         shape
     }
 
-    fn face(&mut self, corners: [Vec3; 3], colour: Option<u32>) {
+    pub(super) fn face(&mut self, corners: [Vec3; 3], colour: Option<u32>) {
         let normal = (corners[1] - corners[0]).cross(corners[2] - corners[0]);
         if normal.length() > 1e-7 {
             self.faces.push(Face { corners, normal: normal.normalize(), colour, exposure: 1.0 });
         }
     }
 
-    fn quad(&mut self, [a, b, c, d]: [Vec3; 4], colour: Option<u32>) {
+    pub(super) fn quad(&mut self, [a, b, c, d]: [Vec3; 4], colour: Option<u32>) {
         self.face([a, b, c], colour);
         self.face([a, c, d], colour);
     }
 
     /// The sides and the top of a box.
-    fn block(&mut self, centre: Vec3, half: Vec3, colour: Option<u32>) {
+    pub(super) fn block(&mut self, centre: Vec3, half: Vec3, colour: Option<u32>) {
         let ring = |up: f32| {
             [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)].map(|(x, y)| centre + vec3(x, y, up) * half)
         };
@@ -190,7 +201,7 @@ impl Shape {
     }
 
     /// Joins two rings that run counter-clockwise, seen from above.
-    fn band(&mut self, lower: &[Vec3], upper: &[Vec3], colour: Option<u32>) {
+    pub(super) fn band(&mut self, lower: &[Vec3], upper: &[Vec3], colour: Option<u32>) {
         for (at, next) in (0..lower.len()).map(|at| (at, (at + 1) % lower.len())) {
             self.quad([lower[at], lower[next], upper[next], upper[at]], colour);
         }

@@ -20,7 +20,7 @@ pub(crate) struct Character {
     #[setting(default = "{}", min = 0, max = 1000000)]
     options: BTreeMap<String, BTreeMap<String, f32>>,
     /// Pairs of options that no instance picks together.
-    #[setting(default = [])]
+    #[setting(default = [], labels = ["option", "with option"])]
     never: Vec<(String, String)>,
     /// Each instance draws its density from this.
     #[setting(default = 1, min = 0, max = 1)]

@@ -21,7 +21,7 @@ pub(crate) struct Painted {
     #[setting(min = 0.000001)]
     pixel: Option<Sides>,
     /// Where the bottom-left pixel lies, in metres east and north of the origin.
-    #[setting(default = (0, 0))]
+    #[setting(default = (0, 0), labels = ["x", "y"])]
     origin: (f64, f64),
     /// The share of the way from one pixel to the next over which their biomes mix.
     #[setting(default = 1, min = 0, max = 1)]

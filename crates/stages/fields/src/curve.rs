@@ -8,6 +8,7 @@ pub(crate) struct Curve {
     /// The field.
     input: Input<Field>,
     /// Two or more pairs of a value and what it becomes, with the values rising. Beyond the ends, the curve is level.
+    #[setting(labels = ["input", "output"])]
     points: Vec<(f32, f32)>,
     /// Whether it bends smoothly through the points, never overshooting one, or runs straight between them.
     #[setting(default = true)]

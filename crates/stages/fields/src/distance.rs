@@ -2,19 +2,21 @@
 
 use ecotone_core::math::{lerp, smoothstep};
 use ecotone_core::{
-    Error, Field, Grid, Input, Job, Param, Paths, Reach, Result, Role, Setup, Stage, settings,
+    Error, Field, Grid, Input, Job, Param, Paths, Reach, Result, Role, Selection, Setup, Stage, settings,
 };
-use ecotone_sampling::{beside, signed_distances};
+use ecotone_sampling::{beside, distances_to_any, signed_distances};
 
 /// The most samples that a mask's distance may reach across.
 const MAX_SAMPLES: f64 = 2048.0;
 
-/// The metres to the edge of the nearest river, lake or road, or of a mask. It is under 0 within one.
+/// The metres to the edge of the nearest river, lake or road, of a drawn shape, or of a mask. It is under 0 within one.
 #[settings]
 pub(crate) struct Distance {
     /// The paths.
     #[setting(default = [])]
     paths: Vec<Input<Paths>>,
+    /// Drawn shapes. Lines and points have no width.
+    shapes: Option<Selection>,
     /// Any field. The spots where it is over `above` are the mask, to within half a step.
     mask: Option<Input<Field>>,
     /// The value at the mask's edge. Without this, 0.5.
@@ -56,23 +58,28 @@ impl Stage for Distance {
             );
             return Err(Error::new(message).at("reach"));
         }
-        if mask.is_none() && paths.is_empty() {
-            setup.warn(Error::new("it has neither `paths` nor a `mask` to measure from"));
+        let shapes = setup.optional_shapes(self.shapes.as_ref(), "shapes")?;
+        if mask.is_none() && paths.is_empty() && self.shapes.is_none() {
+            setup.warn(Error::new("it has no `paths`, `shapes` or `mask` to measure from"));
         }
 
         Ok(Job::area(move |context| {
             let grid = context.grid();
             let all = paths.iter().flat_map(|paths| context.get(*paths).iter());
             let near = beside(all, grid.undersampled(step), self.reach, context.simd());
-            let from_paths = near.distances().resample(grid).map(|distance| distance.min(self.reach));
-            let Some(mask) = mask.map(|mask| context.get(mask)) else { return Ok(from_paths) };
+            let mut from_lines = near.distances().resample(grid).map(|distance| distance.min(self.reach));
+            if !shapes.is_empty() {
+                from_lines = from_lines
+                    .zip(&distances_to_any(&shapes, grid, self.reach.into(), 0.0, |_| 0.0), f32::min);
+            }
+            let Some(mask) = mask.map(|mask| context.get(mask)) else { return Ok(from_lines) };
             let is_inside = match levels {
                 Some(levels) => mask.zip(context.get(levels), |value, level| value > level),
                 None => mask.map(|value| value > level),
             };
             let from_mask =
                 signed_distances(&is_inside, grid.undersampled(mask_step), self.reach).resample(grid);
-            Ok(from_mask.zip(&from_paths, |a, b| if a < b { a.max(-self.reach) } else { b }))
+            Ok(from_mask.zip(&from_lines, |a, b| if a < b { a.max(-self.reach) } else { b }))
         }))
     }
 }

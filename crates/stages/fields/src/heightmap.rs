@@ -17,12 +17,13 @@ pub(crate) struct Heightmap {
     pixel: Option<Sides>,
     /// The heights of black and of white, in metres; for floats, of 0 and of 1, and for signed
     /// numbers, of the least and the most that they can be. A picture needs this. Without it, the file's own heights are kept.
+    #[setting(labels = ["black", "white"])]
     range: Option<(f64, f64)>,
     /// Metres in one unit of the file's own heights, such as 0.3048 for feet. Without this, the unit that it names, or 1.
     #[setting(min = 0.000001)]
     unit: Option<f64>,
     /// Where the bottom-left pixel lies, in metres east and north of the origin.
-    #[setting(default = (0, 0))]
+    #[setting(default = (0, 0), labels = ["x", "y"])]
     origin: (f64, f64),
     /// How an image in colour holds its heights.
     encoding: Option<Encoding>,

@@ -7,7 +7,7 @@ use ecotone_sampling::{Beside, Noise, beside};
 /// The ground stands this many metres above the water that it holds in.
 const LIP: f32 = 0.12;
 
-/// Carves rivers into the ground, with beds and banks, and gives the depth of all water.
+/// Carves rivers into the ground, with beds and banks, digs the lakes that were drawn, and gives the depth of all water.
 ///
 /// `depth` is 0 on dry ground, and includes the sea. It comes last among the stages that change the
 /// ground, so that `height` plus `depth` is the water's surface.
@@ -44,6 +44,11 @@ impl Stage for Water {
                 beside(all.filter(|path| path.encloses == encloses), grid, banks, context.simd())
             });
             let (mut heights, mut surfaces) = (ground.to_vec(), vec![sea; grid.len()]);
+            let dug = waters.iter().flat_map(|paths| context.get(*paths).iter()).filter(|path| path.dug);
+            for (at, lake) in beside(dug, grid, banks, context.simd()).iter() {
+                let [x, y] = grid.point(at);
+                heights[at] = heights[at].min(basin(lake, banks, fray.at(x, y)));
+            }
             for (at, lake) in lakes.iter() {
                 heights[at] = heights[at].max(rim(lake, banks));
                 surfaces[at] = if lake.outside < 0.0 { lake.z.max(sea) } else { sea };
@@ -78,6 +83,15 @@ fn rim(lake: Beside, banks: f32) -> f32 {
     let away = lake.outside.abs();
     lake.z + LIP
         - if lake.outside < 0.0 { 0.2 * away + 4.0 * flare(away, banks) } else { 0.15 * flare(away, banks) }
+}
+
+/// The highest that the ground can be in and around a drawn lake: its bed, and a bank like a river's.
+fn basin(lake: Beside, banks: f32, fray: f32) -> f32 {
+    let out = (-lake.outside / banks).min(1.0);
+    match lake.outside < 0.0 {
+        true => lake.z - lake.depth * (1.0 + 0.1 * fray) * out * (2.0 - out),
+        false => lake.z + LIP + (0.2 + 0.12 * fray) * lake.outside + 1.1 * flare(lake.outside, banks),
+    }
 }
 
 /// The ground and the water's surface near a river. `still` is the level of the sea or lake there.

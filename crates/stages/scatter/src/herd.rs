@@ -52,7 +52,7 @@ pub(crate) struct Herd {
 #[settings]
 pub(crate) enum Home {
     /// All over their habitat, about this many metres apart.
-    Every(#[setting(min = 4, max = 10000)] f64),
+    Every(#[setting(min = 4, max = 10000, labels = ["metres"])] f64),
     /// Around the instances of another layer, such as dens.
     Around {
         /// The layer.

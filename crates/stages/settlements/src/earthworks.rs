@@ -2,7 +2,8 @@
 
 use ecotone_core::math::{length, lerp, smoothstep};
 use ecotone_core::{
-    Field, Grid, Input, Instance, Instances, Job, Paths, Reach, Result, Role, Setup, Stage, settings,
+    Field, Footprint, Grid, Input, Instance, Instances, Job, Paths, Reach, Result, Role, Setup, Stage,
+    settings,
 };
 use ecotone_sampling::{Beside, Noise, beside};
 
@@ -21,6 +22,10 @@ const TRODDEN_OUTER: f32 = 0.8;
 const TRODDEN_NOISE: f32 = 0.55;
 /// No road changes the ground within this share of a place's radius.
 const CORE: f32 = 0.8;
+/// The ground is level this many metres beyond a footprint, so that it is so at the very edge, between two samples.
+const APRON: f32 = 0.8;
+/// Trodden ground fades out over up to this many metres beyond a footprint.
+const YARD: f32 = 3.0;
 
 /// Grades the ground under roads, with cuttings and embankments, and levels it under places.
 ///
@@ -33,14 +38,15 @@ pub(crate) struct Earthworks {
     /// The roads.
     #[setting(default = [], default_to = [Roads], confers = Roads)]
     roads: Vec<Input<Paths>>,
-    /// The places. The ground is level, at an instance's own height, within its collision radius.
-    /// A road that passes close by may cut into the outer fifth of that.
-    #[setting(default = [], default_to = [Places])]
+    /// The places and the buildings. The ground is level, at an instance's own height, within its footprint or else its
+    /// collision radius. A road that passes close by may cut into the outer fifth of a radius.
+    #[setting(default = [], default_to = [Places, Buildings])]
     places: Vec<Input<Instances>>,
     /// How far from a road's edge the ground may change, in metres.
     #[setting(default = 12, min = 1, max = 60)]
     slopes: f32,
-    /// How far beyond a place the ground eases back to its own height, as a share of the place's radius.
+    /// How far beyond a place the ground eases back to its own height, as a share of the place's radius, or of
+    /// half its footprint's shorter side.
     #[setting(default = 0.9, min = 0.05, max = 4)]
     skirt: f32,
 }
@@ -61,7 +67,10 @@ impl Stage for Earthworks {
         let places: Vec<_> = (self.places.iter())
             .map(|input| {
                 let radius = setup.legend(input).largest_collision();
-                setup.read(input, Reach::metres(f64::from(radius * (1.0 + skirt))).plus_samples(1))
+                setup.read(
+                    input,
+                    Reach::metres(f64::from(radius * (1.0 + skirt) + APRON + YARD)).plus_samples(1),
+                )
             })
             .collect();
         let fray = Noise::fbm(setup.seed().key("places"), 45.0, 4).wrapping(setup.world().wrap);
@@ -73,15 +82,21 @@ impl Stage for Earthworks {
                 paved: vec![0.0; grid.len()],
                 trodden: vec![0.0; grid.len()],
             };
-            let places = || places.iter().flat_map(|places| context.get(*places).iter());
-            places().for_each(|place| works.level_place(place, skirt, &fray));
+            let layers = || places.iter().map(|places| context.get(*places));
+            let places =
+                || layers().flat_map(|layer| layer.iter().map(|place| (place, layer.footprint(place))));
+            let round = || places().filter_map(|(place, footprint)| footprint.is_none().then_some(place));
+            let square = || places().filter_map(|(place, footprint)| Some((place, footprint?)));
+            round().for_each(|place| works.level_place(place, skirt, &fray));
+            square().for_each(|(place, footprint)| works.level_footprint(place, footprint, skirt, &fray));
             // Bridges come first, so that the embankments that lead to them are not cut away.
             for is_bridge in [true, false] {
                 let all = roads.iter().flat_map(|paths| context.get(*paths).iter());
                 let near = beside(all.filter(|path| path.spans == is_bridge), grid, slopes, context.simd());
                 near.iter().for_each(|(at, road)| works.grade_road(at, road, is_bridge, slopes));
             }
-            places().for_each(|place| works.restore_core(place));
+            round().for_each(|place| works.restore_core(place));
+            square().for_each(|(place, footprint)| works.restore_footprint(place, footprint));
             Ok((
                 Field::new(grid, works.heights),
                 Field::new(grid, works.paved),
@@ -112,6 +127,30 @@ impl Works {
             self.heights[at] = lerp(place.z, self.heights[at], eased);
             let trodden = smoothstep(TRODDEN_OUTER, TRODDEN_INNER, distance / radius + TRODDEN_NOISE * fray);
             self.trodden[at] = trodden.max(self.trodden[at]);
+        }
+    }
+
+    /// The same for a rectangle.
+    fn level_footprint(&mut self, place: &Instance, footprint: Footprint, skirt: f32, fray: &Noise) {
+        let [forward, across] = footprint.half_sides();
+        let skirt = skirt * forward.min(across) as f32;
+        for (at, _) in self.grid.around(place.x, place.y, (place.collision + skirt + APRON + YARD).into()) {
+            let [x, y] = self.grid.point(at);
+            let outside = footprint.outside([x, y]) as f32;
+            let fray = fray.at(x, y).clamp(-1.0, 1.0);
+            let kept = smoothstep(skirt * (MEAN_SKIRT + SKIRT_NOISE * fray), 0.0, (outside - APRON).max(0.0));
+            self.heights[at] += kept * (place.z - self.heights[at]);
+            self.trodden[at] =
+                smoothstep(YARD * (MEAN_SKIRT + SKIRT_NOISE * fray), 0.0, outside).max(self.trodden[at]);
+        }
+    }
+
+    /// Levels a rectangle again, after its neighbours and the roads.
+    fn restore_footprint(&mut self, place: &Instance, footprint: Footprint) {
+        for (at, _) in self.grid.around(place.x, place.y, (place.collision + APRON).into()) {
+            if footprint.outside(self.grid.point(at)) <= APRON.into() {
+                self.heights[at] = place.z;
+            }
         }
     }
 

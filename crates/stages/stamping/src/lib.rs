@@ -7,6 +7,7 @@
 //! | `relief` | one biome's stamps, scattered and joined by `smooth_max` |
 //! | `shapes` | the stamps' heightmaps: users' images, and the built-in `landforms`, grown by `erosion` |
 //! | `picture` | a heightmap, laid out to be read fast |
+//! | `placed` | the `StampsAt` stage, which puts the same stamps at drawn points |
 //! | `coast` | the sea floor and the shore around each `island` |
 
 mod coast;
@@ -15,9 +16,10 @@ mod ground;
 mod island;
 mod landforms;
 mod picture;
+mod placed;
 mod relief;
 mod section;
 mod shapes;
 mod smooth_max;
 
-ecotone_core::register_stage!(replaceable: ground::Stamps);
+ecotone_core::register_stage!(replaceable: ground::Stamps, placed::StampsAt);

@@ -20,9 +20,9 @@ const EXTENT: f64 = 0.5 * (1.0 + WARP as f64);
 /// How much of a stamp's height is left to chance. The rest goes by its width.
 const HEIGHT_CHANCE: f32 = 0.4;
 /// A stamp fades out from this squared share of its radius, because pixels are too coarse to meet the rim at exactly 0.
-const RIM_FADE: f32 = 0.9;
+pub(crate) const RIM_FADE: f32 = 0.9;
 /// Within this squared share of its radius, a stamp that replaces leaves nothing of what is beneath.
-const REPLACED_CORE: f32 = 0.3;
+pub(crate) const REPLACED_CORE: f32 = 0.3;
 /// An offset, in radii, that is well outside any stamp.
 const OUTSIDE: f32 = 9.0;
 

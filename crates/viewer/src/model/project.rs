@@ -1,14 +1,16 @@
-//! One pipeline that is being worked on: its last good world, its load error, its controls and its unsaved values.
+//! One pipeline that is being worked on: its last good world, its load error and its controls.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use ecotone::{Cache, Error, Loader, Registry, Result, Source, StageInfo, World};
-use ecotone_pipeline::tuning::{Address, Control, Group, Value, outline};
+use ecotone::{About, Cache, Error, Loader, Registry, Result, Source, StageInfo, World};
+use ecotone_pipeline::tuning::{Address, Group, Value, outline};
 
-use super::overlay::{Change, OverlayFiles, Versions, save};
+use super::changes::Undo;
+use super::drawing::OpenDrawing;
+use super::overlay::{Change, OverlayFiles, Versions};
 use super::shared_world::SharedWorld;
 use super::worker::{Wake, Worker};
 
@@ -19,17 +21,21 @@ const POLL_INTERVAL: Duration = Duration::from_millis(60);
 #[derive(Clone)]
 pub(super) struct LoadRequest {
     /// `None` for the built-in island.
-    path: Option<PathBuf>,
+    pub(super) path: Option<PathBuf>,
     edits: Option<PathBuf>,
     seed: Option<String>,
-    changes: Vec<Change>,
+    pub(super) changes: Vec<Change>,
     cache: Cache,
+    /// That of the last world that loaded, which places a drawing while the pipeline is at fault.
+    about: Option<About>,
     /// How many saves came before it.
-    saves: u64,
+    pub(super) saves: u64,
+    /// How many requests did.
+    number: u64,
 }
 
 impl LoadRequest {
-    fn path(&self) -> &Path {
+    pub(super) fn path(&self) -> &Path {
         self.path.as_deref().unwrap_or(Path::new(ecotone_pipelines::DEFAULT))
     }
 
@@ -46,7 +52,9 @@ impl LoadRequest {
 struct Loaded {
     world: Result<World>,
     controls: Option<(Vec<Group>, Versions)>,
+    drawings: Vec<OpenDrawing>,
     saves: u64,
+    number: u64,
 }
 
 /// One row of the stage graph.
@@ -67,9 +75,14 @@ pub struct Project {
     loader: Worker<LoadRequest, Loaded>,
     world: Option<SharedWorld>,
     load_error: Option<Error>,
-    groups: Arc<[Group]>,
+    pub(super) groups: Arc<[Group]>,
+    /// Whether parts have been added or removed since those were made.
+    pub(super) has_stale_controls: bool,
+    pub(super) drawings: Vec<OpenDrawing>,
+    pub(super) undos: Vec<Undo>,
+    pub(super) redos: Vec<Undo>,
     /// Of the files that `groups` came from.
-    versions: Versions,
+    pub(super) versions: Versions,
     /// The times of the stages before the last load, by fingerprint.
     earlier: BTreeMap<Option<u128>, Duration>,
 }
@@ -84,13 +97,23 @@ impl Project {
         wake: Wake,
     ) -> Self {
         let loader = Worker::start(wake, |request: LoadRequest, context| {
+            let mut about = request.about.clone();
             loop {
                 context.set_status("Loading");
                 let overlay = request.overlay();
                 let world = request.load(&overlay, request.seed.as_ref());
-                let controls = outline(&overlay, request.path(), Registry::default().kinds())
-                    .map(|groups| (groups, overlay.versions()));
-                context.send(Loaded { world, controls, saves: request.saves });
+                let groups = outline(&overlay, request.path(), Registry::default().kinds());
+                about = world.as_ref().ok().map(|world| world.about().clone()).or(about);
+                let drawings =
+                    OpenDrawing::all(groups.as_deref().unwrap_or_default(), &overlay, about.as_ref());
+                let controls = groups.map(|groups| (groups, overlay.versions()));
+                context.send(Loaded {
+                    world,
+                    controls,
+                    drawings,
+                    saves: request.saves,
+                    number: request.number,
+                });
                 context.set_idle();
                 // An editor may write a file in several steps, so wait for a change and then for its end.
                 for awaited in [true, false] {
@@ -98,10 +121,29 @@ impl Project {
                 }
             }
         });
-        let request = LoadRequest { path, edits, seed, changes: Vec::new(), cache, saves: 0 };
+        let request =
+            LoadRequest { path, edits, seed, changes: Vec::new(), cache, about: None, saves: 0, number: 0 };
         loader.submit(request.clone());
-        let (world, load_error, groups, versions, earlier) = Default::default();
-        Self { request, loader, world, load_error, groups, versions, earlier }
+        Self {
+            request,
+            loader,
+            world: None,
+            load_error: None,
+            groups: Arc::default(),
+            has_stale_controls: false,
+            drawings: Vec::new(),
+            undos: Vec::new(),
+            redos: Vec::new(),
+            versions: Versions::new(),
+            earlier: BTreeMap::new(),
+        }
+    }
+
+    /// Loads the files again, with the changes as they are now.
+    pub(super) fn reload(&mut self) {
+        self.request.number += 1;
+        self.request.about = self.world().map(|world| world.about().clone());
+        self.loader.submit(self.request.clone());
     }
 
     /// Takes what has been loaded. Returns whether there was anything.
@@ -109,10 +151,23 @@ impl Project {
         let is_current =
             |loaded: &Result<Loaded>| !loaded.as_ref().is_ok_and(|it| it.saves != self.request.saves);
         let Some(last) = self.loader.take().into_iter().rfind(is_current) else { return false };
-        let Loaded { world, controls, .. } =
-            last.unwrap_or_else(|error| Loaded { world: Err(error), controls: None, saves: 0 });
+        let failed =
+            |error| Loaded { world: Err(error), controls: None, drawings: Vec::new(), saves: 0, number: 0 };
+        let Loaded { world, controls, drawings, number, .. } = last.unwrap_or_else(failed);
+        // An earlier load would take back what has been drawn since.
+        if number == self.request.number {
+            self.has_stale_controls = false;
+            self.drawings = drawings;
+        }
         if let Some((groups, versions)) = controls {
-            (self.groups, self.versions) = (groups.into(), versions);
+            if versions
+                .iter()
+                .any(|(file, version)| self.versions.get(file).is_some_and(|own| own != version))
+            {
+                self.forget_steps(false);
+            }
+            self.groups = groups.into();
+            self.versions = versions;
         }
         self.load_error = world.as_ref().err().cloned();
         let is_new = |new: &World| self.world().is_none_or(|old| !looks_the_same(old, new));
@@ -169,125 +224,19 @@ impl Project {
     /// Tries a seed, or with `None`, goes back to the file's.
     pub fn try_seed(&mut self, seed: Option<String>) {
         self.request.seed = seed;
-        self.loader.submit(self.request.clone());
+        self.reload();
     }
 
     /// Makes the seed that is being tried an unsaved value of the file.
     pub fn keep_seed(&mut self) {
-        if let Some(seed) = self.request.seed.take() {
-            self.change(&Address::seed(self.request.path()), Value::Text(seed), None);
+        if let Some(seed) = self.request.seed.take_if(|_| !self.has_stale_controls) {
+            self.apply([(Address::seed(self.request.path()), Value::Text(seed))]);
         }
     }
 
     /// The controls, as of the last load.
     pub fn groups(&self) -> Arc<[Group]> {
         Arc::clone(&self.groups)
-    }
-
-    fn applies(&self, change: &Change) -> bool {
-        self.versions.get(change.address.file()) == Some(&change.version)
-    }
-
-    /// A control's unsaved value, if it has one.
-    pub fn unsaved_value(&self, control: &Control) -> Option<&Value> {
-        self.request
-            .changes
-            .iter()
-            .find(|it| it.address == control.address && self.applies(it))
-            .map(|it| &it.value)
-    }
-
-    /// Moves a control. The world follows, and the file does at [`Project::save`].
-    pub fn set(&mut self, control: &Control, value: Value) {
-        self.change(&control.address, value, control.value.clone());
-    }
-
-    fn change(&mut self, address: &Address, value: Value, was: Option<Value>) {
-        let Some(version) = self.versions.get(address.file()).copied() else { return };
-        let changes = &mut self.request.changes;
-        let earlier = changes.iter().find(|it| (&it.address, it.version) == (address, version));
-        let was = earlier.map_or(was, |earlier| earlier.was.clone());
-        changes.retain(|it| !address.holds(&it.address));
-        if was.as_ref() != Some(&value) {
-            changes.push(Change { address: address.clone(), value, was, version });
-        }
-        self.loader.submit(self.request.clone());
-    }
-
-    /// How many unsaved values are in effect.
-    pub fn unsaved(&self) -> usize {
-        self.request.changes.iter().filter(|it| self.applies(it)).count()
-    }
-
-    /// The files that changed on disk under unsaved values. Those values are set aside: not in effect, and not saved.
-    pub fn overtaken(&self) -> BTreeSet<&Path> {
-        self.request.changes.iter().filter(|it| !self.applies(it)).map(|it| it.address.file()).collect()
-    }
-
-    /// Puts the values that were set aside into effect again, in the files as they are now, or else forgets them.
-    /// One whose setting is gone is forgotten either way, and the end of a range that was not moved follows the file.
-    pub fn settle(&mut self, apply: bool) {
-        let (mut controls, mut open) =
-            (BTreeMap::new(), Vec::from_iter(self.groups.iter().flat_map(|it| &it.controls)));
-        while let Some(control) = open.pop() {
-            controls.insert(&control.address, control.value.clone());
-            open.extend(&control.children);
-        }
-        let seed = Address::seed(self.request.path());
-        controls.insert(&seed, None);
-        self.request.changes.retain_mut(|it| {
-            match (self.versions.get(it.address.file()), controls.get(&it.address)) {
-                (Some(version), _) if *version == it.version => true,
-                (Some(version), Some(now)) if apply => {
-                    if let (Value::Range(ends), Some(Value::Range(was)), Some(Value::Range(now))) =
-                        (&mut it.value, &it.was, now)
-                    {
-                        *ends = [0, 1].map(|end| if ends[end] == was[end] { now[end] } else { ends[end] });
-                    }
-                    (it.version, it.was) = (*version, now.clone());
-                    true
-                }
-                _ => false,
-            }
-        });
-        self.loader.submit(self.request.clone());
-    }
-
-    /// Forgets every unsaved value.
-    pub fn revert(&mut self) {
-        self.request.changes.clear();
-        self.loader.submit(self.request.clone());
-    }
-
-    /// Writes the unsaved values into their files, and nothing else. A file that has changed on disk since its controls
-    /// were moved is left alone, and is the error; the other files are still saved.
-    pub fn save(&mut self) -> Result<()> {
-        if self.request.path.is_none() {
-            return Err(Error::Request(
-                "the built-in island has no files; open a pipeline to save values".to_owned(),
-            ));
-        }
-        let overtaken = self
-            .overtaken()
-            .first()
-            .map(|file| Error::file(file, "it has changed on disk, so it was not saved"));
-        let (mut done, all) = (overtaken.map_or(Ok(()), Err), self.request.changes.clone());
-        let applying: Vec<&Change> = all.iter().filter(|it| self.applies(it)).collect();
-        for file in applying.iter().map(|it| it.address.file()).collect::<BTreeSet<_>>() {
-            let own: Vec<&Change> = applying.iter().copied().filter(|it| it.address.file() == file).collect();
-            match save(file, &own) {
-                Ok(version) => {
-                    self.request
-                        .changes
-                        .retain(|it| (it.address.file(), it.version) != (file, own[0].version));
-                    self.versions.insert(file.to_owned(), version);
-                }
-                Err(error) => done = Err(error),
-            }
-        }
-        self.request.saves += 1;
-        self.loader.submit(self.request.clone());
-        done
     }
 }
 

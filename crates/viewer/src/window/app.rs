@@ -3,12 +3,14 @@
 use eframe::egui::{self, Button, Key, KeyboardShortcut, Modifiers, Panel, RichText, Slider, Ui};
 use eframe::egui_wgpu::RenderState;
 
+use super::draw::Pen;
 use super::fly::FlyView;
 use super::map::MapView;
 use super::notices::Notices;
 use super::readout::Readout;
 use super::seeds::Seeds;
 use super::selection::{Selection, has_seasons};
+use super::stage_menu::StageMenu;
 use super::{controls, graph};
 use crate::model::{Project, SharedWorld, Wake};
 
@@ -24,6 +26,10 @@ pub(crate) struct App {
     mode: Mode,
     selection: Selection,
     map: MapView,
+    pen: Pen,
+    /// Whether the map is drawn on, and not probed.
+    is_drawing: bool,
+    stage_menu: StageMenu,
     fly: FlyView,
     seeds: Seeds,
     readout: Readout,
@@ -39,6 +45,9 @@ impl App {
             mode: Mode::Map,
             selection: Selection::default(),
             map: MapView::new(wake.clone()),
+            pen: Pen::default(),
+            is_drawing: false,
+            stage_menu: StageMenu::default(),
             fly: FlyView::new(gpu, wake.clone()),
             seeds: Seeds::new(wake.clone()),
             readout: Readout::new(wake.clone()),
@@ -53,11 +62,15 @@ impl App {
         Panel::top("toolbar").show(ui, |ui| ui.horizontal_wrapped(|ui| self.toolbar(ui, world.as_ref())));
         Panel::bottom("status").show(ui, |ui| ui.horizontal(|ui| self.status(ui)));
         Panel::left("stages").default_size(270.0).show(ui, |ui| {
+            self.stage_menu.show(ui, &mut self.project, &mut self.selection);
             if graph::show(ui, &self.project.stages(), &mut self.selection) && self.mode == Mode::Seeds {
                 self.mode = Mode::Map;
             }
         });
         Panel::right("parameters").default_size(350.0).show(ui, |ui| {
+            if self.is_drawing && self.mode == Mode::Map {
+                return self.pen.panel(ui, &mut self.project);
+            }
             if let Some(world) = &world {
                 self.readout.show(ui, world, &self.selection);
             }
@@ -67,7 +80,10 @@ impl App {
         let view = egui::CentralPanel::no_frame().show(ui, |ui| {
             let Some(world) = &world else { return ui.max_rect() };
             let clicked = match self.mode {
-                Mode::Map => self.map.show(ui, world, &self.selection, self.readout.position),
+                Mode::Map => {
+                    let drawing = self.is_drawing.then_some((&mut self.pen, &mut self.project));
+                    self.map.show(ui, world, &self.selection, self.readout.position, drawing)
+                }
                 Mode::Fly => self.fly.show(ui, world, self.selection.season(world), self.readout.position),
                 Mode::Seeds => {
                     if self.seeds.sheet(ui, &mut self.project, self.map.visible()) {
@@ -111,6 +127,13 @@ impl App {
         {
             self.map.fit();
         }
+        if ui
+            .toggle_value(&mut self.is_drawing, "Draw")
+            .on_hover_text("Draws, moves and deletes shapes on the map")
+            .clicked()
+        {
+            self.mode = Mode::Map;
+        }
         ui.separator();
         Seeds::seed_box(ui, &mut self.project);
         ui.separator();
@@ -133,11 +156,12 @@ impl App {
             }
         }
         ui.separator();
+        self.undo_buttons(ui);
         let count = self.project.unsaved();
         let words = if count == 0 { "Save".to_owned() } else { format!("Save {count}") };
         let save = ui
             .add_enabled(count > 0, Button::new(words))
-            .on_hover_text("Writes the moved values into their files");
+            .on_hover_text("Writes the changes into their files");
         if save.clicked()
             || ui.input_mut(|it| it.consume_shortcut(&KeyboardShortcut::new(Modifiers::COMMAND, Key::S)))
         {
@@ -147,15 +171,34 @@ impl App {
         }
         if ui
             .add_enabled(count > 0, Button::new("Revert"))
-            .on_hover_text("Forgets the moved values")
+            .on_hover_text("Forgets the unsaved changes")
             .clicked()
         {
+            self.pen.release();
             self.project.revert();
+        }
+    }
+
+    fn undo_buttons(&mut self, ui: &mut Ui) {
+        let [can_undo, can_redo] = self.project.can_undo_and_redo();
+        // A box that is being typed in has an undo of its own. Redo goes first, since Ctrl+Z matches with Shift too.
+        let is_typing = ui.memory(|memory| memory.focused().is_some());
+        let [redoes, undoes] = [Modifiers::COMMAND | Modifiers::SHIFT, Modifiers::COMMAND].map(|modifiers| {
+            !is_typing && ui.input_mut(|it| it.consume_shortcut(&KeyboardShortcut::new(modifiers, Key::Z)))
+        });
+        if ui.add_enabled(can_undo, Button::new("Undo")).on_hover_text("Ctrl+Z").clicked() || undoes {
+            self.project.undo();
+            self.pen.release();
+        }
+        if ui.add_enabled(can_redo, Button::new("Redo")).on_hover_text("Ctrl+Shift+Z").clicked() || redoes {
+            self.project.redo();
+            self.pen.release();
         }
     }
 
     fn status(&mut self, ui: &mut Ui) {
         let (status, hint) = match self.mode {
+            Mode::Map if self.is_drawing => (self.map.status(), self.pen.hint()),
             Mode::Map => (self.map.status(), "Drag to pan, scroll to zoom, click to probe"),
             Mode::Fly => (
                 self.fly.status(),

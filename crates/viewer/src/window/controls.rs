@@ -1,28 +1,33 @@
 //! The chosen stage's parameters.
 
-use std::ops::RangeInclusive;
-
-use ecotone::Colour;
+use ecotone_core::shape::Shape;
 use ecotone_pipeline::reference::summary;
-use ecotone_pipeline::tuning::{Control, Value};
+use ecotone_pipeline::tuning::{Control, Value, named_starter, starter};
 use eframe::egui::{
-    Align, CollapsingHeader, ComboBox, DragValue, Label, Layout, Response, RichText, ScrollArea, Slider,
-    SliderClamping, TextEdit, Ui, vec2,
+    Align, CollapsingHeader, ComboBox, Label, Layout, RichText, ScrollArea, TextEdit, Ui, vec2,
 };
 
 use super::graph::CHANGED;
 use super::selection::Selection;
-use crate::model::Project;
+use super::widgets::widget;
+use crate::model::{Project, layer_of};
 
 /// The width of a control's name.
 const NAME: f32 = 100.0;
-/// Limits further apart than this are guards against nonsense, and would make a useless slider.
-const WIDEST_SLIDER: f64 = 100.0;
 
 pub(crate) fn show(ui: &mut Ui, project: &mut Project, selection: &mut Selection) {
     ui.add_space(4.0);
     let name = selection.stage.as_ref().map(|(name, _)| name.clone());
-    ui.heading(name.as_deref().unwrap_or("world"));
+    ui.horizontal(|ui| {
+        ui.heading(name.as_deref().unwrap_or("world"));
+        let hint =
+            "What reads it will read its input instead. A stage in a group takes the whole use with it";
+        if let Some(name) = name.as_ref().filter(|_| ui.small_button("Remove").on_hover_text(hint).clicked())
+        {
+            project.remove_stage(name);
+            selection.stage = None;
+        }
+    });
     let stage =
         project.world().and_then(|kept| kept.stages().find(|stage| Some(&stage.name) == name.as_ref()));
     match stage.zip(selection.stage.as_mut()) {
@@ -40,13 +45,19 @@ pub(crate) fn show(ui: &mut Ui, project: &mut Project, selection: &mut Selection
                 ui.selectable_value(chosen, None, "the whole world");
             });
         }
+        None if name.is_some() => drop(ui.label("It has not loaded yet.")),
         None => drop(ui.label("Choose a stage to see its output and its parameters.")),
     }
     ui.separator();
     ScrollArea::vertical().id_salt(&name).auto_shrink(false).show(ui, |ui| {
         ui.spacing_mut().slider_width = 90.0;
         for group in project.groups().iter().filter(|group| group.stage == name) {
-            let mut all = |ui: &mut Ui| group.controls.iter().for_each(|control| tree(ui, project, control));
+            let mut all = |ui: &mut Ui| {
+                group
+                    .controls
+                    .iter()
+                    .for_each(|control| Tree { project, stage: name.as_deref() }.show(ui, control))
+            };
             match (&group.biome, &group.group) {
                 (Some(biome), _) => {
                     drop(CollapsingHeader::new(format!("In {biome}")).id_salt((&name, biome)).show(ui, all))
@@ -60,173 +71,154 @@ pub(crate) fn show(ui: &mut Ui, project: &mut Project, selection: &mut Selection
     });
 }
 
-fn tree(ui: &mut Ui, project: &mut Project, control: &Control) {
-    let doc = control.doc.replace('\n', " ");
-    if let Some(value) = project.unsaved_value(control).or(control.value.as_ref()).cloned() {
+/// The controls of one stage, or of the world.
+struct Tree<'a> {
+    project: &'a mut Project,
+    stage: Option<&'a str>,
+}
+
+impl Tree<'_> {
+    fn show(&mut self, ui: &mut Ui, control: &Control) {
+        let doc = control.doc.replace('\n', " ");
+        let id = (&control.label, &control.address);
+        if let Some(value) = self.project.unsaved_value(control).or(control.value.as_ref()).cloned() {
+            ui.push_id(id, |ui| ui.horizontal(|ui| self.row(ui, control, value, &doc)));
+        }
+        let is_list = matches!(required(&control.shape), Shape::List(_) | Shape::Map(_));
+        let parts = |ui: &mut Ui| {
+            control.children.iter().for_each(|child| self.show(ui, child));
+            if control.value.is_none() {
+                ui.horizontal(|ui| self.buttons(ui, control));
+            }
+        };
+        match control.value {
+            Some(_) if !control.children.is_empty() => drop(ui.indent(&control.address, parts)),
+            None if is_list || !control.children.is_empty() => {
+                // A pair opens, and so does a list of items, so that their names show.
+                let is_open = (1..=2).contains(&control.children.len())
+                    || control.children.iter().all(|child| !child.children.is_empty());
+                let header = CollapsingHeader::new(&control.label)
+                    .id_salt(id)
+                    .default_open(is_open && !control.children.is_empty());
+                header.show(ui, parts).header_response.on_hover_text(doc);
+            }
+            _ => {}
+        }
+    }
+
+    /// The name and the widgets of a control that has a value.
+    fn row(&mut self, ui: &mut Ui, control: &Control, value: Value, doc: &str) {
         let name = match RichText::new(&control.label) {
-            name if project.unsaved_value(control).is_some() => name.color(CHANGED),
+            name if self.project.unsaved_value(control).is_some() => name.color(CHANGED),
             name if control.is_written => name.strong(),
             name => name,
         };
-        let row = |ui: &mut Ui| {
-            ui.allocate_ui_with_layout(vec2(NAME, 18.0), Layout::left_to_right(Align::Center), |ui| {
-                ui.set_min_width(NAME);
-                ui.add(Label::new(name).truncate()).on_hover_text(&doc);
-            });
-            widget(ui, control, value.clone())
+        ui.allocate_ui_with_layout(vec2(NAME, 18.0), Layout::left_to_right(Align::Center), |ui| {
+            ui.set_min_width(NAME);
+            ui.add(Label::new(name).truncate()).on_hover_text(doc);
+        });
+        let ends = match self.project.saved_value(control) {
+            Some(Value::Number(saved)) => control.useful_range(saved),
+            _ => None,
         };
-        let moved = ui.push_id((&control.label, &control.address), |ui| ui.horizontal(row).inner).inner;
+        let moved = match (layer_of(&control.shape), &value) {
+            (Some(layer), Value::Text(_) | Value::None) => self.picker(ui, control, layer, value.clone()),
+            (Some(layer), _) => {
+                let moved = widget(ui, control, ends, value.clone());
+                self.picker(ui, control, layer, moved)
+            }
+            (None, Value::None) if control.offers.is_empty() => {
+                self.starters(ui, "set", required(&control.shape), Value::Ron).unwrap_or(Value::None)
+            }
+            (None, _) => widget(ui, control, ends, value.clone()),
+        };
         if moved != value {
-            project.set(control, moved);
+            self.project.set(control, moved);
         }
-    }
-    let mut children = |ui: &mut Ui| control.children.iter().for_each(|child| tree(ui, project, child));
-    match control.value {
-        _ if control.children.is_empty() => {}
-        Some(_) => drop(ui.indent(&control.address, children)),
-        None => {
-            // A pair opens, and so does a list of items, so that their names show.
-            let is_open = control.children.len() <= 2
-                || control.children.iter().all(|child| !child.children.is_empty());
-            let header = CollapsingHeader::new(&control.label)
-                .id_salt((&control.label, &control.address))
-                .default_open(is_open);
-            header.show(ui, &mut children).header_response.on_hover_text(doc);
-        }
-    }
-}
-
-/// Every digit, because a box that is clicked and left takes its own text as typed.
-fn exact(number: f64, _: RangeInclusive<usize>) -> String {
-    number.to_string()
-}
-
-fn finite(text: &str) -> Option<f64> {
-    text.trim().parse().ok().filter(|number: &f64| number.is_finite())
-}
-
-/// A box for a text, which gives what was typed once it is entered or left, since half a name would not load. Until
-/// something is typed, it follows `text`.
-pub(crate) fn text_box(ui: &mut Ui, text: &str, width: f32) -> (Response, Option<String>) {
-    let id = ui.scope_id().with("typed");
-    let mut typed: String = ui.data(|data| data.get_temp(id)).unwrap_or_else(|| text.to_owned());
-    let response = ui.add(TextEdit::singleline(&mut typed).desired_width(width));
-    if response.changed() {
-        ui.data_mut(|data| _ = data.insert_temp(id, typed));
-    }
-    let entered = (!response.has_focus()).then(|| ui.data_mut(|data| data.remove_temp(id))).flatten();
-    (response, entered)
-}
-
-/// Returns the value, moved or not.
-fn widget(ui: &mut Ui, control: &Control, mut value: Value) -> Value {
-    let (least, most) = (control.min.unwrap_or(f64::MIN), control.max.unwrap_or(f64::MAX));
-    let pace = |number: f64| (number.abs() / 200.0).max(if most - least <= 2.0 { 0.002 } else { 0.01 });
-    let dragged = |ui: &mut Ui, drag: DragValue<'_>| {
-        let drag = drag.custom_formatter(exact).custom_parser(finite).update_while_editing(false);
-        ui.add(drag.clamp_existing_to_range(false)).changed()
-    };
-    let drag = |number: &mut f64, ui: &mut Ui| {
-        let speed = pace(*number);
-        dragged(ui, DragValue::new(number).speed(speed).range(least..=most))
-    };
-    match &mut value {
-        Value::Bool(is_on) => drop(ui.checkbox(is_on, "")),
-        Value::Count(count) => {
-            _ = dragged(ui, DragValue::new(count).speed(0.05).range(least.max(0.0)..=most))
-        }
-        Value::Number(number) if most - least <= WIDEST_SLIDER => {
-            let slider = Slider::new(number, least..=most).custom_formatter(exact).custom_parser(finite);
-            ui.add(slider.clamping(SliderClamping::Edits).update_while_editing(false));
-        }
-        Value::Number(number) => _ = drag(number, ui),
-        Value::Range([low, high]) => {
-            // An end that is moved pushes the other.
-            if drag(low, ui) {
-                *high = high.max(*low);
-            }
-            ui.label("to");
-            if drag(high, ui) {
-                *low = low.min(*high);
-            }
-        }
-        Value::Colour(Colour(channels)) => drop(ui.color_edit_button_srgb(channels)),
-        Value::Text(text) => *text = text_box(ui, text, 140.0).1.unwrap_or(text.clone()),
-        Value::Variant(name) if control.offers.is_empty() => drop(ui.label(*name)),
-        Value::None if control.offers.is_empty() => drop(ui.weak("not set")),
-        _ => {}
-    }
-    offer(ui, control, value)
-}
-
-/// A menu of a choice's variants, or a button that sets or unsets an option.
-fn offer(ui: &mut Ui, control: &Control, mut value: Value) -> Value {
-    let words = |value: &Value| if let Value::Variant(name) = value { *name } else { "not set" };
-    match (&value, &control.offers[..]) {
-        (_, [Value::Variant(_), ..]) => {
-            ComboBox::from_id_salt("choice").selected_text(words(&value)).show_ui(ui, |ui| {
-                control
-                    .offers
-                    .iter()
-                    .for_each(|offer| drop(ui.selectable_value(&mut value, offer.clone(), words(offer))));
-            });
-        }
-        (Value::None, [start]) if *start != Value::None && ui.small_button("set").clicked() => {
-            value = start.clone()
-        }
-        (Value::None, _) => {}
-        (_, [Value::None]) if ui.small_button("unset").clicked() => value = Value::None,
-        _ => {}
-    }
-    value
-}
-
-#[cfg(test)]
-mod tests {
-    use ecotone::Embedded;
-    use ecotone_pipeline::tuning::{Control, Value, outline};
-    use eframe::egui::{Context, Event, Key, Modifiers, RawInput};
-
-    const TEXT: &str = r#"Pipeline(version: 1, seed: 1, world: (size: Endless), outputs: {}, stages: {"s": Scatter(items: [
-        (kind: "oak", spacing: (12, 8), weight: 1e9, chance: 0.123456789, collision: 2.000000123)])})"#;
-
-    fn key(key: Key) -> Event {
-        Event::Key { key, physical_key: None, pressed: true, repeat: false, modifiers: Modifiers::NONE }
+        self.remover(ui, control);
     }
 
-    /// Shows a control for a frame with each event, and a quiet one after each. Returns the value that it ends at.
-    fn after(control: &Control, events: impl IntoIterator<Item = Event>) -> Value {
-        let (context, mut value) = (Context::default(), control.value.clone().unwrap());
-        for events in [vec![]].into_iter().chain(events.into_iter().flat_map(|event| [vec![event], vec![]])) {
-            let mut output = context.run_ui(RawInput { events, ..RawInput::default() }, |ui| {
-                value = super::widget(ui, control, value.clone());
-                drop(ui.button("the next widget"));
-            });
-            output.textures_delta.clear();
-        }
+    /// A menu of the outputs that a control can name.
+    fn picker(&self, ui: &mut Ui, control: &Control, layer: &str, mut value: Value) -> Value {
+        let (words, width) = match &value {
+            Value::Text(name) => (name.clone(), 140.0),
+            Value::None => ("not set".to_owned(), 140.0),
+            _ => (String::new(), 0.0),
+        };
+        let menu = ComboBox::from_id_salt("input").selected_text(words).width(width).height(400.0).show_ui(
+            ui,
+            |ui| {
+                if matches!(control.shape, Shape::Optional(_)) {
+                    ui.selectable_value(&mut value, Value::None, "not set");
+                }
+                if *required(&control.shape) == Shape::Param {
+                    ui.selectable_value(
+                        &mut value,
+                        Value::Number(control.default.unwrap_or(1.0)),
+                        "a number",
+                    );
+                }
+                for input in self.project.inputs_for(self.stage, layer) {
+                    ui.selectable_value(&mut value, Value::Text(input.clone()), input);
+                }
+            },
+        );
+        menu.response.on_hover_text("Choose an input");
         value
     }
 
-    #[test]
-    fn a_value_moves_only_if_the_user_moves_it() {
-        let groups = outline(
-            &Embedded(&[("p.ron", TEXT.as_bytes())]),
-            "p.ron".as_ref(),
-            ecotone::Registry::default().kinds(),
-        )
-        .unwrap();
-        let item = &groups[1].controls.iter().find(|it| it.label == "items").unwrap().children[0];
-        let named = |label: &str| item.children.iter().find(|it| it.label == label).unwrap();
-        for control in ["kind", "spacing", "chance", "collision"].map(named) {
-            assert_eq!(Some(after(control, vec![key(Key::Tab); 4])), control.value, "{}", control.label);
-        }
-        let typed = |label: &str, text: &str| {
-            after(named(label), [key(Key::Tab), Event::Text(text.to_owned()), key(Key::Enter)])
+    /// What can be done to a control that is only its parts.
+    fn buttons(&mut self, ui: &mut Ui, control: &Control) {
+        let added = match required(&control.shape) {
+            Shape::List(item) => self.starters(ui, "add", item, Value::Append),
+            Shape::Map(entry) => {
+                let id = ui.scope_id().with("new name");
+                let mut name: String = ui.data(|data| data.get_temp(id)).unwrap_or_default();
+                ui.add(TextEdit::singleline(&mut name).hint_text("name").desired_width(NAME));
+                let is_new = !name.trim().is_empty()
+                    && control.children.iter().all(|child| child.label != name.trim());
+                let append = |ron: String| Value::Append(format!("{:?}: {ron}", name.trim()));
+                let added = ui.add_enabled_ui(is_new, |ui| self.starters(ui, "add", entry, append)).inner;
+                ui.data_mut(|data| {
+                    _ = data.insert_temp(id, if added.is_some() { String::new() } else { name })
+                });
+                added
+            }
+            _ => None,
         };
-        assert_eq!(after(named("weight"), []), Value::Number(1e9));
-        assert_eq!(typed("collision", "nan"), Value::Number(2.000000123));
-        assert_eq!(typed("collision", "0.125"), Value::Number(0.125));
-        assert_eq!(typed("spacing", "20"), Value::Range([20.0, 20.0]));
-        assert_ne!(typed("kind", "elm"), Value::Text("oak".to_owned()));
+        let is_unset = matches!(control.shape, Shape::Optional(_)) && ui.small_button("unset").clicked();
+        if let Some(value) = added.or(is_unset.then(|| Value::Ron("None".to_owned()))) {
+            self.project.set(control, value);
+        }
+        self.remover(ui, control);
     }
+
+    /// A button that gives the least RON for a shape, or for a choice, a menu of that for each variant.
+    fn starters(
+        &self,
+        ui: &mut Ui,
+        words: &str,
+        shape: &Shape,
+        change: impl Fn(String) -> Value,
+    ) -> Option<Value> {
+        let input = |layer: &str| self.project.usual_input(self.stage, None, layer);
+        let Shape::Choice { variants, .. } = shape else {
+            return ui.small_button(words).clicked().then(|| change(starter(shape, &input)));
+        };
+        let menu = ui.menu_button(words, |ui| {
+            variants.iter().filter(|it| ui.button(it.name).on_hover_text(it.doc).clicked()).last()
+        });
+        menu.inner.flatten().map(|variant| change(named_starter(variant, &input)))
+    }
+
+    fn remover(&mut self, ui: &mut Ui, control: &Control) {
+        if let Some(entry) = control.entry.clone().filter(|_| ui.small_button("remove").clicked()) {
+            self.project.apply([(entry, Value::Remove)]);
+        }
+    }
+}
+
+/// The shape of a setting where it is not left out.
+fn required(shape: &Shape) -> &Shape {
+    if let Shape::Optional(inner) = shape { inner } else { shape }
 }

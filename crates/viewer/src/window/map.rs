@@ -9,9 +9,10 @@ use eframe::egui::{
     Ui, Vec2, pos2, vec2,
 };
 
+use super::draw::Pen;
 use super::notices::centred;
 use super::selection::Selection;
-use crate::model::{MapPass, MapRequest, SharedWorld, Wake, Worker, mapper};
+use crate::model::{MapPass, MapRequest, Project, SharedWorld, Wake, Worker, mapper};
 
 const BACKGROUND: Color32 = Color32::from_rgb(0x14, 0x19, 0x20);
 /// The pictures that are kept to show under newer ones.
@@ -28,6 +29,28 @@ struct Layer {
     is_chart: bool,
     /// The metres across a pixel, made a little more for a pass that is not the last.
     coarseness: f64,
+}
+
+/// From the world to the screen, and back.
+#[derive(Clone, Copy)]
+pub(crate) struct Projection {
+    /// The middle of the view, on the screen and in the world.
+    middle: Pos2,
+    centre: [f64; 2],
+    /// The metres across a point of the screen.
+    scale: f64,
+}
+
+impl Projection {
+    pub(crate) fn on_screen(self, [x, y]: [f64; 2]) -> Pos2 {
+        self.middle
+            + vec2(((x - self.centre[0]) / self.scale) as f32, ((self.centre[1] - y) / self.scale) as f32)
+    }
+
+    pub(crate) fn in_world(self, at: Pos2) -> [f64; 2] {
+        let offset = at - self.middle;
+        [self.centre[0] + f64::from(offset.x) * self.scale, self.centre[1] - f64::from(offset.y) * self.scale]
+    }
 }
 
 pub(crate) struct MapView {
@@ -101,13 +124,14 @@ impl MapView {
         Area::new(x - east, y - north, x + east, y + north)
     }
 
-    /// Returns the point that was clicked, if one was.
+    /// Returns the point that was clicked, if one was. With a pen, clicks draw instead.
     pub(crate) fn show(
         &mut self,
         ui: &mut Ui,
         world: &SharedWorld,
         selection: &Selection,
         probed: Option<[f64; 2]>,
+        mut drawing: Option<(&mut Pen, &mut Project)>,
     ) -> Option<[f64; 2]> {
         let (view, response) =
             ui.allocate_exact_size(ui.available_size().max(Vec2::splat(16.0)), Sense::click_and_drag());
@@ -116,9 +140,15 @@ impl MapView {
             f64::from(input.zoom_delta()) * libm::exp2(f64::from(input.smooth_scroll_delta().y) / 160.0)
         });
         let from_middle = response.hover_pos().map(|at| at - view.center());
-        let (centre @ [x, y], scale) =
-            self.steer(world, response.drag_delta(), from_middle.map(|at| (at, zoom)));
-        self.pointer = from_middle.map(|at| [x + f64::from(at.x) * scale, y - f64::from(at.y) * scale]);
+        let before = self.camera.map(|(centre, scale)| Projection { middle: view.center(), centre, scale });
+        let is_held = drawing
+            .as_mut()
+            .zip(before)
+            .is_some_and(|((pen, project), before)| pen.handle(ui, &response, before, project));
+        let pan = if is_held { Vec2::ZERO } else { response.drag_delta() };
+        let (centre, scale) = self.steer(world, pan, from_middle.map(|at| (at, zoom)));
+        let projection = Projection { middle: view.center(), centre, scale };
+        self.pointer = response.hover_pos().map(|at| projection.in_world(at));
 
         let pixel = (scale / f64::from(ui.pixels_per_point()))
             .max(scale * f64::from(self.size.max_elem()) / MAX_PIXELS);
@@ -138,9 +168,7 @@ impl MapView {
         }
 
         let painter = ui.painter_at(view);
-        let on_screen = |[x, y]: [f64; 2]| {
-            view.center() + vec2(((x - centre[0]) / scale) as f32, ((centre[1] - y) / scale) as f32)
-        };
+        let on_screen = |spot: [f64; 2]| projection.on_screen(spot);
         painter.rect_filled(view, 0.0, BACKGROUND);
         for Layer { request: MapRequest { area, .. }, texture, is_chart, .. } in &self.layers {
             let fitted =
@@ -154,9 +182,12 @@ impl MapView {
             );
         }
         probed.into_iter().for_each(|position| pin(&painter, on_screen(position)));
+        drawing.iter().for_each(|(pen, project)| {
+            pen.paint(&painter, projection, self.visible(), self.pointer, project)
+        });
         self.annotate(&painter, view, scale);
         self.error.iter().for_each(|error| centred(ui, view, error));
-        self.pointer.filter(|_| response.clicked()).map(tidy)
+        self.pointer.filter(|_| response.clicked() && drawing.is_none()).map(tidy)
     }
 
     /// Pans by a drag, and zooms by a factor about a point from the view's middle.

@@ -2,6 +2,7 @@
 
 mod app;
 mod controls;
+mod draw;
 mod fly;
 mod graph;
 mod map;
@@ -9,6 +10,8 @@ mod notices;
 mod readout;
 mod seeds;
 mod selection;
+mod stage_menu;
+mod widgets;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -6,8 +6,8 @@ use ecotone::{Census, Rect, Source};
 use ecotone_render::Picture;
 use eframe::egui::{Button, Frame, Image, ScrollArea, TextureHandle, Ui, vec2};
 
-use super::controls::text_box;
 use super::map::texture;
+use super::widgets::text_box;
 use crate::model::{ContactSheetRequest, Project, SharedWorld, Wake, Worker, contact_sheet};
 
 /// The seeds on one page.

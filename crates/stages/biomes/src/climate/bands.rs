@@ -164,7 +164,7 @@ pub(crate) struct Whittaker {
     /// A row of biomes for each moisture band, from dry to wet. Each runs from cold to hot.
     table: Vec<Vec<String>>,
     /// The spans of temperature and of moisture over which two bands mix.
-    #[setting(default = (1.5, 0.05), min = 0)]
+    #[setting(default = (1.5, 0.05), min = 0, labels = ["temperature", "moisture"])]
     blend: (f32, f32),
     /// Metres between the spots at which it is worked out. Finer samples are interpolated.
     #[setting(default = 4, min = 0, max = 100000)]

@@ -18,7 +18,7 @@ pub(crate) struct Temperature {
     #[setting(min = 1)]
     pole: Option<f64>,
     /// The temperature at sea level, at a pole and at the equator.
-    #[setting(default = (-12, 30))]
+    #[setting(default = (-12, 30), labels = ["at the poles", "at the equator"])]
     range: (f32, f32),
     /// Degrees lost for each kilometre above the sea. A small world needs more than Earth's 6.5 for snowy peaks.
     #[setting(default = 6.5)]

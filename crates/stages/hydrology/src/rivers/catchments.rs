@@ -3,6 +3,8 @@
 use ecotone_core::{Field, Grid, Key, Simd};
 use ecotone_drainage::{Drainage, Surface};
 
+use crate::rivers::drawn::Guides;
+
 /// The most metres above the sea that an inland hollow under its level is lifted to.
 pub(crate) const LIFT: f32 = 0.001;
 /// Lower than any ground. It stands for the sea's level in a world with none, so that a sink can lie under it.
@@ -30,23 +32,25 @@ pub(crate) struct Catchments {
 }
 
 impl Catchments {
-    /// With every hollow overflowing. `edge` is the x and the y of a finite world's last samples.
+    /// With every hollow overflowing, but for the drawn lakes that nothing leaves. `edge` is the x and the y of a finite world's last samples.
     pub(crate) fn new(
-        ground: &Field,
+        guides: &Guides,
         edge: Option<[f64; 2]>,
         rain: &Field,
         sea: f32,
         key: Key,
         simd: Simd,
     ) -> Self {
+        let ground = &guides.burned;
         let grid = ground.grid();
         let ground = &edge.map_or_else(|| ground.clone(), |edge| open_at(edge, ground));
         let mut heights = ground.to_vec();
         lift_inland_hollows(grid, &mut heights, sea);
         let cell_km2 = (grid.step * grid.step / 1e6) as f32;
-        let runoff = rain.map(|rain| rain.clamp(0.0, 100.0) * cell_km2).to_vec();
+        let mut runoff = rain.map(|rain| rain.clamp(0.0, 100.0) * cell_km2).to_vec();
+        guides.heads.iter().for_each(|(cell, inflow)| runoff[*cell] += inflow);
         let drainage = Drainage::new(Surface { heights: &heights, width: grid.width, sea }, Some(key), simd);
-        Self {
+        let mut catchments = Self {
             discharge: drainage.accumulate(runoff.clone()),
             filled: drainage.fill(heights.clone()),
             ground: ground.to_vec(),
@@ -58,7 +62,17 @@ impl Catchments {
             runoff,
             key,
             simd,
+        };
+        let closed: Vec<usize> = guides
+            .basins
+            .iter()
+            .filter(|basin| !basin.drains)
+            .flat_map(|basin| basin.cells.iter().copied())
+            .collect();
+        if !closed.is_empty() {
+            catchments.add_sinks(closed);
         }
+        catchments
     }
 
     /// Routes the rain again, with more cells at which it ends.

@@ -8,6 +8,7 @@ use ecotone_core::{Field, Key, Result, Vertex};
 use ecotone_sampling::{resampled, smoothed};
 
 use crate::progress::Progress;
+use crate::rivers::drawn::Guides;
 use crate::rivers::meander::meander;
 use crate::rivers::network::{Mouth, Stem};
 use crate::rivers::polyline::height_at;
@@ -30,6 +31,9 @@ const CONFLUENCE_GAP: f64 = 3.0;
 const SPRING_SIZE: f32 = 0.3;
 const SPRING_GROWTH: f32 = 0.7;
 const SPRING_POINTS: f32 = 24.0;
+/// A loop is at least this many widths long, and is looked for up to this many points downstream.
+const MIN_LOOP_WIDTHS: f64 = 3.0;
+const MAX_LOOP_POINTS: usize = 96;
 /// The rivers that are shaped between two reports of progress.
 const STEMS_PER_REPORT: usize = 16;
 
@@ -51,28 +55,46 @@ pub(crate) struct Course {
     pub(crate) confluence: usize,
 }
 
+/// The end of a side stream that reached its river sooner than its cells did. A stream that ran into that takes it over.
+#[derive(Default)]
+struct Remnant {
+    line: Vec<Vertex>,
+    /// The stem that it leads to.
+    river: usize,
+}
+
 /// The course of each stem. A stem comes after the one that it joins, so it can end on that one's final line.
 pub(crate) fn trace(
-    stems: &[Stem],
+    stems: &mut [Stem],
     channel: &Channel,
-    ground: &Field,
+    Guides { ground, pins, .. }: &Guides,
     key: Key,
     progress: Progress<'_>,
 ) -> Result<Vec<Course>> {
     let spacing = (ground.grid().step / 2.0).max(MIN_SPACING);
     let mut courses = Vec::<Course>::new();
-    for (number, stem) in stems.iter().enumerate() {
+    let mut remnants = Vec::<Remnant>::new();
+    let count = stems.len();
+    for (number, stem) in stems.iter_mut().enumerate() {
         if number % STEMS_PER_REPORT == 0 {
-            progress.at(number as f32 / stems.len() as f32)?;
+            progress.at(number as f32 / count as f32)?;
         }
-        let line = resampled(&smoothed(through_cells(stem, channel, ground), GRID_SMOOTHING), spacing);
-        let mut line = meander(&line, channel.meander, key.with(number as u64), ground);
-        let confluence = match stem.mouth {
-            Mouth::River(main) => join(&mut line, &courses[main].line),
-            _ => 0,
-        };
+        let line =
+            resampled(&off_the_grid(through_cells(stem, channel, ground), |at| stem.is_drawn[at]), spacing);
+        let mut line = meander(&line, channel.meander, key.with(number as u64), ground, pins);
+        cut_off_loops(&mut line);
+        let (mut confluence, mut remnant) = (0, Remnant::default());
+        if let Mouth::River(main) = &mut stem.mouth {
+            while let Some(further) = take_over(&mut line, number, &mut remnants[*main], &courses[*main].line)
+            {
+                *main = further;
+            }
+            (confluence, remnant.line) = join(&mut line, &courses[*main].line);
+            remnant.river = *main;
+        }
+        remnants.push(remnant);
         let mut line = resampled(&line, spacing);
-        if stem.source.is_none() {
+        if stem.is_spring {
             taper_to_spring(&mut line);
         }
         courses.push(Course { line, confluence: confluence.max(1) });
@@ -92,6 +114,33 @@ fn through_cells(stem: &Stem, channel: &Channel, ground: &Field) -> Vec<Vertex> 
     vertices.collect()
 }
 
+/// Smooths the steps from cell to cell. The points of a drawn river have none, and stay.
+fn off_the_grid(cells: Vec<Vertex>, is_drawn: impl Fn(usize) -> bool) -> Vec<Vertex> {
+    let mut line = smoothed(cells.clone(), GRID_SMOOTHING);
+    for (at, (vertex, cell)) in line.iter_mut().zip(cells).enumerate() {
+        if is_drawn(at) {
+            (vertex.x, vertex.y) = (cell.x, cell.y);
+        }
+    }
+    line
+}
+
+/// Where a river swings into its own channel, it breaks through the neck and leaves the loop out.
+fn cut_off_loops(line: &mut Vec<Vertex>) {
+    let mut at = 0;
+    while at < line.len() {
+        let spacing = line[0].distance(&line[1]).max(MIN_SPACING);
+        let reach = f64::from(line[at].width).max(0.75 * spacing);
+        // Its next points are near because they are next, so a loop is at least a few times as long as that.
+        let later =
+            at + (MIN_LOOP_WIDTHS * reach / spacing) as usize + 2..line.len().min(at + MAX_LOOP_POINTS);
+        if let Some(neck) = later.rev().find(|other| line[at].distance(&line[*other]) < reach) {
+            line.drain(at + 1..neck);
+        }
+        at += 1;
+    }
+}
+
 fn taper_to_spring(line: &mut [Vertex]) {
     for (at, vertex) in line.iter_mut().enumerate() {
         let share = SPRING_SIZE + SPRING_GROWTH * smoothstep(0.0, SPRING_POINTS, at as f32);
@@ -100,15 +149,33 @@ fn taper_to_spring(line: &mut [Vertex]) {
     }
 }
 
-/// Ends a side stream on a point of its river, and returns that point's number.
-fn join(line: &mut Vec<Vertex>, main: &[Vertex]) -> usize {
+/// If a numbered stream ends at its river's remnant, and not at the river, it goes on along that. Returns where it then leads.
+fn take_over(
+    line: &mut Vec<Vertex>,
+    number: usize,
+    remnant: &mut Remnant,
+    river: &[Vertex],
+) -> Option<usize> {
+    let end = *line.last().filter(|_| remnant.line.len() > 1 && remnant.river != number)?;
+    let [(to_remnant, at), (to_river, _)] = [&remnant.line, river].map(|other| nearest(other, &end));
+    (to_remnant < to_river).then(|| {
+        line.extend(remnant.line.drain(at..).map(|mut vertex| {
+            (vertex.width, vertex.depth) = (end.width, end.depth);
+            vertex
+        }));
+        std::mem::replace(&mut remnant.river, number)
+    })
+}
+
+/// Ends a side stream on a point of its river. Returns that point's number, and what was cut off the stream.
+fn join(line: &mut Vec<Vertex>, main: &[Vertex]) -> (usize, Vec<Vertex>) {
     // The river has moved since their cells met, so the stream may reach it sooner.
     let first_touch = line.iter().skip(1).position(|vertex| {
         let (distance, at) = nearest(main, vertex);
         distance < f64::from(main[at].width + vertex.width) / 2.0 + CONFLUENCE_GAP
     });
     let last = first_touch.map_or(line.len() - 1, |at| at + 1);
-    line.truncate(last + 1);
+    let rest = line.split_off(last + 1);
 
     let mut end = line[last];
     let (_, confluence) = nearest(main, &end);
@@ -116,7 +183,7 @@ fn join(line: &mut Vec<Vertex>, main: &[Vertex]) -> usize {
     end.y = main[confluence].y;
     line.push(end);
     *line = smoothed(resampled(line, main[0].distance(&main[1]).max(1.0)), CONFLUENCE_SMOOTHING);
-    confluence
+    (confluence, rest)
 }
 
 /// The distance to the nearest of a river's points but its first, and that point's number.

@@ -1,10 +1,11 @@
 //! The hollows that hold water, and their shores.
 
-use ecotone_core::{Key, Path, Vertex};
+use ecotone_core::{Grid, Key, Path, Vertex};
 use ecotone_sampling::{resampled, smoothed};
 
 use crate::rivers::balance::{Climate, MIN_DEPTH, hold_above_next_lake, hollows, terminal_lake};
 use crate::rivers::catchments::Catchments;
+use crate::rivers::drawn::Guides;
 
 const NONE: u32 = u32::MAX;
 
@@ -25,12 +26,25 @@ pub(crate) struct Lakes {
     numbers: Vec<u32>,
 }
 
-/// The lakes in the sinks, and those of the water at some `levels` that are deep and large enough.
-pub(crate) fn find(catchments: &Catchments, mut levels: Vec<f32>, climate: &Climate) -> Lakes {
+/// The drawn lakes, in their order. Then those in the sinks, and those of the water at some `levels` that are deep and large enough.
+pub(crate) fn find(
+    catchments: &Catchments,
+    mut levels: Vec<f32>,
+    climate: &Climate,
+    guides: &Guides,
+) -> Lakes {
     let Catchments { grid, ground, discharge, .. } = catchments;
     let mut lakes = Lakes { all: Vec::new(), numbers: vec![NONE; grid.len()] };
-    let (wet, dry): (Vec<usize>, Vec<usize>) =
-        catchments.sinks.iter().partition(|sink| climate.keeps_a_lake(discharge[**sink], catchments));
+    for basin in &guides.basins {
+        let number = lakes.add(&basin.cells, basin.level, ground);
+        lakes.all[number].depth = basin.depth;
+        lakes.all[number].outlet = basin.drains.then(|| outlet(catchments, &lakes, &basin.cells));
+    }
+    let (wet, dry): (Vec<usize>, Vec<usize>) = catchments
+        .sinks
+        .iter()
+        .filter(|sink| lakes.at(**sink).is_none())
+        .partition(|sink| climate.keeps_a_lake(discharge[**sink], catchments));
     wet.into_iter().for_each(|sink| lakes.add_terminal(catchments, sink, climate));
     let terminal: Vec<(usize, f32)> =
         (0..grid.len()).filter_map(|cell| Some((cell, lakes.all[lakes.at(cell)?].level))).collect();
@@ -43,11 +57,10 @@ pub(crate) fn find(catchments: &Catchments, mut levels: Vec<f32>, climate: &Clim
         let level = levels[cells[0]];
         if cells.len() >= climate.least_cells(catchments)
             && cells.iter().any(|cell| ground[*cell] <= level - MIN_DEPTH)
+            && cells.iter().all(|cell| guides.dry.get(*cell) != Some(&true))
         {
             let number = lakes.add(&cells, level, ground);
-            let leaving = cells.iter().copied().filter(|cell| !returns(catchments, &lakes, *cell));
-            let outlet = leaving.max_by(|a, b| discharge[*a].total_cmp(&discharge[*b])).unwrap_or(cells[0]);
-            lakes.all[number].outlet = Some(outlet);
+            lakes.all[number].outlet = Some(outlet(catchments, &lakes, &cells));
         }
     }
 
@@ -61,6 +74,13 @@ pub(crate) fn find(catchments: &Catchments, mut levels: Vec<f32>, climate: &Clim
             .for_each(|sink| lakes.add_terminal(catchments, sink, climate));
     }
     lakes
+}
+
+/// The one of a lake's cells that most of its water leaves from.
+fn outlet(catchments: &Catchments, lakes: &Lakes, cells: &[usize]) -> usize {
+    let discharge = &catchments.discharge;
+    let leaving = cells.iter().copied().filter(|cell| !returns(catchments, lakes, *cell));
+    leaving.max_by(|a, b| discharge[*a].total_cmp(&discharge[*b])).unwrap_or(cells[0])
 }
 
 /// Whether water from a lake's cell comes to another of its cells.
@@ -95,10 +115,15 @@ impl Lakes {
     }
 
     /// Each lake's outer shore, counter-clockwise. Ground within it that stands above the level is an island.
-    pub(crate) fn outlines(&self, catchments: &Catchments, key: Key) -> Vec<Path> {
+    pub(crate) fn outlines(&self, catchments: &Catchments, guides: &Guides, key: Key) -> Vec<Path> {
+        let drawn_beds = if guides.basins.is_empty() { Vec::new() } else { guides.ground.to_vec() };
         let outline = |(number, lake): (usize, &Lake)| {
-            let shore =
-                resampled(&smoothed(self.shore(catchments, number), 2), catchments.grid.step.max(2.0));
+            // A drawn lake is level where the rain is routed.
+            let bed = if number < guides.basins.len() { &drawn_beds } else { &catchments.ground };
+            let shore = resampled(
+                &smoothed(self.shore(catchments.grid, bed, number), 2),
+                catchments.grid.step.max(2.0),
+            );
             let level = shore.into_iter().map(|it| {
                 let mut vertex = Vertex::new(it.x, it.y, lake.level, 0.0);
                 vertex.depth = lake.depth;
@@ -108,11 +133,13 @@ impl Lakes {
             path.encloses = true;
             path
         };
-        self.all.iter().enumerate().map(outline).collect()
+        let dug = |number: usize| guides.basins.get(number).filter(|basin| basin.is_dug());
+        let found = self.all.iter().enumerate().filter(|(number, _)| dug(*number).is_none()).map(outline);
+        found.chain((0..guides.basins.len()).filter_map(dug).flat_map(|basin| basin.shores(1, key))).collect()
     }
 
     /// Walks around a lake with the water on the left, over each pair of a wet cell and a dry one beside it.
-    fn shore(&self, Catchments { grid, ground: heights, .. }: &Catchments, number: usize) -> Vec<Vertex> {
+    fn shore(&self, grid: Grid, heights: &[f32], number: usize) -> Vec<Vertex> {
         let (Lake { level, first, .. }, row) = (self.all[number], grid.width as isize);
         // South, east, north and west. No wet cell is on the grid's rim.
         let toward = |cell: usize, side: usize| cell.wrapping_add_signed([-row, 1, row, -1][side % 4]);

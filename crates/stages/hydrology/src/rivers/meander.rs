@@ -8,7 +8,7 @@ use std::f64::consts::TAU;
 
 use ecotone_core::math::{libm, smoothstep};
 use ecotone_core::{Field, Key, Vertex};
-use ecotone_sampling::{Noise, smoothed};
+use ecotone_sampling::{Nearby, Noise, smoothed};
 
 use crate::rivers::polyline::{heading, height_at, position};
 
@@ -30,7 +30,7 @@ const MAX_AMPLITUDE: f64 = 0.3;
 /// The share of its room that a meander takes on average, and how much noise varies that.
 const MEAN_FILL: f32 = 0.72;
 const FILL_NOISE: f32 = 0.55;
-/// The swing dies away over this many wavelengths toward each end, which stays put.
+/// The swing dies away over this many wavelengths toward each end and each drawn point, which stay put.
 const END_TAPER: f32 = 0.5;
 /// How far points shift along the valley, as a share of the amplitude. That rounds each bend into a loop.
 const LOOPING: f64 = 0.3;
@@ -63,7 +63,13 @@ struct Wave {
 }
 
 /// A line of evenly spaced points, swung as far as the ground beside it stays near its own level.
-pub(crate) fn meander(line: &[Vertex], strength: f32, key: Key, ground: &Field) -> Vec<Vertex> {
+pub(crate) fn meander(
+    line: &[Vertex],
+    strength: f32,
+    key: Key,
+    ground: &Field,
+    pins: &Nearby,
+) -> Vec<Vertex> {
     let noise = Noise::fbm(key, NOISE_WAVELENGTH, 2);
     let spacing = line[0].distance(&line[1]);
     let waves = waves(line, spacing, &noise);
@@ -71,7 +77,8 @@ pub(crate) fn meander(line: &[Vertex], strength: f32, key: Key, ground: &Field) 
 
     let mut swung = line.to_vec();
     for (at, (vertex, wave)) in swung.iter_mut().zip(&waves).enumerate() {
-        let from_end = at.min(line.len() - 1 - at) as f64 * spacing / wave.length;
+        let to_pin = pins.nearest(vertex.point(), wave.length).map_or(f64::MAX, |(_, distance)| distance);
+        let from_end = (at.min(line.len() - 1 - at) as f64 * spacing).min(to_pin) / wave.length;
         let fill = MEAN_FILL + FILL_NOISE * noise.at(wave.phase, AMPLITUDE_ROW);
         let fill = f64::from(smoothstep(0.0, END_TAPER, from_end as f32) * fill);
         let middle = fill * (left[at] - right[at]) / 2.0;

@@ -3,10 +3,12 @@
 //! [`catchments`] routes the rain, [`balance`] says how high it stands in each hollow, and [`lakes`] outlines
 //! that. [`network`] chains the cells that carry
 //! enough water into rivers. [`course`] and [`meander`] shape those from above, and [`profile`] gives them their heights.
+//! What is [`drawn`] goes in before all that, as changes to the ground.
 
 mod balance;
 mod catchments;
 mod course;
+mod drawn;
 mod lakes;
 mod meander;
 mod network;
@@ -16,9 +18,10 @@ mod profile;
 use balance::Climate;
 use catchments::Catchments;
 use course::{Channel, Course};
+use drawn::Sketch;
 use ecotone_core::{
-    Colour, Entry, Field, Input, Job, Key, Legend, Param, Path, Paths, Reach, Result, Role, Setup, Stage,
-    settings,
+    Colour, Entry, Field, Input, Job, Key, Legend, Param, Path, Paths, Reach, Result, Role, Selection, Setup,
+    Stage, settings,
 };
 use ecotone_drainage::MOST_CELLS;
 use network::{Mouth, Stem};
@@ -57,6 +60,15 @@ pub(crate) struct Rivers {
     /// The km² of usual rain that each km² of lake loses to the air. At 0, every hollow fills to its rim.
     #[setting(default = 6, min = 0, max = 10000)]
     evaporation: f32,
+    /// Rivers through the points of drawn lines, which run downstream. Each cuts through what is in its way, gathers
+    /// tributaries, and goes on by itself from where its line ends. Its property `width` is the metres that it starts with.
+    /// It meanders between its points, unless its property `exact` is true.
+    drawn: Option<Selection>,
+    /// Drawn lakes. A polygon is dug out, and may have the properties `level` and `depth`, in metres. A point floods the
+    /// hollow around it to its `level`.
+    lakes: Option<Selection>,
+    /// Shapes that found rivers and lakes go around. A point keeps its property `radius` dry, or 40 m.
+    keep_out: Option<Selection>,
     /// Metres between the spots at which it is worked out. `Erosion`'s own suits it best.
     #[setting(default = 8, min = 0.5, max = 10000)]
     resolution: f64,
@@ -66,7 +78,7 @@ impl Stage for Rivers {
     type Output = (Paths, Paths);
     type Section = ();
 
-    const VERSION: Option<u32> = Some(2);
+    const VERSION: Option<u32> = Some(3);
     const OUTPUTS: &'static [&'static str] = &["rivers", "lakes"];
     const ROLES: &'static [Option<Role>] = &[Some(Role::Rivers), Some(Role::Rivers)];
 
@@ -87,29 +99,34 @@ impl Stage for Rivers {
         let edge = world.bounds.map(|bounds| [bounds.x1, bounds.y1].map(|end| (end - world.step).max(0.0)));
         let climate =
             Climate { evaporation: self.evaporation, least_lake: self.least_lake, source: self.source };
+        let sketch =
+            Sketch::new(setup, [&self.drawn, &self.lakes, &self.keep_out].map(Option::as_ref), self.width)?;
         let own_legend = legend.clone();
 
         let job = Job::region(self.resolution, move |context| {
             let report = |share| context.progress(share);
             let progress = Progress::new(&report);
-            let ground = context.get(ground);
+            let natural = context.get(ground);
             let key = seed.key("rivers").at(context.grid().x0, context.grid().y0);
 
             let rain = context.field(rain);
             progress.at(0.0)?;
-            let mut catchments = Catchments::new(ground, edge, &rain, sea, key, context.simd());
+            let guides = sketch.guides(natural, sea, context)?;
+            guides.basins.iter().for_each(|basin| basin.judge_shore(natural, context));
+            let ground = &guides.ground;
+            let mut catchments = Catchments::new(&guides, edge, &rain, sea, key, context.simd());
             let levels = balance::settle(&mut catchments, &climate, progress.part(0.4, 0.55))?;
-            let lakes = lakes::find(&catchments, levels, &climate);
+            let lakes = lakes::find(&catchments, levels, &climate, &guides);
             progress.at(0.6)?;
-            let stems = network::stems(&catchments, &lakes, self.source);
-            let mut courses = course::trace(&stems, &channel, ground, key, progress.part(0.7, 0.95))?;
+            let mut stems = network::stems(&catchments, &lakes, &guides, self.source);
+            let mut courses = course::trace(&mut stems, &channel, &guides, key, progress.part(0.7, 0.95))?;
             progress.at(0.95)?;
             profile::level(&mut courses, &stems, &lakes, ground, sea);
 
             let rivers = stems.iter().zip(courses).map(|(stem, course)| river_path(stem, course, key));
             Ok((
                 Paths::new(own_legend.clone(), rivers.collect()),
-                Paths::new(own_legend.clone(), lakes.outlines(&catchments, key)),
+                Paths::new(own_legend.clone(), lakes.outlines(&catchments, &guides, key)),
             ))
         });
         Ok(job.with_legend(legend))

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use crate::rivers::catchments::Catchments;
+use crate::rivers::drawn::Guides;
 use crate::rivers::lakes::Lakes;
 
 /// A side stream shorter than this many metres, or this many cells, would look like a stub.
@@ -26,8 +27,12 @@ pub(crate) enum Mouth {
 pub(crate) struct Stem {
     /// Each cell's place and discharge, downstream. The last is the mouth's.
     pub(crate) cells: Vec<([f64; 2], f32)>,
+    /// For each of those, whether its place was drawn.
+    pub(crate) is_drawn: Vec<bool>,
     /// The lake that it leaves.
     pub(crate) source: Option<usize>,
+    /// Whether it starts from nothing, and not from a lake or at a drawn width.
+    pub(crate) is_spring: bool,
     pub(crate) mouth: Mouth,
 }
 
@@ -39,13 +44,15 @@ struct Channels {
     main_donors: Vec<usize>,
     /// For each cell of the grid, whether a lake drains through it.
     drains_lake: Vec<bool>,
+    /// For each cell of the grid, whether a drawn river does.
+    is_drawn: Vec<bool>,
     /// The lake of each cell that is an outlet.
     outlets: BTreeMap<usize, usize>,
 }
 
 impl Channels {
-    /// A river starts where `source` km² drain through a cell, and at each lake's outlet. It ends in a lake.
-    fn new(catchments: &Catchments, lakes: &Lakes, source: f32) -> Self {
+    /// A river starts where `source` km² drain through a cell, and at each lake's outlet and where one is drawn. It ends in a lake.
+    fn new(catchments: &Catchments, lakes: &Lakes, guides: &Guides, source: f32) -> Self {
         let Catchments { grid, drainage, discharge, .. } = catchments;
         let mut flows: Vec<bool> = discharge.iter().map(|discharge| *discharge >= source).collect();
         let mut drains_lake = vec![false; grid.len()];
@@ -57,19 +64,28 @@ impl Channels {
             drains_lake[outlet] = true;
             outlets.insert(outlet, number);
         }
+        let mut is_drawn = vec![false; grid.len()];
+        let drawn_outlets = lakes.all[..guides.basins.len()].iter().filter_map(|lake| lake.outlet);
+        for head in guides.heads.keys().copied().chain(drawn_outlets) {
+            flows[head] = true;
+            is_drawn[head] = true;
+        }
         let mut main_donors: Vec<usize> = (0..grid.len()).collect();
         let mut cells = Vec::new();
         for (cell, receiver) in drainage.downstream() {
             if flows[cell] && (lakes.at(cell).is_none() || outlets.contains_key(&cell)) {
                 flows[receiver] = true;
                 drains_lake[receiver] |= drains_lake[cell];
+                is_drawn[receiver] |= is_drawn[cell];
                 cells.push(cell);
-                if main_donors[receiver] == receiver || discharge[cell] > discharge[main_donors[receiver]] {
+                // A drawn river carries on past any found one.
+                let claim = |donor: usize| (is_drawn[donor], discharge[donor]);
+                if main_donors[receiver] == receiver || claim(cell) > claim(main_donors[receiver]) {
                     main_donors[receiver] = cell;
                 }
             }
         }
-        Self { cells, main_donors, drains_lake, outlets }
+        Self { cells, main_donors, drains_lake, is_drawn, outlets }
     }
 
     /// The cells of the main stem that ends at `last`, downstream.
@@ -85,9 +101,10 @@ impl Channels {
 }
 
 /// The rivers, each after the one that it joins. `source` is the km² that drain through a spring.
-pub(crate) fn stems(catchments: &Catchments, lakes: &Lakes, source: f32) -> Vec<Stem> {
+pub(crate) fn stems(catchments: &Catchments, lakes: &Lakes, guides: &Guides, source: f32) -> Vec<Stem> {
     let Catchments { grid, heights, sea, drainage, discharge, .. } = catchments;
-    let channels = Channels::new(catchments, lakes, source);
+    let channels = Channels::new(catchments, lakes, guides, source);
+    let spot = |cell: usize| guides.spots.get(&cell).copied().unwrap_or_else(|| grid.point(cell));
     let mut stems = Vec::new();
     let mut stem_of_cell = BTreeMap::new();
     for &last in channels.cells.iter().rev() {
@@ -106,13 +123,18 @@ pub(crate) fn stems(catchments: &Catchments, lakes: &Lakes, source: f32) -> Vec<
         };
         let cells = channels.main_stem(last);
         let is_long = cells.len() >= MIN_CELLS && cells.len() as f64 * grid.step >= MIN_LENGTH;
-        // A stub stays if a lake drains through it, or if it is where larger waters meet.
-        if is_long || channels.drains_lake[last] || discharge[last] >= 2.0 * source {
+        // A stub stays if it is drawn, if a lake drains through it, or if it is where larger waters meet.
+        if is_long || channels.is_drawn[last] || channels.drains_lake[last] || discharge[last] >= 2.0 * source
+        {
             stem_of_cell.extend(cells.iter().map(|cell| (*cell, stems.len())));
-            let own = cells.iter().map(|cell| (grid.point(*cell), discharge[*cell]));
+            let source = channels.outlets.get(&cells[0]).copied();
+            let own = cells.iter().map(|cell| (spot(*cell), discharge[*cell]));
             stems.push(Stem {
-                cells: own.chain([(grid.point(end), discharge[last])]).collect(),
-                source: channels.outlets.get(&cells[0]).copied(),
+                cells: own.chain([(spot(end), discharge[last])]).collect(),
+                is_drawn: cells.iter().chain([&end]).map(|cell| guides.spots.contains_key(cell)).collect(),
+                is_spring: source.is_none()
+                    && guides.heads.get(&cells[0]).is_none_or(|inflow| *inflow == 0.0),
+                source,
                 mouth,
             });
         }

@@ -2,19 +2,20 @@
 //!
 //! Each kind in turn takes a weighted sample of the grid, without replacement. Every sample that suits it waits an
 //! exponentially distributed time, shorter the better it suits, and they are tried in that order until enough have room.
+//! The [`drawn`] places stand before any is chosen.
 
+mod drawn;
 mod place;
 mod suitability;
 
-use std::collections::BTreeMap;
-
+use drawn::Fixed;
 use ecotone_core::math::libm;
 use ecotone_core::{
     Context, Entry, Error, Field, Grid, Handle, Input, Instance, Instances, Job, Key, Legend, Look, Paths,
-    Placing, Reach, Rect, Result, Role, Setup, Stage, Verdict, settings,
+    Placing, Reach, Rect, Result, Role, Selection, Setup, Stage, Verdict, settings,
 };
-use ecotone_placement::{Habitats, Need};
-use ecotone_sampling::beside;
+use ecotone_placement::{Habitats, Need, footprint_sides};
+use ecotone_sampling::{KeepOut, beside};
 use place::Place;
 use suitability::{Suitability, slope};
 
@@ -42,6 +43,11 @@ pub(crate) struct Places {
     waters: Vec<Input<Paths>>,
     /// The kinds of place. Earlier ones choose first.
     kinds: Vec<Place>,
+    /// Points at which places stand whatever the ground is like. `()` takes all that have one of these kinds. Their
+    /// properties `name`, `radius`, `yaw` and `height` stand in for what is otherwise chosen.
+    drawn: Option<Selection>,
+    /// Shapes that found places stay out of. A point keeps its property `radius` free, or 40 m.
+    keep_out: Option<Selection>,
     /// Whether they keep to the largest stretch of land that no sea or cliff divides, where roads can join them.
     #[setting(default = true)]
     mainland: bool,
@@ -57,6 +63,8 @@ struct Chooser {
     ground: Handle<Field>,
     waters: Vec<Handle<Paths>>,
     habitats: Habitats,
+    fixed: Fixed,
+    keep_out: KeepOut,
     sea: f32,
     extent: Rect,
     /// Each kind's key.
@@ -74,6 +82,7 @@ impl Stage for Places {
         setup.world().check_region(self.resolution, MAX_SAMPLES).map_err(|error| error.at("resolution"))?;
         for (index, place) in self.kinds.iter().enumerate() {
             let blame = |error: Error| error.at(format!("kinds[{index}]"));
+            place.check().map_err(blame)?;
             Need::check_all(&place.needs, setup).map_err(blame)?;
             if place.kind.trim().is_empty()
                 || self.kinds[..index].iter().any(|other| other.kind == place.kind)
@@ -81,19 +90,31 @@ impl Stage for Places {
                 return Err(blame(Error::new("each kind needs a name of its own").at("kind")));
             }
         }
-        let entry = |place: &Place| {
+        let fixed = Fixed::new(setup, self.drawn.as_ref(), &self.kinds)?;
+        let entry = |(number, place): (usize, &Place)| {
             let mut entry = Entry::new(&place.kind, place.colour);
-            entry.collision = place.radius.max as f32;
-            entry.width = 2.0 * place.radius.max as f32;
+            entry.collision = fixed.largest_radius(number).max(place.radii().max as f32);
+            entry.width = 2.0 * place.radii().max as f32;
+            entry.footprint = footprint_sides(place.footprint);
             entry.look = Look::Label;
             entry
         };
-        let legend = Legend::new(self.kinds.iter().map(entry).collect())?;
+        let legend = Legend::new(self.kinds.iter().enumerate().map(entry).collect())?;
+        if let Some(index) =
+            self.kinds.iter().position(|place| place.count.max == 0.0).filter(|_| self.drawn.is_none())
+        {
+            setup.warn(
+                Error::new("there are none of these; give a `count`, or give the stage `drawn`")
+                    .at(format!("kinds[{index}]")),
+            );
+        }
         let needs: Vec<Vec<Need>> = self.kinds.iter().map(|place| place.needs.clone()).collect();
         let chooser = Chooser {
             ground: setup.read(&self.ground, Reach::NONE),
             waters: self.waters.iter().map(|input| setup.read(input, Reach::NONE)).collect(),
             habitats: Habitats::new(setup, &self.ground, None, &needs, Reach::NONE, true),
+            keep_out: KeepOut::new(setup, self.keep_out.as_ref())?,
+            fixed,
             sea: setup.world().sea_level.unwrap_or(f32::MIN),
             extent: setup.world().extent(),
             keys: self.kinds.iter().map(|place| setup.seed().key(&place.kind)).collect(),
@@ -128,14 +149,18 @@ impl Chooser {
             legend: &self.legend,
         };
 
-        let mut places = Vec::<Instance>::new();
-        let mut names = BTreeMap::new();
+        let waters: Vec<_> = self.waters.iter().flat_map(|paths| context.get(*paths).iter()).collect();
+        let (mut places, mut names) =
+            self.fixed.stand(kinds, &suitability, &waters, self.sea, self.extent, context);
         for (number, (place, key)) in kinds.iter().zip(&self.keys).enumerate() {
             let progress = |share: f32| context.progress((number as f32 + share) / kinds.len() as f32);
             let key = key.at(grid.x0, grid.y0);
+            let mut found = places.iter().filter(|it| usize::from(it.kind) == number).count();
             let wanted = place.draw_count(key);
+            if found >= wanted {
+                continue;
+            }
             let candidates = candidates(&suitability, number, place, key, &progress)?;
-            let mut found = 0;
             for (tried, Candidate { at, radius, .. }) in candidates.into_iter().enumerate() {
                 if found == wanted {
                     break;
@@ -151,6 +176,9 @@ impl Chooser {
                     instance.spacing = place.spacing;
                     instance.collision = radius;
                     instance.yaw = 360.0 * key.with(2).unit();
+                    if place.footprint.is_some() {
+                        instance.yaw = suitability.along_contour(at, radius, instance.yaw);
+                    }
                     names.insert(instance.id, place.draw_name(key.with(3), &names));
                     places.push(instance);
                     found += 1;
@@ -206,6 +234,11 @@ impl Chooser {
                 *is_land &= slope(grid, heights, at, grid.step as f32).is_some_and(|slope| slope < CLIFF);
             }
             keep_largest_component(grid, &mut land);
+        }
+        for (is_land, outside) in
+            land.iter_mut().zip(self.keep_out.distances(grid, margin.into()).iter().flat_map(Field::values))
+        {
+            *is_land &= outside >= margin;
         }
         let waters = beside(
             self.waters.iter().flat_map(|paths| context.get(*paths).iter()),

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use ecotone_core::{Colour, Key, Range, settings};
-use ecotone_placement::{Need, invent_name};
+use ecotone_core::{Colour, Error, Key, Range, Result, Sides, settings};
+use ecotone_placement::{Need, half_diagonal, invent_name};
 
 /// The names that are invented for a place before it takes one that another has.
 const NAME_TRIES: u64 = 20;
@@ -13,12 +13,19 @@ const NAME_TRIES: u64 = 20;
 pub(crate) struct Place {
     /// Its name in the output.
     pub(crate) kind: String,
-    /// How many there are in the world, or in each region.
-    #[setting(min = 0, max = 2000)]
+    /// How many there are in the world, or in each region. Those that are drawn count toward this, and more may be.
+    #[setting(default = 0, min = 0, max = 2000)]
     pub(crate) count: Range,
     /// Its radius, in metres.
     #[setting(min = 1, max = 2000)]
-    pub(crate) radius: Range,
+    radius: Option<Range>,
+    /// In place of that, the sides of a rectangle along its own x and y, in metres. It lies along the slope, and a road
+    /// ends at the middle of its +X side.
+    #[setting(min = 1, max = 2000, labels = ["along x", "along y"])]
+    pub(crate) footprint: Option<Sides>,
+    /// The radius that must be dry and gentle, in metres, if that is more than is levelled. A village needs room for its streets.
+    #[setting(min = 1, max = 2000)]
+    room: Option<f32>,
     /// Two places stand at least the mean of their spacings apart, in metres.
     #[setting(default = 300, min = 0, max = 1000000)]
     pub(crate) spacing: f32,
@@ -37,6 +44,24 @@ pub(crate) struct Place {
 }
 
 impl Place {
+    pub(crate) fn check(&self) -> Result<()> {
+        match self.radius.is_some() == self.footprint.is_some() {
+            true => Err(Error::new("give it one of `radius` and `footprint`")),
+            false => Ok(()),
+        }
+    }
+
+    /// The radii that it can have. A footprint's reaches its corners.
+    pub(crate) fn radii(&self) -> Range {
+        let corner = self.footprint.map_or(0.0, half_diagonal).into();
+        self.radius.unwrap_or(Range::new(corner, corner))
+    }
+
+    /// The radius that must suit one whose own is `radius`.
+    pub(crate) fn room(&self, radius: f32) -> f32 {
+        self.room.map_or(radius, |room| room.max(radius))
+    }
+
     pub(crate) fn min_count(&self) -> usize {
         self.count.min.round() as usize
     }
@@ -49,7 +74,7 @@ impl Place {
 
     /// Its radius if it stands at a sample.
     pub(crate) fn radius_at(&self, key: Key, at: usize) -> f32 {
-        self.radius.at(key.with(at as u64).with(1).unit()) as f32
+        self.radii().at(key.with(at as u64).with(1).unit()) as f32
     }
 
     /// A name that is not yet `taken`, if one can be found.

@@ -1,8 +1,8 @@
 //! How well each sample suits a place, and the rules that it must pass.
 
-use ecotone_core::math::{length, smoothstep};
+use ecotone_core::math::{length, libm, smoothstep};
 use ecotone_core::{Grid, Instance, Judge, Legend, Range};
-use ecotone_placement::{Habitat, degrees, wrong_slope};
+use ecotone_placement::{Habitat, degrees, wrong_slope, yaw_of};
 
 use crate::places::place::Place;
 
@@ -30,7 +30,7 @@ impl Suitability<'_> {
         radius: f32,
         judge: &mut impl Judge,
     ) -> Option<f32> {
-        let rise = slope(self.grid, self.heights, at, radius);
+        let rise = slope(self.grid, self.heights, at, place.room(radius));
         judge.hear(f32::from(rise.is_some()), || "it is too near the edge".to_owned());
         let rise = rise?;
         let steepest = self.steepest[number];
@@ -57,6 +57,18 @@ impl Suitability<'_> {
         (sum / count) as f32
     }
 
+    /// A yaw along the contour at a sample, where a gate is neither in a cutting nor on an embankment. `random` is any
+    /// yaw, which picks one of the two ways, and serves on level ground.
+    pub(crate) fn along_contour(&self, at: usize, radius: f32, random: f32) -> f32 {
+        let [x, y] = self.grid.point(at);
+        let mut rise = [0.0; 2];
+        for (other, offset) in self.grid.around(x, y, radius.into()) {
+            rise = [0, 1].map(|axis| rise[axis] + offset[axis] * (self.heights[other] - self.heights[at]));
+        }
+        let side = if random < 180.0 { 90.0 } else { -90.0 };
+        if rise == [0.0; 2] { random } else { yaw_of(libm::atan2f(rise[1], rise[0]).to_degrees() + side) }
+    }
+
     /// Refuses a sample that is too near another place, or to water.
     pub(crate) fn has_room<'a>(
         &self,
@@ -77,7 +89,7 @@ impl Suitability<'_> {
                 )
             })?;
         }
-        let is_dry = self.grid.around(x, y, radius.into()).all(|(at, _)| self.dry[at]);
+        let is_dry = self.grid.around(x, y, place.room(radius).into()).all(|(at, _)| self.dry[at]);
         judge.require(is_dry, || {
             "some of it would be near water, or off the land that places may use".to_owned()
         })

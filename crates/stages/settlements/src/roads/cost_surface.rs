@@ -4,7 +4,7 @@
 
 use ecotone_core::math::{length, smoothstep};
 use ecotone_core::{Field, Grid, Instance, Instances, Path, Result, Seed, Simd, Site, Vertex};
-use ecotone_sampling::{Nearby, Noise, beside, resampled};
+use ecotone_sampling::{KeepOut, Nearby, Noise, beside, resampled};
 
 /// A road runs this many metres above the sea at least.
 const CAUSEWAY: f32 = 0.8;
@@ -32,6 +32,10 @@ const LAKE_CLEARANCE: f32 = 4.0;
 const RIVER_POINT_CELLS: f64 = 0.55;
 /// Water counts as this many cells nearer than it is, because a road may pass anywhere in a cell.
 const CELL_MARGIN: f32 = 0.75;
+/// No route enters a footprint, but for within this many cells of its gate.
+const GATE_CELLS: f32 = 1.1;
+/// No route comes within this many metres of what it must keep out of, which leaves room for its earthworks.
+const KEEP_OUT_MARGIN: f32 = 14.0;
 
 pub(crate) struct CostSurface<'a> {
     pub(crate) grid: Grid,
@@ -63,8 +67,18 @@ impl<'a> CostSurface<'a> {
         let mut heights: Vec<f32> = ground.values().map(|height| height.max(sea + CAUSEWAY)).collect();
         for place in places.iter() {
             let radius = f64::from(place.collision);
-            for (cell, _) in grid.around(place.x, place.y, radius) {
-                heights[cell] = place.z;
+            let footprint = places.footprint(place);
+            let [gate_x, gate_y] = gate(places, place).point();
+            for (cell, _) in grid.around(place.x, place.y, radius + grid.step) {
+                let [x, y] = grid.point(cell);
+                let is_at_gate =
+                    length((x - gate_x) as f32, (y - gate_y) as f32) < GATE_CELLS * grid.step as f32;
+                match footprint.map(|footprint| footprint.outside([x, y])) {
+                    None if place.distance(x, y) < radius => heights[cell] = place.z,
+                    Some(_) if is_at_gate => heights[cell] = place.z,
+                    Some(outside) if outside < grid.step / 2.0 => tolls[cell] = f32::INFINITY,
+                    _ => {}
+                }
             }
             for (cell, _) in grid.around(place.x, place.y, 2.0 * radius + grid.step) {
                 tolls[cell] += PLACE_TOLL;
@@ -78,6 +92,14 @@ impl<'a> CostSurface<'a> {
         Ok(Self { grid, ground, heights, tolls, places, sea, river_points, river_index })
     }
 
+    /// Closes the cells in and beside some shapes.
+    pub(crate) fn close(&mut self, keep_out: &KeepOut) {
+        let distances = keep_out.distances(self.grid, KEEP_OUT_MARGIN.into());
+        for (toll, outside) in self.tolls.iter_mut().zip(distances.iter().flat_map(Field::values)) {
+            *toll = if outside < KEEP_OUT_MARGIN { f32::INFINITY } else { *toll };
+        }
+    }
+
     /// The cell nearest to a point.
     pub(crate) fn cell(&self, x: f64, y: f64) -> usize {
         let (x, y) = self.ground.clamp(x, y);
@@ -85,13 +107,17 @@ impl<'a> CostSurface<'a> {
         self.grid.index((x / step).round() as i64, (y / step).round() as i64)
     }
 
-    /// The place whose level ground a point is on.
-    pub(crate) fn place_at(&self, point: &Vertex) -> Option<&Instance> {
+    /// The number of the place whose level ground a point is on.
+    pub(crate) fn place_at(&self, point: &Vertex) -> Option<usize> {
         // They are in order of northing.
         let reach = f64::from(self.places.legend().largest_collision()) + self.grid.step;
         let first = self.places.partition_point(|it| it.y < point.y - reach);
         let mut near = self.places[first..].iter().take_while(|it| it.y <= point.y + reach);
-        near.find(|it| length((it.x - point.x) as f32, (it.y - point.y) as f32) <= it.collision)
+        let holds = |it: &Instance| match self.places.footprint(it) {
+            Some(footprint) => footprint.outside(point.point()) <= 1.0,
+            None => length((it.x - point.x) as f32, (it.y - point.y) as f32) <= it.collision,
+        };
+        Some(first + near.position(holds)?)
     }
 
     /// The nearest point of any river, and how many metres outside its edge a point is.
@@ -100,6 +126,12 @@ impl<'a> CostSurface<'a> {
         let river = &self.river_points[site.id as usize];
         Some((river, away as f32 - river.width / 2.0))
     }
+}
+
+/// Where a place's road ends: at its middle, or at the middle of its footprint's +X side.
+pub(crate) fn gate(places: &Instances, place: &Instance) -> Vertex {
+    let [x, y] = places.footprint(place).map_or([place.x, place.y], |it| it.at([it.half_sides()[0], 0.0]));
+    Vertex::new(x, y, place.z, 0.0)
 }
 
 /// The points of some rivers, with more along any that are over `spacing` metres apart.

@@ -2,8 +2,10 @@
 //!
 //! [`cost_surface`] prices each cell, and [`planner`] decides what to join. For each road, [`search`] finds a route,
 //! steered by [`heuristic`], and [`profile`] smooths and grades it. [`network`] holds the roads that are laid.
+//! The [`drawn`] ones are laid first.
 
 mod cost_surface;
+mod drawn;
 mod heuristic;
 mod network;
 mod planner;
@@ -12,10 +14,12 @@ mod search;
 mod way;
 
 use cost_surface::CostSurface;
+use drawn::Routes;
 use ecotone_core::{
     Colour, Context, Entry, Error, Field, Input, Instance, Instances, Job, Legend, Paths, Reach, Result,
-    Role, Setup, Stage, settings,
+    Role, Selection, Setup, Stage, settings,
 };
+use ecotone_sampling::KeepOut;
 use planner::Planner;
 use way::Way;
 
@@ -35,7 +39,12 @@ pub(crate) struct Roads {
     /// The heights, best without their finest detail.
     ground: Input<Field>,
     /// The places to join.
-    places: Input<Instances>,
+    places: Option<Input<Instances>>,
+    /// Roads through the points of drawn lines, routed between them. One whose property `exact` is true keeps to its line.
+    /// Its way is the one that its property `way` or its `kind` names, or else the first. Found roads join these.
+    drawn: Option<Selection>,
+    /// Shapes that routes go around. A point keeps its property `radius` free, or 40 m.
+    keep_out: Option<Selection>,
     /// The rivers to cross and the lakes to go around.
     #[setting(default = [], default_to = [Rivers], confers = Rivers)]
     waters: Vec<Input<Paths>>,
@@ -57,7 +66,10 @@ impl Stage for Roads {
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
         setup.world().check_region(self.resolution, MAX_SAMPLES).map_err(|error| error.at("resolution"))?;
-        let kinds = setup.legend(&self.places);
+        if self.places.is_none() && self.drawn.is_none() {
+            return Err(Error::new("give it `places` to join, or `drawn` roads"));
+        }
+        let kinds = self.places.as_ref().map(|places| setup.legend(places)).unwrap_or_default();
         for (index, way) in self.ways.iter().enumerate() {
             let blame = |error: Error, field: &str| Err(error.at(format!("ways[{index}].{field}")));
             if way.kind.trim().is_empty() || CROSSINGS.iter().any(|(name, _)| *name == way.kind) {
@@ -70,7 +82,10 @@ impl Stage for Roads {
         let entries = self.ways.iter().map(|way| (way.kind.as_str(), way.colour)).chain(CROSSINGS);
         let legend = Legend::new(entries.map(|(name, colour)| Entry::new(name, colour)).collect())?;
         let ground = setup.read(&self.ground, Reach::NONE);
-        let places = setup.read(&self.places, Reach::NONE);
+        let places = self.places.as_ref().map(|places| setup.read(places, Reach::NONE));
+        let no_places = Instances::new(Legend::default(), Vec::new());
+        let routes = Routes::new(setup, self.drawn.as_ref(), &self.ways)?;
+        let keep_out = KeepOut::new(setup, self.keep_out.as_ref())?;
         let waters: Vec<_> = self.waters.iter().map(|input| setup.read(input, Reach::NONE)).collect();
         let seed = setup.seed();
         let sea = setup.world().sea_level.unwrap_or(f32::MIN);
@@ -79,10 +94,14 @@ impl Stage for Roads {
         let job = Job::region(self.resolution, move |context| {
             let progress = |share| context.progress(share);
             progress(0.0)?;
-            let places = context.get(places);
+            let places = places.map_or(&no_places, |places| context.get(places));
             let waters: Vec<_> = waters.iter().flat_map(|paths| context.get(*paths).iter()).collect();
-            let surface = CostSurface::new(context.get(ground), places, &waters, sea, seed, context.simd())?;
-            let planner = Planner::run(&surface, &self.ways, &progress)?;
+            let mut surface =
+                CostSurface::new(context.get(ground), places, &waters, sea, seed, context.simd())?;
+            surface.close(&keep_out);
+            let mut planner = Planner::new(&surface, &self.ways, &progress)?;
+            routes.lay(&mut planner, &self.ways, context)?;
+            planner.join_places(&self.ways)?;
 
             let key = seed.key("roads").at(context.grid().x0, context.grid().y0);
             let roads = Paths::new(own_legend.clone(), planner.paths(self.ways.len() as u16, key));

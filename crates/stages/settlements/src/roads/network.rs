@@ -8,7 +8,7 @@ use petgraph::graph::{NodeIndex, UnGraph};
 use petgraph::unionfind::UnionFind;
 use petgraph::visit::{EdgeRef, VisitMap, Visitable};
 
-use crate::roads::cost_surface::CostSurface;
+use crate::roads::cost_surface::{CostSurface, gate};
 use crate::roads::profile::{Crossing, Road};
 
 /// A road occupies the cells within this many steps of its points: a band too thick for a route to slip through.
@@ -36,7 +36,7 @@ impl<'a> Network<'a> {
     pub(crate) fn new(surface: &'a CostSurface<'a>) -> Self {
         let mut graph = UnGraph::default();
         for place in surface.places.iter() {
-            graph.add_node(Vertex::new(place.x, place.y, place.z, 0.0));
+            graph.add_node(gate(surface.places, place));
         }
         Self { surface, graph, occupied: BTreeMap::new(), links: Vec::new() }
     }
@@ -95,7 +95,28 @@ impl<'a> Network<'a> {
             .map(|(cell, node)| (*cell, *node))
     }
 
-    pub(crate) fn add(&mut self, link: Link) {
+    /// A point that no road leads to yet.
+    pub(crate) fn add_point(&mut self, point: Vertex) -> NodeIndex {
+        self.graph.add_node(point)
+    }
+
+    /// Makes a junction of two points that lie together.
+    pub(crate) fn connect(&mut self, a: NodeIndex, b: NodeIndex) {
+        self.graph.add_edge(a, b, self.graph[a].distance(&self.graph[b]));
+    }
+
+    /// The point of a road that is nearest to a spot, if a road is in that spot's cell.
+    pub(crate) fn nearest(&self, spot: &Vertex) -> Option<NodeIndex> {
+        let first = (*self.occupied.get(&self.surface.cell(spot.x, spot.y))?)?;
+        let away = |node: &NodeIndex| self.graph[*node].distance(spot);
+        std::iter::successors(Some(first), |node| {
+            self.graph.neighbors(*node).find(|other| away(other) < away(node))
+        })
+        .last()
+    }
+
+    /// Lays a road, and returns the node of each of its points.
+    pub(crate) fn add(&mut self, link: Link) -> Vec<NodeIndex> {
         let Road { line, crossings } = &link.road;
         let mut nodes = vec![link.ends[0]];
         nodes.extend(line[1..line.len() - 1].iter().map(|point| self.graph.add_node(*point)));
@@ -108,6 +129,7 @@ impl<'a> Network<'a> {
             self.occupied.entry(cell).or_insert((!crosses).then_some(nodes[at]));
         }
         self.links.push(link);
+        nodes
     }
 
     /// The cells that a line occupies, each with the squared distance and the number of its nearest point.
@@ -179,6 +201,7 @@ impl<'a> Network<'a> {
         let places = self.surface.places;
         match places.get(node.index()) {
             Some(place) => places.name(place).unwrap_or(&places.kind(place).name),
+            None if self.graph.edges(node).count() == 1 => "",
             None => "junction",
         }
     }

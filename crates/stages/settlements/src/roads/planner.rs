@@ -7,7 +7,7 @@
 //! A route is looked for in a window around its place, which widens if it holds none. So the work goes with the roads' length,
 //! and not with the places times the size of the world.
 
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use ecotone_core::{Error, Grid, Instance, Key, Path, Rect, Result, Site, Vertex};
 use ecotone_sampling::{Extent, cells};
@@ -22,12 +22,12 @@ use crate::roads::way::Way;
 
 const MAX_PLACES: usize = 5000;
 /// The shares of a way's grade that routes are searched with, in turn. Smoothing shortens a route, and so steepens it.
-const GRADE_SHARES: [f32; 2] = [0.85, 0.65];
+pub(super) const GRADE_SHARES: [f32; 2] = [0.85, 0.65];
 /// A place that cannot join the nearest road tries again for the roads at least this many cells away.
 const RETRY_CELLS: f64 = 12.0;
 /// A place's first window reaches this many times as far as the nearest served place, and this many cells more.
 const WINDOW_DISTANCES: f64 = 3.0;
-const WINDOW_CELLS: f64 = 32.0;
+pub(super) const WINDOW_CELLS: f64 = 32.0;
 /// Each next window reaches this many times as far.
 const WIDENING: f64 = 4.0;
 /// A short cut must make the way between two places this many times shorter.
@@ -49,8 +49,8 @@ struct Origin {
 }
 
 pub(crate) struct Planner<'a> {
-    surface: &'a CostSurface<'a>,
-    network: Network<'a>,
+    pub(super) surface: &'a CostSurface<'a>,
+    pub(super) network: Network<'a>,
     search: Search<'a>,
     blocks: Blocks,
     /// What each cell is to the search that is running. Between searches, all are open.
@@ -64,8 +64,8 @@ pub(crate) struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    /// Lays each of the `ways` in turn, and tells `progress` the share that is done.
-    pub(crate) fn run(
+    /// With no roads yet. It tells `progress` the share that is done.
+    pub(crate) fn new(
         surface: &'a CostSurface<'a>,
         ways: &[Way],
         progress: &'a dyn Fn(f32) -> Result<()>,
@@ -75,7 +75,7 @@ impl<'a> Planner<'a> {
             return Err(Error::new(format!("{} places are over the limit of {MAX_PLACES}", places.len())));
         }
         let short_cuts: usize = ways.iter().map(|way| (TRIES_PER_LOOP * way.loops) as usize).sum();
-        let mut planner = Self {
+        Ok(Self {
             surface,
             network: Network::new(surface),
             search: Search::new(surface),
@@ -85,15 +85,21 @@ impl<'a> Planner<'a> {
             progress,
             tries: 0,
             max_tries: (places.len() + short_cuts).max(1),
-        };
+        })
+    }
+
+    /// Lays each of the `ways` in turn.
+    pub(crate) fn join_places(&mut self, ways: &[Way]) -> Result<()> {
+        let places = self.surface.places;
+        let has_drawn_roads = !self.network.occupied.is_empty();
         for (kind, way) in ways.iter().enumerate() {
             let own: Vec<usize> = (0..places.len())
-                .filter(|at| way.serves(&places.kind(&places[*at]).name) && !planner.served.contains(at))
+                .filter(|at| way.serves(&places.kind(&places[*at]).name) && !self.served.contains(at))
                 .collect();
-            planner.grow_tree(&own, kind as u16, way)?;
-            planner.add_loops(&own, kind as u16, way)?;
+            self.grow_tree(&own, has_drawn_roads, kind as u16, way)?;
+            self.add_loops(&own, kind as u16, way)?;
         }
-        Ok(planner)
+        Ok(())
     }
 
     /// The served places that are not on the network that joins the most.
@@ -111,7 +117,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Joins each of some places, the nearest to those already served first.
-    fn grow_tree(&mut self, places: &[usize], kind: u16, way: &Way) -> Result<()> {
+    fn grow_tree(&mut self, places: &[usize], has_drawn_roads: bool, kind: u16, way: &Way) -> Result<()> {
         let mut waiting: Vec<(f64, usize)> =
             places.iter().map(|place| (self.distance_to_served(*place), *place)).collect();
         while let Some(next) = (0..waiting.len()).min_by(|a, b| waiting[*a].0.total_cmp(&waiting[*b].0)) {
@@ -120,7 +126,10 @@ impl<'a> Planner<'a> {
             for (distance, other) in &mut waiting {
                 *distance = distance.min(self.network.straight_distance(place, *other));
             }
-            self.join_place(NodeIndex::new(place), distance, kind, way)?;
+            match has_drawn_roads {
+                true => self.join_past_drawn_roads(place, distance, kind, way)?,
+                false => _ = self.join(NodeIndex::new(place), &BTreeSet::new(), distance, kind, way)?,
+            }
             self.served.push(place);
             self.tries += 1;
         }
@@ -133,23 +142,61 @@ impl<'a> Planner<'a> {
         distances.fold(FAR - f64::from(self.surface.places[place].collision), f64::min)
     }
 
-    /// Lays a road from a place to any other road or served place, the nearest of which is `distance` metres away.
-    /// Failing that, others may yet come to it.
-    fn join_place(&mut self, place: NodeIndex, distance: f64, kind: u16, way: &Way) -> Result<()> {
+    /// A drawn road may serve the place already, or may lead nowhere. So roads are laid from all that the place is joined
+    /// to, until a served place is among that.
+    fn join_past_drawn_roads(&mut self, place: usize, distance: f64, kind: u16, way: &Way) -> Result<()> {
+        let served: BTreeSet<usize> = self.served.iter().copied().collect();
+        loop {
+            let mut own = BTreeSet::new();
+            for (node, _) in self.network.by_road(place) {
+                if served.contains(&node.index()) {
+                    return Ok(());
+                }
+                own.insert(node);
+            }
+            if !self.join(NodeIndex::new(place), &own, distance, kind, way)? {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Lays a road from a place, or from the points that are its `own`, to any other road or served place, the nearest of
+    /// which is `distance` metres away. Failing that it returns false, and others may yet come to it.
+    fn join(
+        &mut self,
+        place: NodeIndex,
+        own: &BTreeSet<NodeIndex>,
+        distance: f64,
+        kind: u16,
+        way: &Way,
+    ) -> Result<bool> {
         let grid = self.surface.grid;
         let point = self.network.point(place);
         let cell = self.surface.cell(point.x, point.y);
-        let origin = Origin { node: place, start: Start { cell, z: point.z, cost: 0.0 } };
         let mut reach = WINDOW_DISTANCES * distance + WINDOW_CELLS * grid.step;
         while !self.served.is_empty() {
             let window = Grid::cover(Rect::new(point.x, point.y, point.x, point.y).grow(reach), grid.step)
                 .intersect(grid);
+            let starts = self
+                .network
+                .occupied_in(window)
+                .filter_map(|(cell, node)| Some((cell, node.filter(|node| own.contains(node))?)));
+            let mut origins: Vec<Origin> = starts
+                .map(|(cell, node)| Origin {
+                    node,
+                    start: Start { cell, z: self.network.point(node).z, cost: 0.0 },
+                })
+                .collect();
+            if origins.is_empty() {
+                origins.push(Origin { node: place, start: Start { cell, z: point.z, cost: 0.0 } });
+            }
             // A road that passes close by may be too far above or below to join there.
             for min_distance in [0.0, RETRY_CELLS * grid.step] {
-                let is_goal = |_, other: Vertex| other.distance(&point) >= min_distance;
-                if let Some(link) = self.cheapest_link(&[origin], window, is_goal, kind, way)? {
+                let is_goal =
+                    |node, other: Vertex| !own.contains(&node) && other.distance(&point) >= min_distance;
+                if let Some(link) = self.cheapest_link(&origins, window, is_goal, kind, way)? {
                     self.network.add(link);
-                    return Ok(());
+                    return Ok(true);
                 }
             }
             if window == grid {
@@ -158,7 +205,7 @@ impl<'a> Planner<'a> {
             reach *= WIDENING;
         }
         self.network.occupied.entry(cell).or_insert(Some(place));
-        Ok(())
+        Ok(false)
     }
 
     /// Adds short cuts between neighbours among some places, the worst detour first.
@@ -268,6 +315,32 @@ impl<'a> Planner<'a> {
         let link = self.graded_link(origins, &heuristic, kind, way);
         occupied.iter().for_each(|(cell, _)| self.access[*cell] = Access::Open);
         link
+    }
+
+    /// The cells of the cheapest route between two points that have their heights, within a window and through no
+    /// `closed` cell. It takes no notice of other roads.
+    pub(super) fn route_between(
+        &mut self,
+        [from, to]: [Vertex; 2],
+        window: Grid,
+        closed: &[usize],
+        grade: f32,
+        earthworks: f32,
+    ) -> Result<Option<Vec<usize>>> {
+        let [start, goal] = [from, to].map(|point| self.surface.cell(point.x, point.y));
+        closed.iter().for_each(|cell| self.access[*cell] = Access::Blocked);
+        self.access[goal] = Access::Goal(to.z);
+        let heuristic = self.blocks.toward([goal].into_iter(), grade, window);
+        let query = Query {
+            starts: &[Start { cell: start, z: from.z, cost: 0.0 }],
+            access: &self.access,
+            heuristic: &heuristic,
+            grade,
+            earthworks,
+        };
+        let route = self.search.route(query, &|| (self.progress)(0.0));
+        closed.iter().chain([&goal]).for_each(|cell| self.access[*cell] = Access::Open);
+        route
     }
 
     /// Searches at ever gentler grades, until a route can be graded.

@@ -69,30 +69,47 @@ struct WetStretch {
 /// The road along a route whose two ends have their heights. `None` if smoothing has left it too
 /// short to climb between them.
 pub(crate) fn build(route: &[Vertex], way: &Way, surface: &CostSurface<'_>) -> Option<Road> {
-    let spacing = SPACING * surface.grid.step;
-    let mut line = resampled(&smoothed(resampled(route, spacing), LINE_SMOOTHING), spacing);
-    let pins = pinned_heights(&line, surface);
+    let line = rounded(route, surface);
+    let mut pins = pins_in_places(&line, surface);
+    for end in [0, line.len() - 1] {
+        pins[end] = Some(line[end].z);
+    }
+    graded(line, &pins, way, surface)
+}
+
+/// The metres between a road's points.
+pub(crate) fn spacing(surface: &CostSurface<'_>) -> f64 {
+    SPACING * surface.grid.step
+}
+
+/// A route with its corners rounded, and its points evenly spread.
+pub(crate) fn rounded(route: &[Vertex], surface: &CostSurface<'_>) -> Vec<Vertex> {
+    resampled(&smoothed(resampled(route, spacing(surface)), LINE_SMOOTHING), spacing(surface))
+}
+
+/// The road along a line, some of whose points must have given heights. `None` if those need more than the grade.
+pub(crate) fn graded(
+    mut line: Vec<Vertex>,
+    pins: &[Option<f32>],
+    way: &Way,
+    surface: &CostSurface<'_>,
+) -> Option<Road> {
     for vertex in &mut line {
         let (x, y) = surface.ground.clamp(vertex.x, vertex.y);
         vertex.z = surface.ground.sample(x, y);
         vertex.width = way.width;
     }
-    let stretches = wet_stretches(&line, spacing, way, surface)?;
-    let heights = align(&line, &pins, &stretches, way.grade, surface.sea)?;
+    let stretches = wet_stretches(&line, spacing(surface), way, surface)?;
+    let heights = align(&line, pins, &stretches, way.grade, surface.sea)?;
     for (vertex, height) in line.iter_mut().zip(heights) {
         vertex.z = height;
     }
     Some(Road { crossings: crossings(&line, &stretches, surface), line })
 }
 
-/// The height that each point must have, if any: at the ends, and on the level ground of a place.
-fn pinned_heights(line: &[Vertex], surface: &CostSurface<'_>) -> Vec<Option<f32>> {
-    let mut pins: Vec<Option<f32>> =
-        line.iter().map(|point| surface.place_at(point).map(|place| place.z)).collect();
-    for end in [0, line.len() - 1] {
-        pins[end] = Some(line[end].z);
-    }
-    pins
+/// The height of each point that is on the level ground of a place.
+pub(crate) fn pins_in_places(line: &[Vertex], surface: &CostSurface<'_>) -> Vec<Option<f32>> {
+    line.iter().map(|point| surface.place_at(point).map(|place| surface.places[place].z)).collect()
 }
 
 /// The metres from a point to the edge of the nearest river.
