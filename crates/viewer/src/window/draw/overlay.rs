@@ -84,6 +84,11 @@ fn paint_shape(painter: &Painter, view: Projection, shape: &DrawnShape, colour: 
         dot(painter, start, if shape.geometry == Geometry::Point { 5.0 } else { 3.0 }, colour);
     }
     if let Some(kind) = shape.properties.get("kind").filter(|_| is_named) {
+        // A line often starts on a point, whose name it would hide.
+        let start = match shape.geometry {
+            Geometry::Line => view.on_screen(shape.points[0][shape.points[0].len() / 2]),
+            _ => start,
+        };
         for (offset, colour) in [(vec2(8.0, 7.0), Color32::BLACK), (vec2(7.0, 6.0), colour)] {
             painter.text(start + offset, Align2::LEFT_TOP, kind, FontId::proportional(13.0), colour);
         }
