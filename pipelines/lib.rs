@@ -24,6 +24,7 @@ pub const FILES: &[(&str, &[u8])] = embed![
     "caves.ron",
     "climates/bog.ron",
     "climates/desert.ron",
+    "climates/hundred.ron",
     "climates/ice.ron",
     "climates/rainforest.ron",
     "climates/savanna.ron",

@@ -5,6 +5,7 @@
 mod change;
 mod growth;
 mod kernels;
+mod land;
 mod measure;
 mod scale;
 mod speed;
@@ -19,7 +20,7 @@ use anyhow::Result;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const PARTS: [&str; 5] = ["speed", "scale", "change", "tenfold", "viewer"];
+const PARTS: [&str; 6] = ["speed", "scale", "land", "change", "tenfold", "viewer"];
 
 fn main() -> Result<ExitCode> {
     // Each part has a process to itself, because a process has one peak of memory.
@@ -28,6 +29,7 @@ fn main() -> Result<ExitCode> {
         ["speed"] => speed::run("")?,
         ["speed", rows] => speed::run(rows)?,
         ["scale"] => scale::run()?,
+        ["land"] => land::run()?,
         ["change"] => change::run()?,
         ["tenfold"] => tenfold::run()?,
         ["viewer"] => viewer::run()?,

@@ -3,16 +3,18 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use ecotone::{Embedded, Folder, Loader, Rect, Request, Source, Weights, World};
+use ecotone::{Cache, Embedded, Folder, Loader, Rect, Request, Source, Weights, World};
 
-use crate::measure::{REPEATS, median, peak_memory, pool, store, timed};
+use crate::measure::{REPEATS, median, peak_memory, peer_run, pool, repeated, store, timed};
 
 const PIPELINE: &str = include_str!("../../pipelines/continent.ron");
 /// Chunks at 1 m are taken from a lattice of this many a side, across the whole world.
 const ACROSS: u32 = 6;
 
+/// With the cache that the command gives a finite world.
 fn load(text: &str) -> Result<World> {
-    Ok(Loader::new().files(&Embedded(&[("continent.ron", text.as_bytes())])).load("continent.ron")?)
+    let files = [&[("p.ron", text.as_bytes())], ecotone_pipelines::FILES].concat();
+    Ok(Loader::new().files(&Embedded(&files)).cache(Cache::new(64 << 20)).load("p.ron")?)
 }
 
 fn bytes(path: &Path) -> Result<u64> {
@@ -57,8 +59,11 @@ pub(crate) fn run() -> Result<bool> {
         .map(|(blended, plain)| 100.0 * (blended / plain - 1.0))
         .fold(f64::MIN, f64::max);
 
+    let runs = whole / repeated(|| Ok(peer_run().0))?;
     println!("\n| Continent | Measured | Target |\n| --- | --- | --- |");
-    println!("| At a step of 256 m, with its picture, on two threads | {whole:.0} s | |");
+    println!(
+        "| At a step of 256 m, with its picture, on two threads | {whole:.0} s, or {runs:.0} peer runs | 30 |"
+    );
     println!(
         "| Peak memory for that | {} | 400 MB |",
         memory.map_or("Linux only".to_owned(), |megabytes| format!("{megabytes:.0} MB"))
@@ -68,5 +73,5 @@ pub(crate) fn run() -> Result<bool> {
     println!("| Making a 1024 m chunk at 1 m, median | {:.0} ms | |", 1000.0 * median(blended));
     println!("| What blending adds to those chunks, in all | {added:.0}% | 25% |");
     println!("| What it adds to the most blended of them | {worst:.0}% | |");
-    Ok(memory.is_none_or(|megabytes| megabytes <= 400.0) && disk <= 100.0 && added <= 25.0)
+    Ok(runs <= 30.0 && memory.is_none_or(|megabytes| megabytes <= 400.0) && disk <= 100.0 && added <= 25.0)
 }

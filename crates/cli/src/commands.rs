@@ -17,7 +17,7 @@ use crate::flags::{GraphFormat, RequestFlags};
 use crate::formats::Exporter;
 use crate::input::{Input, is_asset, load, report_stale};
 use crate::progress::Progress;
-use crate::setup::{begin, start_threads};
+use crate::setup::begin;
 use crate::{freeze, preview, queries, start};
 
 pub(crate) fn run(command: Command) -> Result<()> {
@@ -50,8 +50,7 @@ pub(crate) fn run(command: Command) -> Result<()> {
             freeze::run(&Input::new(Some(&source), &flags.overrides)?, &out, &name, &flags)
         }
         Command::Check { pipeline, overrides } => check(&load(Some(&pipeline), &overrides)?, &pipeline),
-        Command::Test { pipeline, seeds, overrides, json, threads } => {
-            start_threads(threads)?;
+        Command::Test { pipeline, seeds, overrides, json, .. } => {
             queries::test(&pipeline, seeds.as_ref().map(|seeds| &seeds.0[..]), &overrides, json)
         }
         Command::Graph { pipeline, to, overrides } => {

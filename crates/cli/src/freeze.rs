@@ -12,7 +12,6 @@ use ecotone_drawing::geojson::Document;
 use crate::console::say;
 use crate::flags::RequestFlags;
 use crate::input::Input;
-use crate::setup::start_threads;
 
 const ROLES: [Role; 3] = [Role::Places, Role::Roads, Role::Rivers];
 /// The most metres by which a line is changed to leave it fewer points.
@@ -58,7 +57,6 @@ impl Shape {
 }
 
 pub(crate) fn run(input: &Input, out: &FilePath, names: &[String], flags: &RequestFlags) -> Result<()> {
-    start_threads(flags.threads)?;
     let source = input.source();
     let mut request = flags.request();
     if request.only.is_empty() {

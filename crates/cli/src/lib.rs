@@ -18,7 +18,7 @@ mod values;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches};
 
 use crate::console::say;
 
@@ -28,7 +28,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Runs the command line. The status is 0 for success, 1 for bad input or a failed write, and 2 for bad usage.
 pub fn main() -> ExitCode {
-    match commands::run(arguments::Arguments::parse().command) {
+    let matches = arguments::Arguments::command().get_matches();
+    let arguments = arguments::Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    match setup::start_threads(&matches).and_then(|()| commands::run(arguments.command)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             match error.downcast_ref() {

@@ -11,7 +11,7 @@ use crate::console::{say, wrote};
 use crate::flags::{RequestFlags, View};
 use crate::input::{Input, each_seed, is_asset, report_stale};
 use crate::progress::Progress;
-use crate::setup::{begin, start_threads};
+use crate::setup::begin;
 
 const MAX_SEEDS: usize = 256;
 /// The most pixels of all the views in a contact sheet.
@@ -22,13 +22,11 @@ pub(crate) fn one(input: &Input, out: &Path, view: &View, flags: &RequestFlags) 
     let seasonal = view.season.map(|time| Seasonal::new(input.source(), time)).transpose()?;
     let (source, request) = (seasonal.as_ref().map_or(input.source(), |seasonal| seasonal), flags.request());
     let (plan, progress, picture) = if let Some(camera) = view.camera(request.area.or(source.about().area)) {
-        start_threads(flags.threads)?;
         let mut plans = camera.plans(source, &request)?;
         let (progress, scene) = (Progress::start(&plans), Scene::new(source, &request, &plans[0], &camera));
         plans.iter().try_for_each(|plan| progress.show(source, plan, |layers| scene.add(layers)))?;
         (plans.swap_remove(0), progress, scene.finish())
     } else if let Some(cut) = view.cut().or_else(|| usual_cut(source, &request)) {
-        start_threads(flags.threads)?;
         let (progress, section) = (Progress::start([]), Section::new(source, &request, cut)?);
         (section.plan().clone(), progress, section.draw(source)?.framed())
     } else {
@@ -55,7 +53,6 @@ pub(crate) fn several(
     if seeds.len() > MAX_SEEDS.min(MAX_PIXELS / (width * height)) {
         bail!("a contact sheet holds at most {MAX_SEEDS} seeds and {MAX_PIXELS} pixels");
     }
-    start_threads(flags.threads)?;
     let (request, progress) = (flags.request(), Progress::of_seeds(seeds.len()));
     let panel = |world: &World| {
         check_out(Some(world), out)?;

@@ -12,7 +12,6 @@ use crate::flags::{Nearest, Overrides, QueryFlags, RequestFlags, SeedSearch};
 use crate::input::{Input, each_seed, load};
 use crate::preview;
 use crate::progress::Progress;
-use crate::setup::start_threads;
 use crate::values::Point;
 
 /// Pixels along the longer side of each of a diff's maps.
@@ -24,7 +23,6 @@ fn answer(json: bool, value: &impl serde::Serialize, text: impl std::fmt::Displa
 
 pub(crate) fn probe(source: Option<&Path>, Point(position, height): Point, query: &QueryFlags) -> Result<()> {
     let input = Input::new(source, &query.overrides)?;
-    start_threads(query.threads)?;
     let probe = Probe::at(input.source(), position, height, &query.only)?;
     answer(query.json, &probe, &probe)?;
     match input.world() {
@@ -45,7 +43,6 @@ pub(crate) fn locate(
     seed_search: &SeedSearch,
     query: &QueryFlags,
 ) -> Result<()> {
-    start_threads(query.threads)?;
     let Some(name) = nearest.nearest else { return try_seeds(source, seed_search, query) };
     let mut search = Search::new(name);
     (search.from, search.within, search.only) = (nearest.from, nearest.within, query.only.clone());
@@ -144,7 +141,6 @@ pub(crate) fn diff(paths: [&Path; 2], out: &Path, json: bool, flags: &RequestFla
     let unedited = Overrides { seed: flags.overrides.seed.clone(), ..Overrides::default() };
     let both = [Input::new(Some(paths[0]), &unedited)?, Input::new(Some(paths[1]), &flags.overrides)?];
     both.iter().try_for_each(|input| preview::check_out(input.world(), out))?;
-    start_threads(flags.threads)?;
     let [before, after] = both.each_ref().map(Input::source);
     let diff = Diff::between(before, after, &flags.request())?;
     answer(json, &diff, &diff)?;

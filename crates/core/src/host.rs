@@ -10,8 +10,8 @@ pub use {inventory, serde};
 pub use crate::layers::any::{AnyLayer, LayerType};
 use crate::shape::{Setting, Shape};
 use crate::{
-    Context, Error, Georeference, Grid, Legend, Levels, Outputs, Reach, Result, Role, Seed, Setup, Shapes,
-    Simd, Stage, Tile, Tiles, Verdict, WorldInfo,
+    Context, Error, Georeference, Grid, Legend, Levels, Outputs, Reach, Rect, Result, Role, Seed, Setup,
+    Shapes, Simd, Stage, Tile, Tiles, Verdict, WorldInfo,
 };
 
 /// The version of all that stages share: seeds, layers and their encodings, the planner, and the kernels of the
@@ -66,12 +66,13 @@ pub struct Call<'a> {
     pub simd: Simd,
     /// One for each [`Read`], in order.
     pub inputs: &'a [AnyLayer],
-    /// A bit for each output that will be read.
+    /// A bit for each output that will be read. With none, a cascade makes its legacy.
     pub wanted: u8,
     /// The spot that is being probed.
     pub asked: Option<[f64; 2]>,
     pub tile: Option<Tile>,
-    /// The stage's own outputs at the next coarser level, if there is one.
+    pub overlapped: Option<Rect>,
+    /// The stage's own outputs at the next coarser level, if there is one; or a cascade's legacies.
     pub coarser: &'a [AnyLayer],
     /// Takes the share of the run that is done, and returns whether to go on.
     pub progress: &'a (dyn Fn(f32) -> bool + Sync),
@@ -93,6 +94,8 @@ pub struct AnyJob {
     pub(crate) run: Box<RunFn>,
     pub prepare: Option<Box<dyn Fn() -> Result<()> + Send + Sync>>,
     pub domain: Domain,
+    pub is_cascade: bool,
+    pub overlap: Option<Overlap>,
     /// The bottom and the top of a stage with depth.
     pub heights: Option<[f64; 2]>,
     /// The metres around a probed spot that it wants to make.
@@ -103,6 +106,16 @@ pub struct AnyJob {
     pub detail: Option<Detail>,
     /// See [`Job::drawing`](crate::Job::drawing).
     pub drawing: Option<Shapes>,
+}
+
+/// See [`Job::with_overlap`](crate::Job::with_overlap).
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct Overlap {
+    /// The number of a [`Read`].
+    pub ground: usize,
+    pub margin: f64,
+    pub band: f64,
 }
 
 /// See [`Job::with_detail`](crate::Job::with_detail).

@@ -3,10 +3,11 @@
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use crate::host::{AnyJob, Call, Detail, Domain, Messages, Share};
+use crate::cascade::Handed;
+use crate::host::{AnyJob, AnyLayer, Call, Detail, Domain, Messages, Overlap, Share};
 use crate::{
-    Error, Field, Grid, Handle, Layer, Legend, Levels, Outputs, ParamHandle, Rect, Result, Shapes, Simd,
-    Tile, Tiles, Verdict,
+    Error, Field, Grid, Handle, Layer, Legacy, Legend, Levels, Outputs, ParamHandle, Rect, Result, Shapes,
+    Simd, Tile, Tiles, Verdict,
 };
 
 /// The work of one stage of a pipeline.
@@ -21,9 +22,14 @@ impl<O: Outputs> Job<O> {
     /// What it gives for a spot must depend on nothing but the settings, the seed, the step and the
     /// inputs within their reach: never on the grid's extent.
     pub fn area(run: impl Fn(&Context<'_>) -> Result<O> + Send + Sync + 'static) -> Self {
-        let run = Box::new(move |context: &Context<'_>| run(context).map(O::erase));
+        Self::of_layers(move |context| run(context).map(O::erase))
+    }
+
+    fn of_layers(run: impl Fn(&Context<'_>) -> Result<Vec<AnyLayer>> + Send + Sync + 'static) -> Self {
         let erased = AnyJob {
-            run,
+            run: Box::new(run),
+            is_cascade: false,
+            overlap: None,
             prepare: None,
             domain: Domain::Area,
             heights: None,
@@ -39,9 +45,9 @@ impl<O: Outputs> Job<O> {
     /// Work on its own world-aligned tiles, which are cached. Use it for what is too costly to redo for each small
     /// chunk, and for what must know of far more land than its reach could hold.
     ///
-    /// Each run is given one [tile](Context::tile), and makes that and its halo. The halo is thrown away, and readers
+    /// Each run is given one [tile](Context::tile), and makes that and its halo. The halo is thrown away, so rasters may leave it out. Readers
     /// get the tiles stitched. A run may depend on where its tile lies, but a seam shows unless neighbours agree along
-    /// their edge, and every tile that a path touches must give it.
+    /// their edge, and every tile that a path touches must give it, unless they have an [overhang](Tiles::with_overhang).
     ///
     /// With several [levels](Tiles::with_levels), a tile can refine the stage's own [coarser](Context::coarser) result.
     /// A reader gets the coarsest level that is as fine as its step, with rasters interpolated.
@@ -62,6 +68,27 @@ impl<O: Outputs> Job<O> {
     pub fn tiled(tiles: Tiles, run: impl Fn(&Context<'_>) -> Result<O> + Send + Sync + 'static) -> Self {
         let mut job = Self::area(run);
         job.erased.domain = Domain::Tiles(tiles);
+        job
+    }
+
+    /// As [`Job::tiled`], where a level needs more of the coarser one than its outputs hold.
+    ///
+    /// `hand_on` makes a tile's [`Legacy`], and `give` its outputs. Each is given the legacies of the coarser tiles that lie
+    /// under its grid and two of their samples around that, a row at a time from the south. At the coarsest level there are none.
+    pub fn cascade<S: Legacy>(
+        tiles: Tiles,
+        hand_on: impl Fn(&Context<'_>, &[&S]) -> Result<S> + Send + Sync + 'static,
+        give: impl Fn(&Context<'_>, &[&S]) -> Result<O> + Send + Sync + 'static,
+    ) -> Self {
+        let mut job = Self::of_layers(move |context| {
+            let coarser: Vec<&S> =
+                context.call.coarser.iter().filter_map(|it| it.get::<Handed>()?.get()).collect();
+            match context.call.wanted {
+                0 => Ok(vec![AnyLayer::new(Handed(Arc::new(hand_on(context, &coarser)?)))]),
+                _ => give(context, &coarser).map(O::erase),
+            }
+        });
+        (job.erased.domain, job.erased.is_cascade) = (Domain::Tiles(tiles), true);
         job
     }
 
@@ -131,6 +158,17 @@ impl<O: Outputs> Job<O> {
         self
     }
 
+    /// Lets a [region](Job::region) job of an endless world see `margin` metres beyond a region where some of the `ground` along
+    /// its edge is land. [`Context::overlapped`] then gives the region, and its inputs are the whole world's.
+    ///
+    /// Readers get the fields of such regions blended over `band` metres to each side of an edge, and the paths of them all.
+    /// A region with sea all round it stands alone, as it does without this.
+    #[must_use]
+    pub fn with_overlap(mut self, ground: Handle<Field>, margin: f64, band: f64) -> Self {
+        self.erased.overlap = Some(Overlap { ground: ground.index, margin, band: band.min(margin) });
+        self
+    }
+
     /// Tells later stages, while they are built, which classes or kinds the outputs can hold.
     #[must_use]
     pub fn with_legend(self, legend: Legend) -> Self {
@@ -181,6 +219,11 @@ impl Context<'_> {
     /// The tile that is being made, if the job is [tiled](Job::tiled). The grid is that and its halo.
     pub fn tile(&self) -> Option<Tile> {
         self.call.tile
+    }
+
+    /// The region that is being made, if the grid [overlaps](Job::with_overlap) its neighbours.
+    pub fn overlapped(&self) -> Option<Rect> {
+        self.call.overlapped
     }
 
     /// A [tiled](Job::tiled) job's own output with this number, at the next coarser level. It surrounds the grid by two

@@ -5,6 +5,7 @@
 extern crate self as ecotone_core;
 
 pub mod bytes;
+mod cascade;
 mod error;
 mod footprint;
 mod geometry;
@@ -29,6 +30,7 @@ mod values;
 mod verdict;
 mod wrap;
 
+pub use cascade::Legacy;
 /// Makes a documented struct or enum loadable from RON.
 ///
 /// The one definition drives loading, defaults, range checks, `ecotone stages` and the reference

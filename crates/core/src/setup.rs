@@ -37,6 +37,13 @@ impl WorldInfo {
         self.bounds.into_iter().chain(self.regions.into_iter().flat_map(move |regions| regions.over(area)))
     }
 
+    /// Whether a [region](crate::Job::region) job of up to `most` samples can run here at a step. One cannot in a world that
+    /// wraps, one that is endless and has no regions, or one that is too large.
+    pub fn has_regions_of(&self, step: f64, most: usize) -> bool {
+        self.regions.is_some()
+            || (self.bounds.is_some() && !self.wrap.any() && self.check_region(step, most).is_ok())
+    }
+
     /// Refuses a step at which a region could hold over `most` samples.
     pub fn check_region(&self, step: f64, most: usize) -> Result<()> {
         let largest = self.bounds.or(self.regions.map(|regions| regions.largest()));

@@ -24,6 +24,11 @@ pub struct Tiles {
     step: f64,
     samples: usize,
     halo: usize,
+    /// That of the coarsest level, if it differs.
+    first_halo: Option<usize>,
+    /// In metres.
+    overhang: f64,
+    seen_up_to: f64,
     levels: u32,
     wrap: Wrap,
 }
@@ -57,13 +62,42 @@ impl Tiles {
     /// In a wrapping world the step must divide the world, so take it from [`WorldInfo::fit`](crate::WorldInfo::fit).
     /// Tiles there are a little smaller if that makes a whole number of them fit.
     pub fn new(step: f64, samples: usize) -> Self {
-        Self { step, samples, halo: 0, levels: 1, wrap: Wrap::default() }
+        Self {
+            step,
+            samples,
+            halo: 0,
+            first_halo: None,
+            overhang: 0.0,
+            seen_up_to: f64::INFINITY,
+            levels: 1,
+            wrap: Wrap::default(),
+        }
     }
 
     /// Each tile is made with this many more samples on each side, which are then thrown away.
     #[must_use]
     pub fn with_halo(self, samples: usize) -> Self {
         Self { halo: samples, ..self }
+    }
+
+    /// The coarsest level has this halo in place of the others'. With no coarser result to go by, it may have to see further.
+    #[must_use]
+    pub fn with_first_halo(self, samples: usize) -> Self {
+        Self { first_halo: Some(samples), ..self }
+    }
+
+    /// A tile's paths and instances may reach this many metres, and two samples, beyond it. Readers get them from all the
+    /// tiles that are so near, so only one tile need give each, and only one may give an instance.
+    #[must_use]
+    pub fn with_overhang(self, metres: f64) -> Self {
+        Self { overhang: metres, ..self }
+    }
+
+    /// At a coarser step than this, in metres, its paths are left out, and so are its instances from the rasters that are made
+    /// of them. They are too small to show there, and a map of a continent must not have to make them all.
+    #[must_use]
+    pub fn seen_up_to(self, step: f64) -> Self {
+        Self { seen_up_to: step, ..self }
     }
 
     /// This many levels of detail. A wrapping world has only those whose step divides it.
@@ -78,7 +112,13 @@ impl Tiles {
 impl Tiles {
     /// These tiles in a world, or why they cannot be used there.
     pub fn fitted(self, wrap: Wrap) -> Result<Self> {
-        if self.samples == 0 || self.samples.saturating_add(self.halo.saturating_mul(2)) > MAX_SIDE {
+        if !(0.0..=*STEPS.end()).contains(&self.overhang) || !(self.step..).contains(&self.seen_up_to) {
+            return Err(Error::new(
+                "tiles need an overhang of 0 m or more, and to be seen at their own step",
+            ));
+        }
+        let halo = self.halo.max(self.first_halo.unwrap_or_default());
+        if self.samples == 0 || self.samples.saturating_add(halo.saturating_mul(2)) > MAX_SIDE {
             return Err(Error::new(format!("a tile with its halo has from 1 to {MAX_SIDE} samples a side")));
         }
         if !(1..=MAX_LEVELS).contains(&self.levels) {
@@ -111,7 +151,18 @@ impl Tiles {
 
     /// The samples that a tile is made on: those that surround its area, and its halo.
     pub fn grid(&self, tile: &Tile) -> Grid {
-        Grid::cover(tile.area, self.step(tile.level)).grow(self.halo)
+        let halo = self.first_halo.filter(|_| tile.level + 1 == self.levels).unwrap_or(self.halo);
+        Grid::cover(tile.area, self.step(tile.level)).grow(halo)
+    }
+
+    /// The samples of a level by which a tile's paths and instances may reach beyond it.
+    pub fn overhang(&self, level: u32) -> usize {
+        if self.overhang > 0.0 { (self.overhang / self.step(level)).ceil() as usize + 2 } else { 0 }
+    }
+
+    /// See [`Tiles::seen_up_to`].
+    pub fn coarsest_reader(&self) -> f64 {
+        self.seen_up_to
     }
 
     /// The tiles that hold any sample of a grid, a row at a time from the south. The grid has the level's step.

@@ -91,6 +91,11 @@ impl WeightScale<Slot, Entry> for ByBytes {
 
 type Entries = CLruCache<Slot, Entry, RandomState, ByBytes>;
 
+/// At most half of the range, so that the sum of the budget and one more entry cannot overflow.
+fn budget(bytes: usize) -> NonZero<usize> {
+    NonZero::new(bytes.min(usize::MAX / 2)).unwrap_or(NonZero::<usize>::MIN)
+}
+
 /// Costly results, kept under a hash of all that they follow from: in memory, and in an [`Archive`] if it is given one.
 ///
 /// Clones share them, so a pipeline that is loaded again after a change redoes only the stages that the change reaches.
@@ -112,10 +117,13 @@ impl Default for Cache {
 impl Cache {
     /// A cache that drops the least recently used results to stay within `bytes` of memory.
     pub fn new(bytes: usize) -> Self {
-        // Half of the range, so that the sum of the budget and one more entry cannot overflow.
-        let budget = NonZero::new(bytes.min(usize::MAX / 2)).unwrap_or(NonZero::<usize>::MIN);
-        let entries = Arc::new(Mutex::new(Entries::with_scale(budget, ByBytes)));
+        let entries = Arc::new(Mutex::new(Entries::with_scale(budget(bytes), ByBytes)));
         Self { entries, archive: None, keeps_outputs: false }
+    }
+
+    /// Changes the bytes that it and its clones stay within.
+    pub fn set_budget(&self, bytes: usize) {
+        self.entries().resize(budget(bytes));
     }
 
     /// Also keeps region results in `archive`.

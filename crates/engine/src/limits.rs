@@ -19,3 +19,5 @@ pub(crate) const MAX_INSTANCES: f64 = 5e7;
 pub(crate) const MAX_OTHER_POINTS: f64 = 2e6;
 /// The most regions that one chunk may read.
 pub(crate) const MAX_REGIONS_IN_CHUNK: usize = 1024;
+/// The same of tiles.
+pub(crate) const MAX_TILES_IN_CHUNK: usize = 1 << 16;

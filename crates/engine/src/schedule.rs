@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 
+use ecotone_core::host::Domain;
 use ecotone_core::{Grid, Levels, Reach, Window};
 
 use crate::error::Result;
@@ -77,7 +78,14 @@ impl Demand {
         let of_read = |port: Port, reach: Reach| {
             // A stage may rely on an input with no reach being exactly its own grid.
             let padding = if reach == Reach::NONE { 0 } else { padding };
-            let grid = reach.grid(own.grid)?;
+            let mut grid = reach.grid(own.grid)?;
+            // Only a raster that is made on the spot may do without what is too small for its step.
+            if let Domain::Tiles(tiles) = graph.node(port.stage).domain()
+                && grid.step > tiles.coarsest_reader()
+                && (node.is_cached() || node.layers.iter().any(|layer| !layer.raster))
+            {
+                grid = Grid::cover(grid.area(), tiles.coarsest_reader());
+            }
             let levels = match graph.heights(port) {
                 Some(_) if node.depth().is_some() => reach.levels(own.levels).grow(padding),
                 // A flat stage sees all of an input's depth.

@@ -70,7 +70,7 @@ fn shown(
 }
 
 fn load(files: &Overlaid<'_>, pipeline: &Path) -> Outcome {
-    match Loader::new().files(files).load(pipeline) {
+    match Loader::new().files(files).without_start().load(pipeline) {
         Ok(world) => Ok((world.warnings().to_vec(), WARNING)),
         Err(Error::Load(problems)) => Ok((problems, ERROR)),
         Err(error) => Err(error.to_string()),

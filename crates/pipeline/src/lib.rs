@@ -52,4 +52,4 @@ pub use set::Set;
 pub use settings::Settings;
 pub use span::{Problem, Span};
 pub use vacancy::Vacancy;
-pub use world::{CHUNK_SAMPLES, WRAP_MULTIPLE, whole_steps};
+pub use world::{CHUNK_SAMPLES, StartNeed, WRAP_MULTIPLE, whole_steps};

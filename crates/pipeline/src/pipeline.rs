@@ -20,7 +20,7 @@ use crate::set::Set;
 use crate::settings::{Settings, duplicate};
 use crate::span::{Problem, Span};
 use crate::syntax::Body;
-use crate::world::WorldSettings;
+use crate::world::{StartNeed, WorldSettings};
 use crate::written_out::WrittenOut;
 
 /// One stage of the pipeline, or of a use of a group. Its parts are `None` where they have a fault.
@@ -67,6 +67,8 @@ impl StageSpec {
 pub struct Pipeline {
     /// The seed, as text.
     pub seed: Option<String>,
+    /// How many of the seed's worlds have been passed over for their [start](Pipeline::start).
+    pub redraws: u32,
     world: Option<Settings>,
     /// Each biome's colour.
     pub biomes: BTreeMap<String, Colour>,
@@ -123,6 +125,20 @@ impl Pipeline {
         let written = self.world.as_ref()?;
         let resolved = written.parse::<WorldSettings>().and_then(|world| world.resolve(seed.child("world")));
         Some(resolved.map_err(|error| written.problem(&error)))
+    }
+
+    /// What must hold at the world's start.
+    pub fn start(&self) -> Vec<StartNeed> {
+        self.world
+            .iter()
+            .filter_map(|world| world.parse::<WorldSettings>().ok())
+            .flat_map(|it| it.start)
+            .collect()
+    }
+
+    /// A complaint about one of those, by its number.
+    pub fn start_problem(&self, number: usize, error: Error) -> Option<Problem> {
+        Some(self.world.as_ref()?.problem(&error.at(format!("start[{number}]"))))
     }
 
     fn fail(&mut self, span: &Span, message: impl std::fmt::Display) {

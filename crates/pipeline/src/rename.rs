@@ -159,6 +159,12 @@ impl<'a> Renamer<'a> {
         let map = |field: &str| self.root.field(field).map(|map| entries(map, |_, _| ())).unwrap_or_default();
         let measured =
             map("asserts").into_iter().filter_map(|(.., assertion)| assertion.field("measure")?.field("of"));
+        let start = self
+            .root
+            .field("world")
+            .and_then(|world| Some(world.field("start")?.items()))
+            .unwrap_or_default();
+        let measured = measured.chain(start.iter().filter_map(|need| need.field("of")));
         found.extend(measured.filter_map(|of| Some((&of.span, of.text().filter(|name| !is_output(name))?))));
         for (path, key, _) in map("set") {
             let in_biome = pipeline

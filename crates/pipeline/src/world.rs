@@ -36,6 +36,22 @@ pub(crate) struct WorldSettings {
     /// erosion, rivers, places and roads are made on their own. A `Stamps` stage's `coast` puts sea along their edges.
     #[setting(min = 1, max = 1000000)]
     regions: Option<f64>,
+    /// What must hold at the origin of an endless world, or in the middle of a finite one. The seed's world is drawn
+    /// again until it does, so list what is quickest to make first.
+    #[setting(default = [])]
+    pub(crate) start: Vec<StartNeed>,
+}
+
+/// One thing that must hold at the start.
+#[settings]
+pub struct StartNeed {
+    /// A field: one of the pipeline's outputs, or a stage's.
+    pub of: String,
+    /// The least and the most that it may be.
+    pub within: Range,
+    /// It must be so for this many metres to each side.
+    #[setting(default = 0, min = 0, max = 1000)]
+    pub around: f64,
 }
 
 /// Which way a world repeats.

@@ -126,7 +126,7 @@ pub fn conformance(load: impl Fn() -> ecotone::Result<World> + Sync, area: Rect)
         let layers = world.piece(&bench.names, world.plan(&coarse)?.window)?;
         let points = layers
             .iter()
-            .filter(|(_, layer)| !layer.layer_type().raster)
+            .filter(|(name, _)| world.goes_by_step(name).is_ok_and(|it| !it))
             .map(|(name, layer)| (name.to_owned(), layer.clone()));
         bench.compare(&Layers::new(layers.window(), points), whole)?;
         bench.compare(&layers, &shuffled(world, &bench.tiled(&coarse, 2.3))?)

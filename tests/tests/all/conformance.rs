@@ -160,6 +160,7 @@ fn no_registered_stage_is_left_out() {
         from_text(ISLE),
         from_text(DEEP),
         from_text(DRAWN),
+        from_text(&pipeline("size: Endless, sea_level: 0", "", crate::drainage::SETTLED)),
     ]
     .map(Result::unwrap);
     let checked: BTreeSet<&str> =

@@ -12,6 +12,7 @@ mod constants;
 mod cookbook;
 mod damage;
 mod diff;
+mod drainage;
 mod drawn;
 mod editor;
 mod edits;

@@ -16,13 +16,18 @@ use crate::underground::DEEP;
 use crate::{repository, square};
 
 /// Small worlds that hold every kind of stage between them, each with the area that is pinned.
-fn worlds() -> [(&'static str, World, Rect); 7] {
+fn worlds() -> [(&'static str, World, Rect); 8] {
     [
         ("endless", everything("Endless"), square(100.0)),
         ("finite", everything("Metres(400, 300)"), Rect::new(200.0, 100.0, 420.0, 320.0)),
         ("layouts", layouts("Endless"), square(100.0)),
         ("wrapping", layouts("Metres(256, 192), wrap: Both"), square(100.0)),
         ("isle", from_text(ISLE), Rect::new(256.0, 256.0, 1024.0, 1024.0)),
+        (
+            "drained",
+            from_text(&crate::pipeline("size: Endless, sea_level: 0", "", crate::drainage::SETTLED)),
+            Rect::new(-700.0, -700.0, 700.0, 700.0),
+        ),
         ("drawn", from_text(DRAWN), Rect::new(64.0, 64.0, 896.0, 704.0)),
         ("deep", from_text(DEEP), Rect::new(0.0, 0.0, 192.0, 128.0)),
     ]

@@ -8,8 +8,18 @@ fn digests(name: &str) -> Result<String> {
     // In an endless world, far enough out that a position does not fit in 32 bits.
     let [x, y] = world.about().area.map_or([-3e7, 9e8], |area| [0.6 * area.x1, 0.55 * area.y1]);
     let layers = world.generate(&Request::area(Rect::new(x, y, x + 256.0, y + 256.0)))?;
+    // An endless world's start is settled, so there are places and roads around it to compare.
+    let has_roads = name == "endless";
+    let around = Request::area(Rect::new(-1500.0, -1500.0, 1500.0, 1500.0)).only([
+        "places",
+        "roads",
+        "buildings",
+        "rivers",
+    ]);
+    let settled = has_roads.then(|| world.generate(&around)).transpose()?;
     Ok(layers
         .iter()
+        .chain(settled.iter().flat_map(|layers| layers.iter()))
         .map(|(output, layer)| format!("{name} {output} {:016x}\n", xxh3_64(&layer.encode())))
         .collect())
 }

@@ -7,6 +7,7 @@ use ecotone_engine::{Cache, Error, Executor, Graph, Registry, Result};
 use ecotone_pipeline::{Disk, Files, Overlaid, Pipeline, Renaming, Set};
 
 use super::facade::World;
+use super::start;
 
 /// Loads a pipeline with another seed or other values, or from somewhere other than the file system.
 #[derive(Clone)]
@@ -18,6 +19,7 @@ pub struct Loader<'a> {
     edits: Option<PathBuf>,
     cache: Option<Cache>,
     registry: Option<Registry>,
+    seeks_start: bool,
 }
 
 impl Default for Loader<'_> {
@@ -30,6 +32,7 @@ impl Default for Loader<'_> {
             edits: None,
             cache: None,
             registry: None,
+            seeks_start: true,
         }
     }
 }
@@ -84,18 +87,28 @@ impl<'a> Loader<'a> {
         Self { registry: Some(registry), ..self }
     }
 
+    /// Takes the seed's first world whatever its start is like, so that loading makes no land. That suits an editor, which only
+    /// judges the files.
+    #[must_use]
+    pub fn without_start(self) -> Self {
+        Self { seeks_start: false, ..self }
+    }
+
     /// Loads and judges the whole pipeline, stages that no output needs included.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<World> {
         let registry = self.registry.clone().unwrap_or_default();
         let mut pipeline = Pipeline::read(self.files, path.as_ref(), registry.kinds(), &self.sets)?;
         pipeline.seed = self.seed.clone().or(pipeline.seed);
-        let graph = Graph::compile(pipeline, self.files)?;
+        let cache = self.cache.clone().unwrap_or_default();
+        let executor = match self.seeks_start {
+            true => start::find(pipeline, self.files, &cache)?,
+            false => Executor::new(Graph::compile(pipeline, self.files)?, cache),
+        };
         let (history, warning) = match &self.edits {
-            Some(edits) => History::load(&graph, self.files, edits)?,
+            Some(edits) => History::load(executor.graph(), self.files, edits)?,
             None => (History::default(), None),
         };
         let file_name = || path.as_ref().file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let executor = Executor::new(graph, self.cache.clone().unwrap_or_default());
         Ok(World::new(self.name.clone().unwrap_or_else(file_name), executor, history, warning))
     }
 

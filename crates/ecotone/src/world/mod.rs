@@ -3,6 +3,7 @@
 mod facade;
 mod loader;
 mod source;
+mod start;
 
 pub use facade::{StageInfo, World};
 pub use loader::Loader;

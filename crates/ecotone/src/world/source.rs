@@ -16,7 +16,18 @@ impl World {
     }
 
     fn cached(&self, name: &str, window: Window) -> Option<AnyLayer> {
-        self.executor.cache().output(self.fingerprint_of(name)?, window)
+        self.executor.cache().output(self.kept_as(self.graph().port(name).ok()?, window), window)
+    }
+
+    /// What a port's layer of a window is cached under.
+    fn kept_as(&self, port: Port, window: Window) -> u128 {
+        let step = self.graph().goes_by_step(port).then_some(window.grid.step);
+        Hasher::default().number(self.port_fingerprint(port)).value(&step).finish()
+    }
+
+    /// Whether an output is made at the step that is asked for, as rasters are, and the paths of a stage with levels.
+    pub fn goes_by_step(&self, name: &str) -> Result<bool> {
+        Ok(self.graph().goes_by_step(self.graph().port(name)?))
     }
 
     fn port_fingerprint(&self, port: Port) -> u128 {
@@ -37,7 +48,7 @@ impl World {
             }
         }
         for (name, layer) in self.history.piece(&self.executor, &missing, window)?.iter() {
-            let fingerprint = self.port_fingerprint(self.graph().port(name)?);
+            let fingerprint = self.kept_as(self.graph().port(name)?, window);
             // If an edit came in between, the layer may belong to neither list.
             if self.history.revision() == revision {
                 self.executor.cache().keep_output(fingerprint, window, layer);

@@ -58,15 +58,14 @@ impl Executor {
                 Schedule::plan(graph, &ports.iter().map(demand).collect::<Vec<_>>(), self.padding)
             });
             for (_, run) in schedule.runs_of(*stage) {
-                self.make_tiles_ahead(*stage, tiles, run.block.grid, MAX_AHEAD)?;
+                self.make_tiles_ahead(*stage, tiles, run, MAX_AHEAD)?;
             }
         }
         Ok(())
     }
 
-    /// Rasters are made at the step that is asked for. All else is made at the world's, so that it never depends on that.
     fn step_for(&self, port: Port, window: Window) -> f64 {
-        if self.graph().layer(port).raster { window.grid.step } else { self.graph().world().step }
+        if self.graph().goes_by_step(port) { window.grid.step } else { self.graph().world().step }
     }
 
     /// Makes some outputs over one window, through `evaluate`.

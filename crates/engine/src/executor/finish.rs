@@ -18,7 +18,7 @@ impl Executor {
             && step != field.grid().step
             && !field.grid().is_empty()
         {
-            field = self.detailed(port.stage, &field, detail, step, within)?;
+            field = self.detailed(port.stage, &field, detail, step, self.alone(port.stage, within)?)?;
         }
         if let Some((_, [least, most])) = job.ranges.iter().find(|(output, _)| *output == port.output) {
             field = field.map(|value| value.max(*least).min(*most));

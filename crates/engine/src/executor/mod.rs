@@ -12,6 +12,7 @@ mod chunks;
 mod density;
 mod explain;
 mod finish;
+mod overlap;
 mod regions;
 mod run;
 mod state;

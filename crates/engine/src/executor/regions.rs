@@ -19,7 +19,7 @@ const MIN_BAND_ROWS: usize = 128;
 const ROUNDING_MARGIN: f64 = 1e-3;
 
 /// The step that a region stage runs at. `None` for another stage.
-fn region_step(node: &Node) -> Option<f64> {
+pub(super) fn region_step(node: &Node) -> Option<f64> {
     if let Domain::Region(step) = node.domain() { Some(step) } else { None }
 }
 
@@ -57,7 +57,7 @@ impl Executor {
     /// A region stage's output in a window, or whole.
     ///
     /// Work `within` a region sees that region's results alone, their edges continuing outward. Otherwise each region
-    /// would need its neighbours, and they theirs.
+    /// would need its neighbours, and they theirs. Only a stage that [overlaps](super::overlap) its neighbours is seen whole.
     pub(super) fn cut_regions(
         &self,
         port: Port,
@@ -66,7 +66,8 @@ impl Executor {
     ) -> Result<AnyLayer> {
         let node = self.graph().node(port.stage);
         let world = self.graph().world();
-        if let Some(region) = within.or(world.bounds) {
+        let alone = if window.is_some() { self.alone(port.stage, within)? } else { within };
+        if let Some(region) = alone.or(world.bounds) {
             return self.cut_region(port, region, window);
         }
 
@@ -82,14 +83,17 @@ impl Executor {
         for region in &regions {
             let share = window.intersect(*region);
             if !share.area.is_empty() || !share.grid.is_empty() {
-                parts.push(self.cut_region(port, *region, Some(share))?);
+                parts.push(match self.overlap(port.stage, *region)? {
+                    Some(overlap) => self.cut_overlapping(port, *region, overlap, share)?,
+                    None => self.cut_region(port, *region, Some(share))?,
+                });
             }
         }
         // An empty window has no parts, but its layer still needs a type and a legend.
         AnyLayer::stitch(&parts, window).map_or_else(|| self.cut_region(port, regions[0], Some(window)), Ok)
     }
 
-    fn cut_region(&self, port: Port, region: Rect, window: Option<Window>) -> Result<AnyLayer> {
+    pub(super) fn cut_region(&self, port: Port, region: Rect, window: Option<Window>) -> Result<AnyLayer> {
         let layer = self.region_result(port.stage, region)?.layers[port.output].clone();
         match window {
             Some(window) => self.timed(port.stage, || Ok(layer.cut(window))),
@@ -144,10 +148,13 @@ impl Executor {
 
     fn run_region(&self, stage: usize, region: Rect) -> Result<StageResult> {
         let node = self.graph().node(stage);
-        let block = self.region_block(stage, region);
+        let overlap = self.overlap(stage, region)?;
+        let block = self.region_block(stage, region.grow(overlap.map_or(0.0, |overlap| overlap.margin)));
         block.check_size(node)?;
-        let inputs = self.region_inputs(&self.demands_of(stage, block), region, block.grid.height)?;
-        let (layers, messages) = self.call(stage, Task::new(block), &inputs)?;
+        let within = overlap.is_none().then_some(region);
+        let inputs = self.region_inputs(&self.demands_of(stage, block), block, within)?;
+        let task = Task { overlapped: overlap.map(|_| region), ..Task::new(block) };
+        let (layers, messages) = self.call(stage, task, &inputs)?;
         Ok(StageResult { layers, reports: messages.reports, palette: node.palette })
     }
 
@@ -155,19 +162,21 @@ impl Executor {
     ///
     /// No chunk can start until the stage is done, so the other threads would idle while its inputs are made. Flat
     /// rasters are therefore made in a band for each thread, while one more task makes everything else.
-    fn region_inputs(&self, demands: &[Demand], region: Rect, rows: usize) -> Result<Vec<AnyLayer>> {
+    fn region_inputs(&self, demands: &[Demand], block: Block, within: Option<Rect>) -> Result<Vec<AnyLayer>> {
         // Earlier region stages come first, or every band would make them for itself.
         let earlier = self.warm_up(demands.iter().map(|demand| demand.port))?;
-        self.make_regions(&earlier, region)?;
+        let regions = within
+            .map_or_else(|| self.graph().world().regions_over(block.grid.area()).collect(), |own| vec![own]);
+        regions.into_iter().try_for_each(|region| self.make_regions(&earlier, region))?;
 
         let rasters: Vec<(Port, Grid)> =
             demands.iter().filter_map(|demand| self.as_bandable(demand)).collect();
         let others: Vec<Demand> =
             demands.iter().filter(|demand| self.as_bandable(demand).is_none()).copied().collect();
-        let band_count = rayon::current_num_threads().min(rows / MIN_BAND_ROWS).max(1);
+        let band_count = rayon::current_num_threads().min(block.grid.height / MIN_BAND_ROWS).max(1);
         let (rasters, others) = rayon::join(
-            || self.gather_in_bands(&rasters, region, band_count),
-            || self.gather(&others, Some(region)),
+            || self.gather_in_bands(&rasters, within, band_count),
+            || self.gather(&others, within),
         );
 
         let mut rasters = rasters?.into_iter();
@@ -188,7 +197,7 @@ impl Executor {
     fn gather_in_bands(
         &self,
         rasters: &[(Port, Grid)],
-        region: Rect,
+        within: Option<Rect>,
         band_count: usize,
     ) -> Result<Vec<AnyLayer>> {
         for (port, grid) in rasters {
@@ -199,7 +208,7 @@ impl Executor {
                 port: *port,
                 block: Some(band_of(*grid, band, band_count)),
             };
-            self.gather(&rasters.iter().map(demand).collect::<Vec<_>>(), Some(region))
+            self.gather(&rasters.iter().map(demand).collect::<Vec<_>>(), within)
         };
         let bands: Vec<Vec<AnyLayer>> =
             (0..band_count).into_par_iter().map(make_band).collect::<Result<_>>()?;

@@ -114,11 +114,12 @@ impl<'a> Pass<'a> {
                 Ok(layers.into_iter().map(Some).collect())
             }
             Domain::Tiles(tiles) => {
-                let mosaic = executor.mosaic_for(stage, tiles, window.grid)?;
-                let cut = |port: Port| {
-                    executor.finished(port, executor.cut_mosaic(port, &mosaic, window)?, self.within)
+                let finish = |(port, layer): (Option<Port>, Option<AnyLayer>)| {
+                    port.zip(layer)
+                        .map(|(port, layer)| executor.finished(port, layer, self.within))
+                        .transpose()
                 };
-                wanted.map(|port| port.map(cut).transpose()).collect()
+                wanted.zip(executor.cut_tiles(stage, tiles, run)?).map(finish).collect()
             }
             Domain::Region(_) => {
                 let cut = |port: Port| {

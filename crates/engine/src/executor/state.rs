@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use ecotone_core::host::{AnyLayer, Call, Messages};
-use ecotone_core::{Simd, Tile};
+use ecotone_core::{Grid, Rect, Simd, Tile};
 
 use crate::cache::{Cache, StageResult};
 use crate::error::{Error, Result};
@@ -45,6 +45,8 @@ pub(super) struct Task<'a> {
     /// The spot that is being probed.
     pub(super) asked: Option<[f64; 2]>,
     pub(super) tile: Option<Tile>,
+    /// The region, if the block reaches beyond it.
+    pub(super) overlapped: Option<Rect>,
     /// A tiled stage's outputs at the next coarser level.
     pub(super) coarser: &'a [AnyLayer],
 }
@@ -52,7 +54,7 @@ pub(super) struct Task<'a> {
 impl Task<'_> {
     /// Every output, over a block.
     pub(super) fn new(block: Block) -> Self {
-        Self { block, wanted: u8::MAX, asked: None, tile: None, coarser: &[] }
+        Self { block, wanted: u8::MAX, asked: None, tile: None, overlapped: None, coarser: &[] }
     }
 }
 
@@ -175,13 +177,23 @@ impl Executor {
             goes_on
         };
 
-        let Task { block: Block { grid, levels }, wanted, asked, tile, coarser } = task;
-        let call =
-            Call { grid, levels, simd: self.simd, inputs, wanted, asked, tile, coarser, progress: &progress };
+        let Task { block: Block { grid, levels }, wanted, asked, tile, overlapped, coarser } = task;
+        let call = Call {
+            grid,
+            levels,
+            simd: self.simd,
+            inputs,
+            wanted,
+            asked,
+            tile,
+            overlapped,
+            coarser,
+            progress: &progress,
+        };
         let result = self.timed(stage, || {
             let (layers, messages) = node.job.run(call)?;
             for (_, layer) in layers.iter().enumerate().filter(|(output, _)| wanted >> output & 1 == 1) {
-                let verified = layer.verify(grid);
+                let verified = layer.verify(tile.map_or(grid, |tile| Grid::within(tile.area, grid.step)));
                 verified
                     .map_err(|error| ecotone_core::Error::new(format!("its result is unsound: {error}")))?;
             }

@@ -8,20 +8,31 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ecotone_core::host::{AnyLayer, Messages};
-use ecotone_core::{Grid, Rect, Tile, Tiles, Window};
+use ecotone_core::{Grid, Instances, Paths, Rect, Tile, Tiles, Window};
 use rayon::prelude::*;
 
 use super::state::{Executor, Task};
 use crate::cache::StageResult;
 use crate::error::Result;
 use crate::graph::{Hasher, Port};
-use crate::schedule::Block;
+use crate::limits::MAX_TILES_IN_CHUNK;
+use crate::schedule::{Block, Run};
 
 /// The samples on each side that bicubic interpolation reads.
 const INTERPOLATION_MARGIN: usize = 2;
 
+/// Legacies are large, so a cascade makes many tiles in blocks of this many a side, and holds only one block's legacies.
+const BLOCK: i64 = 8;
+
+/// What is made of a tile. A cascade's are made and kept apart, since most tiles are needed for only one of them.
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Outputs,
+    Legacy,
+}
+
 /// The results of some tiles of one level.
-pub(super) struct Mosaic {
+struct Mosaic {
     tiles: Tiles,
     level: u32,
     /// By column and row.
@@ -42,43 +53,72 @@ fn coarser_grid(tiles: Tiles, tile: &Tile) -> Option<Grid> {
 }
 
 impl Executor {
-    /// The tiles from which a reader's grid is cut.
-    pub(super) fn mosaic_for(&self, stage: usize, tiles: Tiles, grid: Grid) -> Result<Mosaic> {
-        let level = tiles.level_for(grid.step);
-        let source = source_grid(tiles, level, grid);
-        Block::flat(source).check_size(self.graph().node(stage))?;
-        self.mosaic(stage, tiles, level, tiles.over(level, source))
+    /// The outputs that a run wants, cut from their tiles.
+    pub(super) fn cut_tiles(&self, stage: usize, tiles: Tiles, run: Run) -> Result<Vec<Option<AnyLayer>>> {
+        let node = self.graph().node(stage);
+        let outputs = 0..node.layers.len();
+        let Some((level, source)) = self.source_of(stage, tiles, run) else {
+            let nothing = |output: usize| match node.layers[output].is::<Paths>() {
+                true => AnyLayer::new(Paths::new(node.legend(output), Vec::new())),
+                false => AnyLayer::new(Instances::new(node.legend(output), Vec::new())),
+            };
+            return Ok(outputs.map(nothing).map(Some).collect());
+        };
+        if tiles.over(level, source).nth(MAX_TILES_IN_CHUNK).is_some() {
+            return Err(node.error(format!(
+                "over {MAX_TILES_IN_CHUNK} tiles of it are needed at once; use a smaller area or chunk"
+            )));
+        }
+        Block::flat(source).check_size(node)?;
+        let mosaic = self.mosaic(stage, tiles, level, Part::Outputs, tiles.over(level, source))?;
+        let cut = |output: usize| self.cut_mosaic(Port { stage, output }, &mosaic, run.block.grid.into());
+        outputs.map(|output| run.wants(output).then(|| cut(output)).transpose()).collect()
     }
 
-    /// Makes the finest level of what a reader's grid needs that has at most `limit` tiles, and all above it.
-    pub(super) fn make_tiles_ahead(
-        &self,
-        stage: usize,
-        tiles: Tiles,
-        grid: Grid,
-        limit: usize,
-    ) -> Result<()> {
-        for level in tiles.level_for(grid.step)..tiles.levels() {
+    /// The level and the samples whose tiles serve a run. `None` if it is too coarse to see anything of them.
+    fn source_of(&self, stage: usize, tiles: Tiles, run: Run) -> Option<(u32, Grid)> {
+        let (grid, layers) = (run.block.grid, &self.graph().node(stage).layers);
+        let level = tiles.level_for(grid.step);
+        let wants_points =
+            layers.iter().enumerate().any(|(output, layer)| run.wants(output) && !layer.raster);
+        let overhang = if wants_points { tiles.overhang(level) } else { 0 };
+        (grid.step <= tiles.coarsest_reader())
+            .then(|| (level, source_grid(tiles, level, grid).grow(overhang)))
+    }
+
+    /// What the finer level needs of a tile.
+    fn handed_on(&self, stage: usize) -> Part {
+        if self.graph().node(stage).job.is_cascade { Part::Legacy } else { Part::Outputs }
+    }
+
+    /// Makes the finest level of what a run needs that has at most `limit` tiles, and all above it.
+    pub(super) fn make_tiles_ahead(&self, stage: usize, tiles: Tiles, run: Run, limit: usize) -> Result<()> {
+        let Some((finest, source)) = self.source_of(stage, tiles, run) else { return Ok(()) };
+        for level in finest..tiles.levels() {
             let needed: Vec<Tile> =
-                tiles.over(level, source_grid(tiles, level, grid)).take(limit + 1).collect();
+                tiles.over(level, source_grid(tiles, level, source)).take(limit + 1).collect();
             if needed.len() <= limit {
-                return self.mosaic(stage, tiles, level, needed).map(drop);
+                let part = if level == finest { Part::Outputs } else { self.handed_on(stage) };
+                return self.mosaic(stage, tiles, level, part, needed).map(drop);
             }
         }
         Ok(())
     }
 
     /// One output of a mosaic over a window, which the mosaic must cover.
-    pub(super) fn cut_mosaic(&self, port: Port, mosaic: &Mosaic, window: Window) -> Result<AnyLayer> {
+    fn cut_mosaic(&self, port: Port, mosaic: &Mosaic, window: Window) -> Result<AnyLayer> {
         let source = source_grid(mosaic.tiles, mosaic.level, window.grid);
         // Each sample owns the square north-east of it, so the tiles' shares of this area hold every point once.
         let source_area = Rect { x1: source.x(source.width), y1: source.y(source.height), ..source.area() };
         let whole = Window::new(source_area, source.step);
+        let overhang = if self.graph().layer(port).raster { 0 } else { mosaic.tiles.overhang(mosaic.level) };
         self.timed(port.stage, || {
             let share = |tile: Tile| {
-                mosaic.results[&[tile.column, tile.row]].layers[port.output].cut(whole.intersect(tile.area))
+                let layer = &mosaic.results.get(&[tile.column, tile.row])?.layers[port.output];
+                Some(layer.cut(if overhang > 0 { whole } else { whole.intersect(tile.area) }))
             };
-            let shares: Vec<AnyLayer> = mosaic.tiles.over(mosaic.level, source).map(share).collect();
+            let shares: Vec<AnyLayer> =
+                mosaic.tiles.over(mosaic.level, source.grow(overhang)).filter_map(share).collect();
             let stitched = AnyLayer::stitch(&shares, whole);
             Ok(stitched.ok_or_else(|| ecotone_core::Error::new("no sample of it was asked for"))?.cut(window))
         })
@@ -92,7 +132,7 @@ impl Executor {
             return Ok(Messages::default());
         };
         let coarser = self.coarser_mosaic(stage, tiles, &[tile])?;
-        Ok(self.run_tile(stage, tiles, tile, coarser.as_ref(), Some(spot))?.1)
+        Ok(self.run_tile(stage, tiles, tile, Part::Outputs, coarser.as_ref(), Some(spot))?.1)
     }
 
     /// Some tiles of one level: from the cache, or else made now, in parallel. A tile may be named more than once.
@@ -101,11 +141,16 @@ impl Executor {
         stage: usize,
         tiles: Tiles,
         level: u32,
+        part: Part,
         wanted: impl IntoIterator<Item = Tile>,
     ) -> Result<Mosaic> {
         let node = self.graph().node(stage);
-        let cache_key =
-            |tile: &Tile| Hasher::default().number(node.key).value(&(level, tile.column, tile.row)).finish();
+        let cache_key = |tile: &Tile| {
+            Hasher::default()
+                .number(node.key)
+                .value(&(level, tile.column, tile.row, part == Part::Legacy))
+                .finish()
+        };
         let wanted: BTreeMap<[i64; 2], Tile> =
             wanted.into_iter().map(|tile| ([tile.column, tile.row], tile)).collect();
 
@@ -118,16 +163,23 @@ impl Executor {
             }
         }
 
-        let coarser = self.coarser_mosaic(stage, tiles, &missing)?;
-        let make = |tile: &Tile| {
-            let (layers, messages) = self.run_tile(stage, tiles, *tile, coarser.as_ref(), None)?;
-            let result = StageResult { layers, reports: messages.reports, palette: node.palette };
-            Ok(([tile.column, tile.row], self.cache().keep_stage_result(cache_key(tile), result)))
-        };
-        // The first goes alone, and leaves cached whatever earlier stages they all read.
-        let (first, rest) = missing.split_at(missing.len().min(1));
-        for batch in [first, rest] {
-            results.extend(batch.par_iter().map(make).collect::<Result<Vec<_>>>()?);
+        let in_blocks =
+            part == Part::Outputs && node.job.is_cascade && missing.len() > (BLOCK * BLOCK) as usize;
+        let block_of =
+            |tile: &Tile| in_blocks.then(|| [tile.row, tile.column].map(|at| at.div_euclid(BLOCK)));
+        missing.sort_by_key(block_of);
+        for block in missing.chunk_by(|a, b| block_of(a) == block_of(b)) {
+            let coarser = self.coarser_mosaic(stage, tiles, block)?;
+            let make = |tile: &Tile| {
+                let (layers, messages) = self.run_tile(stage, tiles, *tile, part, coarser.as_ref(), None)?;
+                let result = StageResult { layers, reports: messages.reports, palette: node.palette };
+                Ok(([tile.column, tile.row], self.cache().keep_stage_result(cache_key(tile), result)))
+            };
+            // The first goes alone, and leaves cached whatever earlier stages they all read.
+            let (first, rest) = block.split_at(1);
+            for batch in [first, rest] {
+                results.extend(batch.par_iter().map(make).collect::<Result<Vec<_>>>()?);
+            }
         }
 
         self.report(stage, results.values().flat_map(|result| result.reports.iter().cloned()));
@@ -141,7 +193,7 @@ impl Executor {
             return Ok(None);
         };
         let wanted: Vec<Tile> = grids.into_iter().flat_map(|grid| tiles.over(level, grid)).collect();
-        self.mosaic(stage, tiles, level, wanted).map(Some)
+        self.mosaic(stage, tiles, level, self.handed_on(stage), wanted).map(Some)
     }
 
     /// Makes one tile with its halo, and returns it without.
@@ -150,21 +202,32 @@ impl Executor {
         stage: usize,
         tiles: Tiles,
         tile: Tile,
+        part: Part,
         coarser: Option<&Mosaic>,
         asked: Option<[f64; 2]>,
     ) -> Result<(Vec<AnyLayer>, Messages)> {
         let mut coarser_layers = Vec::new();
         if let Some((mosaic, grid)) = coarser.zip(coarser_grid(tiles, &tile)) {
-            for output in 0..self.graph().node(stage).layers.len() {
-                coarser_layers.push(self.cut_mosaic(Port { stage, output }, mosaic, grid.into())?);
-            }
+            coarser_layers = match self.handed_on(stage) {
+                Part::Legacy => (tiles.over(mosaic.level, grid))
+                    .map(|tile| mosaic.results[&[tile.column, tile.row]].layers[0].clone())
+                    .collect(),
+                Part::Outputs => (0..self.graph().node(stage).layers.len())
+                    .map(|output| self.cut_mosaic(Port { stage, output }, mosaic, grid.into()))
+                    .collect::<Result<_>>()?,
+            };
         }
         // A tile is the same for every reader, so its inputs are never those of one region alone.
         let block = Block::flat(tiles.grid(&tile));
         let inputs = self.inputs_of(stage, block, None)?;
-        let task = Task { asked, tile: Some(tile), coarser: &coarser_layers, ..Task::new(block) };
+        let wanted = if part == Part::Legacy { 0 } else { u8::MAX };
+        let task = Task { wanted, asked, tile: Some(tile), coarser: &coarser_layers, ..Task::new(block) };
         let (layers, messages) = self.call(stage, task, &inputs)?;
         let kept = Window::new(tile.area, block.grid.step);
-        Ok((self.timed(stage, || Ok(layers.iter().map(|layer| layer.cut(kept)).collect()))?, messages))
+        let cut = |layer: &AnyLayer| match layer.layer_type().raster || tiles.overhang(tile.level) == 0 {
+            true => layer.cut(kept),
+            false => layer.clone(),
+        };
+        Ok((self.timed(stage, || Ok(layers.iter().map(cut).collect()))?, messages))
     }
 }

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use ecotone_core::host::{AnyJob, Declarations, Domain, Host, KERNEL_VERSION, Read, StageKind};
-use ecotone_core::{Error, Georeference, Legend, Reach, Result, Seasons, Seed, Shapes, WorldInfo};
+use ecotone_core::{
+    Error, Georeference, Instances, Legend, Paths, Reach, Result, Seasons, Seed, Shapes, WorldInfo,
+};
 use ecotone_pipeline::{Files, Settings, StageSpec, read_asset};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_128;
@@ -142,6 +144,16 @@ impl Builder<'_> {
             }
             Domain::Tiles(_) if self.kind.outputs().iter().any(|(_, layer)| layer.apron > 0) => {
                 Err(Error::new("a tiled stage cannot make a layer with an apron"))
+            }
+            Domain::Tiles(tiles)
+                if tiles.coarsest_reader().is_finite()
+                    && !self
+                        .kind
+                        .outputs()
+                        .iter()
+                        .all(|(_, it)| it.is::<Paths>() || it.is::<Instances>()) =>
+            {
+                Err(Error::new("only paths and instances can be left out at a coarse step"))
             }
             Domain::Tiles(tiles) => tiles.fitted(world.wrap).map(Domain::Tiles),
             Domain::Area | Domain::Region(_) => Ok(domain),

@@ -53,6 +53,7 @@ impl Graph {
         judge::warn(&mut graph, &pipeline);
         judge::mentions(&mut graph, &pipeline).map_err(refuse)?;
         judge::assertions(&mut graph, &pipeline).map_err(refuse)?;
+        judge::start(&graph, &pipeline).map_err(refuse)?;
         Ok(Self { pipeline, ..graph })
     }
 
@@ -114,8 +115,11 @@ impl Graph {
         let entries = pipeline.biomes.iter().map(|(name, colour)| Entry::new(name, *colour)).collect();
         let biomes = Legend::new(entries).expect("a pipeline has far fewer biomes than a legend can hold");
         let files = Recorder { files, kept: RefCell::default() };
+        // No seed that can be typed on a command line has a NUL, so no redraw is another seed's world.
+        let drawn =
+            if pipeline.redraws == 0 { seed.clone() } else { format!("{seed}\0{}", pipeline.redraws) };
         let environment =
-            Environment { seed: &seed, world, biomes: &biomes, ports: &wiring.ports, files: &files };
+            Environment { seed: &drawn, world, biomes: &biomes, ports: &wiring.ports, files: &files };
         let (nodes, warnings) = build_nodes(pipeline, wiring, &environment)?;
 
         if let Some((stage, port, message)) = reach::too_far(&nodes, &wiring.order, world.step) {

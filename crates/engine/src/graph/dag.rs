@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use ecotone_core::host::Domain;
 use ecotone_core::host::LayerType;
 use ecotone_core::{Field, Legend, Role, WorldInfo};
+use ecotone_core::{Paths, Tiles};
 use ecotone_pipeline::{Assertion, Pipeline, Problem};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, EdgeFiltered, EdgeRef, IntoNeighbors, Reversed, VisitMap, Visitable};
@@ -170,6 +172,14 @@ impl Graph {
     /// A port's layer type.
     pub fn layer(&self, port: Port) -> LayerType {
         self.node(port.stage).layers[port.output]
+    }
+
+    /// Whether a port is made at the step that is asked for, as rasters are, and the paths of a stage with levels. All else is
+    /// made at the world's, so that it never depends on that.
+    pub fn goes_by_step(&self, port: Port) -> bool {
+        let has_levels = |tiles: Tiles| tiles.levels() > 1 || tiles.coarsest_reader().is_finite();
+        let has_levels = matches!(self.node(port.stage).domain(), Domain::Tiles(tiles) if has_levels(tiles));
+        self.layer(port).raster || (has_levels && self.layer(port).is::<Paths>())
     }
 
     /// See [`Node::legend`].

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ecotone_core::{Error, Feature, Field, Instances, Layer, Legend, Paths, Role, nearest_name};
-use ecotone_pipeline::{Assertion, Measure, Pipeline, Problem, model_keys};
+use ecotone_pipeline::{Assertion, Measure, Pipeline, Problem, StartNeed, model_keys};
 use serde_json::Value;
 
 use super::dag::Graph;
@@ -153,6 +153,15 @@ fn check_bounds(Assertion { measure, least, most, .. }: &Assertion) -> Result<()
         }
     }
     Ok(())
+}
+
+/// Refuses a need of the start that names no field.
+pub(super) fn start(graph: &Graph, pipeline: &Pipeline) -> Result<(), Vec<Problem>> {
+    let fault = |(number, need): (usize, &StartNeed)| {
+        pipeline.start_problem(number, legend(graph, &need.of, Field::NAME).err()?.at("of"))
+    };
+    let problems: Vec<Problem> = pipeline.start().iter().enumerate().filter_map(fault).collect();
+    if problems.is_empty() { Ok(()) } else { Err(problems) }
 }
 
 fn check_area(graph: &Graph, assertion: &Assertion) -> Result<(), Error> {

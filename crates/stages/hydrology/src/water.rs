@@ -6,6 +6,10 @@ use ecotone_sampling::{Beside, Noise, beside};
 
 /// The ground stands this many metres above the water that it holds in.
 const LIP: f32 = 0.12;
+/// Rivers that are this many metres wide have their beds cut again alone, or a brook would leave a shoal where it runs into one.
+const GREAT_WIDTHS: [f32; 2] = [30.0, 120.0];
+/// That leaves this many metres within their edges, which may wander so far.
+const BRINK: f32 = 3.0;
 
 /// Carves rivers into the ground, with beds and banks, digs the lakes that were drawn, and gives the depth of all water.
 ///
@@ -27,7 +31,7 @@ impl Stage for Water {
     type Output = (Field, Field);
     type Section = ();
 
-    const VERSION: Option<u32> = Some(1);
+    const VERSION: Option<u32> = Some(2);
     const OUTPUTS: &'static [&'static str] = &["height", "depth"];
     const ROLES: &'static [Option<Role>] = &[Some(Role::Ground), Some(Role::Water)];
 
@@ -55,11 +59,23 @@ impl Stage for Water {
             }
             let mut flowing = vec![false; grid.len()];
             let mut frays = None;
+            let rivers_from = |width: f32| {
+                let all = waters.iter().flat_map(|paths| context.get(*paths).iter());
+                all.filter(move |path| !path.encloses && path.vertices.iter().any(|it| it.width >= width))
+            };
+            let still = rivers_from(GREAT_WIDTHS[0]).next().map(|_| surfaces.clone());
             for (at, river) in rivers.iter() {
                 let fray = frays.get_or_insert_with(|| fray.field(grid, context.simd())).row(at / grid.width)
                     [at % grid.width];
                 (heights[at], surfaces[at]) = channel(river, heights[at], surfaces[at], banks, fray);
                 flowing[at] = river.outside < 0.0;
+            }
+            for (width, still) in GREAT_WIDTHS.into_iter().zip(still.iter().cycle()) {
+                let great = beside(rivers_from(width), grid, 1.0, context.simd());
+                for (at, river) in great.iter().filter(|(_, river)| river.outside < -BRINK) {
+                    let (bed, surface) = channel(river, heights[at], still[at], banks, 0.0);
+                    (heights[at], surfaces[at]) = (heights[at].min(bed), surface);
+                }
             }
             // An outlet's banks must not cut the rim away.
             for (at, lake) in lakes.iter().filter(|(at, lake)| lake.outside >= 0.0 && !flowing[*at]) {

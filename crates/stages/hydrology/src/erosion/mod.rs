@@ -9,7 +9,7 @@ mod bedrock;
 mod restraint;
 mod terrain;
 
-use ecotone_core::math::{libm, smoothstep};
+use ecotone_core::math::libm;
 use ecotone_core::{
     Colour, Entry, Error, Field, Input, Job, Legend, Mix, Param, ParamHandle, Range, Raster, Reach, Result,
     Role, Setup, Stage, Weights, settings,
@@ -20,20 +20,15 @@ use restraint::Restraint;
 use terrain::Terrain;
 
 use crate::progress::Progress;
+use crate::soil;
 
 /// The summit is lifted this many times too high before deep erosion, which takes about the excess away.
 const SUMMIT_OVERSHOOT: f32 = 1.2;
-/// `flow` is logarithmic from about this many square metres on.
-const FLOW_UNIT: f32 = 100.0;
-/// The natural logarithms from there to 10 km², where `flow` is 1.
-const FLOW_SPAN: f32 = 11.5;
-/// Added to each slope, so that level ground has a finite wetness index.
-const MIN_SLOPE: f32 = 0.02;
-/// The wetness index of the wettest ground. That of the driest is 0.
-const SATURATED_INDEX: f32 = 8.0;
-/// The `wetness` of the driest ground, and what the wettest adds.
-const MIN_WETNESS: f32 = 0.02;
-const WETNESS_SPAN: f32 = 0.96;
+/// Where land runs out of a region, this share of the regions' size beyond it is eroded too, and this many cells at least.
+const MARGIN_SHARE: f64 = 0.3;
+const MIN_MARGIN_CELLS: f64 = 24.0;
+/// Neighbours are blended over this many cells to each side of their edge. A wider band would average more gullies away.
+const BAND_CELLS: f64 = 8.0;
 
 /// Cuts valleys by stream power, rounds slopes by creep, and lays sediment in valley floors, fans and hollows.
 ///
@@ -104,7 +99,7 @@ impl Stage for Erosion {
     type Output = (Field, Field, Field, Field, Weights);
     type Section = ErosionSection;
 
-    const VERSION: Option<u32> = Some(2);
+    const VERSION: Option<u32> = Some(3);
     const OUTPUTS: &'static [&'static str] = &["height", "flow", "sediment", "wetness", "biomes"];
     const ROLES: &'static [Option<Role>] = &[Some(Role::Ground), None, None, None, Some(Role::Biomes)];
 
@@ -129,6 +124,9 @@ impl Stage for Erosion {
         let seed = setup.seed();
         let sea = setup.world().sea_level.unwrap_or(f32::MIN);
         let own_legend = legend.clone();
+        let (resolution, regions) =
+            (self.resolution, setup.world().regions.map_or(0.0, |regions| regions.size()));
+        let margin = (MARGIN_SHARE * regions).max(MIN_MARGIN_CELLS * resolution);
         let smoothed =
             if self.depth.is_some() && self.strength > 0.0 { mask } else { ParamHandle::Constant(0.0) };
 
@@ -160,6 +158,7 @@ impl Stage for Erosion {
         });
         Ok(job
             .with_legend(legend)
+            .with_overlap(ground, margin, BAND_CELLS * resolution)
             .with_detail(0, ground, smoothed)
             .with_range(1, [0.0, 1.0])
             .with_range(2, [0.0, f32::MAX])
@@ -229,18 +228,12 @@ fn soil_maps(terrain: &Terrain, sediment: &Field, progress: Progress<'_>) -> Res
     let blur = |field: &Field, cells: f64| blur_whole(field, cells * terrain.grid.step, terrain.simd);
     progress.at(0.0)?;
     let (flow, (log_slopes, sediment)) = rayon::join(
-        || terrain.drained(&terrain.drainage(0)).map(|area| libm::logf(1.0 + area / FLOW_UNIT) / FLOW_SPAN),
-        || (terrain.slopes().map(|slope| libm::logf(slope + MIN_SLOPE)), blur(sediment, 2.0)),
+        || terrain.drained(&terrain.drainage(0)).map(soil::flow),
+        || (terrain.slopes().map(soil::log_slope), blur(sediment, 2.0)),
     );
     progress.at(0.75)?;
-    // The topographic wetness index: the logarithm of the area drained over the slope.
-    let index = flow.zip(&log_slopes, |flow, log_slope| FLOW_SPAN * flow - log_slope);
-    let (wetness, flow) = rayon::join(
-        || {
-            blur(&index, 4.0)
-                .map(|index| MIN_WETNESS + WETNESS_SPAN * smoothstep(0.0, SATURATED_INDEX, index))
-        },
-        || blur(&flow, 2.0).map(|flow| flow.min(1.0)),
-    );
+    let index = flow.zip(&log_slopes, soil::wetness_index);
+    let (wetness, flow) =
+        rayon::join(|| blur(&index, 4.0).map(soil::wetness), || blur(&flow, 2.0).map(|flow| flow.min(1.0)));
     Ok((flow, sediment, wetness))
 }

@@ -27,7 +27,7 @@ pub(crate) struct Catchments {
     pub(crate) filled: Vec<f32>,
     /// The km² that each cell adds.
     runoff: Vec<f32>,
-    key: Key,
+    leaning: Option<Key>,
     simd: Simd,
 }
 
@@ -38,7 +38,7 @@ impl Catchments {
         edge: Option<[f64; 2]>,
         rain: &Field,
         sea: f32,
-        key: Key,
+        leaning: Option<Key>,
         simd: Simd,
     ) -> Self {
         let ground = &guides.burned;
@@ -49,7 +49,7 @@ impl Catchments {
         let cell_km2 = (grid.step * grid.step / 1e6) as f32;
         let mut runoff = rain.map(|rain| rain.clamp(0.0, 100.0) * cell_km2).to_vec();
         guides.heads.iter().for_each(|(cell, inflow)| runoff[*cell] += inflow);
-        let drainage = Drainage::new(Surface { heights: &heights, width: grid.width, sea }, Some(key), simd);
+        let drainage = Drainage::new(Surface { heights: &heights, width: grid.width, sea }, leaning, simd);
         let mut catchments = Self {
             discharge: drainage.accumulate(runoff.clone()),
             filled: drainage.fill(heights.clone()),
@@ -60,7 +60,7 @@ impl Catchments {
             sea,
             drainage,
             runoff,
-            key,
+            leaning,
             simd,
         };
         let closed: Vec<usize> = guides
@@ -81,7 +81,7 @@ impl Catchments {
         let mut drained = self.heights.clone();
         self.sinks.iter().for_each(|sink| drained[*sink] = 2.0 * ABYSS);
         let surface = Surface { heights: &drained, width: self.grid.width, sea: self.sea.max(ABYSS) };
-        self.drainage = Drainage::new(surface, Some(self.key), self.simd);
+        self.drainage = Drainage::new(surface, self.leaning, self.simd);
         self.discharge = self.drainage.accumulate(self.runoff.clone());
         self.filled = self.drainage.fill(self.heights.clone());
     }

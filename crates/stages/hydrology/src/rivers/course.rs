@@ -4,8 +4,8 @@
 //! with the power of 0.4. The line is smoothed, swung into meanders, and ended on the river that it joins.
 
 use ecotone_core::math::{libm, smoothstep};
-use ecotone_core::{Field, Key, Result, Vertex};
-use ecotone_sampling::{resampled, smoothed};
+use ecotone_core::{Field, Key, Result, Site, Vertex};
+use ecotone_sampling::{Nearby, resampled, smoothed};
 
 use crate::progress::Progress;
 use crate::rivers::drawn::Guides;
@@ -72,6 +72,7 @@ pub(crate) fn trace(
     progress: Progress<'_>,
 ) -> Result<Vec<Course>> {
     let spacing = (ground.grid().step / 2.0).max(MIN_SPACING);
+    let pins = &Nearby::new(pins.iter().map(|[x, y]| Site::new(0, 0, *x, *y, 0.0)).collect())?;
     let mut courses = Vec::<Course>::new();
     let mut remnants = Vec::<Remnant>::new();
     let count = stems.len();

@@ -1,6 +1,6 @@
 //! The hollows that hold water, and their shores.
 
-use ecotone_core::{Grid, Key, Path, Vertex};
+use ecotone_core::{Grid, Key, Path, Rect, Vertex};
 use ecotone_sampling::{resampled, smoothed};
 
 use crate::rivers::balance::{Climate, MIN_DEPTH, hold_above_next_lake, hollows, terminal_lake};
@@ -114,8 +114,29 @@ impl Lakes {
         Some(self.numbers[cell]).filter(|number| *number != NONE).map(|number| number as usize)
     }
 
+    /// Where each is deepest.
+    fn deepest(&self, catchments: &Catchments) -> Vec<[f64; 2]> {
+        let mut cells: Vec<usize> = self.all.iter().map(|lake| lake.first).collect();
+        for (cell, lake) in (0..self.numbers.len()).filter_map(|cell| Some((cell, self.at(cell)?))) {
+            cells[lake] =
+                if catchments.ground[cell] < catchments.ground[cells[lake]] { cell } else { cells[lake] };
+        }
+        cells.into_iter().map(|cell| catchments.grid.point(cell)).collect()
+    }
+
     /// Each lake's outer shore, counter-clockwise. Ground within it that stands above the level is an island.
-    pub(crate) fn outlines(&self, catchments: &Catchments, guides: &Guides, key: Key) -> Vec<Path> {
+    /// With a `region`, only those that are deepest within that.
+    pub(crate) fn outlines(
+        &self,
+        catchments: &Catchments,
+        guides: &Guides,
+        region: Option<Rect>,
+        key: Key,
+    ) -> Vec<Path> {
+        let deepest = region.map(|region| (region, self.deepest(catchments)));
+        let is_own = |number: &usize| {
+            deepest.as_ref().is_none_or(|(region, all)| region.contains(all[*number][0], all[*number][1]))
+        };
         let drawn_beds = if guides.basins.is_empty() { Vec::new() } else { guides.ground.to_vec() };
         let outline = |(number, lake): (usize, &Lake)| {
             // A drawn lake is level where the rain is routed.
@@ -134,8 +155,20 @@ impl Lakes {
             path
         };
         let dug = |number: usize| guides.basins.get(number).filter(|basin| basin.is_dug());
-        let found = self.all.iter().enumerate().filter(|(number, _)| dug(*number).is_none()).map(outline);
-        found.chain((0..guides.basins.len()).filter_map(dug).flat_map(|basin| basin.shores(1, key))).collect()
+        let found = self
+            .all
+            .iter()
+            .enumerate()
+            .filter(|(number, _)| dug(*number).is_none() && is_own(number))
+            .map(outline);
+        found
+            .chain(
+                (0..guides.basins.len())
+                    .filter(is_own)
+                    .filter_map(dug)
+                    .flat_map(|basin| basin.shores(1, key)),
+            )
+            .collect()
     }
 
     /// Walks around a lake with the water on the left, over each pair of a wet cell and a dry one beside it.

@@ -3,9 +3,10 @@
 //! [`catchments`] routes the rain, [`balance`] says how high it stands in each hollow, and [`lakes`] outlines
 //! that. [`network`] chains the cells that carry
 //! enough water into rivers. [`course`] and [`meander`] shape those from above, and [`profile`] gives them their heights.
-//! What is [`drawn`] goes in before all that, as changes to the ground.
+//! What is [`drawn`] goes in before all that, as changes to the ground. Where land runs out of a region, its rivers are cut at the [`border`].
 
 mod balance;
+mod border;
 mod catchments;
 mod course;
 mod drawn;
@@ -16,6 +17,7 @@ mod polyline;
 mod profile;
 
 use balance::Climate;
+use border::Border;
 use catchments::Catchments;
 use course::{Channel, Course};
 use drawn::Sketch;
@@ -27,6 +29,9 @@ use ecotone_drainage::MOST_CELLS;
 use network::{Mouth, Stem};
 
 use crate::progress::Progress;
+
+/// Where land runs out of a region, the rain on this share of the regions' size beyond it is routed too.
+const MARGIN_SHARE: f64 = 1.0;
 
 /// Finds the rivers that a ground's rain makes, and the lakes that fill its hollows.
 ///
@@ -101,6 +106,7 @@ impl Stage for Rivers {
             Climate { evaporation: self.evaporation, least_lake: self.least_lake, source: self.source };
         let sketch =
             Sketch::new(setup, [&self.drawn, &self.lakes, &self.keep_out].map(Option::as_ref), self.width)?;
+        let margin = world.regions.map_or(0.0, |regions| MARGIN_SHARE * regions.size());
         let own_legend = legend.clone();
 
         let job = Job::region(self.resolution, move |context| {
@@ -111,25 +117,35 @@ impl Stage for Rivers {
 
             let rain = context.field(rain);
             progress.at(0.0)?;
-            let guides = sketch.guides(natural, sea, context)?;
+            let mut guides = sketch.guides(natural, sea, context)?;
             guides.basins.iter().for_each(|basin| basin.judge_shore(natural, context));
-            let ground = &guides.ground;
-            let mut catchments = Catchments::new(&guides, edge, &rain, sea, key, context.simd());
+            // Neighbours must find the same ways down, and their grids would give them different leanings.
+            let leaning = context.overlapped().is_none().then_some(key);
+            let mut catchments = Catchments::new(&guides, edge, &rain, sea, leaning, context.simd());
             let levels = balance::settle(&mut catchments, &climate, progress.part(0.4, 0.55))?;
             let lakes = lakes::find(&catchments, levels, &climate, &guides);
             progress.at(0.6)?;
             let mut stems = network::stems(&catchments, &lakes, &guides, self.source);
+            let border = context.overlapped().map(|region| Border::new(region, context.grid().step, &stems));
+            guides.pins.extend(border.iter().flat_map(|border| border.pins(&stems)));
             let mut courses = course::trace(&mut stems, &channel, &guides, key, progress.part(0.7, 0.95))?;
             progress.at(0.95)?;
-            profile::level(&mut courses, &stems, &lakes, ground, sea);
+            profile::level(&mut courses, &stems, &lakes, &guides.ground, sea);
 
             let rivers = stems.iter().zip(courses).map(|(stem, course)| river_path(stem, course, key));
+            let rivers = match &border {
+                Some(border) => rivers.flat_map(|river| border.within(&river)).collect(),
+                None => rivers.collect(),
+            };
             Ok((
-                Paths::new(own_legend.clone(), rivers.collect()),
-                Paths::new(own_legend.clone(), lakes.outlines(&catchments, &guides, key)),
+                Paths::new(own_legend.clone(), rivers),
+                Paths::new(
+                    own_legend.clone(),
+                    lakes.outlines(&catchments, &guides, context.overlapped(), key),
+                ),
             ))
         });
-        Ok(job.with_legend(legend))
+        Ok(job.with_legend(legend).with_overlap(ground, margin, 0.0))
     }
 }
 

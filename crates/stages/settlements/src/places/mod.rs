@@ -2,21 +2,24 @@
 //!
 //! Each kind in turn takes a weighted sample of the grid, without replacement. Every sample that suits it waits an
 //! exponentially distributed time, shorter the better it suits, and they are tried in that order until enough have room.
-//! The [`drawn`] places stand before any is chosen.
+//! The [`drawn`] places stand before any is chosen. Without counts they are [`spaced`] instead, tile by tile.
 
 mod drawn;
 mod place;
+mod spaced;
 mod suitability;
 
 use drawn::Fixed;
 use ecotone_core::math::libm;
 use ecotone_core::{
-    Context, Entry, Error, Field, Grid, Handle, Input, Instance, Instances, Job, Key, Legend, Look, Paths,
-    Placing, Reach, Rect, Result, Role, Selection, Setup, Stage, Verdict, settings,
+    Context, Entry, Error, Field, Grid, Handle, Input, Instances, Job, Key, Legend, Look, Paths, Placing,
+    Reach, Rect, Result, Role, Selection, Setup, Stage, Verdict, settings,
 };
 use ecotone_placement::{Habitats, Need, footprint_sides};
 use ecotone_sampling::{KeepOut, beside};
 use place::Place;
+pub(crate) use spaced::SEEN_UP_TO;
+use spaced::Survey;
 use suitability::{Suitability, slope};
 
 const MAX_SAMPLES: usize = 1 << 24;
@@ -29,11 +32,11 @@ const CLIFF: f32 = 0.8;
 /// The samples that are weighed, or tried, between two reports of progress.
 const SAMPLES_PER_REPORT: usize = 1 << 15;
 
-/// Chooses the spots of settlements, ruins, dens and the like, by count, and names them.
+/// Chooses the spots of settlements, ruins, dens and the like, and names them.
 ///
 /// Each stands on dry, gentle ground, which `Earthworks` levels. Its `collision` is its radius, so
-/// scatter that avoids this stage leaves it clear. Too few spots are reported. This needs a whole
-/// finite world, or a region of an endless one, at once.
+/// scatter that avoids this stage leaves it clear. By `count`, it needs a whole finite world, or a region of an
+/// endless one, at once, and too few spots are reported. By `spacing` alone, it works in a world of any size.
 #[settings]
 pub(crate) struct Places {
     /// The heights.
@@ -48,7 +51,8 @@ pub(crate) struct Places {
     drawn: Option<Selection>,
     /// Shapes that found places stay out of. A point keeps its property `radius` free, or 40 m.
     keep_out: Option<Selection>,
-    /// Whether they keep to the largest stretch of land that no sea or cliff divides, where roads can join them.
+    /// Whether they keep to the largest stretch of land that no sea or cliff divides, where roads can join them. Only
+    /// those that go by count do.
     #[setting(default = true)]
     mainland: bool,
     /// Metres between the spots that are tried.
@@ -79,7 +83,15 @@ impl Stage for Places {
     const ROLES: &'static [Option<Role>] = &[Some(Role::Places)];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
-        setup.world().check_region(self.resolution, MAX_SAMPLES).map_err(|error| error.at("resolution"))?;
+        let world = setup.world();
+        let is_spaced = self.drawn.is_none() && self.kinds.iter().all(|place| place.count.is_none());
+        if !is_spaced && world.bounds.is_none() && world.regions.is_none() {
+            return Err(Error::new(
+                "a `count` or `drawn` places need `regions` in an endless `world`; without those, places go by `spacing`",
+            ));
+        } else if !is_spaced {
+            world.check_region(self.resolution, MAX_SAMPLES).map_err(|error| error.at("resolution"))?;
+        }
         for (index, place) in self.kinds.iter().enumerate() {
             let blame = |error: Error| error.at(format!("kinds[{index}]"));
             place.check().map_err(blame)?;
@@ -100,18 +112,17 @@ impl Stage for Places {
             entry
         };
         let legend = Legend::new(self.kinds.iter().enumerate().map(entry).collect())?;
-        if let Some(index) =
-            self.kinds.iter().position(|place| place.count.max == 0.0).filter(|_| self.drawn.is_none())
-        {
-            setup.warn(
-                Error::new("there are none of these; give a `count`, or give the stage `drawn`")
-                    .at(format!("kinds[{index}]")),
-            );
+        let uncounted = self.kinds.iter().position(|place| place.count.is_none());
+        if let Some(index) = uncounted.filter(|_| !is_spaced && self.drawn.is_none()) {
+            return Err(Error::new("give every kind a `count`, or none").at(format!("kinds[{index}]")));
         }
         let needs: Vec<Vec<Need>> = self.kinds.iter().map(|place| place.needs.clone()).collect();
+        let survey = is_spaced.then(|| Survey::new(setup, &self, &needs)).transpose()?;
+        // Tiles go by the final rivers, which a coarser level of theirs would not give.
+        let reach = if is_spaced { Reach::NONE.at_step(world.step) } else { Reach::NONE };
         let chooser = Chooser {
             ground: setup.read(&self.ground, Reach::NONE),
-            waters: self.waters.iter().map(|input| setup.read(input, Reach::NONE)).collect(),
+            waters: self.waters.iter().map(|input| setup.read(input, reach)).collect(),
             habitats: Habitats::new(setup, &self.ground, None, &needs, Reach::NONE, true),
             keep_out: KeepOut::new(setup, self.keep_out.as_ref())?,
             fixed,
@@ -121,8 +132,11 @@ impl Stage for Places {
             legend: legend.clone(),
             settings: self,
         };
-        Ok(Job::region(chooser.settings.resolution, move |context| chooser.choose(context))
-            .with_legend(legend))
+        let job = match survey {
+            Some(survey) => Job::tiled(survey.tiles, move |context| survey.choose(&chooser, context)),
+            None => Job::region(chooser.settings.resolution, move |context| chooser.choose(context)),
+        };
+        Ok(job.with_legend(legend))
     }
 }
 
@@ -140,14 +154,7 @@ impl Chooser {
         let grid = context.grid();
         let kinds = &self.settings.kinds;
         let heights = context.get(self.ground).to_vec();
-        let suitability = Suitability {
-            grid,
-            heights: &heights,
-            dry: self.dry_land(context, &heights),
-            habitat: self.habitats.over(context, grid.area()),
-            steepest: kinds.iter().map(|place| libm::tanf(place.slope.to_radians())).collect(),
-            legend: &self.legend,
-        };
+        let suitability = self.suitability(context, grid, &heights, self.settings.mainland);
 
         let waters: Vec<_> = self.waters.iter().flat_map(|paths| context.get(*paths).iter()).collect();
         let (mut places, mut names) =
@@ -170,15 +177,7 @@ impl Chooser {
                 }
                 if suitability.has_room(place, at, radius, places.iter(), &mut Placing).is_some() {
                     let key = key.with(at as u64);
-                    let [x, y] = grid.point(at);
-                    let z = suitability.mean_height(at, radius);
-                    let mut instance = Instance::new(key.bits() >> 1, number as u16, x, y, z);
-                    instance.spacing = place.spacing;
-                    instance.collision = radius;
-                    instance.yaw = 360.0 * key.with(2).unit();
-                    if place.footprint.is_some() {
-                        instance.yaw = suitability.along_contour(at, radius, instance.yaw);
-                    }
+                    let instance = suitability.instance(number, place, at, radius, key);
                     names.insert(instance.id, place.draw_name(key.with(3), &names));
                     places.push(instance);
                     found += 1;
@@ -199,6 +198,24 @@ impl Chooser {
             self.explain(point, &suitability, &places, context);
         }
         Ok(places)
+    }
+
+    /// Over a grid with these heights.
+    fn suitability<'a>(
+        &'a self,
+        context: &'a Context<'_>,
+        grid: Grid,
+        heights: &'a [f32],
+        mainland: bool,
+    ) -> Suitability<'a> {
+        Suitability {
+            grid,
+            heights,
+            dry: self.dry_land(context, grid, heights, mainland),
+            habitat: self.habitats.over(context, grid.area()),
+            steepest: self.settings.kinds.iter().map(|place| libm::tanf(place.slope.to_radians())).collect(),
+            legend: &self.legend,
+        }
     }
 
     /// Answers for the sample nearest to a spot, as no other is tried.
@@ -225,11 +242,10 @@ impl Chooser {
     }
 
     /// Whether each sample is on land that places may use, and well clear of water.
-    fn dry_land(&self, context: &Context<'_>, heights: &[f32]) -> Vec<bool> {
-        let grid = context.grid();
+    fn dry_land(&self, context: &Context<'_>, grid: Grid, heights: &[f32], mainland: bool) -> Vec<bool> {
         let margin = DRY_MARGIN + grid.step as f32;
         let mut land: Vec<bool> = heights.iter().map(|height| *height > self.sea + MIN_ALTITUDE).collect();
-        if self.settings.mainland {
+        if mainland {
             for (at, is_land) in land.iter_mut().enumerate() {
                 *is_land &= slope(grid, heights, at, grid.step as f32).is_some_and(|slope| slope < CLIFF);
             }

@@ -14,8 +14,9 @@ pub(crate) struct Place {
     /// Its name in the output.
     pub(crate) kind: String,
     /// How many there are in the world, or in each region. Those that are drawn count toward this, and more may be.
-    #[setting(default = 0, min = 0, max = 2000)]
-    pub(crate) count: Range,
+    /// If no kind has one and none is drawn, they fill the land that suits them, about two spacings apart.
+    #[setting(min = 0, max = 2000)]
+    pub(crate) count: Option<Range>,
     /// Its radius, in metres.
     #[setting(min = 1, max = 2000)]
     radius: Option<Range>,
@@ -63,12 +64,12 @@ impl Place {
     }
 
     pub(crate) fn min_count(&self) -> usize {
-        self.count.min.round() as usize
+        self.count.map_or(0, |count| count.min.round() as usize)
     }
 
     /// How many of it a region should have.
     pub(crate) fn draw_count(&self, key: Key) -> usize {
-        let choices = self.count.max.round() as usize - self.min_count() + 1;
+        let choices = self.count.map_or(0, |count| count.max.round() as usize) - self.min_count() + 1;
         self.min_count() + (key.bits() % choices as u64) as usize
     }
 

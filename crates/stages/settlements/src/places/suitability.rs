@@ -1,13 +1,13 @@
 //! How well each sample suits a place, and the rules that it must pass.
 
 use ecotone_core::math::{length, libm, smoothstep};
-use ecotone_core::{Grid, Instance, Judge, Legend, Range};
+use ecotone_core::{Grid, Instance, Judge, Key, Legend, Range};
 use ecotone_placement::{Habitat, degrees, wrong_slope, yaw_of};
 
 use crate::places::place::Place;
 
 /// Ground with no more than this share of a kind's steepest slope suits it fully.
-const IDEAL_SLOPE_SHARE: f32 = 0.3;
+pub(crate) const IDEAL_SLOPE_SHARE: f32 = 0.3;
 
 /// One region's samples, by their places in the grid's list.
 pub(crate) struct Suitability<'a> {
@@ -43,6 +43,26 @@ impl Suitability<'_> {
         let [x, y] = self.grid.point(at);
         let fit = self.habitat.weigh(number, x, y, judge);
         Some(fit.suits * fit.keeps * level).filter(|weight| *weight > 0.0)
+    }
+
+    /// A place of the kind with this number, at a sample.
+    pub(crate) fn instance(
+        &self,
+        number: usize,
+        place: &Place,
+        at: usize,
+        radius: f32,
+        key: Key,
+    ) -> Instance {
+        let [x, y] = self.grid.point(at);
+        let mut instance = Instance::new(key.bits() >> 1, number as u16, x, y, self.mean_height(at, radius));
+        instance.spacing = place.spacing;
+        instance.collision = radius;
+        instance.yaw = 360.0 * key.with(2).unit();
+        if place.footprint.is_some() {
+            instance.yaw = self.along_contour(at, radius, instance.yaw);
+        }
+        instance
     }
 
     /// The mean height within `radius` metres of a sample, to which a place there is levelled.

@@ -2,11 +2,12 @@
 //!
 //! [`cost_surface`] prices each cell, and [`planner`] decides what to join. For each road, [`search`] finds a route,
 //! steered by [`heuristic`], and [`profile`] smooths and grades it. [`network`] holds the roads that are laid.
-//! The [`drawn`] ones are laid first.
+//! The [`drawn`] ones are laid first. Where there are no regions, [`neighbours`] says what to join, tile by tile.
 
 mod cost_surface;
 mod drawn;
 mod heuristic;
+mod neighbours;
 mod network;
 mod planner;
 mod profile;
@@ -33,7 +34,10 @@ const CROSSINGS: [(&str, Colour); 2] =
 /// Each place in turn takes the cheapest way to any road that is already there, so a steep climb
 /// becomes switchbacks. A crossing is a path of its own, of the kind `bridge` or `ford`. A place that
 /// no road can reach is reported, and is in `unreached`. The ground does not change until `Earthworks`
-/// grades it. This needs a whole finite world, or a region of an endless one, at once.
+/// grades it. It takes a whole finite world, or a region of an endless one, at once.
+///
+/// In an endless world with no regions, or a finite one that is too large, it works by tiles. Each place is then joined to its
+/// neighbours within `longest`, each by a road of its own, and `unreached` has those with no neighbour so near.
 #[settings]
 pub(crate) struct Roads {
     /// The heights, best without their finest detail.
@@ -51,6 +55,9 @@ pub(crate) struct Roads {
     /// The kinds of road, laid in this order. Later ones join earlier ones.
     #[setting(default = r#"[(kind: "road")]"#)]
     ways: Vec<Way>,
+    /// Where it works by tiles, the furthest apart that two places are joined, in metres.
+    #[setting(default = 3500, min = 10, max = 1000000)]
+    longest: f64,
     /// Metres between the spots that a route is searched through.
     #[setting(default = 8, min = 0.5, max = 10000)]
     resolution: f64,
@@ -65,7 +72,13 @@ impl Stage for Roads {
     const ROLES: &'static [Option<Role>] = &[Some(Role::Roads), None];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
-        setup.world().check_region(self.resolution, MAX_SAMPLES).map_err(|error| error.at("resolution"))?;
+        let is_tiled = !setup.world().has_regions_of(self.resolution, MAX_SAMPLES) && self.drawn.is_none();
+        if !is_tiled {
+            setup
+                .world()
+                .check_region(self.resolution, MAX_SAMPLES)
+                .map_err(|error| error.at("resolution"))?;
+        }
         if self.places.is_none() && self.drawn.is_none() {
             return Err(Error::new("give it `places` to join, or `drawn` roads"));
         }
@@ -81,6 +94,9 @@ impl Stage for Roads {
         }
         let entries = self.ways.iter().map(|way| (way.kind.as_str(), way.colour)).chain(CROSSINGS);
         let legend = Legend::new(entries.map(|(name, colour)| Entry::new(name, colour)).collect())?;
+        if is_tiled {
+            return Ok(neighbours::job(self, &legend, setup)?.with_legends([legend, kinds]));
+        }
         let ground = setup.read(&self.ground, Reach::NONE);
         let places = self.places.as_ref().map(|places| setup.read(places, Reach::NONE));
         let no_places = Instances::new(Legend::default(), Vec::new());
@@ -122,7 +138,11 @@ fn report_unreached(unreached: Vec<Instance>, places: &Instances, context: &Cont
             place.y
         ));
     }
-    let names =
-        unreached.iter().filter_map(|place| Some((place.id, places.name(place)?.to_owned()))).collect();
-    Instances::new(places.legend().clone(), unreached).with_names(names)
+    some_of(places, unreached)
+}
+
+/// A layer of some places, with their names.
+fn some_of(places: &Instances, some: Vec<Instance>) -> Instances {
+    let names = some.iter().filter_map(|place| Some((place.id, places.name(place)?.to_owned()))).collect();
+    Instances::new(places.legend().clone(), some).with_names(names)
 }

@@ -102,6 +102,21 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
+    /// Lays one road between two places, if there is a route.
+    pub(crate) fn join_pair(&mut self, [from, to]: [usize; 2], kind: u16, way: &Way) -> Result<()> {
+        let [from, to] = [from, to].map(NodeIndex::new);
+        let [start, goal] = [from, to].map(|place| self.network.point(place));
+        self.network.occupied.insert(self.surface.cell(goal.x, goal.y), Some(to));
+        let origin = Origin {
+            node: from,
+            start: Start { cell: self.surface.cell(start.x, start.y), z: start.z, cost: 0.0 },
+        };
+        if let Some(link) = self.cheapest_link(&[origin], self.surface.grid, |_, _| true, kind, way)? {
+            self.network.add(link);
+        }
+        Ok(())
+    }
+
     /// The served places that are not on the network that joins the most.
     pub(crate) fn unreached(&self) -> Vec<Instance> {
         self.network.unreached(&self.served)

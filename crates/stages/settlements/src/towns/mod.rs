@@ -11,9 +11,10 @@ mod town;
 
 use std::collections::BTreeMap;
 
+use crate::places::SEEN_UP_TO;
 use ecotone_core::{
     Colour, Context, Entry, Error, Field, Footprint, Handle, Input, Instance, Instances, Job, Key, Legend,
-    Look, Path, Paths, Reach, Rect, Result, Role, Selection, Setup, Stage, Vertex, settings,
+    Look, Path, Paths, Reach, Rect, Result, Role, Selection, Setup, Stage, Tiles, Vertex, settings,
 };
 use ecotone_placement::Props;
 use ecotone_sampling::{KeepOut, beside, resampled};
@@ -24,6 +25,10 @@ use plots::Plots;
 use streets::Streets;
 use town::Town;
 
+/// The samples along a tile's side.
+const TILE: usize = 256;
+/// No street runs further than this many times a settlement's radius.
+const OUTSKIRTS: f64 = 1.5;
 const MAX_SAMPLES: usize = 1 << 24;
 /// The distance to water is known out to this many metres, which is more than anything keeps from it.
 const ROOM_REACH: f32 = 40.0;
@@ -44,8 +49,7 @@ const PLOTS: [&str; 2] = ["square", "garden"];
 ///
 /// `roads` holds the roads that it was given, and its own of the kind `street`. `Earthworks` grades those, and levels the
 /// ground under the `buildings`, which have their settlement's name. `plots` are outlines for `Mask`, of the kinds `square`,
-/// `garden` and each crop. `boundaries` are lines for `Along`, of the kinds `fence` and `hedge`. This needs a whole finite
-/// world, or a region of an endless one, at once.
+/// `garden` and each crop. `boundaries` are lines for `Along`, of the kinds `fence` and `hedge`.
 #[settings]
 pub(crate) struct Settlements {
     /// The heights that the roads were given.
@@ -75,7 +79,7 @@ impl Stage for Settlements {
     const ROLES: &'static [Option<Role>] = &[Some(Role::Roads), Some(Role::Buildings), None, None];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
-        setup.world().check_region(self.resolution, MAX_SAMPLES).map_err(|error| error.at("resolution"))?;
+        let tiles = self.tiles(setup)?;
         let places = setup.legend(&self.places);
         let mut listed = Vec::new();
         let mut firsts = Vec::new();
@@ -118,7 +122,31 @@ impl Stage for Settlements {
             props,
             firsts,
         };
-        Ok(Job::region(self.resolution, move |context| founder.found(context)).with_legends(legends))
+        let found = move |context: &Context<'_>| founder.found(context);
+        let job = match tiles {
+            Some(tiles) => Job::tiled(tiles, found),
+            None => Job::region(self.resolution, found),
+        };
+        Ok(job.with_legends(legends))
+    }
+}
+
+impl Settlements {
+    /// Its tiles, where it cannot have a region. Each builds the settlements whose squares are in it.
+    fn tiles(&self, setup: &Setup<'_>) -> Result<Option<Tiles>> {
+        if setup.world().has_regions_of(self.resolution, MAX_SAMPLES) {
+            return Ok(None);
+        }
+        setup.refuse_wrapping()?;
+        let reaches = self
+            .kinds
+            .iter()
+            .map(|town| OUTSKIRTS * town.radius.max + town.gardens + town.fields + 2.0 * town.field);
+        let reach = reaches.fold(0.0, f64::max);
+        let tiles = Tiles::new(self.resolution, TILE)
+            .with_halo((reach / self.resolution).ceil() as usize)
+            .with_overhang(reach);
+        Ok(Some(tiles.seen_up_to(SEEN_UP_TO.max(self.resolution))))
     }
 }
 
@@ -188,7 +216,6 @@ impl Founder {
             roads: self.roads.map(|roads| context.get(roads).to_vec()).unwrap_or_default(),
             ..Works::default()
         };
-        let mut land = self.survey(context, &works.roads);
         let sites = places.iter().filter_map(|place| {
             let town = self.towns.iter().position(|town| town.kind == places.kind(place).name)?;
             // By its name, so that a place which is frozen or moved keeps its size.
@@ -197,12 +224,17 @@ impl Founder {
             });
             Some(Site { place, town, radius: self.towns[town].radius.at(key.unit()), key })
         });
-        let sites: Vec<Site<'_>> = sites.collect();
-
+        let mut sites: Vec<Site<'_>> = sites.collect();
         let mut middles = Buckets::default();
+        sites.iter().for_each(|site| middles.add(middle(site.place), 0.0, middle(site.place)));
+        sites.retain(|site| context.tile().is_none_or(|tile| tile.area.contains(site.place.x, site.place.y)));
+        if sites.is_empty() {
+            return Ok(self.layers(works));
+        }
+
+        let mut land = self.survey(context, &works.roads);
         for (done, site) in sites.iter().enumerate() {
             context.progress(0.5 * done as f32 / sites.len() as f32)?;
-            middles.add(middle(site.place), 0.0, middle(site.place));
             let count = self.settle(site, places.name(site.place), &mut land, &mut works);
             if count < FEW_BUILDINGS && !self.towns[site.town].buildings.is_empty() {
                 let Instance { x, y, .. } = site.place;
@@ -213,13 +245,17 @@ impl Founder {
             context.progress(0.5 + 0.5 * done as f32 / sites.len() as f32)?;
             self.farm(site, &middles, &land, &mut works);
         }
+        Ok(self.layers(works))
+    }
+
+    fn layers(&self, works: Works) -> (Paths, Instances, Paths, Paths) {
         let [roads, buildings, plots, boundaries] = self.legends.clone();
-        Ok((
+        (
             Paths::new(roads, works.roads),
             Instances::new(buildings, works.buildings).with_names(works.names),
             Paths::new(plots, works.plots),
             Paths::new(boundaries, works.boundaries),
-        ))
+        )
     }
 
     /// The region, with its roads and nothing else built.

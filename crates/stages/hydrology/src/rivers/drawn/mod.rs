@@ -14,8 +14,8 @@ use std::collections::BTreeMap;
 pub(crate) use basins::Basin;
 use chains::Chains;
 use ecotone_core::math::smoothstep;
-use ecotone_core::{Context, Field, Geometry, Range, Result, Selection, Setup, Shapes, Site, Vertex};
-use ecotone_sampling::{KeepOut, Nearby, clipped, resampled};
+use ecotone_core::{Context, Field, Geometry, Range, Result, Selection, Setup, Shapes, Vertex};
+use ecotone_sampling::{KeepOut, clipped, resampled};
 
 /// Found water stays this many metres from what it must keep out of, which leaves room for its banks.
 const DRY_MARGIN: f32 = 20.0;
@@ -49,7 +49,7 @@ pub(crate) struct Guides {
     /// Where a drawn river passes through each of its cells.
     pub(crate) spots: BTreeMap<usize, [f64; 2]>,
     /// The drawn points, at which a river does not swing aside.
-    pub(crate) pins: Nearby,
+    pub(crate) pins: Vec<[f64; 2]>,
     /// Whether each cell is to stay dry. Empty if none is.
     pub(crate) dry: Vec<bool>,
 }
@@ -120,7 +120,7 @@ impl Sketch {
         Ok(Guides {
             ground: Field::new(grid, heights),
             burned: Field::new(grid, burned),
-            pins: Nearby::new(pins.map(|[x, y]| Site::new(0, 0, x, y, 0.0)).collect())?,
+            pins: pins.collect(),
             dry: to_dry
                 .iter()
                 .flat_map(Field::values)
