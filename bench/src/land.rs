@@ -11,6 +11,8 @@ const WALK_TARGET: f64 = 0.15;
 /// The most that the cost may grow far from the origin, and the memory in the second half of the walk.
 const GROWTH_TARGET: f64 = 1.2;
 const WALK_KILOMETRES: u32 = 200;
+/// The bytes of its cache. Memory grows until that is full, which with the usual one takes most of the walk.
+const WALK_BUDGET: usize = 64 << 20;
 
 /// `endless.ron`, with nothing cached. Without roads, its water is carved straight into the drained ground.
 fn load(has_roads: bool) -> Result<World> {
@@ -52,6 +54,9 @@ pub(crate) fn run() -> Result<bool> {
         };
         let walk = |has_roads: bool, kilometres: u32| {
             let (world, [x, y]) = (load(has_roads)?, inland(0.0, 1000.0 * f64::from(kilometres))?[0]);
+            if !has_roads {
+                world.cache().set_budget(WALK_BUDGET);
+            }
             let (mut sum, mut halfway) = (0.0, None);
             for step in 0..=kilometres {
                 let took = seconds(&world, [x + 1000.0 * f64::from(step), y], 1000.0)?;

@@ -15,8 +15,8 @@ const TARGET: f64 = 13.0;
 /// The most times as long that a chunk may take for shapes that are elsewhere.
 const FAR_TARGET: f64 = 1.3;
 
-/// A pipeline and a file of edits.
-struct Case(String, String);
+/// A pipeline, a file of edits and a drawing.
+struct Case(String, String, String);
 
 /// A row's name, its smaller size, and its case at any size.
 type Row = (&'static str, usize, fn(usize) -> Case);
@@ -54,6 +54,7 @@ fn case(size: &str, stages: &str, edits: &str) -> Case {
             r#"Pipeline(version: 1, seed: 1, world: (size: {size}), biomes: [{biomes}], stages: {{{HILLS}{stages}}}, outputs: {{"out": "out"}})"#
         ),
         format!("Edits(version: 1, edits: [{edits}])"),
+        String::new(),
     )
 }
 
@@ -75,10 +76,15 @@ fn drawn(count: usize) -> Case {
     let side = (count as f64).sqrt().ceil() as usize;
     let wood = |number: usize| {
         let [x, y] = [number % side, number / side].map(|cell| 100 * cell);
-        format!("Polygon(kind: \"wood\", points: [({x}, {y}), ({}, {y}), ({x}, {})]),\n", x + 40, y + 40)
+        let ring = format!("[[{x}, {y}], [{}, {y}], [{x}, {}], [{x}, {y}]]", x + 40, y + 40);
+        format!(
+            r#"{{"type": "Feature", "properties": {{"kind": "wood"}}, "geometry": {{"type": "Polygon", "coordinates": [{ring}]}}}}"#
+        )
     };
-    let shapes: String = (0..count).map(wood).collect();
-    endless(&format!(r#""d": Drawing(shapes: [{shapes}]), "out": Mask(shapes: (kind: "wood"), soft: 5)"#))
+    let features = (0..count).map(wood).collect::<Vec<_>>().join(",\n");
+    let Case(pipeline, edits, _) =
+        endless(r#""d": Drawing(path: "d.geojson"), "out": Mask(shapes: (kind: "wood"), soft: 5)"#);
+    Case(pipeline, edits, format!(r#"{{"type": "FeatureCollection", "features": [{features}]}}"#))
 }
 
 /// How many times as long a chunk takes in a drawing of 100,000 shapes as in one of 400, once that is loaded.
@@ -104,7 +110,8 @@ fn roads(places: usize) -> Case {
 
 impl Case {
     fn load(&self) -> Result<ecotone::World> {
-        let files = [("p.ron", self.0.as_bytes()), ("e.ron", self.1.as_bytes())];
+        let files =
+            [("p.ron", self.0.as_bytes()), ("e.ron", self.1.as_bytes()), ("d.geojson", self.2.as_bytes())];
         Ok(Loader::new().files(&Embedded(&files)).edits("e.ron").load("p.ron")?)
     }
 

@@ -100,6 +100,11 @@ fn check(world: &World, pipeline: &Path) -> Result<()> {
     print(&format!("fingerprint {:032x}\n", world.fingerprint()))
 }
 
+/// At this many of the world's steps or more, a chunk holds hundreds of tiles and few of them serve another, so the cache
+/// needs only this many bytes.
+const COARSE_STEPS: f64 = 64.0;
+const COARSE_BUDGET: usize = 32 << 20;
+
 fn generate(
     world: &World,
     out: &Path,
@@ -108,6 +113,11 @@ fn generate(
     flags: &RequestFlags,
 ) -> Result<()> {
     let asked = begin(world, flags)?;
+    if world.about().world.regions.is_none()
+        && asked.window.grid.step >= COARSE_STEPS * world.about().world.step
+    {
+        world.cache().set_budget(COARSE_BUDGET);
+    }
     preview::check_out(Some(world), &out.join(ecotone_store::PREVIEW))?;
     let (progress, mut summary) = (Progress::start([&asked]), Vec::new());
     let folder = match shard {

@@ -53,26 +53,17 @@ pub(crate) fn is_asset(world: &World, file: &Path) -> bool {
         .is_ok_and(|file| world.assets().any(|asset| asset.canonicalize().is_ok_and(|it| it == file)))
 }
 
-/// The bytes of the cache in a finite world, which holds its region results apart from that. A command passes over each tile once, so only those around its
-/// chunks are needed again.
-const TILE_BUDGET: usize = 64 << 20;
-
 fn load_quietly(pipeline: Option<&Path>, Overrides { seed, set, edits }: &Overrides) -> Result<World> {
-    let cache = with_usual_folder(Cache::default());
-    let loader = seed.iter().fold(Loader::new().cache(cache.clone()), Loader::seed);
+    let loader = seed.iter().fold(Loader::new().cache(with_usual_folder(Cache::default())), Loader::seed);
     let loader = set.iter().fold(loader, |loader, (path, value)| loader.set(path, value));
     let loader = edits.iter().fold(loader, Loader::edits);
-    let world = match pipeline {
+    Ok(match pipeline {
         Some(path) => loader.load(path)?,
         None => loader
             .name("built-in island")
             .files(&BuiltIn(edits.as_deref()))
             .load(ecotone_pipelines::DEFAULT)?,
-    };
-    if world.about().world.bounds.is_some() {
-        cache.set_budget(TILE_BUDGET);
-    }
-    Ok(world)
+    })
 }
 
 /// The built-in pipeline's files, and the user's edits.

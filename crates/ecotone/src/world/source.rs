@@ -15,6 +15,11 @@ impl World {
                 .all(|chunk| plan.outputs.iter().all(|name| self.cached(name, chunk.window).is_some()))
     }
 
+    /// Where it keeps costly results.
+    pub fn cache(&self) -> &crate::Cache {
+        self.executor.cache()
+    }
+
     fn cached(&self, name: &str, window: Window) -> Option<AnyLayer> {
         self.executor.cache().output(self.kept_as(self.graph().port(name).ok()?, window), window)
     }
