@@ -18,7 +18,7 @@ const WALK_BUDGET: usize = 64 << 20;
 fn load(has_roads: bool) -> Result<World> {
     let files = Embedded(ecotone_pipelines::FILES);
     let loader = Loader::new().files(&files).without_start();
-    Ok(if has_roads { loader } else { loader.set("carved.ground", "fine") }.load("endless.ron")?)
+    Ok(if has_roads { loader } else { loader.set("carved.ground", "crags") }.load("endless.ron")?)
 }
 
 /// The seconds for the ground and the water of a square.

@@ -92,6 +92,8 @@ fn cost_of_far_shapes() -> Result<f64> {
     let chunk = Request::area(Rect::new(0.0, 0.0, 1024.0, 1024.0));
     let seconds = |count: usize| {
         let world = drawn(count).load()?;
+        // The first request builds the index.
+        world.generate(&Request::area(Rect::new(0.0, 0.0, 1.0, 1.0)))?;
         let (seconds, made) = timed(|| world.generate(&chunk));
         anyhow::Ok(made.map(|_| seconds)?)
     };

@@ -140,6 +140,7 @@ struct ExactInputs {
     biomes: Option<Handle<Weights>>,
     /// With its name.
     mask: Option<(Handle<Field>, String)>,
+    growth: Option<Handle<Field>>,
     habitats: Option<Habitats>,
     /// For each member.
     facings: Vec<Option<Declared>>,
@@ -163,6 +164,7 @@ impl ExactInputs {
             // A slope reads the next sample.
             ground: setup.read(terrain.ground, reach.plus_samples(1)),
             biomes: terrain.biomes.map(|input| setup.read(input, reach)),
+            growth: terrain.growth.map(|input| setup.read(input, reach)),
             mask: terrain.mask.map(|input| (setup.read(input, reach), input.name().to_owned())),
             habitats: needs.map(|needs| {
                 Habitats::new(setup, terrain.ground, terrain.clear_of.water(), needs, reach, true)
@@ -182,6 +184,7 @@ impl ExactInputs {
             compasses: compasses.collect::<Result<_>>()?,
             ground: context.get(self.ground),
             biomes: self.biomes.map(|handle| context.get(handle)),
+            growth: self.growth.map(|growth| context.get(growth)),
             mask: self.mask.as_ref().map(|(handle, name)| (context.get(*handle), name.as_str())),
             sea: self.sea,
             clearance: self.clearances.over(context, area),

@@ -33,6 +33,8 @@ mod purpose {
     pub(super) const HABITAT: u64 = 5;
 }
 
+/// The least multiple of its scale that a stage's `growth` leaves an instance.
+const MIN_GROWTH: f32 = 0.2;
 /// The bytes in a line of the processor's cache.
 const CACHE_LINE: usize = 64;
 /// Prefetching a strip pays only where it has a disc for every so many columns of samples.
@@ -62,6 +64,7 @@ pub(crate) struct Environment<'a> {
     pub(crate) biomes: Option<&'a Weights>,
     /// With its name.
     pub(crate) mask: Option<(&'a Field, &'a str)>,
+    pub(crate) growth: Option<&'a Field>,
     pub(crate) sea: Option<f64>,
     pub(crate) clearance: Clearance<'a>,
     pub(crate) habitat: Option<Habitat<'a>>,
@@ -177,6 +180,8 @@ impl Population {
 
         // The room that it takes.
         let size = if J::ASKS { 0.0 } else { relative_size(item, disc, (random.bits() >> 16) as u16) };
+        let shrink =
+            around.growth.map_or(shrink, |growth| shrink * growth.sample_at(at).clamp(MIN_GROWTH, 1.0));
         let scale = trim(item.scale.at(size) as f32 * shrink)
             .clamp(item.scale.min as f32 * shrink, item.scale.max as f32);
         let collision = item.collision * scale;

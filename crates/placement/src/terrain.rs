@@ -15,6 +15,8 @@ pub struct Terrain<'a> {
     pub biomes: Option<&'a Input<Weights>>,
     /// What members' masks read.
     pub mask: Option<&'a Input<Field>>,
+    /// A multiple of every instance's scale, from a fifth to 1.
+    pub growth: Option<&'a Input<Field>>,
     /// The instances to keep clear of.
     pub avoid: &'a [Input<Instances>],
     /// The water and the paths to keep clear of.
@@ -24,7 +26,7 @@ pub struct Terrain<'a> {
 impl<'a> Terrain<'a> {
     /// Ground with no biomes and no mask.
     pub fn new(ground: &'a Input<Field>, avoid: &'a [Input<Instances>], clear_of: &'a ClearOf) -> Self {
-        Self { ground, biomes: None, mask: None, avoid, clear_of }
+        Self { ground, biomes: None, mask: None, growth: None, avoid, clear_of }
     }
 
     /// Gives it [biomes](Terrain::biomes).
@@ -37,6 +39,12 @@ impl<'a> Terrain<'a> {
     #[must_use]
     pub fn with_mask(self, mask: impl Into<Option<&'a Input<Field>>>) -> Self {
         Self { mask: mask.into(), ..self }
+    }
+
+    /// Gives it a [growth](Terrain::growth).
+    #[must_use]
+    pub fn with_growth(self, growth: impl Into<Option<&'a Input<Field>>>) -> Self {
+        Self { growth: growth.into(), ..self }
     }
 
     /// The stage's section from each of the terrain's biomes that has one, with the biome's number.

@@ -7,13 +7,14 @@
 //! - **Fields.** `noise` and `noise3` make them in two and three dimensions, `blur` smooths them, and `distances`
 //!   measures from a mask.
 //! - **Paths.** `curves` smooths and resamples them, and `beside` measures them from each sample of a grid.
-//! - **Drawn shapes.** `outlines` fills and measures them. `keep_out` and `paths_of_kinds` are settings that several stages have.
+//! - **Drawn shapes.** `outlines` fills and measures them. `geology`, `keep_out` and `paths_of_kinds` are settings that several stages have.
 
 mod beside;
 mod blur;
 mod curves;
 mod diagram;
 mod distances;
+mod geology;
 mod keep_out;
 mod nearby;
 mod noise;
@@ -27,6 +28,7 @@ pub use blur::{blur, blur_whole};
 pub use curves::{resampled, smoothed};
 pub use diagram::{Extent, cells};
 pub use distances::signed_distances;
+pub use geology::{Column, Geology};
 pub use keep_out::KeepOut;
 pub use nearby::{Nearby, Warp};
 pub use noise::{Fractal, Noise, Octave};

@@ -3,19 +3,18 @@
 use std::fs;
 use std::path::PathBuf;
 
-use ecotone::{Folder, Loader, Request, Source};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::command::Scratch;
-use crate::{repository, values};
+use crate::repository;
 
 pub(crate) fn stored(path: &str) -> PathBuf {
     repository("tests/version-1").join(path)
 }
 
 /// The outputs of the pipeline that have been mended since, or that follow from one.
-const MOVED: [&str; 9] =
-    ["details", "height", "names", "places", "roads", "rivers", "textures", "trees", "underground"];
+const MOVED: [&str; 10] =
+    ["details", "height", "names", "places", "roads", "rivers", "textures", "trees", "underground", "water"];
 
 /// A line for each file of an export: its digest and its name.
 fn exported(source: &str, flags: &[&str]) -> Vec<String> {
@@ -41,19 +40,4 @@ fn the_folder_and_the_pipeline_with_its_edits_give_the_files_that_they_did() {
             "{found}"
         );
     }
-}
-
-#[test]
-fn the_upgrade_step_for_erosion_gives_the_old_ground_back() {
-    let old = Folder::open(stored("world")).unwrap();
-    let request = Request::area(old.extent()).only(["height"]);
-    let new = Loader::new()
-        .set("eroded.depth", 100_000)
-        .edits(stored("edits.ron"))
-        .load(stored("world.ron"))
-        .unwrap();
-    let [old, new] =
-        [old.generate(&request), new.generate(&request)].map(|layers| values(&layers.unwrap(), "height"));
-    let furthest = old.iter().zip(new).map(|(old, new)| (old - new).abs()).fold(0.0, f32::max);
-    assert!(furthest < 0.5, "{furthest}");
 }

@@ -160,7 +160,9 @@ fn a_drawn_river_runs_down_through_its_points_and_its_lake() {
                 "it crosses itself"
             );
         }
-        assert!(drawn.vertices[1..].iter().all(|it| depth.sample(it.x, it.y) > 0.2));
+        for it in &drawn.vertices[1..] {
+            assert!(depth.sample(it.x, it.y) > 0.2, "{} m deep at {it:?}", depth.sample(it.x, it.y));
+        }
 
         let surface =
             within(&height.zip(depth, |height, depth| height + depth), Rect::new(745.0, 345.0, 790.0, 455.0));

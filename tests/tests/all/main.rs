@@ -23,6 +23,7 @@ mod fields;
 mod flooding;
 mod formulas;
 mod geojson;
+mod geology;
 mod groups;
 mod habitats;
 mod heightmaps;

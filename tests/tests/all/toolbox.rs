@@ -44,7 +44,7 @@ fn a_curve_passes_through_its_points_and_never_overshoots() {
 fn terraces_have_level_treads_and_strata_level_contacts() {
     let beds = r##"[(name: "soft", colour: "#888", thickness: 4), (name: "hard", colour: "#ccc", thickness: 4, hardness: 3)]"##;
     let stages = format!(
-        r#""out": Terraces(input: "g", height: 8, riser: 0.25, offset: 1), "s": Strata(input: "g", beds: {beds}, blend: 0)"#
+        r#""out": Terraces(input: "g", height: 8, riser: 0.25, offset: 1), "s": Strata(input: "g", geology: (beds: {beds}), blend: 0)"#
     );
     let layers = over("x", &stages, "out,s,s.beds,s.hardness");
     for (x, right) in [(-2.0, 1.0), (4.0, 1.0), (5.0, 5.0), (6.0, 9.0), (-4.0, -7.0)] {

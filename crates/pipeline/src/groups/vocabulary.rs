@@ -30,7 +30,7 @@ pub(crate) fn library() -> &'static BTreeMap<&'static str, Arc<Definition>> {
                 Definition::read(name, &node, &mut Vec::new()).expect("a built-in group is sound");
             (name, Arc::new(Definition { is_built_in: true, ..definition }))
         };
-        embed!["Drained", "Forest", "Hills", "Island", "NaturalTextures"].map(read).into()
+        embed!["Drained", "Forest", "Hills", "Island", "NaturalTextures", "Woodland"].map(read).into()
     });
     &LIBRARY
 }

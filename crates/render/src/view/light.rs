@@ -12,6 +12,12 @@ use super::geometry::{GROUND, Geometry};
 use super::raster::{Framebuffer, Projection};
 use crate::picture::Picture;
 
+/// Ground starts to look like rock where its normal's upward part is the first of these, and does fully at the second.
+const ROCK_NORMALS: [f32; 2] = [0.78, 0.6];
+/// How far its facets turn that normal, and the share by which its colour varies.
+const FACETS: f32 = 0.75;
+const STAINS: f32 = 0.3;
+
 /// Each pixel is the mean of this many a side.
 const SAMPLES: usize = 2;
 const SHADOW_SIDE: usize = 3000;
@@ -251,6 +257,7 @@ impl Light<'_> {
         };
         let normal = vec3(at(x - run, y) - at(x + run, y), at(x, y - run) - at(x, y + run), 2.0 * run as f32)
             .normalize();
+        let (normal, stain) = self.weathering(point, normal, pixel_size);
         let albedo = match &geometry.colours {
             Some(colours) => {
                 let (corners, u, v) = colours.corners(x, y);
@@ -275,7 +282,7 @@ impl Light<'_> {
         let hollow = (height - self.around.sample(x, y)) / (OCCLUSION_RADIUS * step as f32);
         let sky = (0.55 + 0.45 * normal.z) * (1.0 + (2.5 * hollow).clamp(-0.35, 0.15));
         let land = lit(
-            albedo.map(|channel| channel * (1.0 + mottle)),
+            albedo.map(|channel| channel * (1.0 + mottle + stain)),
             normal.dot(geometry.sun).max(0.0) * sunlit + 0.03,
             sky,
         );
@@ -284,6 +291,26 @@ impl Light<'_> {
         } else {
             land
         }
+    }
+
+    /// The normal of steep ground once it is broken into facets finer than its samples, and the share by which seams and
+    /// streaks change its colour. A height field is stretched there, and would look like clay without them.
+    fn weathering(&self, point: Vec3, normal: Vec3, pixel_size: f32) -> (Vec3, f32) {
+        let share = smoothstep(ROCK_NORMALS[0], ROCK_NORMALS[1], normal.z);
+        if share == 0.0 {
+            return (normal, 0.0);
+        }
+        // The noise is flat, so it is laid along both axes, each as far as the face looks that way.
+        let across = normal.y * normal.y / (normal.x * normal.x + normal.y * normal.y);
+        let on_face = |wide: f32, tall: f32, shift: f32| {
+            let [east, north] = [point.x, point.y]
+                .map(|along| self.detail.at(f64::from(along / wide + shift), f64::from(point.z / tall)));
+            lerp(north, east, across)
+        };
+        let sharp = share * smoothstep(4.0, 0.5, pixel_size);
+        let [sideways, upward] = [0.0, 71.0].map(|shift| on_face(2.2, 1.1, shift));
+        let faceted = normal + FACETS * sharp * (sideways * Vec3::Z.cross(normal) + upward * Vec3::Z);
+        (faceted.normalize(), STAINS * share * (on_face(14.0, 0.6, 23.0) + 0.6 * on_face(0.8, 9.0, 47.0)))
     }
 
     fn water(&self, point: Vec3, toward: Vec3, distance: f32, bed: Rgb, depth: f32, sunlit: f32) -> Rgb {

@@ -12,6 +12,9 @@ pub(crate) struct BiomePool {
     /// Biomes that are always picked. They count toward `count`.
     #[setting(default = [])]
     required: Vec<String>,
+    /// Biomes of which exactly one is picked, by weight, such as the kinds of an island's highlands. It counts toward `count`.
+    #[setting(default = [])]
+    one_of: Vec<String>,
 }
 
 /// A biome's part in the draw.
@@ -30,10 +33,12 @@ impl Stage for BiomePool {
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Pool>> {
         let biomes = setup.biomes();
-        if let Some((index, name)) =
-            self.required.iter().enumerate().find(|(_, name)| biomes.find(name).is_none())
-        {
-            return Err(Error::unknown("biome", name, biomes.names()).at(format!("required[{index}]")));
+        for (field, names) in [("required", &self.required), ("one_of", &self.one_of)] {
+            if let Some((index, name)) =
+                names.iter().enumerate().find(|(_, name)| biomes.find(name).is_none())
+            {
+                return Err(Error::unknown("biome", name, biomes.names()).at(format!("{field}[{index}]")));
+            }
         }
         // Each biome draws a waiting time of its own, shorter for a greater weight, and the first to
         // arrive are picked. That is a weighted draw in which a new biome displaces at most one other.
@@ -47,6 +52,12 @@ impl Stage for BiomePool {
             }
         }
         arrivals.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let is_rival = |number: usize| self.one_of.contains(&biomes[number].name);
+        if let Some(first) = arrivals.iter().position(|(_, number)| is_rival(*number)) {
+            let (_, winner) = arrivals[first];
+            arrivals.retain(|(_, number)| !is_rival(*number));
+            arrivals.insert(0, (-1.0, winner));
+        }
         let (offered, required) = (arrivals.len(), arrivals.iter().filter(|(time, _)| *time == -1.0).count());
         let count = self.count.map_or(offered, |count| count as usize);
         if offered == 0 {

@@ -20,6 +20,8 @@ pub(crate) struct Textures {
     land: BaseTexture,
     /// Classes that dry ground has in place of `land`, at full detail, such as the `beds` of `Strata`.
     bedrock: Option<Input<Weights>>,
+    /// A mask of where the `bedrock` shows through all the textures, such as `Outcrops` gives.
+    bare: Option<Input<Field>>,
     /// What ground under the sea has by default.
     #[setting(default = r##"(name: "seabed", colour: "#b5aa86")"##)]
     seabed: BaseTexture,
@@ -151,6 +153,10 @@ impl Stage for Textures {
         let coats: Vec<_> =
             self.paint.iter().map(|it| (class(&it.name), setup.read(&it.by, Reach::NONE))).collect();
         let bedrock = self.bedrock.as_ref().map(|bedrock| setup.read(bedrock, Reach::NONE));
+        if self.bare.is_some() && self.bedrock.is_none() {
+            return Err(Error::new("give it the `bedrock` that is to show there").at("bare"));
+        }
+        let bare = self.bare.as_ref().map(|bare| setup.read(bare, Reach::NONE));
         let bed_classes: Vec<u16> = beds.names().map(class).collect();
         let job = Job::area(move |context| {
             let grid = context.grid().undersampled(resolution);
@@ -192,6 +198,13 @@ impl Stage for Textures {
                 .resample_rounded(context.grid())
                 .into_mixes()
                 .into_vec();
+            for (mix, bare) in mixes
+                .iter_mut()
+                .zip(bare.iter().flat_map(|bare| context.get(*bare).values()))
+                .filter(|it| it.1 > 0.0)
+            {
+                *mix = mix.lerp(Mix::pure(land), bare.min(1.0));
+            }
             if let Some(bedrock) = bedrock {
                 let beds = context.get(bedrock).mixes().values();
                 mixes

@@ -32,6 +32,8 @@ pub(crate) struct Carver {
     pub(crate) ground: Handle<Field>,
     pub(crate) biomes: Option<Handle<Stack<Weights>>>,
     pub(crate) tunnels: Vec<Handle<Paths>>,
+    /// The pipeline's own beds, and the height of their base.
+    pub(crate) beds: Option<(ecotone_sampling::Column, ParamHandle)>,
     pub(crate) cover: ParamHandle,
     pub(crate) covering: Option<Covering>,
 }
@@ -75,14 +77,18 @@ impl Carver {
         progress: Progress<'_>,
     ) -> Result<Carved> {
         let simd = context.simd();
-        let given = match self.cover {
+        let field = |param: ParamHandle| match param {
             ParamHandle::Constant(metres) => Field::new(grid, vec![metres; grid.len()]),
             ParamHandle::Field(field) => context.get(field).view(grid),
         };
+        let given = field(self.cover);
         let cover =
             self.covering.iter().fold(given, |given, usual| given.zip(&usual.over(context, grid), f32::max));
-        let columns =
+        let mut columns =
             Columns::new(grid, context.get(self.ground), &cover, self.settings.overhang, self.noise, simd);
+        if let Some((beds, base)) = &self.beds {
+            (columns.beds, columns.fold) = (Some(beds.clone()), field(*base).into_vec());
+        }
         let bores = bores(self.tunnels.iter().flat_map(|paths| context.get(*paths).iter()), grid);
         let slicer = self.slicer(&columns, &bores);
         let under_sky =

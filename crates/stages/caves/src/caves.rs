@@ -46,6 +46,8 @@ pub(crate) struct Caves {
     /// The metres of rock that natural caves leave under the surface.
     #[setting(default = 6, min = 4, max = 1000)]
     pub(crate) roof: f32,
+    /// The beds of the rock. Those with a hardness under 1 are the soft ones. Without this, it has beds of its own.
+    geology: Option<ecotone_sampling::Geology>,
     /// How far soft beds are cut back into slopes of over 40 degrees, in metres.
     #[setting(default = 4, min = 0, max = 30)]
     pub(crate) overhang: f32,
@@ -88,6 +90,7 @@ impl Stage for Caves {
                 .as_ref()
                 .map(|input| setup.read(input, reach.plus_samples(2).coarse(self.resolution))),
             tunnels: self.tunnels.iter().map(|input| setup.read(input, near)).collect(),
+            beds: self.geology.as_ref().map(|geology| geology.declare(setup, reach)).transpose()?,
             cover: match &self.cover {
                 Param::Constant(metres) => ParamHandle::Constant(*metres),
                 Param::Field(input) => ParamHandle::Field(setup.read(input, reach)),

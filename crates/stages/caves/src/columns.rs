@@ -6,6 +6,7 @@ use ecotone_core::{Field, Grid, Simd};
 use crate::bore::Bore;
 use crate::forms::SOLID;
 use crate::noises::RockNoise;
+use crate::strata::Beds;
 
 /// The rise per metre at which overhangs start, which is 40 degrees, and that at which they are whole.
 const OVERHANG_SLOPES: [f32; 2] = [0.84, 1.25];
@@ -28,6 +29,8 @@ pub(crate) struct Columns {
     pub(crate) notch: Vec<f32>,
     /// The metres that the beds are lifted.
     pub(crate) fold: Vec<f32>,
+    /// The pipeline's own beds, if it gives any.
+    pub(crate) beds: Option<ecotone_sampling::Column>,
 }
 
 impl Columns {
@@ -53,6 +56,17 @@ impl Columns {
             notch: notches.zip(cover, |notch, cover| if cover > 0.0 { 0.0 } else { notch }).to_vec(),
             cover: cover.to_vec(),
             fold: noise.fold(grid, simd).to_vec(),
+            beds: None,
+        }
+    }
+
+    /// As [`Beds::softness`], at a height. `usual` are the beds there where the pipeline gives none.
+    #[inline(always)]
+    pub(crate) fn softness(&self, usual: &Beds, z: f32, fold: f32) -> f32 {
+        match self.beds.as_ref().map(|beds| beds.hardness(z - fold)) {
+            Some((..1.0, up)) => up,
+            Some(_) => 1.0,
+            None => usual.softness(fold),
         }
     }
 

@@ -80,7 +80,7 @@ impl Slicer<'_> {
         let beds = self.noise.beds(z);
         for (at, notch) in notch.iter().enumerate().filter(|(_, notch)| **notch > 0.0) {
             // A notch deepens toward the hard bed over it.
-            let up = beds.softness(fold[at]).min(1.0);
+            let up = self.columns.softness(&beds, z, fold[at]).min(1.0);
             depths[at] -= notch * NOTCH_GAIN * up * (1.0 - up * up * up * up);
         }
         for (depth, opening) in depths.iter_mut().zip(openings) {
@@ -122,7 +122,7 @@ impl Slicer<'_> {
                     let rock = if is_soil {
                         Geology::SOIL
                     } else {
-                        Geology::ROCK + u32::from(beds.softness(fold[at]) < 1.0)
+                        Geology::ROCK + u32::from(self.columns.softness(&beds, z, fold[at]) < 1.0)
                     };
                     parts[at] = if density[at] > 0.0 {
                         rock + Geology::FLOOR * u32::from(is_floor)

@@ -10,6 +10,7 @@
 //!
 //! Flow routing is in `ecotone-drainage`. A constant that gives no source or reason was tuned by eye.
 
+mod beds;
 mod drainage;
 mod erosion;
 mod gullies;

@@ -61,7 +61,7 @@ impl Stage for Stamps {
     type Output = (Field, Weights);
     type Section = StampsSection;
 
-    const VERSION: Option<u32> = Some(1);
+    const VERSION: Option<u32> = Some(2);
     const OUTPUTS: &'static [&'static str] = &["height", "biomes"];
     const ROLES: &'static [Option<Role>] = &[Some(Role::Ground), Some(Role::Biomes)];
 

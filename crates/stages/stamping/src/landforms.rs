@@ -23,6 +23,26 @@ pub(crate) fn peak(key: Key) -> Image {
     }))
 }
 
+/// A concave cone with ravines down its flanks, a crater that is breached on one side, and a lesser cone on the other.
+pub(crate) fn volcano(key: Key) -> Image {
+    const WEATHERING: Weathering = Weathering { side: 256, creep: 0.15, body: 0.62 };
+    let outline = NoiseTable::new(key.with(0), 0.6, 3);
+    let (rim, vent) = (0.07 + 0.06 * key.with(1).unit(), 0.3 + 0.2 * key.with(2).unit());
+    let cone = |distance: f32| libm::powf((1.0 - distance).max(0.0), 2.1);
+    let mut image = normalised(erode(key, &WEATHERING, |u, v| {
+        let main = cone((length(u, v) * outline.factor(u, v, 0.3)).max(rim));
+        (main + 0.1 * cone(length(u + vent, v) * 5.0)) * inside(u, v)
+    }));
+    let along = |index: usize| 2.0 * index as f32 / (WEATHERING.side - 1) as f32 - 1.0;
+    image.change(|column, row, height| {
+        let [u, v] = [column, row].map(along);
+        let from_vent =
+            length(if u > 0.0 { 0.6 * u } else { u }, v) * outline.factor(3.0 * u, 3.0 * v, 0.5) / rim;
+        height.min(0.7 - 0.5 * u.max(0.0) + 0.2 * from_vent * from_vent)
+    });
+    normalised(image)
+}
+
 /// A long dome along a bent axis, eroded.
 pub(crate) fn ridge(key: Key) -> Image {
     const WEATHERING: Weathering = Weathering { side: 128, creep: 0.1, body: 0.3 };
@@ -110,13 +130,17 @@ pub(crate) fn crater(key: Key) -> Image {
     // Each has a rim of its own radius, which is broken down on one side by its own share.
     let rim = 0.26 + 0.24 * key.with(2).unit();
     let breach = 0.3 + 0.6 * key.with(3).unit();
+    // It is oval, worn down with age, and may have a younger cone within.
+    let [stretch, age, youth] = [4, 5, 6].map(|draw| key.with(draw).unit());
     let outline = NoiseTable::new(key.with(0), 0.5, 3);
     let gullies = NoiseTable::new(key.with(1), 0.16, 3);
     normalised(drawn(|u, v| {
-        let from_centre = length(u, v).max(1e-3);
+        let from_centre = length(u, v * (1.0 + 0.6 * stretch)).max(1e-3);
         let radius = from_centre * outline.factor(u, v, 0.24);
         let flank = libm::powf(((FOOT - radius) / (FOOT - rim)).max(0.0), FLANK_POWER);
-        let bowl = FLOOR + BOWL_DEPTH * libm::powf(radius / rim, BOWL_POWER);
+        let inner = (youth - 0.5).max(0.0) * dome(length(u + 0.3 * rim, v) / (0.7 * rim));
+        let bowl =
+            FLOOR + 0.7 * age * age + inner + BOWL_DEPTH * libm::powf(radius / rim, BOWL_POWER - 1.5 * age);
         let breached = 1.0 - breach * smoothstep(0.3, 1.0, u / from_centre.max(0.5 * rim));
         // Noise that changes around the rim far faster than away from it runs downhill.
         let around = (0.55 + 0.25 * from_centre) / from_centre;

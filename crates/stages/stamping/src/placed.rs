@@ -47,7 +47,7 @@ impl Stage for StampsAt {
     type Output = Field;
     type Section = ();
 
-    const VERSION: Option<u32> = Some(1);
+    const VERSION: Option<u32> = Some(2);
     const ROLES: &'static [Option<Role>] = &[Some(Role::Ground)];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {

@@ -5,17 +5,21 @@ use ecotone_core::{Asset, Error, Key, Result, Seed, Setup, settings};
 use ecotone_images::{Encoding, Heights, Image, Raw};
 use rayon::prelude::*;
 
-use crate::landforms::{crater, dunes, hills, marsh_pools, mesa, peak, ridge};
+use crate::landforms::{crater, dunes, hills, marsh_pools, mesa, peak, ridge, volcano};
 use crate::picture::Picture;
 
 /// How many of each built-in shape are made. Each is also turned, mirrored and bent.
 const VARIANTS: u64 = 3;
+/// The same of craters, which are quick to make and easy to know again.
+const CRATERS: u64 = 12;
 
 /// What a stamp looks like.
 #[settings]
 pub(crate) enum Shape {
     /// An eroded mountain, with spurs and branching valleys.
     Peak,
+    /// A concave cone with ravines and a breached crater.
+    Volcano,
     /// A long eroded crest, which runs east to west before it is turned.
     Ridge,
     /// A group of rounded hills with shallow valleys.
@@ -81,6 +85,7 @@ impl Library {
     ) -> Result<usize> {
         let source = match shape {
             Shape::Peak => Source::Generated("peak", peak),
+            Shape::Volcano => Source::Generated("volcano", volcano),
             Shape::Ridge => Source::Generated("ridge", ridge),
             Shape::Hills => Source::Generated("hills", hills),
             Shape::Mesa => Source::Generated("mesa", mesa),
@@ -102,7 +107,7 @@ impl Library {
 
     pub(crate) fn make(&self) -> Images {
         let variants = |source: &Source| match source {
-            Source::Generated(name, make) => (0..VARIANTS)
+            Source::Generated(name, make) => (0..if *name == "crater" { CRATERS } else { VARIANTS })
                 .into_par_iter()
                 .map(|variant| Picture::new(&make(self.seed.key(name).with(variant))))
                 .collect(),

@@ -26,6 +26,8 @@ pub(crate) struct Trees {
     /// The multiple of their scale that the outermost trees have.
     #[setting(default = 0.5, min = 0.01, max = 1)]
     edge_scale: f32,
+    /// A multiple of the trees' scale, from a fifth to 1, for young stands and the stunted trees of the heights.
+    growth: Option<Input<Field>>,
     /// The share of a wood's density that is left in clearings as lone trees, of the stage's own `items`.
     #[setting(default = 0, min = 0, max = 1)]
     strays: f32,
@@ -61,7 +63,8 @@ impl Stage for Trees {
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Instances>> {
         let terrain = Terrain::new(&self.ground, &self.avoid, &self.clear_of)
             .with_biomes(&self.biomes)
-            .with_mask(&self.forest);
+            .with_mask(&self.forest)
+            .with_growth(&self.growth);
         let woods = Mask::between(self.edge.min, self.edge.max).shrinking_to(self.edge_scale);
         let mut members = Member::list("items", self.items, None, Some(woods.with_strays(self.strays)));
         for (biome, section) in terrain.sections::<Self>(setup)? {

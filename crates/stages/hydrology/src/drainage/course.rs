@@ -16,8 +16,8 @@ pub(super) const LONGEST: f32 = 1.5;
 /// The furthest that a link's middle moves aside, as a share of its length.
 const WANDER: f32 = 0.2;
 /// A stream that falls this much per metre keeps closer to the fall line, and has only this share of that.
-const STEEP: f32 = 0.15;
-const STEEP_FREEDOM: f32 = 0.3;
+const STEEP: f32 = 0.1;
+const STEEP_FREEDOM: f32 = 0.15;
 /// A link has no room where another stream is the first of these shares of its length away, and all that it needs by the second.
 const ROOM: [f32; 2] = [0.2, 0.65];
 /// With none, it moves away by this share of its length.

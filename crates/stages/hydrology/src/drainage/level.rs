@@ -22,9 +22,9 @@ pub(super) const HALO: usize = 5 + 3 + REACH + 1 + 3 * SWEEPS + 1;
 /// At the coarsest level, a block of sinks and its margin take the place of the links.
 pub(super) const FIRST_HALO: usize = 20 + 3 * FIRST_SWEEPS + 2;
 /// The height of the bumps that each level adds, as a share of the rise from one cell to the next.
-const BUMPS: f32 = 0.42;
-/// The share of that at the finest level, where they steer no streams and would only show as a grain.
-const FINEST_BUMPS: f32 = 0.3;
+const BUMPS: f32 = 0.38;
+/// They steer the finer level's streams. At their own level they would only show as a grain, so readers get them less this share.
+const HIDDEN_BUMPS: f32 = 0.75;
 /// The share of the given ground's detail that the finest levels keep on land. Valleys of that size take the place of the rest.
 const KEPT_DETAIL: [f32; 4] = [0.2, 0.3, 0.5, 0.8];
 /// The cells from its shore at which a lake is at its deepest.
@@ -60,8 +60,8 @@ impl Given {
 /// What a tile hands on to the finer level.
 pub(super) struct Legacy {
     /// The drained ground, with lakes as level ground; the given ground; the metres of land that rivers have built on that;
-    /// how far within a flood plain each cell is; and the metres that its valleys were cut by.
-    fields: [Field; 5],
+    /// how far within a flood plain each cell is; the metres that its valleys were cut by; and the metres that the land between them has yet to rise by.
+    fields: [Field; 6],
     /// The links that start in the tile, and the lakes that touch it.
     links: Vec<Link>,
     lakes: Vec<Lake>,
@@ -71,7 +71,7 @@ impl Legacy {
     pub(super) fn of_open_sea(frame: &Frame, given: &Given) -> Self {
         let (ground, none) = (frame.field(0, |cell| given.ground[cell]), frame.field(0, |_| 0.0));
         Self {
-            fields: [ground.clone(), ground, none.clone(), none.clone(), none],
+            fields: [ground.clone(), ground, none.clone(), none.clone(), none.clone(), none],
             links: Vec::new(),
             lakes: Vec::new(),
         }
@@ -97,6 +97,10 @@ pub(super) struct Level {
     coast: Vec<f32>,
     built: Vec<f32>,
     cuts: Vec<f32>,
+    /// The metres that the finer levels will raise it by, between their valleys.
+    owed: Vec<f32>,
+    /// The metres by which readers get it higher: what is `owed`, less the bumps that are hidden.
+    shown: Vec<f32>,
     /// The metres from the ground down to the beds of lakes.
     depths: Vec<f32>,
     /// How far within a flood plain it is, from 0 to 1.
@@ -115,7 +119,7 @@ pub(super) struct Level {
 
 impl Level {
     pub(super) fn new(frame: &Frame, rules: &Rules, given: Given, coarser: &[&Legacy], simd: Simd) -> Self {
-        let Start { mut ground, detail, mut built, mut plains, mut cuts } =
+        let Start { mut ground, detail, mut built, mut plains, mut cuts, mut owed } =
             Start::new(frame, &given.ground, coarser);
         let coast_of = |built: &[f32]| {
             given.ground.iter().zip(built).map(|(given, built)| given + built).collect::<Vec<f32>>()
@@ -133,9 +137,9 @@ impl Level {
 
         // Its valleys.
         let strokes = lower(frame, links, &mut lakes);
-        roughen(frame, &mut ground, &plains);
+        let bumps = roughen(frame, &mut ground, &plains);
         let valleys = Valleys::new(frame, &strokes, &ground, channel, simd);
-        valleys.cut(frame, &mut ground, &mut cuts, rules.steepest, simd);
+        valleys.cut(frame, &mut ground, &mut cuts, &mut owed, rules.steepest, simd);
         let [squares, own_plains, discharges] = valleys.measures();
         plains.iter_mut().zip(own_plains).for_each(|(plain, own)| *plain = plain.max(own).clamp(0.0, 1.0));
         coast::keep(frame.sea(), &coast, &mut ground);
@@ -155,14 +159,27 @@ impl Level {
         let steps = fill(frame, &mut ground, &is_outlet, sweeps, 2 * sweeps + 1, simd);
         filled.iter_mut().zip(&ground).for_each(|(before, after)| *before = after - *before);
         let runoff = Runoff::new(frame, [&ground, &steps, rain], &is_outlet, sweeps, 2 * sweeps - 1);
-        let frame = *frame;
+        let shown = (0..ground.len()).map(|cell| {
+            let is_land = coast[cell] >= frame.sea() && depths[cell] == 0.0;
+            let due = if frame.level > 0 && is_land {
+                owed[cell].min(ground[cell] - frame.sea()).max(0.0)
+            } else {
+                0.0
+            };
+            let hidden =
+                if filled[cell] == 0.0 && !is_outlet[cell] { HIDDEN_BUMPS * bumps[cell] } else { 0.0 };
+            (due - hidden) * (1.0 - plains[cell])
+        });
+        let (shown, frame) = (shown.collect(), *frame);
         Self {
             frame,
             given,
             ground,
             coast,
             built,
+            shown,
             cuts,
+            owed,
             depths,
             plains,
             filled,
@@ -182,7 +199,7 @@ impl Level {
 
     /// A cell's height, on the bed of any water.
     pub(super) fn height(&self, cell: usize) -> f32 {
-        self.level_height(cell) - self.depths[cell]
+        self.level_height(cell) - self.depths[cell] + self.shown[cell]
     }
 
     /// The same, but with lakes as level ground.
@@ -216,11 +233,12 @@ impl Level {
             evaporation,
         };
         let (born, sinks) = birth.streams(self.sweeps);
-        let [given, built, plains, cuts] = [&given.ground, &self.built, &self.plains, &self.cuts]
-            .map(|values| frame.field(0, |cell| values[cell]));
+        let [given, built, plains, cuts, owed] =
+            [&given.ground, &self.built, &self.plains, &self.cuts, &self.owed]
+                .map(|values| frame.field(0, |cell| values[cell]));
         let area = frame.own.grow(1).area();
         Legacy {
-            fields: [frame.field(0, |cell| self.level_height(cell)), given, built, plains, cuts],
+            fields: [frame.field(0, |cell| self.level_height(cell)), given, built, plains, cuts, owed],
             links: self
                 .links()
                 .chain(&born)
@@ -266,6 +284,7 @@ struct Start {
     built: Vec<f32>,
     plains: Vec<f32>,
     cuts: Vec<f32>,
+    owed: Vec<f32>,
 }
 
 impl Start {
@@ -278,10 +297,11 @@ impl Start {
                 built: none(),
                 plains: none(),
                 cuts: none(),
+                owed: none(),
             };
         }
         let source = source_grid(frame);
-        let [mut ground, mut detail, built, plains, cuts] = [0, 1, 2, 3, 4].map(|number| {
+        let [mut ground, mut detail, built, mut plains, cuts, owed] = [0, 1, 2, 3, 4, 5].map(|number| {
             let parts: Vec<Field> = coarser
                 .iter()
                 .map(|it| &it.fields[number])
@@ -291,10 +311,12 @@ impl Start {
         });
         let kept = KEPT_DETAIL.get(frame.level as usize).unwrap_or(&1.0);
         for cell in 0..given.len() {
+            // Each level sharpens a plain's edge, which interpolation would leave as wide as the level that laid it out.
+            plains[cell] = smoothstep(0.1, 0.9, plains[cell]);
             detail[cell] = given[cell] - detail[cell];
-            ground[cell] += kept * detail[cell] * (1.0 - plains[cell].clamp(0.0, 1.0));
+            ground[cell] += kept * detail[cell] * (1.0 - plains[cell]);
         }
-        Self { ground, detail, built, plains, cuts }
+        Self { ground, detail, built, plains, cuts, owed }
     }
 }
 
@@ -319,7 +341,7 @@ fn inherited(frame: &Frame, coarser: &[&Legacy]) -> (Vec<Link>, Vec<Lake>) {
 /// The share of what is still due that a level cuts. Little is cut while cells are wide, since valleys are narrower than
 /// the land that they drain.
 fn cut_share(frame: &Frame) -> f32 {
-    let by_step = 0.7 / (1.0 + frame.step / 4000.0);
+    let by_step = 0.5 / (1.0 + frame.step / 6000.0);
     by_step.max(1.0 / (frame.level + 1) as f32)
 }
 
@@ -342,13 +364,15 @@ fn lower(frame: &Frame, links: Vec<Link>, lakes: &mut [Lake]) -> Vec<(Link, [f32
     strokes
 }
 
-/// Adds bumps that go with the slope, so that no hillside is a plane.
-fn roughen(frame: &Frame, ground: &mut [f32], plains: &[f32]) {
-    let bumps = BUMPS * if frame.level == 0 { FINEST_BUMPS } else { 1.0 };
+/// Adds bumps that go with the slope, so that no hillside is a plane, and returns them.
+fn roughen(frame: &Frame, ground: &mut [f32], plains: &[f32]) -> Vec<f32> {
+    let mut bumps = vec![0.0; ground.len()];
     let (smooth, [columns, rows]) = (ground.to_vec(), frame.zone(usize::MAX));
     for (row, column) in rows.flat_map(|row| columns.clone().map(move |column| (row, column))) {
         let cell = row * frame.grid.width + column;
         let rise = frame.slope(&smooth, cell).min(0.6) * frame.step;
-        ground[cell] += bumps * rise * (1.0 - plains[cell]) * signed(frame.key(column, row).with(0));
+        bumps[cell] = BUMPS * rise * (1.0 - plains[cell]) * signed(frame.key(column, row).with(0));
+        ground[cell] += bumps[cell];
     }
+    bumps
 }

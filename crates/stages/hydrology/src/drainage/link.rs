@@ -18,7 +18,7 @@ pub(super) const WIDEST: f32 = 1000.0;
 /// Depth grows with the discharge to this power.
 const DEPTH_EXPONENT: f32 = 0.3;
 /// A river winds freely where it falls by the first of these per metre, and not at all by the second.
-const WINDING_SLOPES: [f32; 2] = [0.004, 0.045];
+const WINDING_SLOPES: [f32; 2] = [0.004, 0.03];
 
 /// One end of a [`Link`].
 #[derive(Clone, Copy)]

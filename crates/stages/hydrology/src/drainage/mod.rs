@@ -105,7 +105,7 @@ impl Stage for Drainage {
     type Output = outputs::Outputs;
     type Section = ();
 
-    const VERSION: Option<u32> = Some(1);
+    const VERSION: Option<u32> = Some(2);
     const OUTPUTS: &'static [&'static str] = &["height", "flow", "sediment", "wetness", "rivers", "lakes"];
     const ROLES: &'static [Option<Role>] =
         &[Some(Role::Ground), None, None, None, Some(Role::Rivers), Some(Role::Rivers)];

@@ -18,17 +18,23 @@ use super::valleys::MEAN_DISTANCE;
 pub(super) const KEPT: u16 = 4;
 /// The furthest that a node lies from its cell along each axis, in cells.
 const JITTER: f32 = 0.36;
+/// The share of the way to the line between its neighbours that it then moves.
+const EASING: f32 = 0.6;
 /// The share of its last link by which a stream runs on into the sea.
 const OFFSHORE: f32 = 0.12;
 /// How much of the ground's rise the smallest stream cuts away for each part that it climbs, at a `strength` of 1.
-const CUTTING: f32 = 0.95;
+const CUTTING: f32 = 1.1;
 /// That at the coarsest levels, where each adds to the last's before much is cut, and the metres between cells from which it holds.
-const BROAD_CUTTING: f32 = 0.35;
+const BROAD_CUTTING: f32 = 1.2;
 const BROAD_STEP: f32 = 16000.0;
 /// The metres between cells under which creep fills more than streams cut.
-const HILLSLOPE: f32 = 35.0;
+const HILLSLOPE: f32 = 220.0;
+/// That grows with the cells that it drains, less so from one over this many times the fewest.
+const SATURATION: f32 = 0.15;
+/// The least and the most that chance multiplies it by.
+const VIGOUR: [f32; 2] = [0.7, 1.5];
 /// The share of the cut that is still due at a stream's foot that each step up it keeps.
-const INHERITED: f32 = 0.85;
+const INHERITED: f32 = 0.8;
 /// On level ground too, a stream cuts this many metres for each metre between cells, at a `strength` of 1.
 const LEAST_CUT: f32 = 0.006;
 
@@ -74,23 +80,29 @@ impl Birth<'_> {
             *donor =
                 if counts.get(*donor).is_some_and(|count| *count >= counts[*cell]) { *donor } else { *cell };
         }
+        // All the branches of one stream cut alike, and unlike their neighbours.
+        let mut vigours = vec![0.0; hops.len()];
         let mut numbers = vec![usize::MAX; hops.len()];
 
         let (mut links, mut lakes) = (Vec::<Link>::new(), BTreeMap::new());
         for cell in cells {
-            let (receiver, spot) = (receivers[cell] as usize, self.spot(cell));
+            let receiver = receivers[cell] as usize;
+            let spot = self.eased(cell, donors[cell], receiver);
             let (mut to, mouth) = match self.outlet(receiver, spot, cell, &mut lakes) {
                 Some(end) => end,
                 None if numbers[receiver] == usize::MAX => continue,
                 None => (links[numbers[receiver]].from, Mouth::River),
             };
+            let luck = self.frame.cell_key(cell).with(5).unit();
+            vigours[cell] =
+                if hops[cell] == 1 { lerp(VIGOUR[0], VIGOUR[1], luck * luck) } else { vigours[receiver] };
             let way = |from: Spot, to: Spot| self.frame.between(from, to).normalize_or_zero();
             let out = way(spot, to.spot);
             if donors[receiver] != cell || self.outlets[receiver] != Outlet::None {
                 to.heading = (out + 0.2 * to.heading).normalize_or(Vec2::X);
             }
             let inflow = if donors[cell] == usize::MAX { out } else { way(self.spot(donors[cell]), spot) };
-            let from = self.node(cell, spot, (inflow + out).normalize_or(to.heading), &to);
+            let from = self.node(cell, spot, (inflow + out).normalize_or(to.heading), &to, vigours[cell]);
             if donors[receiver] != cell || self.outlets[receiver] != Outlet::None {
                 to.discharge = from.discharge;
             }
@@ -99,6 +111,18 @@ impl Birth<'_> {
             links.push(Link::new(self.frame.cell_key(cell).with(1), from, to, mouth));
         }
         (links, lakes.into_values().collect())
+    }
+
+    /// A cell's spot, drawn toward the line between its neighbours on the stream. Without that, gullies would wriggle from cell to cell.
+    fn eased(&self, cell: usize, donor: usize, receiver: usize) -> Spot {
+        let (frame, spot) = (self.frame, self.spot(cell));
+        if donor == usize::MAX {
+            return spot;
+        }
+        let pull = frame.between(spot, self.spot(donor)) + frame.between(spot, self.spot(receiver));
+        Some(frame.moved(spot, EASING / 2.0 * pull))
+            .filter(|eased| frame.sample(self.coast, *eased) > frame.sea())
+            .unwrap_or(spot)
     }
 
     fn spot(&self, cell: usize) -> Spot {
@@ -154,15 +178,15 @@ impl Birth<'_> {
     }
 
     /// A cell's node, above the one that it drains to.
-    fn node(&self, cell: usize, spot: Spot, heading: Vec2, below: &Node) -> Node {
+    fn node(&self, cell: usize, spot: Spot, heading: Vec2, below: &Node, vigour: f32) -> Node {
         let (frame, Runoff { counts, rain, .. }) = (self.frame, self.runoff);
         let fall = MIN_FALL * frame.step * frame.between(spot, below.spot).length();
         let floor = frame.sample(self.heights, spot).max(below.floor + fall);
 
         let cutting = lerp(CUTTING, BROAD_CUTTING, (frame.step / BROAD_STEP).min(1.0)) * frame.step
             / (frame.step + HILLSLOPE);
-        let power = self.softness[cell]
-            * ((rain[cell] + 0.3 * f32::from(counts[cell])) / (1.3 * f32::from(KEPT))).sqrt();
+        let drained = (rain[cell] + 0.3 * f32::from(counts[cell])) / (1.3 * f32::from(KEPT));
+        let power = self.softness[cell] * vigour * drained / (1.0 + SATURATION * drained);
         let due = INHERITED * (below.floor - below.water)
             + (floor - below.floor) * (1.0 - 1.0 / (1.0 + cutting * power));
         // No valley is cut whose sides would be too steep.

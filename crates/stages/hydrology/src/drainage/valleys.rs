@@ -1,8 +1,9 @@
 //! Cuts the ground down to a level's streams.
 //!
 //! Each link gives the cells near it its distance, and adds its measures to means that lean to the nearest. The ground sinks
-//! along the streams and rises between them by as much, so its mean stays that of the coarser level, and crests
-//! stand where two valleys meet. Distances are from curves and not from cells, so no direction of the grid shows.
+//! along the streams and rises between them by as much, so it keeps its mean height, and crests stand where two valleys
+//! meet. Much of a coarse level's rise is left to the finer ones, so that even a gentle stream among mountains has walls.
+//! Distances are from curves and not from cells, so no direction of the grid shows.
 
 use ecotone_core::Simd;
 use ecotone_core::math::{lerp, smoothstep};
@@ -30,6 +31,12 @@ const BANK: f32 = 0.5;
 const MIN_RISE: f32 = 0.0015;
 /// A level is taken to cut this share of what the coarser one did.
 const COARSER_CUT: f32 = 0.7;
+/// The share of what is owed to the land between valleys that it rises by, at the coarsest levels and the finest, and the
+/// metres between cells at which it is halfway.
+const RISING: [f32; 2] = [0.0, 0.8];
+const RISING_STEP: f32 = 700.0;
+/// The most that one level raises it by, in cells.
+const STEEPEST_WALL: f32 = 1.6;
 /// The share that slides off of what is steeper than hillsides can stand.
 const SLUMP: f32 = 0.8;
 /// A weight at which a mean counts for half. It fades the means out at the edge of their reach.
@@ -130,7 +137,7 @@ impl Valleys {
         let discharge = if link.is_bank() { 0.0 } else { link.from.discharge };
         let half =
             (PLAIN_WIDTHS * channel.width(discharge) * link.winding(frame) / frame.step).min(MAX_PLAIN);
-        let (fullness, edge) = (smoothstep(0.35, 1.0, half), half + 0.8);
+        let (fullness, edge) = (smoothstep(0.6, 1.0, half), half + 0.8);
         for row in 0..rows {
             let first = first + row * self.stride;
             let mut squares = *lanes::<_, NEAR_LANES>(&mut self.squares, first);
@@ -210,14 +217,29 @@ impl Valleys {
     }
 
     /// Cuts them into the ground. `cuts` are the metres that the coarser level cut around each cell, and become this one's.
-    pub(super) fn cut(&self, frame: &Frame, ground: &mut [f32], cuts: &mut [f32], steepest: f32, simd: Simd) {
+    /// The land between them rises by a share of what is `owed` to it, and the rest stays so.
+    pub(super) fn cut(
+        &self,
+        frame: &Frame,
+        ground: &mut [f32],
+        cuts: &mut [f32],
+        owed: &mut [f32],
+        steepest: f32,
+        simd: Simd,
+    ) {
         let (sea, step) = (frame.sea(), frame.step);
+        let rate = lerp(
+            RISING[0],
+            RISING[1],
+            (RISING_STEP / (step + RISING_STEP)).max(1.0 / (frame.level + 1) as f32),
+        );
         for (row, heights) in ground.chunks_exact_mut(frame.grid.width).enumerate() {
             let [total, floor, cut, excess] =
                 self.sums.each_ref().map(|sums| &self.row(sums, row)[..heights.len()]);
             let [squares, plains] =
                 [&self.squares, &self.plains].map(|values| &self.row(values, row)[..heights.len()]);
             let cuts = &mut cuts[row * heights.len()..][..heights.len()];
+            let owed = &mut owed[row * heights.len()..][..heights.len()];
             simd.run(
                 #[inline(always)]
                 || {
@@ -227,8 +249,11 @@ impl Valleys {
                         let (cut, excess) =
                             ((cut[at] + FAINT * COARSER_CUT * cuts[at]) * share, excess[at] * share);
                         cuts[at] = cut;
+                        let due = larger(owed[at], 0.0) + cut;
+                        let walls = rate * due / (1.0 + rate * due / (STEEPEST_WALL * step));
+                        owed[at] = due - walls;
                         // A headland rises by no more than it stands above the sea, or the coast would be all cliffs.
-                        let side = (cut * (profile(away) / profile(MEAN_DISTANCE) - 1.0))
+                        let side = (walls * profile(away) / profile(MEAN_DISTANCE) - cut)
                             .min(larger(*height - sea, 0.0));
                         // What is left between the ground and the floor is put right close to the stream.
                         let close = larger(1.0 - away / 2.4, 0.0);

@@ -32,6 +32,12 @@ const VALLEY_SIDE: f32 = 0.22;
 /// Where the mask is under this, it holds streams up too, so that none is dammed where it enters untouched ground.
 const MASK_HOLDS_BELOW: f32 = 0.25;
 
+/// From this `creep` on, tops are rounded: some times over, to the mean within this many metres, or cells if that is less.
+const ROUNDING_CREEP: f32 = 0.3;
+const ROUNDING_PASSES: usize = 3;
+const TOP_RADIUS: f64 = 44.0;
+const MAX_TOP_CELLS: f64 = 16.0;
+
 /// The metres of unevenness that all land is given.
 const SWELL: f32 = 1.5;
 
@@ -60,7 +66,24 @@ pub(crate) fn erode(
         .field()
         .zip(&swell, |height, swell| height + unevenness * swell * smoothstep(0.0, SWELL_FADE, height - sea))
         .into_vec();
-    erode_level(terrain, strength, restraint, 0, progress)
+    let cut = erode_level(terrain, strength, restraint, 0, progress)?;
+    round_tops(terrain);
+    Ok(cut)
+}
+
+/// Where soil creeps freely it rounds whole hilltops, and leaves the valleys as they are.
+fn round_tops(terrain: &mut Terrain) {
+    let shares = terrain.creep.map(|creep| smoothstep(ROUNDING_CREEP, 1.0, creep));
+    if shares.values().all(|share| share == 0.0) {
+        return;
+    }
+    let radius = TOP_RADIUS.min(MAX_TOP_CELLS * terrain.grid.step);
+    for _ in 0..ROUNDING_PASSES {
+        let mean = blur_whole(&terrain.field(), radius, terrain.simd);
+        for ((height, mean), share) in terrain.heights.iter_mut().zip(mean.values()).zip(shares.values()) {
+            *height -= share * (*height - mean.max(terrain.sea + SWELL_FADE)).max(0.0);
+        }
+    }
 }
 
 /// As [`erode`], on the grid that has been halved `level` times. It starts from what the next coarser grid lost.
@@ -194,16 +217,20 @@ fn balance(
     for &(cell, _) in rim {
         balanced[cell] = terrain.heights[cell];
     }
+    let beds = terrain.beds.as_ref().map(|(column, base)| (column, base.to_vec()));
     for (cell, receiver) in drainage.downstream().rev() {
         let base = balanced[receiver].max(terrain.sea);
         let above = uneroded[cell] - base;
         if above > 0.0 {
             // The depth is `above - rise`, so this is the positive root of `above - rise = rate * rise²`.
             let run = drainage.distance(cell, receiver);
-            let rate = rock.erodibility[cell] * (drained[cell] + HILLSLOPE) / (run * run);
+            // A stream steepens as it climbs through a hard bed, which makes a waterfall, and so does the hillside.
+            let hardness = beds.as_ref().map_or(1.0, |(column, bases)| column.hardness(base - bases[cell]).0);
+            let rate =
+                rock.erodibility[cell] * (drained[cell] + HILLSLOPE) / (run * run * hardness * hardness);
             let rise = 2.0 * above / (1.0 + (1.0 + 4.0 * rate * above).sqrt());
             // A hard limit would leave planes that face the eight directions. This one is never quite reached.
-            let excess = rise * rock.repose[cell] / run;
+            let excess = rise * rock.repose[cell] / (run * hardness.sqrt().sqrt());
             let free = base + rise / (1.0 + excess * excess * excess * excess).sqrt().sqrt();
 
             let beside_valley = uneroded[receiver] - base - VALLEY_SIDE * run * terrain.grid.step as f32;

@@ -15,7 +15,7 @@ use ecotone_core::{
     Role, Setup, Stage, Weights, settings,
 };
 use ecotone_drainage::MOST_CELLS;
-use ecotone_sampling::blur_whole;
+use ecotone_sampling::{Geology, blur_whole};
 use restraint::Restraint;
 use terrain::Terrain;
 
@@ -61,7 +61,9 @@ pub(crate) struct Erosion {
     /// Hard rock keeps its cliffs and has narrow, shallow valleys. A biome's own `hardness` multiplies this.
     #[setting(default = 1, min = 0.01, max = 1000)]
     hardness: Param,
-    /// How much soil creeps downhill, which rounds crests and closes small gullies.
+    /// Beds that multiply the hardness where they are laid bare. Hard ones make caprock, cliffs and waterfalls.
+    geology: Option<Geology>,
+    /// How much soil creeps downhill, which rounds crests and closes small gullies. Over 0.3, it rounds whole hilltops.
     #[setting(default = 0.25, min = 0, max = 1)]
     creep: f32,
     /// The slope, in degrees, toward which hillsides steepen before they slide.
@@ -93,6 +95,12 @@ pub(crate) struct ErosionSection {
     /// In place of the stage's `steepest`.
     #[setting(min = 1, max = 89)]
     steepest: Option<f32>,
+    /// In place of the stage's `summit`, in a world that has this biome. Of several, the highest counts.
+    #[setting(min = -100000, max = 100000)]
+    summit: Option<Range>,
+    /// The metres by which all the land then sinks once it is eroded, so that the sea drowns its valleys.
+    #[setting(default = 0, min = 0, max = 10000)]
+    sinking: f32,
 }
 
 impl Stage for Erosion {
@@ -103,12 +111,16 @@ impl Stage for Erosion {
     const OUTPUTS: &'static [&'static str] = &["height", "flow", "sediment", "wetness", "biomes"];
     const ROLES: &'static [Option<Role>] = &[Some(Role::Ground), None, None, None, Some(Role::Biomes)];
 
-    fn build(self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
+    fn build(mut self, setup: &mut Setup<'_>) -> Result<Job<Self::Output>> {
         let legend = match &self.biomes {
             Some(biomes) => setup.legend(biomes),
             None => Legend::new(vec![Entry::new("land", Colour([0x9b, 0xad, 0x68]))])?,
         };
         let sections = setup.sections::<Self>(&legend)?;
+        let summits = sections.iter().flatten().filter_map(|section| section.summit);
+        self.summit = summits.max_by(|a, b| a.max.total_cmp(&b.max)).or(self.summit);
+        let sinking = sections.iter().flatten().map(|section| section.sinking).fold(0.0, f32::max);
+        let beds = self.geology.as_ref().map(|geology| geology.declare(setup, Reach::NONE)).transpose()?;
         let materials: Vec<Material> =
             sections.iter().map(|section| self.material(section.as_ref())).collect();
         setup
@@ -149,10 +161,14 @@ impl Stage for Erosion {
                 softness: softness.zip(&hardness, |softness, hardness| softness / hardness),
                 creep: biomes.mean(|class| materials[usize::from(class)].creep),
                 repose: biomes.mean(|class| materials[usize::from(class)].repose),
+                beds: beds.as_ref().map(|(column, base)| (column.clone(), context.field(*base))),
                 seed,
                 simd: context.simd(),
             };
             let sediment = self.erode(&mut terrain, progress.part(0.0, 0.93))?;
+            if sinking > 0.0 {
+                terrain.heights.iter_mut().for_each(|height| *height -= sinking);
+            }
             let (flow, sediment, wetness) = soil_maps(&terrain, &sediment, progress.part(0.93, 1.0))?;
             Ok((Field::new(grid, terrain.heights), flow, sediment, wetness, biomes))
         });

@@ -3,7 +3,7 @@
 use ecotone_core::math::length;
 use ecotone_core::{Field, Grid, Layer, Seed, Simd};
 use ecotone_drainage::{Drainage, Surface};
-use ecotone_sampling::blur_whole;
+use ecotone_sampling::{Column, blur_whole};
 
 /// The most that a summit's lift is spread, in cells of a grid four times as coarse.
 const MAX_LIFT_RADIUS: f64 = 64.0;
@@ -25,6 +25,8 @@ pub(crate) struct Terrain {
     pub(crate) creep: Field,
     /// The metres of run for each of rise on the steepest hillside.
     pub(crate) repose: Field,
+    /// The beds of rock, and the height of their base.
+    pub(crate) beds: Option<(Column, Field)>,
     pub(crate) seed: Seed,
     pub(crate) simd: Simd,
 }
@@ -46,6 +48,7 @@ impl Terrain {
             softness: thin(&self.softness).map(|softness| softness.max(0.0)),
             creep: thin(&self.creep),
             repose: thin(&self.repose),
+            beds: self.beds.as_ref().map(|(column, base)| (column.clone(), thin(base))),
             ..*self
         }
     }

@@ -25,12 +25,12 @@ const MAX_AMPLITUDE: f32 = 1.3;
 /// The range of the tangent of a kernel's random turn off the fall line: about 24 degrees each way.
 const VEER: f32 = 0.9;
 /// The fewest waves that a kernel has to a wavelength, and the most that chance adds.
-const MIN_FREQUENCY: f32 = 0.7;
-const EXTRA_FREQUENCY: f32 = 0.6;
+const MIN_FREQUENCY: f32 = 0.45;
+const EXTRA_FREQUENCY: f32 = 0.85;
 /// The size of the patches with and without gullies, in wavelengths.
 const PATCH_SIZE: f64 = 3.5;
 /// The values of their noise at which a slope is quite smooth, and fully gullied.
-const SMOOTH_PATCH: f32 = -0.45;
+const SMOOTH_PATCH: f32 = -0.25;
 const GULLIED_PATCH: f32 = 0.5;
 /// The samples that are summed together.
 const LANES: usize = 8;
@@ -57,6 +57,13 @@ impl GaborNoise {
             lattice: world.wrap.tiling(KERNEL_SPACING * wavelength),
             step: world.fit(wavelength / SAMPLES_PER_WAVE),
         }
+    }
+
+    /// The metres beyond a grid from which the ground steers it.
+    pub(crate) fn reach(&self) -> f64 {
+        f64::from(HALF_LENGTH) * self.wavelength
+            + self.lattice.width.max(self.lattice.height)
+            + 3.0 * self.step
     }
 
     /// The noise on a grid. No kernel lies on ground under `min_height`.

@@ -1,7 +1,7 @@
 //! The `Gullies` stage.
 //!
 //! Each size of gully is Gabor noise with its crests along the fall line. Folding that at 0 turns its zero lines
-//! into creases that run downhill and fork, between rounded ribs. The constants were tuned by eye.
+//! into creases that run downhill and fork, between rounded ribs. The finer ones are steered by the walls of the larger, so they branch from those. The constants were tuned by eye.
 
 mod gabor;
 
@@ -10,7 +10,7 @@ use ecotone_core::{
     Context, Field, Grid, Handle, Input, Job, Param, ParamHandle, Reach, Result, Role, Setup, Simd, Stage,
     Weights, settings,
 };
-use ecotone_sampling::{Fractal, Noise};
+use ecotone_sampling::{Fractal, Noise, blur};
 use gabor::GaborNoise;
 
 /// One size of gully.
@@ -22,7 +22,15 @@ struct Octave {
 }
 
 const OCTAVES: [Octave; 2] =
-    [Octave { wavelength: 2.0, height: 0.13 }, Octave { wavelength: 0.7, height: 0.075 }];
+    [Octave { wavelength: 2.6, height: 0.12 }, Octave { wavelength: 0.9, height: 0.06 }];
+/// The finer octave takes the larger one's walls to be this many times as steep as they are.
+const BRANCHING: f32 = 3.0;
+/// Gullies die out where the ground stands this many metres above that around it, for each metre of `spacing`: on a crest.
+const CREST_HEIGHT: f32 = 0.09;
+/// The metres by which old channels sink into level sediment and low scarps cross it, and their sizes as multiples of `spacing`.
+const CHANNEL_DEPTH: f32 = 0.55;
+const SCARP_HEIGHT: f32 = 0.7;
+const PLAIN_WAVELENGTH: f64 = 11.0;
 /// An octave with fewer samples than this to a wavelength would show only as static, and is left out.
 const MIN_SAMPLES_PER_WAVE: f64 = 3.9;
 /// The fold is `√(wave² + this)`, which rounds the bottom of a crease.
@@ -30,7 +38,7 @@ const CREASE_ROUNDING: f32 = 0.004;
 /// Taken off the folded wave, so that creases sink and ribs rise.
 const FOLD_OFFSET: f32 = 0.3;
 /// How far from a sample the ground can steer its gullies, as a multiple of `spacing`.
-const STEERING_REACH: f64 = 7.0;
+const STEERING_REACH: f64 = 13.0;
 
 /// Gullies deepen with the slope from this rise per metre on.
 const MIN_SLOPE: f32 = 0.08;
@@ -46,7 +54,8 @@ const FADE_ABOVE_SEA: f32 = 3.0;
 /// No kernel lies this many metres under the sea, from where it would hardly reach the shore.
 const MAX_KERNEL_DEPTH: f32 = 6.0;
 
-/// Adds what is too fine for erosion: gullies that run down each slope, and each biome's roughness.
+/// Adds what is too fine for erosion: gullies that run down each slope, each biome's roughness, and old channels
+/// and low scarps on level sediment.
 #[settings]
 pub(crate) struct Gullies {
     /// The heights.
@@ -82,7 +91,7 @@ impl Stage for Gullies {
     type Output = Field;
     type Section = GulliesSection;
 
-    const VERSION: Option<u32> = Some(1);
+    const VERSION: Option<u32> = Some(2);
     const ROLES: &'static [Option<Role>] = &[Some(Role::Ground)];
 
     fn build(self, setup: &mut Setup<'_>) -> Result<Job<Field>> {
@@ -93,9 +102,10 @@ impl Stage for Gullies {
         let octaves = std::array::from_fn(|octave| {
             GaborNoise::new(seed, octave as u64, OCTAVES[octave].wavelength * self.spacing, world)
         });
-        let bumps = Noise::new(seed.key("bumps"), 0.9 * self.spacing, 4, 2.1, 0.45, Fractal::Fbm);
+        let bumps = Noise::new(seed.key("bumps"), 0.9 * self.spacing, 4, 2.1, 0.52, Fractal::Fbm);
+        let plains = Noise::fbm(seed.key("plains"), PLAIN_WAVELENGTH * self.spacing, 3).wrapping(world.wrap);
         let broad_step = world.fit(self.spacing / 2.0);
-        let broad_reach = Reach::metres(STEERING_REACH * self.spacing).plus_samples(5).coarse(broad_step);
+        let broad_reach = Reach::metres(STEERING_REACH * self.spacing).plus_samples(12).coarse(broad_step);
         let relief = FineRelief {
             broad_ground: setup.read(&self.ground, broad_reach),
             broad_step,
@@ -105,6 +115,8 @@ impl Stage for Gullies {
             depth: PerBiome::new(setup.param(&self.depth), &sections, |section| section.depth),
             roughness: PerBiome::new(setup.param(&self.roughness), &sections, |section| section.roughness),
             octaves,
+            plains,
+            spacing: self.spacing,
             bumps: bumps.wrapping(world.wrap),
             sea: world.sea_level.unwrap_or(f32::MIN),
         };
@@ -151,6 +163,9 @@ struct FineRelief {
     roughness: PerBiome,
     octaves: [GaborNoise; OCTAVES.len()],
     bumps: Noise,
+    /// Its zero lines are old channels, and two of its contours are scarps.
+    plains: Noise,
+    spacing: f64,
     sea: f32,
 }
 
@@ -168,35 +183,62 @@ impl FineRelief {
             &self.bumps.down_to(1.5 * grid.step).field(grid, simd),
             &self.depth.field(biomes, context),
             &self.roughness.field(biomes, context),
+            &self.plains.field(grid.undersampled(self.broad_step), simd).resample(grid),
         ];
         let sea = self.sea;
         Field::combine(
             fields,
             simd,
             #[inline(always)]
-            |[ground, crease, slope, sediment, bump, depth, roughness]| {
+            |[ground, crease, slope, sediment, bump, depth, roughness, plain]| {
                 let bare = 1.0 - BURIED_SHARE * sediment.clamp(0.0, 1.0);
                 let ashore = smoothstep(sea - FADE_UNDER_SEA, sea + FADE_ABOVE_SEA, ground);
                 let gullies = depth * crease * (slope - MIN_SLOPE).max(0.0) * ashore;
                 let bumps = roughness * bump * (1.0 + BUMPS_PER_SLOPE * slope);
-                ground + bare * (gullies + bumps)
+                let scarps = smoothstep(0.3, 0.335, plain + 0.03 * bump)
+                    + smoothstep(-0.42, -0.39, plain + 0.03 * bump)
+                    - 1.0;
+                let relics = SCARP_HEIGHT * scarps - CHANNEL_DEPTH * smoothstep(0.05, 0.01, plain.abs());
+                let level = smoothstep(MIN_SLOPE, 0.02, slope)
+                    * (sediment / 1.5).clamp(0.0, 1.0)
+                    * ashore
+                    * (8.0 * roughness).min(1.0);
+                ground + bare * (gullies + bumps) + level * relics
             },
         )
     }
 
     /// The sum of the folded octaves, in metres, before it is scaled by slope and depth.
     fn creases(&self, broad_ground: &Field, grid: Grid, simd: Simd) -> Field {
-        let mut sum = Field::new(grid, vec![0.0; grid.len()]);
-        for (noise, octave) in self.octaves.iter().zip(OCTAVES) {
-            if noise.wavelength >= MIN_SAMPLES_PER_WAVE * grid.step {
-                let waves = noise.field(broad_ground, grid, self.sea - MAX_KERNEL_DEPTH, simd);
-                let height = octave.height * noise.wavelength as f32;
-                sum = Field::combine([&sum, &waves], simd, |[sum, wave]| {
-                    sum + height * ((wave * wave + CREASE_ROUNDING).sqrt() - FOLD_OFFSET)
-                });
+        let lowest = self.sea - MAX_KERNEL_DEPTH;
+        let folded = |octave: usize, steering: &Field, grid: Grid| {
+            let noise = &self.octaves[octave];
+            let height = OCTAVES[octave].height * noise.wavelength as f32;
+            match noise.wavelength >= MIN_SAMPLES_PER_WAVE * grid.step {
+                true => Field::combine([&noise.field(steering, grid, lowest, simd)], simd, |[wave]| {
+                    height * ((wave * wave + CREASE_ROUNDING).sqrt() - FOLD_OFFSET)
+                }),
+                false => Field::new(grid, vec![0.0; grid.len()]),
             }
+        };
+        let larger = folded(0, broad_ground, grid);
+        if self.octaves[0].wavelength < MIN_SAMPLES_PER_WAVE * grid.step {
+            return larger;
         }
-        sum
+        let broad = grid.undersampled(self.broad_step);
+        let around = Grid::cover(broad.area().grow(self.octaves[1].reach()), broad.step).grow(2);
+        let walls =
+            [&broad_ground.view(around), &folded(0, broad_ground, around), &slopes(broad_ground, around)];
+        let steering =
+            Field::combine(walls, simd, |[ground, crease, slope]| ground + BRANCHING * crease * slope);
+
+        let height = CREST_HEIGHT * self.spacing as f32;
+        let mean = blur(broad_ground, broad, 2.0 * self.spacing, simd);
+        let below_crest = broad_ground
+            .view(broad)
+            .zip(&mean, |ground, mean| smoothstep(height, -0.2 * height, ground - mean));
+        let fields = [&larger, &folded(1, &steering, grid), &below_crest.resample(grid)];
+        Field::combine(fields, simd, |[larger, finer, share]| share * (larger + finer))
     }
 }
 
