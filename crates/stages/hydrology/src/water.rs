@@ -86,8 +86,12 @@ impl Stage for Water {
             for (at, river) in rivers.iter() {
                 let fray = frays.get_or_insert_with(|| fray.field(grid, context.simd())).row(at / grid.width)
                     [at % grid.width];
-                (heights[at], surfaces[at]) =
+                let (carved, surface) =
                     channel(river, heights[at], surfaces[at], banks, fray, form(river, at));
+                // A sample stands for its whole cell. Cut to its full depth, a far narrower river would be a row of pits.
+                let missed = (1.0 - (river.width + banks) / grid.step as f32).max(0.0);
+                let spared = if surfaces[at] > heights[at] { 0.0 } else { missed * (heights[at] - carved) };
+                (heights[at], surfaces[at]) = (carved + spared, surface + spared);
                 gravel[at] =
                     smoothstep(0.6, -0.4, river.outside + 0.2 * (river.width / 2.0).min(6.0) * (1.0 + fray));
                 flowing[at] = river.outside < 0.0;

@@ -22,9 +22,9 @@ pub(super) const HALO: usize = 5 + 3 + REACH + 1 + 3 * SWEEPS + 1;
 /// At the coarsest level, a block of sinks and its margin take the place of the links.
 pub(super) const FIRST_HALO: usize = 20 + 3 * FIRST_SWEEPS + 2;
 /// The height of the bumps that each level adds, as a share of the rise from one cell to the next.
-const BUMPS: f32 = 0.38;
+const BUMPS: f32 = 0.33;
 /// They steer the finer level's streams. At their own level they would only show as a grain, so readers get them less this share.
-const HIDDEN_BUMPS: f32 = 0.75;
+const HIDDEN_BUMPS: f32 = 0.55;
 /// The share of the given ground's detail that the finest levels keep on land. Valleys of that size take the place of the rest.
 const KEPT_DETAIL: [f32; 4] = [0.2, 0.3, 0.5, 0.8];
 /// The cells from its shore at which a lake is at its deepest.

@@ -23,12 +23,12 @@ const EASING: f32 = 0.6;
 /// The share of its last link by which a stream runs on into the sea.
 const OFFSHORE: f32 = 0.12;
 /// How much of the ground's rise the smallest stream cuts away for each part that it climbs, at a `strength` of 1.
-const CUTTING: f32 = 1.1;
+const CUTTING: f32 = 1.25;
 /// That at the coarsest levels, where each adds to the last's before much is cut, and the metres between cells from which it holds.
 const BROAD_CUTTING: f32 = 1.2;
 const BROAD_STEP: f32 = 16000.0;
-/// The metres between cells under which creep fills more than streams cut.
-const HILLSLOPE: f32 = 220.0;
+/// The metres between cells at which streams cut half of that. Finer ones cut ever less, so gullies never outdo their valleys.
+const HILLSLOPE: f32 = 520.0;
 /// That grows with the cells that it drains, less so from one over this many times the fewest.
 const SATURATION: f32 = 0.15;
 /// The least and the most that chance multiplies it by.

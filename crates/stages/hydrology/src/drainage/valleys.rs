@@ -34,7 +34,7 @@ const COARSER_CUT: f32 = 0.7;
 /// The share of what is owed to the land between valleys that it rises by, at the coarsest levels and the finest, and the
 /// metres between cells at which it is halfway.
 const RISING: [f32; 2] = [0.0, 0.8];
-const RISING_STEP: f32 = 700.0;
+const RISING_STEP: f32 = 2000.0;
 /// The most that one level raises it by, in cells.
 const STEEPEST_WALL: f32 = 1.6;
 /// The share that slides off of what is steeper than hillsides can stand.
