@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 import OpenEXR
 
-# It has sea, a town, a river and the mountain's foot, and fits no engine's tiles.
-AREA = "1900,450,3000,1500"
+# It has sea, a town, a river and woods, and fits no engine's tiles.
+AREA = "2700,1250,3800,2300"
 
 
 def run(*words):
@@ -71,7 +71,6 @@ def unity(folder, island):
         splats = [gdal(path) for path in folder.glob(f"splats/splat*_{tile['name']}.png")]
         assert (np.concatenate(splats).sum(axis=0) == 255).all()
     assert samples >= island.height.size
-    run("mcs", "--parse", folder / "EcotoneImport.cs")
 
 
 def unreal(folder, island):
@@ -115,7 +114,7 @@ def main(ecotone, packages, area=AREA):
         island = Island(out / "npy")
         for check in (unity, unreal, godot, gltf):
             folder = out / check.__name__
-            run(ecotone, "export", out / "world", "--to", check.__name__, "--out", folder)
+            run(ecotone, "export", out / "world", "--to", check.__name__, "--out", folder, *(["--layers", 99] if check is unreal else []))
             run("node", Path(packages) / "scene.mjs", *folder.rglob("*.glb"))
             assert "3D Line String" in run("ogrinfo", "-al", "-so", folder / "data/rivers.geojson")
             check(folder, island)

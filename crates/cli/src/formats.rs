@@ -13,9 +13,9 @@ pub(crate) enum Format {
     Gltf,
     /// RAW tiles, splat and detail maps, instances, and an editor script
     Unity,
-    /// A heightmap, weight maps, and DataTables for PCG
+    /// A heightmap, weight maps, tables of instances, and an editor script
     Unreal,
-    /// Terrain3D maps, MultiMesh buffers, and an import script
+    /// Meshes or Terrain3D maps, MultiMesh buffers, and an import script
     Godot,
     /// A 16-bit image of each field and class
     Png,
@@ -55,6 +55,9 @@ pub(crate) struct FormatFlags {
     /// Steps along a tile of an image, a Unity terrain or a Terrain3D region, or the most along an Unreal landscape [default: by the area; an image is whole]
     #[arg(long, value_name = "STEPS")]
     tile: Option<usize>,
+    /// The most paints on a Unity terrain or an Unreal component; the rarest become the nearest in colour [default: 8]
+    #[arg(long, value_name = "N")]
+    layers: Option<usize>,
     /// How far glTF's ground may lie from a sample; more gives fewer triangles [default: by the area]
     #[arg(long, value_name = "METRES", allow_negative_numbers = true, value_parser = number)]
     tolerance: Option<f64>,
@@ -94,6 +97,8 @@ impl FormatFlags {
         let is_for_maps = self.shared_edges || self.colour || self.normals.is_some() || !self.pack.is_empty();
         if self.tile.is_some() && matches!(format, Format::Npy | Format::Gltf) {
             Err("--tile is for unity, unreal, godot, png, tiff and exr")
+        } else if self.layers.is_some() && !matches!(format, Format::Unity | Format::Unreal) {
+            Err("--layers is for unity and unreal")
         } else if (self.tolerance.is_some() || self.instances.is_some()) && !matches!(format, Format::Gltf) {
             Err("--tolerance and --instances are for gltf")
         } else if is_for_maps && !matches!(exporter, Exporter::Maps(_)) {
@@ -108,6 +113,7 @@ impl FormatFlags {
     fn engine(&self, target: Target) -> Exporter {
         let mut options = Options::new(target);
         options.tile = self.tile;
+        options.layers = self.layers;
         options.tolerance = self.tolerance;
         options.instancing = self.instances.map(|how| match how {
             Instances::Instanced => Instancing::Instanced,

@@ -37,7 +37,9 @@ pub use ecotone_engine::{
     About, Archive, Cache, Chunk, Claim, Error, Layers, Monitor, Plan, Progress, Registry, Request, Result,
     Role, Roles, Source,
 };
-pub use ecotone_pipeline::{Assertion, Disk, Embedded, Files, Measure, Model, ModelFile, Problem, Renaming};
+pub use ecotone_pipeline::{
+    Assertion, Disk, Embedded, Files, Measure, Model, ModelFile, Problem, Renaming, TextureArt, TexturePaths,
+};
 #[cfg(feature = "runtime")]
 pub use ecotone_runtime::{Event, Mesh, MeshVertex, Ring, Streamer, Streaming, Tile};
 #[cfg(feature = "store")]

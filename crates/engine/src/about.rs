@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ecotone_core::{Entry, Georeference, Rect, WorldInfo};
-use ecotone_pipeline::{Model, model_keys};
+use ecotone_pipeline::{Model, TextureArt, model_keys};
 use serde::{Deserialize, Serialize};
 
 /// What a [`Source`](crate::Source) holds.
@@ -25,6 +25,9 @@ pub struct About {
     /// The pipeline's `models`. [`About::model`] finds a kind's.
     #[serde(default)]
     pub models: BTreeMap<String, Model>,
+    /// The pipeline's `textures`, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub textures: BTreeMap<String, TextureArt>,
     /// Where it lies on the Earth, if its ground comes from a survey that says.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub georeference: Option<Georeference>,
@@ -40,6 +43,7 @@ impl About {
             chunk,
             outputs,
             models: BTreeMap::new(),
+            textures: BTreeMap::new(),
             georeference: None,
         }
     }

@@ -27,7 +27,7 @@ mod testing;
 pub use about::About;
 pub use cache::{Archive, Cache};
 pub use ecotone_core::Role;
-pub use ecotone_pipeline::{Model, ModelFile};
+pub use ecotone_pipeline::{Model, ModelFile, TextureArt, TexturePaths};
 pub use error::{Error, Result};
 pub use executor::{Executor, ReadHook};
 pub use graph::{Graph, Hasher, Node, Port};

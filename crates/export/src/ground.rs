@@ -1,20 +1,31 @@
-//! The terrain of an export: its heights, paint, water and holes.
+//! A tile of an export's terrain: its heights, paint, water and holes.
+
+use std::collections::BTreeMap;
 
 use ecotone_core::host::AnyLayer;
 use ecotone_core::math::{length, smoothstep};
-use ecotone_core::{Colour, Entry, Field, Grid, Mix, Raster, Rect, Weights};
+use ecotone_core::{Colour, Field, Grid, Mix, Raster, Rect, Weights};
 use ecotone_engine::{Plan, Result, Role, Roles, Source};
 use ecotone_runtime::scenery::colour::{Rgb, SEA, encoded, linear, mix, ramp, weathered};
+use glam::vec3;
+
+use crate::rtin::Rtin;
+use crate::terrain::Tile;
 
 /// At this many metres, water has its deepest colour.
 const DEEP: f32 = 40.0;
+/// The colour of ground that has no textures or biomes.
+pub(crate) const UNPAINTED: Colour = Colour([0x8f, 0xa8, 0x62]);
+/// A sample is in a hole from this value up.
+pub(crate) const HOLE: f32 = 0.5;
 
 /// Which outputs make the terrain.
+#[derive(Clone)]
 pub(crate) struct TerrainOutputs {
     pub(crate) heights: Option<String>,
     water: Option<String>,
-    holes: Option<String>,
-    paint: Option<String>,
+    pub(crate) holes: Option<String>,
+    pub(crate) paint: Option<String>,
     is_textured: bool,
     roles: Roles,
 }
@@ -39,8 +50,8 @@ impl TerrainOutputs {
         })
     }
 
-    pub(crate) fn holds_places(&self, output: &str) -> bool {
-        self.roles.of(output) == Some(Role::Places)
+    pub(crate) fn plays(&self, output: &str, role: Role) -> bool {
+        self.roles.of(output) == Some(role)
     }
 
     pub(crate) fn has_ground(&self) -> bool {
@@ -64,60 +75,60 @@ impl TerrainOutputs {
 /// A column and a row, counted from the area's south-west sample.
 pub(crate) type GridPoint = [usize; 2];
 
-/// It holds the area's samples and their rim. Beyond those, its edge continues.
+/// Some of the samples of an area and its rim. Beyond the rim, the edge continues.
 pub(crate) struct Ground {
+    /// All of the area's, held or not.
+    grid: Grid,
     pub(crate) heights: Field,
     water: Option<Field>,
     holes: Option<Field>,
-    mixes: Option<Raster<Mix>>,
-    /// The classes that paint some of it, and the place among those of each of the layer's.
-    pub(crate) paints: Vec<Entry>,
-    places: Vec<u16>,
+    paint: Option<Weights>,
     /// Whether the paints already show rock and sand.
-    pub(crate) textured: bool,
-    pub(crate) sea: Option<f32>,
-    /// The lowest and the highest sample.
-    pub(crate) range: [f32; 2],
-}
-
-fn at<T: Copy + Default>(raster: &Raster<T>, [column, row]: GridPoint) -> T {
-    let grid = raster.grid();
-    raster.row(row.min(grid.height - 1))[column.min(grid.width - 1)]
+    textured: bool,
+    sea: Option<f32>,
 }
 
 impl Ground {
     pub(crate) fn new(
         roles: &TerrainOutputs,
         sea: Option<f32>,
-        mut take: impl FnMut(&str) -> Option<AnyLayer>,
+        grid: Grid,
+        layers: &BTreeMap<String, AnyLayer>,
     ) -> Option<Self> {
-        let mut field = |role: &Option<String>| take(role.as_ref()?)?.get::<Field>().cloned();
-        let (heights, water) = (field(&roles.heights)?, field(&roles.water));
-        let holes = field(&roles.holes).filter(|holes| holes.values().any(|hole| hole >= 0.5));
-        let weights = roles.paint.as_ref().and_then(|name| take(name)?.get::<Weights>().cloned());
-        let (mut paints, mut places) = (Vec::new(), Vec::new());
-        for (entry, is_present) in weights.iter().flat_map(|all| all.legend().iter().zip(all.present())) {
-            places.push(paints.len() as u16);
-            paints.extend(is_present.then(|| entry.clone()));
-        }
-        paints.extend(weights.is_none().then(|| Entry::new("ground", Colour([0x8f, 0xa8, 0x62]))));
-        let range =
-            heights.values().fold([f32::MAX, f32::MIN], |[low, high], it| [low.min(it), high.max(it)]);
-        let mixes = weights.map(|all| all.mixes().clone());
-        Some(Self { heights, water, holes, mixes, paints, places, textured: roles.is_textured, sea, range })
+        let field = |role: &Option<String>| layers.get(role.as_ref()?)?.get::<Field>().cloned();
+        Some(Self {
+            grid,
+            heights: field(&roles.heights)?,
+            water: field(&roles.water),
+            holes: field(&roles.holes),
+            paint: roles.paint.as_ref().and_then(|name| layers.get(name)?.get().cloned()),
+            textured: roles.is_textured,
+            sea,
+        })
+    }
+
+    fn at<T: Copy + Default>(&self, raster: &Raster<T>, [column, row]: GridPoint) -> T {
+        let [across, along] = self.cells();
+        raster.at(self.grid.x0 + column.min(across) as i64, self.grid.y0 + row.min(along) as i64)
     }
 
     pub(crate) fn grid(&self) -> Grid {
-        self.heights.grid()
+        self.grid
     }
 
-    /// The cells between its samples, across and along.
+    /// The cells between the area's samples, across and along.
     pub(crate) fn cells(&self) -> [usize; 2] {
-        [self.grid().width - 1, self.grid().height - 1]
+        [self.grid.width - 1, self.grid.height - 1]
     }
 
     pub(crate) fn height(&self, point: GridPoint) -> f32 {
-        at(&self.heights, point)
+        self.at(&self.heights, point)
+    }
+
+    /// The unit vector out of the ground: east, north and up.
+    pub(crate) fn normal(&self, point: GridPoint) -> [f32; 3] {
+        let [east, north] = self.slope(point);
+        vec3(-east, -north, 1.0).normalize().into()
     }
 
     /// The rise per metre toward the east and the north.
@@ -134,14 +145,15 @@ impl Ground {
     /// The water's depth. Without an output of that, the sea's.
     pub(crate) fn depth(&self, point: GridPoint) -> f32 {
         let sea = || self.sea.map_or(0.0, |sea| sea - self.height(point));
-        self.water.as_ref().map_or_else(sea, |water| at(water, point)).max(0.0)
+        self.water.as_ref().map_or_else(sea, |water| self.at(water, point)).max(0.0)
     }
 
     /// Its colour in sRGB, unlit. Plain readers cannot tint water by its depth, so its bed has the tint.
     pub(crate) fn colour(&self, point: GridPoint) -> [u8; 3] {
         let own = self.mix(point);
-        let mut colour =
-            [0, 1, 2].map(|channel| own.mean(|class| linear(self.paints[self.paint(class)].colour)[channel]));
+        let paint =
+            |class: u16| self.paint.as_ref().map_or(UNPAINTED, |all| all.legend()[usize::from(class)].colour);
+        let mut colour = [0, 1, 2].map(|channel| own.mean(|class| linear(paint(class))[channel]));
         if !self.textured {
             let [east, north] = self.slope(point);
             colour = weathered(
@@ -154,14 +166,21 @@ impl Ground {
         encoded(mix(colour, bed(depth), smoothstep(0.0, 1.5, depth)))
     }
 
-    pub(crate) fn has_holes(&self) -> bool {
-        self.holes.is_some()
+    /// A tile's heights without its holes, ready to mesh.
+    pub(crate) fn triangulation(&self, tile: Tile) -> Rtin<impl Fn(GridPoint) -> bool> {
+        Rtin::new(
+            tile.cells,
+            |point| self.height(tile.point(point)),
+            move |cell| !self.is_open(tile.point(cell)),
+        )
     }
 
     /// Whether a sample is in a hole, or is padding.
     pub(crate) fn is_hole(&self, point @ [column, row]: GridPoint) -> bool {
         let [across, along] = self.cells();
-        column > across || row > along || self.holes.as_ref().is_some_and(|holes| at(holes, point) >= 0.5)
+        column > across
+            || row > along
+            || self.holes.as_ref().is_some_and(|holes| self.at(holes, point) >= HOLE)
     }
 
     /// Whether a corner of the cell north-east of a sample is a hole.
@@ -171,24 +190,7 @@ impl Ground {
 
     /// The layer's classes at a sample.
     pub(crate) fn mix(&self, point: GridPoint) -> Mix {
-        self.mixes.as_ref().map_or_else(Mix::default, |mixes| at(mixes, point))
-    }
-
-    /// The place in `paints` of a class that is present.
-    pub(crate) fn paint(&self, class: u16) -> usize {
-        self.places.get(usize::from(class)).map_or(0, |place| usize::from(*place))
-    }
-
-    /// A mix as places in `paints` with shares that sum to 255. Unused ones have a share of 0.
-    pub(crate) fn shares(&self, mix: Mix) -> [(usize, u8); 4] {
-        let (mut shares, mut sum, mut given) = ([(0, 0); 4], 0.0, 0);
-        // Rounding the running sum keeps each within 1 of its own, and the total whole.
-        for (slot, (class, share)) in shares.iter_mut().zip(mix.iter()) {
-            sum += share;
-            let so_far = (sum * 255.0).round() as u8;
-            (*slot, given) = ((self.paint(class), so_far - given), so_far);
-        }
-        shares
+        self.paint.as_ref().map_or_else(Mix::default, |paint| self.at(paint.mixes(), point))
     }
 }
 
@@ -205,11 +207,6 @@ pub(crate) fn is_far(Rect { x0, y0, x1, y1 }: Rect) -> bool {
 /// The samples around the cell north-east of one.
 pub(crate) fn corners([column, row]: GridPoint) -> [GridPoint; 4] {
     [[column, row], [column + 1, row], [column, row + 1], [column + 1, row + 1]]
-}
-
-/// One paint's share among [`Ground::shares`].
-pub(crate) fn share_of(shares: &[(usize, u8); 4], paint: usize) -> u8 {
-    shares.iter().filter(|(own, _)| *own == paint).map(|(_, share)| share).sum()
 }
 
 /// Heights as 16-bit samples.

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ecotone_core::math::floor;
-use ecotone_core::{Colour, Entry, Field, Instance, Instances, Key, Look};
-use ecotone_engine::{About, Model};
+use ecotone_core::{Colour, Entry, Instance, Instances, Key, Look};
+use ecotone_engine::{About, Model, Role};
 use ecotone_runtime::scenery::{Face, Shape};
 use glam::{DVec3, Vec3};
-use rayon::prelude::*;
 use serde::Serialize;
+
+use crate::census::{Census, Tally};
+use crate::collider::Collider;
+use crate::ground::TerrainOutputs;
 
 /// A kind with more instances than this gets the coarse stand-in.
 const MAX_FINE: usize = 2000;
@@ -30,61 +32,79 @@ impl Identifiers {
     }
 }
 
-/// Instances by the row and the column of a square.
-pub(crate) type Batches<'a> = BTreeMap<[i64; 2], Vec<&'a Instance>>;
-
 /// One output of instances.
 pub(crate) struct InstanceLayer {
     pub(crate) name: String,
     /// Those that have an instance, and a shape or a model.
     pub(crate) kinds: Vec<Kind>,
-    pub(crate) names: BTreeMap<u64, String>,
     pub(crate) in_volume: bool,
+    /// Whether it is grass and the like, which a player walks through.
+    pub(crate) is_undergrowth: bool,
 }
 
 pub(crate) struct Kind {
+    /// Its place in its layer's legend.
+    number: usize,
     pub(crate) entry: Entry,
     pub(crate) model: Model,
     /// Its output's name and its own, as no other kind in the export has them.
     pub(crate) identifier: String,
-    /// From south to north.
-    pub(crate) items: Vec<Instance>,
+    pub(crate) tally: Tally,
+    pub(crate) collider: Collider,
+}
+
+/// A layer's instances in one block.
+pub(crate) struct Batch {
+    /// Those of each of the layer's kinds, from south to north.
+    pub(crate) items: Vec<Vec<Instance>>,
+    pub(crate) names: BTreeMap<u64, String>,
 }
 
 impl InstanceLayer {
-    /// Of an output's chunks, of which there is at least one.
     pub(crate) fn new(
         name: &str,
-        parts: Vec<Instances>,
+        census: Census,
+        roles: &TerrainOutputs,
         about: &About,
         identifiers: &mut Identifiers,
     ) -> Self {
-        let kind = |entry: &Entry| {
+        let is_undergrowth = roles.plays(name, Role::Undergrowth);
+        let mut kinds = Vec::new();
+        for (number, (entry, tally)) in
+            census.legend.unwrap_or_default().iter().zip(census.tallies).enumerate()
+        {
             let identifier = identifiers.of(format!("{name} {} {}", entry.name, entry.variant).trim_end());
-            Kind { entry: entry.clone(), model: about.model(entry), identifier, items: Vec::new() }
-        };
-        let (mut kinds, mut names): (Vec<Kind>, _) =
-            (parts[0].legend().iter().map(kind).collect(), BTreeMap::new());
-        let in_volume = parts[0].is_in_volume();
-        for part in parts {
-            part.iter().for_each(|it| kinds[usize::from(it.kind)].items.push(*it));
-            names.extend(part.names().clone());
+            let mut kind = Kind {
+                number,
+                entry: entry.clone(),
+                model: about.model(entry),
+                identifier,
+                tally,
+                collider: Collider::default(),
+            };
+            // A place is no object, unless the pipeline gives it a model. Its radius is that of its level ground.
+            let is_place = roles.plays(name, Role::Places);
+            if !is_place && !is_undergrowth {
+                let faces = kind.stand_in().into_iter().flat_map(|(_, faces)| faces);
+                kind.collider = Collider::new(entry, tally.radius, faces.flat_map(|face| face.corners));
+            }
+            if tally.count > 0 && (!is_place || kind.model != Model::default()) {
+                kinds.push(kind);
+            }
         }
-        kinds.retain(|kind| !kind.items.is_empty());
-        kinds.par_iter_mut().for_each(|kind| kind.items.sort_unstable_by(Instance::order));
-        Self { name: name.to_owned(), kinds, names, in_volume }
+        Self { name: name.to_owned(), kinds, in_volume: census.in_volume, is_undergrowth }
     }
 
-    /// Puts those that stand on the ground on another step's.
-    pub(crate) fn seat(&mut self, heights: &Field) {
-        for it in self.kinds.iter_mut().filter(|_| !self.in_volume).flat_map(|kind| &mut kind.items) {
-            let (x, y) = heights.clamp(it.x, it.y);
-            it.z = heights.sample(x, y);
-        }
+    /// Sorts some of its instances by kind.
+    pub(crate) fn batch(&self, instances: &Instances) -> Batch {
+        let mut items = vec![Vec::new(); instances.legend().len()];
+        instances.iter().for_each(|it| items[usize::from(it.kind)].push(*it));
+        let items = self.kinds.iter().map(|kind| std::mem::take(&mut items[kind.number])).collect();
+        Batch { items, names: instances.names().clone() }
     }
 
     pub(crate) fn count(&self) -> usize {
-        self.kinds.iter().map(|kind| kind.items.len()).sum()
+        self.kinds.iter().map(|kind| kind.tally.count).sum()
     }
 }
 
@@ -102,25 +122,13 @@ pub(crate) struct Submesh {
 }
 
 impl Kind {
-    /// Its instances in each square of a lattice that is `side` metres wide.
-    pub(crate) fn squares(&self, side: f64) -> Batches<'_> {
-        self.batches(|it| [it.y, it.x].map(|at| floor(at / side)))
-    }
-
-    /// Its instances in each square that `square` names.
-    pub(crate) fn batches(&self, square: impl Fn(&Instance) -> [i64; 2]) -> Batches<'_> {
-        let mut batches = Batches::new();
-        self.items.iter().for_each(|it| batches.entry(square(it)).or_default().push(it));
-        batches
-    }
-
     /// Its stand-in's faces at scale 1, by colour.
     pub(crate) fn stand_in(&self) -> Vec<(Colour, Vec<Face>)> {
         let Entry { look, width, colour, .. } = self.entry;
         let look = if look == Look::Label { Look::Spike } else { look };
         let width = if width > 0.0 && self.entry.look != Look::Label { width } else { 1.0 };
         let mut parts: BTreeMap<Option<u32>, Vec<Face>> = BTreeMap::new();
-        for face in Shape::new(look, self.items.len() <= MAX_FINE, Key::default()).faces {
+        for face in Shape::new(look, self.tally.count <= MAX_FINE, Key::default()).faces {
             let (part, [a, b, c]) =
                 (parts.entry(face.colour).or_default(), face.corners.map(|it| it * width));
             part.push(Face { corners: [a, b, c], ..face });

@@ -1,6 +1,8 @@
 //! Worlds in other programs' formats.
 
 mod array;
+mod census;
+mod collider;
 mod export;
 mod gltf;
 mod godot;
@@ -9,14 +11,21 @@ mod instance_csv;
 mod instances;
 mod ledger;
 mod maps;
+mod masks;
 mod note;
 mod npy;
 mod options;
 mod out;
+mod paint;
+mod picture;
 mod records;
+mod rtin;
 mod scene;
+mod spill;
+mod splines;
 mod staging;
 mod surface;
+mod terrain;
 mod unity;
 mod unreal;
 

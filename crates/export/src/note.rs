@@ -1,4 +1,4 @@
-//! The note in each export, with the numbers to type into the importer.
+//! The note in each export, with its steps, its numbers and what it leaves out.
 
 use std::fmt::Display;
 
@@ -18,6 +18,8 @@ pub(crate) struct Note {
     /// The JSON files.
     pub(crate) records: Vec<String>,
     unused: Vec<String>,
+    /// What is as it should be, but not as the world has it.
+    pub(crate) changes: Vec<String>,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -57,7 +59,7 @@ impl Note {
         let body = format!(
             "# An Ecotone world for {target}\n\nSeed {seed}; the area {area}, at a step of {step} m.{sea}\n"
         );
-        Self { body, records: Vec::new(), unused, warnings: Vec::new() }
+        Self { body, records: Vec::new(), unused, changes: Vec::new(), warnings: Vec::new() }
     }
 
     pub(crate) fn say(&mut self, paragraph: impl Display) {
@@ -103,6 +105,7 @@ impl Note {
         let gaps: String = self
             .warnings
             .iter()
+            .chain(&self.changes)
             .chain((!self.unused.is_empty()).then_some(&unused))
             .map(|gap| format!("- {gap}.\n"))
             .collect();

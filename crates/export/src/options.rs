@@ -10,7 +10,7 @@ pub enum Target {
     Unity,
     /// Unreal's landscapes and PCG.
     Unreal,
-    /// Godot 4 with Terrain3D.
+    /// Godot 4, with Terrain3D or without.
     Godot,
 }
 
@@ -32,6 +32,8 @@ pub struct Options {
     pub target: Target,
     /// The steps along the side of a Unity terrain or a Terrain3D region, or the most along an Unreal landscape's.
     pub tile: Option<usize>,
+    /// The most paints on a Unity terrain or an Unreal component.
+    pub layers: Option<usize>,
     /// How many metres glTF's ground may lie above or below a sample.
     pub tolerance: Option<f64>,
     /// How glTF holds instances.
@@ -41,6 +43,6 @@ pub struct Options {
 impl Options {
     /// The usual choices for a target.
     pub fn new(target: Target) -> Self {
-        Self { target, tile: None, tolerance: None, instancing: None }
+        Self { target, tile: None, layers: None, tolerance: None, instancing: None }
     }
 }

@@ -8,7 +8,8 @@ use std::sync::{Mutex, PoisonError};
 
 use ecotone_engine::{Error, Result};
 use ecotone_store::{Pending, Whole, flush, flush_folder, make_folder};
-use png::{BitDepth, ColorType};
+use rayon::prelude::*;
+use tempfile::SpooledTempFile;
 
 use crate::ledger::{self, Ledger, signature};
 use crate::note;
@@ -21,6 +22,8 @@ pub(crate) const ABOUT: &str = "about.export.json";
 const MARKS: [&str; 3] = [INDEX, ABOUT, note::FILE];
 /// The error for a scene that one GLB file cannot hold.
 pub(crate) const GLB_TOO_LARGE: &str = "a GLB file holds at most 4 GB; use --area, --heights or --step";
+/// The most bytes that a spool keeps in memory.
+const SPOOL_BYTES: usize = 4 << 20;
 
 /// A folder holds one export. The next is written aside, and takes the place of all of it at once, or of none.
 #[derive(Debug)]
@@ -30,6 +33,19 @@ pub(crate) struct OutputFolder {
     names: Mutex<BTreeMap<String, String>>,
     written: Mutex<Vec<Whole>>,
     staging: Staging,
+}
+
+/// What [`OutputFolder::start`] gives.
+pub(crate) struct GrowingFile {
+    path: PathBuf,
+    partial: PathBuf,
+}
+
+impl GrowingFile {
+    pub(crate) fn append(&self, bytes: &[u8]) -> Result<()> {
+        let opened = File::options().append(true).open(&self.partial);
+        opened.and_then(|mut file| file.write_all(bytes)).map_err(|error| Error::file(&self.path, error))
+    }
 }
 
 /// A file's name within the folder, and where it waits outside it.
@@ -60,10 +76,26 @@ impl OutputFolder {
         Pending::at(&path, self.staging.path("new", names.len()))
     }
 
+    /// Starts a file that is open only while it is added to, since there may be thousands such at once.
+    pub(crate) fn start(&self, name: &str) -> Result<GrowingFile> {
+        let file = self.create(name)?.close();
+        let growing = GrowingFile { path: file.path().to_owned(), partial: file.partial().to_owned() };
+        self.written.lock().unwrap_or_else(PoisonError::into_inner).push(file);
+        Ok(growing)
+    }
+
     /// A file for work in progress, on the folder's own device. It is gone once it is closed.
     pub(crate) fn scratch(&self) -> Result<File> {
-        let beside = self.staging.path("scratch", 0);
-        tempfile::tempfile_in(beside.parent().unwrap_or(&self.folder)).map_err(|error| self.error(error))
+        tempfile::tempfile_in(self.staging.folder()).map_err(|error| self.error(error))
+    }
+
+    /// The same, but it stays in memory while it is small.
+    pub(crate) fn spool(&self) -> SpooledTempFile {
+        tempfile::spooled_tempfile_in(SPOOL_BYTES, self.staging.folder())
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.folder
     }
 
     pub(crate) fn error(&self, error: impl std::fmt::Display) -> Error {
@@ -175,18 +207,17 @@ fn strays(folder: &Path, files: &[PathBuf]) -> Vec<PathBuf> {
     all.filter(|path| is_like(path) && !own.contains(path.as_path())).collect()
 }
 
-/// A PNG file of pixels that come a row at a time from the top. Two bytes a pixel are one big-endian grey.
-pub(crate) fn png<const BYTES: usize>(width: usize, pixels: &[[u8; BYTES]]) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, width as u32, (pixels.len() / width) as u32);
-    encoder
-        .set_color([ColorType::Grayscale, ColorType::Grayscale, ColorType::Rgb, ColorType::Rgba][BYTES - 1]);
-    encoder.set_depth(if BYTES == 2 { BitDepth::Sixteen } else { BitDepth::Eight });
-    encoder.set_deflate_compression(png::DeflateCompression::Level(2));
-    let written =
-        encoder.write_header().and_then(|mut writer| writer.write_image_data(pixels.as_flattened()));
-    written.expect("the pixels fill whole rows");
-    bytes
+/// Makes something of each item on all threads, and takes those in order. Only one for each thread is held at a time.
+pub(crate) fn in_order<T: Sync, U: Send>(
+    items: impl IntoIterator<Item = T>,
+    make: impl Fn(&T) -> Result<U> + Sync,
+    mut take: impl FnMut(&T, U) -> Result<()>,
+) -> Result<()> {
+    for some in Vec::from_iter(items).chunks(rayon::current_num_threads()) {
+        let made: Vec<U> = some.par_iter().map(&make).collect::<Result<_>>()?;
+        some.iter().zip(made).try_for_each(|(item, made)| take(item, made))?;
+    }
+    Ok(())
 }
 
 /// Each column and row of a block, a row at a time from row 0.

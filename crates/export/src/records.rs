@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ecotone_core::host::{AnyLayer, LayerType};
 use ecotone_core::{
-    BiomeInstance, BiomeInstances, Instance, Instances, Layer, Legend, Path, Paths, Pool, Shapes, Window,
+    BiomeInstance, BiomeInstances, Instance, Instances, Layer, Legend, Path, Paths, Pool, Shapes,
 };
 use ecotone_drawing::geojson::Document;
 use serde::Serialize;
@@ -34,9 +34,7 @@ pub(crate) fn record(layer: &AnyLayer) -> Option<(&'static str, String)> {
     plain.map(|text| ("json", text)).or_else(|| Some(("geojson", line(&geojson(layer.get()?)))))
 }
 
-/// The places in the chunks of an output, of which there is at least one.
-pub(crate) fn places(parts: &[Instances], window: Window) -> String {
-    let all = Instances::stitch(&Vec::from_iter(parts), window);
+pub(crate) fn places(all: &Instances) -> String {
     let place = |it: &Instance| json!({"id": it.id.to_string(), "kind": all.kind(it).name, "name": all.name(it), "position": (it.x, it.y, it.z), "radius": it.collision});
     line(&all.iter().map(place).collect::<Vec<_>>())
 }

@@ -50,6 +50,10 @@ impl Staging {
         Ok(Self { _alive: alive, folder, _made: made })
     }
 
+    pub(crate) fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
     /// A place for a file.
     pub(crate) fn path(&self, kind: &str, number: usize) -> PathBuf {
         self.folder.path().join(format!("{kind}-{number}"))

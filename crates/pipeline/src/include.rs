@@ -12,7 +12,7 @@ use crate::span::Span;
 use crate::syntax::{BACKSLASH, Node};
 
 /// A pipeline's fields, in the order that they are merged. `set` is last, because it changes what the rest define.
-const FIELDS: [&str; 13] = [
+const FIELDS: [&str; 14] = [
     "version",
     "seed",
     "world",
@@ -23,6 +23,7 @@ const FIELDS: [&str; 13] = [
     "roles",
     "biomes",
     "models",
+    "textures",
     "asserts",
     "include",
     "set",

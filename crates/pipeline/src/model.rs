@@ -118,12 +118,18 @@ impl Paths {
     fn load(self, files: &dyn Files) -> Result<Model, Error> {
         let Self { unity, unreal, godot, gltf } = self;
         for (field, path) in [("unity", &unity), ("unreal", &unreal), ("godot", &godot)] {
-            if path.as_ref().is_some_and(|path| path.trim().is_empty() || path.contains(char::is_control)) {
-                return Err(Error::new("expected a path, with / between its folders").at(field));
-            }
+            path.as_deref().map_or(Ok(()), check_path).map_err(|error| error.at(field))?;
         }
         let file = |named: Asset| self_contained(files, named.path()).map(ModelFile::new);
         let gltf = gltf.map(file).transpose().map_err(|error| error.at("gltf"))?;
         Ok(Model { unity, unreal, godot, gltf })
+    }
+}
+
+/// Refuses what cannot be an asset's path, such as one whose `\t` has become a tab.
+pub(crate) fn check_path(path: &str) -> Result<(), Error> {
+    match path.trim().is_empty() || path.contains(char::is_control) {
+        true => Err(Error::new("expected a path, with / between its folders")),
+        false => Ok(()),
     }
 }

@@ -20,6 +20,7 @@ use crate::set::Set;
 use crate::settings::{Settings, duplicate};
 use crate::span::{Problem, Span};
 use crate::syntax::Body;
+use crate::texture::{self, TextureArt};
 use crate::world::{StartNeed, WorldSettings};
 use crate::written_out::WrittenOut;
 
@@ -84,6 +85,8 @@ pub struct Pipeline {
     pub roles: BTreeMap<Role, Vec<Link>>,
     /// The `models` by key, each with where that was written.
     pub models: BTreeMap<String, (Model, Span)>,
+    /// The `textures` by name, likewise.
+    pub textures: BTreeMap<String, (TextureArt, Span)>,
     /// Each [`Assertion`] by name.
     pub assertions: Vec<(String, Settings)>,
     /// What is wrong.
@@ -113,6 +116,7 @@ impl Pipeline {
             pipeline.outputs(parts);
             pipeline.roles(parts);
             pipeline.models = model::read(parts, files, &mut pipeline.problems);
+            pipeline.textures = texture::read(parts, &mut pipeline.problems);
             pipeline.assertions(parts);
             pipeline.colours(written);
             pipeline.check_section_files(files);

@@ -127,7 +127,7 @@ impl Manifest {
             (own.outputs != other.outputs, format!("the outputs {}", own.outputs.join(","))),
             (
                 Self { complete: wanted.complete, ..self.clone() } != *wanted,
-                "other colours, models or roles".to_owned(),
+                "other colours, models, textures or roles".to_owned(),
             ),
         ]))
     }

@@ -132,6 +132,7 @@ impl Graph {
             pipeline.outputs.iter().map(|(name, link)| (name.clone(), wiring.ports[&link.name])).collect();
         let mut about = About::new(seed, world, chunk, outputs.keys().cloned().collect());
         about.models.extend(pipeline.models.iter().map(|(key, (model, _))| (key.clone(), model.clone())));
+        about.textures.extend(pipeline.textures.iter().map(|(name, (art, _))| (name.clone(), art.clone())));
         Ok(Self {
             dag: connect(nodes),
             order: wiring.order.clone(),

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ecotone_core::{Error, Feature, Field, Instances, Layer, Legend, Paths, Role, nearest_name};
+use ecotone_core::{Error, Feature, Field, Instances, Layer, Legend, Paths, Role, Weights, nearest_name};
 use ecotone_pipeline::{Assertion, Measure, Pipeline, Problem, StartNeed, model_keys};
 use serde_json::Value;
 
 use super::dag::Graph;
 
-/// Adds warnings about chunks that would be too full, and about models and shapes that nothing uses.
+/// Adds warnings about chunks that would be too full, and about art and shapes that nothing uses.
 pub(super) fn warn(graph: &mut Graph, pipeline: &Pipeline) {
     // A smaller area can still be made, so this is no error.
     if let Some(bounds) = graph.world().bounds {
@@ -18,7 +18,7 @@ pub(super) fn warn(graph: &mut Graph, pipeline: &Pipeline) {
             graph.nodes().filter_map(|node| node.overcrowding(node.density.as_ref()?.0, sides)).collect();
         graph.warnings.extend(crowded);
     }
-    graph.warnings.extend(misspelt_models(graph, pipeline));
+    graph.warnings.extend(misspelt_art(graph, pipeline));
     graph.warnings.extend(unused_shapes(graph, pipeline));
 }
 
@@ -56,23 +56,31 @@ fn unused_shapes(graph: &Graph, pipeline: &Pipeline) -> Vec<Problem> {
     warnings
 }
 
-/// Another seed may place kinds that this one does not, so only a near miss is worth a word.
-fn misspelt_models(graph: &Graph, pipeline: &Pipeline) -> Vec<Problem> {
-    let mut known = Vec::new();
-    for node in graph.nodes() {
-        for output in (0..node.layers.len()).filter(|output| node.layers[*output].is::<Instances>()) {
-            known.extend(node.legend(output).iter().flat_map(model_keys));
+/// Another seed may have kinds and textures that this one lacks, so only a near miss is worth a word.
+fn misspelt_art(graph: &Graph, pipeline: &Pipeline) -> Vec<Problem> {
+    let models = pipeline.models.iter().map(|(key, (_, span))| (key, span));
+    let textures = pipeline.textures.iter().map(|(key, (_, span))| (key, span));
+    let lists: [(Vec<_>, _); 2] = [
+        (models.collect(), ["model", "kind", Instances::NAME]),
+        (textures.collect(), ["texture", "texture", Weights::NAME]),
+    ];
+    let mut warnings = Vec::new();
+    for (written, [art, subject, layer]) in lists {
+        let mut known = Vec::new();
+        for node in graph.nodes() {
+            for output in (0..node.layers.len()).filter(|output| node.layers[*output].name == layer) {
+                known.extend(node.legend(output).iter().flat_map(model_keys));
+            }
+        }
+        for (key, span) in written.into_iter().filter(|(key, _)| !known.contains(key)) {
+            warnings.extend(nearest_name(key, known.iter().map(String::as_str)).map(|nearest| {
+                span.problem(format!(
+                    "{art} `{key}` is not used: there is no such {subject}; did you mean `{nearest}`?"
+                ))
+            }));
         }
     }
-    let unused = pipeline.models.iter().filter(|(key, _)| !known.contains(key));
-    unused
-        .filter_map(|(key, (_, span))| {
-            let nearest = nearest_name(key, known.iter().map(String::as_str))?;
-            Some(span.problem(format!(
-                "model `{key}` is not used: there is no such kind; did you mean `{nearest}`?"
-            )))
-        })
-        .collect()
+    warnings
 }
 
 /// Refuses a mention of a kind that nothing places, if it is a near miss of one that something does. Any other gets a

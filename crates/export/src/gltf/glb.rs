@@ -1,16 +1,12 @@
-//! Writes glTF 2.0 in its binary form. Positions go in as the world's, and are turned to glTF's axes here.
-
-use std::collections::{BTreeMap, BTreeSet};
-use std::io::Write;
+//! Puts meshes and nodes in a GLB file. Positions go in as the world's, and are turned to glTF's axes here.
 
 use ecotone_core::math::libm;
 use ecotone_core::{Colour, Instance};
-use ecotone_engine::{Error, Result};
 use glam::DVec3;
 use serde_json::{Value, json};
 
+use super::container::Glb;
 use crate::instances::foot;
-use crate::out::{GLB_TOO_LARGE, OutputFolder};
 
 // The numbers that the specification gives these.
 const FLOAT: u32 = 5126;
@@ -19,6 +15,9 @@ const UNSIGNED_INT: u32 = 5125;
 const VERTICES: u32 = 34962;
 const INDICES: u32 = 34963;
 const INSTANCING: &str = "EXT_mesh_gpu_instancing";
+pub(super) const LOD: &str = "MSFT_lod";
+/// Godot takes a node whose name ends so for a collider.
+pub(super) const COLLISION_SUFFIX: &str = "-colonly";
 
 /// From east, north and up to glTF's right, up and toward the viewer. Subtracting from 0 makes no -0.
 pub(crate) fn to_y_up<T: Copy + Default + std::ops::Sub<Output = T>>([x, y, z]: [T; 3]) -> [T; 3] {
@@ -35,7 +34,7 @@ pub(crate) fn linear(Colour([red, green, blue]): Colour) -> [u16; 4] {
 }
 
 /// Triangles of one material. Lists other than the positions and the triangles may be empty.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Primitive {
     /// Metres east, north and up from its node.
     pub(crate) positions: Vec<[f32; 3]>,
@@ -52,15 +51,12 @@ pub(crate) struct Primitive {
     pub(crate) material: usize,
 }
 
-/// A file in the making. Each method returns the number of what it adds.
-#[derive(Debug, Default)]
-pub(crate) struct Glb {
-    binary: Vec<u8>,
-    /// The top-level arrays, by name.
-    lists: BTreeMap<&'static str, Vec<Value>>,
-    children: BTreeSet<usize>,
-    /// None is marked as required, since some readers would then refuse the whole file.
-    pub(crate) extensions: BTreeSet<String>,
+/// The meshes that draw one kind.
+#[derive(Clone)]
+pub(crate) struct Meshes {
+    /// Its levels of detail, from the finest. There is at least one.
+    pub(crate) levels: Vec<usize>,
+    pub(crate) collision: Option<usize>,
 }
 
 fn rotation(it: &Instance) -> [f32; 4] {
@@ -69,16 +65,7 @@ fn rotation(it: &Instance) -> [f32; 4] {
     [x, y, z, w]
 }
 
-impl Glb {
-    pub(crate) fn count(&self, list: &str) -> usize {
-        self.lists.get(list).map_or(0, Vec::len)
-    }
-
-    pub(crate) fn push(&mut self, list: &'static str, value: Value) -> usize {
-        self.lists.entry(list).or_default().push(value);
-        self.count(list) - 1
-    }
-
+impl Glb<'_> {
     /// A matt material that takes its colour from the vertices, unless `more` has a colour or a texture.
     pub(crate) fn material(&mut self, name: &str, mut more: Value) -> usize {
         more["metallicFactor"] = 0.into();
@@ -122,60 +109,65 @@ impl Glb {
 
     /// Puts a mesh in the scene, so many metres east, north and up.
     pub(crate) fn node(&mut self, name: &str, mesh: usize, place: [f64; 3]) -> usize {
-        self.placed(json!({"name": name, "mesh": mesh}), place)
+        self.push("nodes", placed(json!({"name": name, "mesh": mesh}), place))
     }
 
-    /// Puts a mesh in the scene as one instance.
-    pub(crate) fn instance(&mut self, name: &str, mesh: usize, it: &Instance) -> usize {
-        self.placed(
-            json!({"name": name, "mesh": mesh, "rotation": rotation(it), "scale": ([it.scale; 3])}),
-            foot(it).into(),
-        )
+    /// Puts a kind in the scene as one instance, and returns its nodes.
+    pub(crate) fn instance(&mut self, name: &str, meshes: &Meshes, it: &Instance) -> Vec<usize> {
+        let pose = json!({"rotation": rotation(it), "scale": ([it.scale; 3])});
+        self.model(name, meshes, &placed(pose, foot(it).into()))
     }
 
-    /// Puts a mesh in the scene as many instances, which lie near `anchor`.
+    /// The same for many instances, which lie near `anchor`.
     pub(crate) fn instances(
         &mut self,
         name: &str,
-        mesh: usize,
-        all: &[&Instance],
+        meshes: &Meshes,
+        all: &[Instance],
         anchor: [f64; 3],
-    ) -> usize {
-        let place = |it: &&Instance| to_y_up((foot(it) - DVec3::from(anchor)).as_vec3().to_array());
+    ) -> Vec<usize> {
+        let place = |it: &Instance| to_y_up((foot(it) - DVec3::from(anchor)).as_vec3().to_array());
         let attributes = json!({
             "TRANSLATION": self.floats(all.iter().map(place), None),
-            "ROTATION": self.floats(all.iter().map(|it| rotation(it)), None),
+            "ROTATION": self.floats(all.iter().map(rotation), None),
             "SCALE": self.floats(all.iter().map(|it| [it.scale; 3]), None),
         });
         self.extensions.insert(INSTANCING.to_owned());
-        self.placed(
-            json!({"name": name, "mesh": mesh, "extensions": {INSTANCING: {"attributes": attributes}}}),
-            anchor,
+        self.model(
+            name,
+            meshes,
+            &placed(json!({"extensions": {INSTANCING: {"attributes": attributes}}}), anchor),
         )
+    }
+
+    /// A node for the finest level, which names those of the others, and one beside it for the collider. All have one pose.
+    fn model(&mut self, name: &str, meshes: &Meshes, pose: &Value) -> Vec<usize> {
+        let node = |suffix: &str, mesh: usize| {
+            let mut node = pose.clone();
+            node["name"] = format!("{name}{suffix}").into();
+            node["mesh"] = mesh.into();
+            node
+        };
+        let mut finest = node("", meshes.levels[0]);
+        if meshes.levels.len() > 1 {
+            let coarser = meshes.levels.iter().enumerate().skip(1);
+            let ids: Vec<usize> = coarser
+                .map(|(level, mesh)| self.push("nodes", node(&format!("_LOD{level}"), *mesh)))
+                .collect();
+            self.nest(&ids);
+            self.extensions.insert(LOD.to_owned());
+            finest["extensions"][LOD] = json!({"ids": ids});
+        }
+        let collider = meshes.collision.map(|mesh| node(COLLISION_SUFFIX, mesh));
+        [finest].into_iter().chain(collider).map(|node| self.push("nodes", node)).collect()
     }
 
     /// Gathers nodes under one, if there are any.
     pub(crate) fn group(&mut self, name: &str, children: Vec<usize>) {
         if !children.is_empty() {
-            self.children.extend(&children);
+            self.nest(&children);
             self.push("nodes", json!({"name": name, "children": children}));
         }
-    }
-
-    fn placed(&mut self, mut node: Value, place: [f64; 3]) -> usize {
-        if place != [0.0; 3] {
-            node["translation"] = json!(to_y_up(place));
-        }
-        self.push("nodes", node)
-    }
-
-    fn view(&mut self, bytes: impl Iterator<Item = u8>, target: Option<u32>) -> usize {
-        let start = self.binary.len();
-        self.binary.extend(bytes);
-        let mut view = json!({"buffer": 0, "byteOffset": start, "byteLength": self.binary.len() - start});
-        target.into_iter().for_each(|target| view["target"] = target.into());
-        self.binary.resize(self.binary.len().next_multiple_of(4), 0);
-        self.push("bufferViews", view)
     }
 
     fn floats<const N: usize>(
@@ -190,38 +182,11 @@ impl Glb {
         let accessor = json!({"bufferView": view, "componentType": FLOAT, "count": all.len(), "type": format!("VEC{N}"), "min": extreme(f32::min), "max": extreme(f32::max)});
         self.push("accessors", accessor)
     }
+}
 
-    pub(crate) fn write(mut self, out: &OutputFolder, name: &str) -> Result<()> {
-        // Some readers refuse a scene with no node.
-        if self.count("nodes") == 0 {
-            self.push("nodes", json!({"name": "nothing"}));
-        }
-        let roots: Vec<usize> =
-            (0..self.count("nodes")).filter(|node| !self.children.contains(node)).collect();
-        let mut root = json!({"asset": {"version": "2.0", "generator": "Ecotone"}, "scene": 0, "scenes": [{"nodes": roots}]});
-        let buffers =
-            Vec::from_iter((!self.binary.is_empty()).then(|| json!({"byteLength": self.binary.len()})));
-        self.lists.extend([
-            ("buffers", buffers),
-            ("extensionsUsed", self.extensions.into_iter().map(Value::from).collect()),
-        ]);
-        // The format allows no empty list.
-        self.lists
-            .into_iter()
-            .filter(|(_, list)| !list.is_empty())
-            .for_each(|(key, list)| root[key] = list.into());
-        let mut text = root.to_string().into_bytes();
-        text.resize(text.len().next_multiple_of(4), b' ');
-        let parts =
-            [(b"JSON", &text), (b"BIN\0", &self.binary)].into_iter().filter(|(_, part)| !part.is_empty());
-        let length = u32::try_from(12 + parts.clone().map(|(_, part)| 8 + part.len()).sum::<usize>());
-        let length = length.map_err(|_| Error::Request(GLB_TOO_LARGE.to_owned()))?;
-        out.write_with(name, |file| {
-            file.write_all(&[*b"glTF", 2_u32.to_le_bytes(), length.to_le_bytes()].concat())?;
-            parts.clone().try_for_each(|(kind, part)| {
-                file.write_all(&[(part.len() as u32).to_le_bytes(), *kind].concat())?;
-                file.write_all(part)
-            })
-        })
+fn placed(mut node: Value, place: [f64; 3]) -> Value {
+    if place != [0.0; 3] {
+        node["translation"] = json!(to_y_up(place));
     }
+    node
 }

@@ -1,39 +1,45 @@
 //! `--to gltf`: the whole scene as one GLB file, and each volume as one. glTF's x, y and z are metres east, up and south.
 
+mod container;
 mod glb;
+mod instances;
 mod model;
-mod simplify;
+mod parts;
 mod terrain;
 mod volume;
 
-use std::collections::BTreeMap;
-
+use container::Glb;
 use ecotone_core::Colour;
 use ecotone_engine::{About, Error, ModelFile, Result};
 use ecotone_runtime::scenery::{Face, Shape};
 use ecotone_store::file_stem;
 pub(crate) use glb::to_y_up;
-use glb::{Glb, Primitive, linear};
+use glb::{Meshes, Primitive, linear};
+use serde::Serialize;
 use serde_json::json;
 
-use crate::instances::{InstanceLayer, Kind};
+use crate::instances::{Identifiers, Kind};
+use crate::masks;
 use crate::note::{Note, code, list, tidy};
-use crate::options::{Instancing, Options};
+use crate::options::Options;
 use crate::out::OutputFolder;
 use crate::scene::Scene;
 
 const SCENE: &str = "world.glb";
-/// Up to this many instances are plain nodes, which every reader shows, unless the user says otherwise.
-const MAX_DEFAULT_NODES: usize = 20_000;
-/// Each plain node takes about 2 kB of memory while the file is made.
-const MAX_NODES: usize = 2_000_000;
-/// The world's steps along the square of one instanced node, which a reader draws or skips whole.
-const BATCH: f64 = 1024.0;
+
+/// A file of meshes that fit an engine's terrain, as the import scripts read it.
+#[derive(Serialize)]
+pub(crate) struct MeshIndex {
+    name: String,
+    pub(crate) file: String,
+    /// Whether a player can stand on it.
+    solid: bool,
+}
 
 /// Refuses what would otherwise fail only after the world is made.
 pub(crate) fn check(options: &Options, about: &About) -> Result<()> {
     for (key, file) in about.models.iter().filter_map(|(key, model)| Some((key, model.gltf.as_ref()?))) {
-        put_model(&mut Glb::default(), key, file)?;
+        put_model(&mut Glb::trial(), key, file)?;
     }
     match options.tolerance.filter(|metres| !(0.0..=1e6).contains(metres)) {
         Some(metres) => Err(Error::Request(format!("the tolerance is from 0 to 1000000 m, not {metres}"))),
@@ -41,7 +47,7 @@ pub(crate) fn check(options: &Options, about: &About) -> Result<()> {
     }
 }
 
-fn put_model(glb: &mut Glb, name: &str, file: &ModelFile) -> Result<usize> {
+fn put_model(glb: &mut Glb, name: &str, file: &ModelFile) -> Result<Meshes> {
     model::put(glb, name, file.bytes())
         .map_err(|reason| Error::Request(format!("the glTF model of `{name}` cannot be used: {reason}")))
 }
@@ -49,33 +55,33 @@ fn put_model(glb: &mut Glb, name: &str, file: &ModelFile) -> Result<usize> {
 pub(crate) fn write(scene: &Scene, out: &OutputFolder, note: &mut Note) -> Result<()> {
     note.say("x, y and z are metres east, up and south, from the world's own origin. Nothing is padded, and the files of neighbouring areas meet.");
     let layers = note.uncrowded(scene);
-    if scene.ground.is_some() || !layers.is_empty() || scene.volumes.is_empty() {
-        let mut glb = Glb::default();
+    if scene.terrain.is_some() || !layers.is_empty() || scene.volumes.is_empty() {
+        let mut glb = Glb::new(out);
         note.say(format!(
             "Open `{SCENE}`. Give the camera a far limit of {:.0} m or more.",
             2.0 * (scene.window.area.width() + scene.window.area.height())
         ));
-        if let Some(ground) = &scene.ground {
-            let (tolerance, triangles) = terrain::put_ground(&mut glb, ground, scene.options.tolerance);
-            terrain::put_water(&mut glb, ground, [0.0; 2]);
-            terrain::put_horizon(&mut glb, ground);
+        if let Some(terrain) = &scene.terrain {
+            let (tolerance, triangles) = terrain::put_ground(&mut glb, terrain, scene.options.tolerance)?;
+            terrain::put_water(&mut glb, terrain, [0.0; 2])?;
+            terrain::put_horizon(&mut glb, terrain)?;
             note.say(format!("Its ground has {triangles} triangles, within {} m of every sample; `--tolerance` changes that.", tidy(tolerance)));
         }
-        for (name, surface) in &scene.volumes {
-            let nodes = volume::put(&mut glb, surface, name, scene.ground.as_ref(), [0.0; 2]);
-            glb.group(name, nodes);
+        for volume in &scene.volumes {
+            let nodes = volume::put(&mut glb, &scene.spill, volume, scene.terrain.as_ref(), [0.0; 2])?;
+            glb.group(volume.0, nodes);
         }
         put_bridges(&mut glb, scene, [0.0; 2]);
-        put_instances(&mut glb, scene, &layers, note)?;
+        instances::put(&mut glb, scene, &layers, note)?;
         glb.write(out, SCENE)?;
     }
-    for (name, surface) in &scene.volumes {
-        let (mut glb, file) = (Glb::default(), file_stem(name) + ".glb");
-        volume::put(&mut glb, surface, name, None, [0.0; 2]);
+    for volume in &scene.volumes {
+        let (mut glb, file) = (Glb::new(out), file_stem(volume.0) + ".glb");
+        volume::put(&mut glb, &scene.spill, volume, None, [0.0; 2])?;
         glb.write(out, &file)?;
         note.say(format!("{} is the whole surface of that volume, alone.", code(file)));
     }
-    Ok(())
+    masks::write(scene, out, note, [0.0; 2]).map(drop)
 }
 
 /// Writes what an engine's terrain cannot hold: the water, the bridges, and what volumes have under the ground.
@@ -84,30 +90,37 @@ pub(crate) fn write_beside(
     out: &OutputFolder,
     note: &mut Note,
     origin: [f64; 2],
-    how: &str,
-) -> Result<()> {
-    let (mut files, [mut water, mut bridges]): (Vec<String>, [Glb; 2]) = Default::default();
-    let mut write = |glb: Glb, file: String| match glb.count("nodes") {
-        0 => Ok(()),
-        _ => glb.write(out, &file).map(|()| files.push(file)),
+) -> Result<Vec<MeshIndex>> {
+    let (mut written, mut identifiers) = (Vec::new(), Identifiers::default());
+    let mut write = |glb: Glb, name: &str, solid: bool| {
+        let mesh = MeshIndex { name: identifiers.of(name), file: file_stem(name) + ".glb", solid };
+        match glb.count("nodes") {
+            0 => Ok(()),
+            _ => glb.write(out, &mesh.file).map(|()| written.push(mesh)),
+        }
     };
-    terrain::put_water(&mut water, scene.ground(), origin);
-    write(water, "water.glb".to_owned())?;
+    let mut water = Glb::new(out);
+    terrain::put_water(&mut water, scene.terrain(), origin)?;
+    write(water, "water", false)?;
+    let mut bridges = Glb::new(out);
     put_bridges(&mut bridges, scene, origin);
-    write(bridges, "bridges.glb".to_owned())?;
-    for (name, surface) in &scene.volumes {
-        let mut glb = Glb::default();
-        volume::put(&mut glb, surface, name, Some(scene.ground()), origin);
-        write(glb, file_stem(name) + ".glb")?;
+    write(bridges, "bridges", true)?;
+    for volume in &scene.volumes {
+        let mut glb = Glb::new(out);
+        volume::put(&mut glb, &scene.spill, volume, Some(scene.terrain()), origin)?;
+        write(glb, volume.0, true)?;
     }
-    if !files.is_empty() {
-        note.say(format!("## Meshes\n\nThese fit the terrain: {}. {how}", list(files)));
+    if !written.is_empty() {
+        note.say(format!(
+            "## Meshes\n\nThe script puts these on the terrain: {}.",
+            list(written.iter().map(|it| &it.file))
+        ));
     }
-    Ok(())
+    Ok(written)
 }
 
 pub(crate) fn write_stand_in(kind: &Kind, out: &OutputFolder, file: &str) -> Result<()> {
-    let (mut glb, name) = (Glb::default(), format!("SM_{}", kind.identifier));
+    let (mut glb, name) = (Glb::new(out), format!("SM_{}", kind.identifier));
     let mesh = put_faces(&mut glb, &name, kind.stand_in());
     glb.node(&name, mesh, [0.0; 3]);
     glb.write(out, file)
@@ -140,7 +153,7 @@ fn put_faces(glb: &mut Glb, name: &str, parts: Vec<(Colour, Vec<Face>)>) -> usiz
 
 fn put_bridges(glb: &mut Glb, scene: &Scene, origin: [f64; 2]) {
     let mut nodes = Vec::new();
-    for (paths, path) in scene.paths.iter().flat_map(|paths| paths.iter().map(move |path| (paths, path))) {
+    for (paths, path) in scene.paths.values().flat_map(|paths| paths.iter().map(move |path| (paths, path))) {
         let (entry, start) = (paths.kind(path), path.vertices[0]);
         if path.spans && path.length() > 0.01 && scene.window.area.contains(start.x, start.y) {
             let mesh = put_faces(
@@ -152,62 +165,4 @@ fn put_bridges(glb: &mut Glb, scene: &Scene, origin: [f64; 2]) {
         }
     }
     glb.group("bridges", nodes);
-}
-
-fn put_instances(glb: &mut Glb, scene: &Scene, layers: &[&InstanceLayer], note: &mut Note) -> Result<()> {
-    let count: usize = layers.iter().map(|layer| layer.count()).sum();
-    let instancing = scene.options.instancing.unwrap_or(if count <= MAX_DEFAULT_NODES {
-        Instancing::Nodes
-    } else {
-        Instancing::Instanced
-    });
-    if instancing == Instancing::Nodes && count > MAX_NODES {
-        return Err(Error::Request(format!(
-            "{count} instances are over the {MAX_NODES} that can be nodes; use --area or --only"
-        )));
-    }
-    let (side, mut models) = (BATCH * scene.about.world.step, BTreeMap::new());
-    for layer in layers {
-        let mut nodes = Vec::new();
-        for kind in &layer.kinds {
-            let title = kind.entry.title();
-            let mesh = match &kind.model.gltf {
-                Some(file) if !models.contains_key(file.digest()) => {
-                    *models.entry(file.digest()).or_insert(put_model(glb, &title, file)?)
-                }
-                Some(file) => models[file.digest()],
-                None => put_faces(glb, &title, kind.stand_in()),
-            };
-            if instancing == Instancing::Nodes {
-                nodes.extend(
-                    kind.items
-                        .iter()
-                        .map(|it| glb.instance(layer.names.get(&it.id).unwrap_or(&title), mesh, it)),
-                );
-                continue;
-            }
-            for ([row, column], batch) in kind.squares(side) {
-                nodes.push(glb.instances(
-                    &format!("{title} {column}_{row}"),
-                    mesh,
-                    &batch,
-                    [column as f64 * side, row as f64 * side, 0.0],
-                ));
-            }
-        }
-        glb.group(&layer.name, nodes);
-    }
-    if count > 0 {
-        note.say(match instancing {
-            Instancing::Nodes => format!("Its {count} instances are plain nodes."),
-            Instancing::Instanced => format!(
-                "Its {count} instances use `EXT_mesh_gpu_instancing`, which three.js and Blender 4 read. For Godot or Bevy, export with `--instances nodes`."
-            ),
-        });
-    }
-    note.stand_ins(
-        "gltf",
-        layers.iter().flat_map(|layer| &layer.kinds).filter(|kind| kind.model.gltf.is_none()),
-    );
-    Ok(())
 }

@@ -1,4 +1,6 @@
-//! Copies a user's GLB file into ours as one mesh, with its materials and textures.
+//! Copies a user's GLB file into ours, with its materials and textures: a mesh for each level of detail, and one to collide with.
+
+use std::collections::BTreeSet;
 
 use glam::{Mat3, Vec3, vec3};
 use gltf::accessor::DataType;
@@ -6,12 +8,16 @@ use gltf::mesh::Mode;
 use gltf::{Accessor, Semantic};
 use serde_json::{Value, json};
 
-use super::glb::{Glb, Primitive};
+use super::container::Glb;
+use super::glb::{COLLISION_SUFFIX, LOD, Meshes, Primitive};
+use super::parts::Part;
 
 /// Nodes nest no deeper; a file whose nodes hold each other would have no end.
 const MAX_DEPTH: usize = 64;
 /// The most nodes, counted each time that they are reached.
 const MAX_NODES: usize = 100_000;
+/// Twice what Unity and Unreal take.
+const MAX_LEVELS: usize = 16;
 
 const DAMAGED: &str = "it is damaged, or holds a mesh in a form other than the plain one";
 
@@ -49,8 +55,8 @@ impl Transform {
 
 type Result<T> = std::result::Result<T, String>;
 
-/// Returns the mesh's number, or why the file cannot be used.
-pub(super) fn put(glb: &mut Glb, name: &str, bytes: &[u8]) -> Result<usize> {
+/// The error says why the file cannot be used.
+pub(super) fn put(glb: &mut Glb, name: &str, bytes: &[u8]) -> Result<Meshes> {
     // The library panics on a length under its header's, and on a position that names no accessor.
     if bytes.get(8..12).is_none_or(|length| matches!(length, [0..12, 0, 0, 0])) {
         return Err(DAMAGED.to_owned());
@@ -68,7 +74,8 @@ pub(super) fn put(glb: &mut Glb, name: &str, bytes: &[u8]) -> Result<usize> {
     // What only materials need is copied unread, and a reader that lacks it still has the mesh.
     let needed = json.as_object_mut().and_then(|root| root.remove("extensionsRequired")).unwrap_or_default();
     let is_copied = |name: &str| {
-        name.starts_with("KHR_materials_") || ["KHR_texture_transform", "KHR_lights_punctual"].contains(&name)
+        name.starts_with("KHR_materials_")
+            || ["KHR_texture_transform", "KHR_lights_punctual", LOD].contains(&name)
     };
     if let Some(name) = each(&needed).find(|name| !name.as_str().is_some_and(is_copied)) {
         return Err(format!("it needs the extension {name}; save it without compression"));
@@ -79,24 +86,63 @@ pub(super) fn put(glb: &mut Glb, name: &str, bytes: &[u8]) -> Result<usize> {
     if file.buffers().any(|buffer| matches!(buffer.source(), gltf::buffer::Source::Uri(_))) {
         return Err("it names other files; save it as one GLB".to_owned());
     }
+    let nodes = json.get_mut("nodes").map(Value::take).unwrap_or_default();
     let first = put_materials(glb, &file, json, blob)?;
     let scene = file.default_scene().or(file.scenes().next()).ok_or("it has no scene")?;
-    let (mut open, mut primitives): (Vec<_>, _) =
-        (scene.nodes().map(|node| (node, Transform::IDENTITY, 0)).collect(), Vec::new());
+    let mut open: Vec<_> =
+        scene.nodes().map(|node| (node, Transform::IDENTITY, Part::default(), 0)).collect();
+    let mut primitives = Vec::new();
     for count in 0.. {
-        let Some((node, outer, depth)) = open.pop() else { break };
+        let Some((node, outer, part, depth)) = open.pop() else { break };
         if depth > MAX_DEPTH || count > MAX_NODES {
             return Err(format!("it has over {MAX_NODES} nodes, or nests them over {MAX_DEPTH} deep"));
         }
-        let own = outer.of_child(&node);
+        let (own, mut part) = (outer.of_child(&node), part.of_child(node.name().unwrap_or_default()));
+        for (level, id) in (1..).zip(each(&nodes[node.index()]["extensions"][LOD]["ids"])) {
+            let coarser = id.as_u64().and_then(|id| file.nodes().nth(id as usize)).ok_or(DAMAGED)?;
+            open.push((coarser, outer, Part { level: Some(level), ..part }, depth + 1));
+            part.level = Some(0);
+        }
         for primitive in node.mesh().iter().flat_map(gltf::Mesh::primitives) {
             let material =
                 primitive.material().index().map_or_else(|| glb.material(name, json!({})), |at| first + at);
-            primitives.push(Primitive { material, ..read(&primitive, blob, &own)? });
+            primitives.push((part, Primitive { material, ..read(&primitive, blob, &own)? }));
         }
-        open.extend(node.children().map(|child| (child, own, depth + 1)));
+        open.extend(node.children().map(|child| (child, own, part, depth + 1)));
     }
-    if primitives.is_empty() { Err("it has no mesh".to_owned()) } else { Ok(glb.mesh(name, &primitives)) }
+    put_meshes(glb, name, &primitives)
+}
+
+fn put_meshes(glb: &mut Glb, name: &str, primitives: &[(Part, Primitive)]) -> Result<Meshes> {
+    let shown = || primitives.iter().filter(|(part, _)| !part.is_hidden);
+    shown().next().ok_or("it has no mesh to draw")?;
+    let mut numbers: BTreeSet<usize> = shown().filter_map(|(part, _)| part.level).collect();
+    numbers.extend(numbers.is_empty().then_some(0));
+    if numbers.len() > MAX_LEVELS {
+        return Err(format!("it has over {MAX_LEVELS} levels of detail"));
+    }
+    let mut levels = Vec::new();
+    for number in numbers {
+        let own = shown().filter(|(part, _)| part.level.is_none_or(|level| level == number));
+        let name = if levels.is_empty() { name.to_owned() } else { format!("{name}_LOD{}", levels.len()) };
+        levels.push(glb.mesh(&name, &own.map(|(_, primitive)| primitive.clone()).collect::<Vec<_>>()));
+    }
+
+    let solid: Vec<&Primitive> =
+        primitives.iter().filter(|(part, _)| part.collides).map(|(_, it)| it).collect();
+    let collision = (!solid.is_empty()).then(|| {
+        // A reader that knows nothing of colliders draws them, so they are cut away whole.
+        let clear = json!({"name": "collider", "alphaMode": "MASK", "pbrMetallicRoughness": {"baseColorFactor": [1, 1, 1, 0]}});
+        let material = glb.push("materials", clear);
+        let bare = |it: &&Primitive| Primitive {
+            positions: it.positions.clone(),
+            triangles: it.triangles.clone(),
+            material,
+            ..Primitive::default()
+        };
+        glb.mesh(&format!("{name}{COLLISION_SUFFIX}"), &solid.iter().map(bare).collect::<Vec<_>>())
+    });
+    Ok(Meshes { levels, collision })
 }
 
 fn text(error: impl ToString) -> String {

@@ -2,49 +2,72 @@
 
 use std::collections::BTreeMap;
 
-use ecotone_runtime::{Mesh, MeshVertex};
-use glam::DVec3;
+use ecotone_core::Legend;
+use ecotone_engine::Result;
+use glam::{DVec3, Vec3};
 use serde_json::json;
 
-use super::glb::{Glb, Primitive, linear};
+use super::container::Glb;
+use super::glb::{Primitive, linear};
 use crate::ground::Ground;
-use crate::out::cells;
-use crate::surface::VolumeMesh;
+use crate::out::{cells, in_order};
+use crate::spill::Spill;
+use crate::surface::{SurfaceTile, SurfaceVertex, VolumeMesh};
+use crate::terrain::Terrain;
 
 /// A vertex within this share of a step of the ground is on it.
 const ON_GROUND: f64 = 0.4;
 
-/// Adds a surface's nodes, without the triangles that `ground` already shows. `origin` is the world's point that is the file's.
+/// Adds a surface's nodes, without the triangles that `terrain` already shows. `origin` is the world's point that is the file's.
 pub(super) fn put(
     glb: &mut Glb,
-    surface: &VolumeMesh,
-    name: &str,
-    ground: Option<&Ground>,
+    spill: &Spill,
+    (name, surface): (&String, &VolumeMesh),
+    terrain: Option<&Terrain>,
     origin: [f64; 2],
-) -> Vec<usize> {
+) -> Result<Vec<usize>> {
     let (mut materials, mut nodes) = (BTreeMap::new(), Vec::new());
-    for ([row, column], ([x, y], mesh)) in &surface.tiles {
-        let shown: Vec<bool> =
-            mesh.vertices.iter().map(|it| ground.is_some_and(|ground| shows(ground, it))).collect();
-        let own =
-            mesh.triangles.iter().filter(|corners| !corners.iter().all(|corner| shown[*corner as usize]));
-        let mut primitives = by_material(mesh, own, DVec3::new(*x, *y, 0.0));
-        for Primitive { material, .. } in &mut primitives {
-            let entry = &mesh.legend[*material];
-            *material = *materials.entry(*material).or_insert_with(|| glb.material(&entry.name, json!({})));
-        }
-        if !primitives.is_empty() {
-            let name = format!("{name} {column}_{row}");
-            let mesh = glb.mesh(&name, &primitives);
-            nodes.push(glb.node(&name, mesh, [x - origin[0], y - origin[1], 0.0]));
-        }
+    in_order(
+        &surface.tiles,
+        |(_, tile)| primitives(spill, tile, terrain),
+        |([row, column], tile), mut primitives| {
+            for Primitive { material, .. } in &mut primitives {
+                let entry = &tile.legend[*material];
+                *material =
+                    *materials.entry(*material).or_insert_with(|| glb.material(&entry.name, json!({})));
+            }
+            if !primitives.is_empty() {
+                let name = format!("{name} {column}_{row}");
+                let mesh = glb.mesh(&name, &primitives);
+                nodes.push(glb.node(
+                    &name,
+                    mesh,
+                    [tile.anchor.x - origin[0], tile.anchor.y - origin[1], 0.0],
+                ));
+            }
+            glb.check()
+        },
+    )?;
+    Ok(nodes)
+}
+
+fn primitives(spill: &Spill, tile: &SurfaceTile, terrain: Option<&Terrain>) -> Result<Vec<Primitive>> {
+    let (vertices, mut triangles) = tile.read(spill)?;
+    if let Some(terrain) = terrain {
+        let first =
+            [tile.grid.x0 - terrain.grid.x0, tile.grid.y0 - terrain.grid.y0].map(|at| at.max(0) as usize);
+        let ground = terrain.read(first, [tile.grid.width, tile.grid.height])?;
+        let is_shown =
+            |it: &SurfaceVertex| shows(&ground, tile.anchor + Vec3::from(it.position).as_dvec3(), it.normal);
+        let shown: Vec<bool> = vertices.iter().map(is_shown).collect();
+        triangles.retain(|corners| !corners.iter().all(|corner| shown[*corner as usize]));
     }
-    nodes
+    Ok(by_material(&tile.legend, &vertices, &triangles))
 }
 
 /// Whether a vertex is on the ground, and clear of the cells that are cut out of that.
-fn shows(ground: &Ground, MeshVertex { position: [x, y, z], normal, .. }: &MeshVertex) -> bool {
-    let (grid, (x, y)) = (ground.grid(), ground.heights.clamp(*x, *y));
+fn shows(ground: &Ground, DVec3 { x, y, z }: DVec3, normal: [f32; 3]) -> bool {
+    let (grid, (x, y)) = (ground.grid(), ground.heights.clamp(x, y));
     let apart = (z - f64::from(ground.heights.sample(x, y))).abs() * f64::from(normal[2].max(0.2));
     let [column, row] =
         [x - grid.x(0), y - grid.y(0)].map(|at| ((at / grid.step) as usize).saturating_sub(1));
@@ -56,30 +79,26 @@ fn shows(ground: &Ground, MeshVertex { position: [x, y, z], normal, .. }: &MeshV
 }
 
 /// A triangle takes the material that most of its corners have. Each corner keeps its own colour, so borders are soft.
-fn by_material<'a>(
-    mesh: &Mesh,
-    triangles: impl Iterator<Item = &'a [u32; 3]>,
-    anchor: DVec3,
-) -> Vec<Primitive> {
-    let colours: Vec<[u16; 4]> = mesh.legend.iter().map(|entry| linear(entry.colour)).collect();
-    let mut groups: BTreeMap<u16, Vec<[u32; 3]>> = BTreeMap::new();
+fn by_material(legend: &Legend, vertices: &[SurfaceVertex], triangles: &[[u32; 3]]) -> Vec<Primitive> {
+    let colours: Vec<[u16; 4]> = legend.iter().map(|entry| linear(entry.colour)).collect();
+    let mut groups: BTreeMap<u32, Vec<[u32; 3]>> = BTreeMap::new();
     for triangle in triangles {
-        let [a, b, c] = triangle.map(|corner| mesh.vertices[corner as usize].material);
+        let [a, b, c] = triangle.map(|corner| vertices[corner as usize].material);
         groups.entry(if b == c { b } else { a }).or_default().push(*triangle);
     }
-    let primitive = |(material, triangles): (u16, Vec<[u32; 3]>)| {
-        let (mut primitive, mut numbers) = (Primitive::default(), vec![None; mesh.vertices.len()]);
+    let primitive = |(material, triangles): (u32, Vec<[u32; 3]>)| {
+        let (mut primitive, mut numbers) = (Primitive::default(), vec![None; vertices.len()]);
         let mut number = |corner: u32| {
             *numbers[corner as usize].get_or_insert_with(|| {
-                let vertex = mesh.vertices[corner as usize];
-                primitive.positions.push((DVec3::from(vertex.position) - anchor).as_vec3().into());
-                primitive.colours.push(colours[usize::from(vertex.material)]);
+                let vertex = vertices[corner as usize];
+                primitive.positions.push(vertex.position);
+                primitive.colours.push(colours[vertex.material as usize]);
                 primitive.normals.push(vertex.normal);
                 primitive.normals.len() as u32 - 1
             })
         };
         let triangles = triangles.into_iter().map(|triangle| triangle.map(&mut number)).collect();
-        Primitive { triangles, material: material.into(), ..primitive }
+        Primitive { triangles, material: material as usize, ..primitive }
     };
     groups.into_iter().map(primitive).collect()
 }

@@ -7,7 +7,6 @@ mod encode;
 mod geotiff;
 mod options;
 mod pictures;
-mod spill;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -20,10 +19,10 @@ pub use options::{Green, MapFormat, MapOptions};
 use pictures::{Catalogue, Picture};
 use rayon::prelude::*;
 use serde_json::{Value, json};
-use spill::Spill;
 
 use crate::out::{ABOUT, OutputFolder, cells};
 use crate::records::line;
+use crate::spill::Spill;
 
 /// The most samples in one image: 16,385 a side.
 const MAX_SAMPLES: usize = 16_385 * 16_385;
@@ -72,7 +71,7 @@ impl MapExport {
         let plans = [plan.clone()].into_iter().chain(rims).collect();
         let out = OutputFolder::new(folder)?;
         Ok(Self {
-            spill: Spill::new(out.scratch()?),
+            spill: Spill::new(&out, source.about().world.step)?,
             out,
             about: source.about().clone(),
             options,
@@ -96,11 +95,7 @@ impl MapExport {
 
     /// Takes one chunk. Any thread may call this.
     pub fn add(&self, layers: &Layers) -> Result<()> {
-        let grid = layers.window().grid;
-        layers
-            .iter()
-            .try_for_each(|(name, layer)| self.spill.add(name, grid, layer))
-            .map_err(|error| self.out.error(error))
+        layers.iter().try_for_each(|(name, layer)| self.spill.add(name, layers.window(), layer))
     }
 
     /// Writes the files, and returns their paths.
@@ -114,12 +109,7 @@ impl MapExport {
                     tiles.iter().map(|(_, grid)| *grid).reduce(|a, b| a.union(b)).unwrap_or(self.window.grid);
                 // Slopes need a sample more on each side.
                 let block = block.grow(1).intersect(self.window.grid);
-                let read = |name: &str| {
-                    Ok((
-                        name.to_owned(),
-                        self.spill.read(name, block).map_err(|error| self.out.error(error))?,
-                    ))
-                };
+                let read = |name: &str| Ok((name.to_owned(), self.spill.read(name, block)?));
                 let layers = alike[0].outputs().into_iter().map(read).collect::<Result<BTreeMap<_, _>>>()?;
                 alike.par_iter().try_for_each(|picture| {
                     let channels = picture.channels(&layers, block, &self.about);

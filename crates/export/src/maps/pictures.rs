@@ -8,8 +8,9 @@ use ecotone_engine::{About, Error, Plan, Request, Result, Source};
 use glam::Vec3;
 
 use super::options::{Green, MapOptions};
-use super::spill::Spill;
 use crate::ground::{Ground, TerrainOutputs};
+use crate::masks::grey_range;
+use crate::spill::Spill;
 
 /// Black and white for what lies between them already.
 const UNIT: [f64; 2] = [0.0, 1.0];
@@ -88,15 +89,15 @@ impl Channel {
     /// A mask keeps its values, and any other field is stretched over its own.
     fn range(&self, spill: &Spill, options: &MapOptions) -> Result<[f64; 2]> {
         let Self::Field(name) = self else { return Ok(UNIT) };
-        let [least, most] = spill.extremes(name).map(f64::from);
+        let extremes = spill.census(name).extremes;
+        let [least, most] = extremes.map(f64::from);
         match options.ranges.iter().rfind(|(own, _)| own == name) {
             Some((_, [low, high])) if least < *low || most > *high => refuse(format!(
                 "`{name}` runs from {} to {}, so the range {low},{high} would cut it off",
                 least as f32, most as f32
             )),
             Some((_, stated)) => Ok(*stated),
-            None if least >= 0.0 && most <= 1.0 => Ok(UNIT),
-            None => Ok([least, if most > least { most } else { least + 1.0 }]),
+            None => Ok(grey_range(extremes)),
         }
     }
 
@@ -183,7 +184,7 @@ impl Catalogue {
             let class = |class: &str| {
                 (format!("{output}.{class}"), vec![Channel::Class(output.clone(), class.to_owned())])
             };
-            match spill.legend(output) {
+            match spill.census(output).legend {
                 Some(legend) => listed.extend(legend.names().map(class)),
                 None => listed.push((output.clone(), vec![Channel::Field(output.clone())])),
             }
@@ -192,7 +193,7 @@ impl Catalogue {
         for (name, channels) in listed.into_iter().chain(self.packed.iter().cloned()) {
             for channel in &channels {
                 if let Channel::Class(output, class) = channel {
-                    check_class(&spill.legend(output).unwrap_or_default(), class)?;
+                    check_class(&spill.census(output).legend.unwrap_or_default(), class)?;
                 }
             }
             let ranges =
@@ -233,8 +234,7 @@ impl Picture<'_> {
             }
             Content::Terrain(shading, terrain) => (*shading, terrain),
         };
-        let Some(ground) = Ground::new(terrain, about.world.sea_level, |name| layers.get(name).cloned())
-        else {
+        let Some(ground) = Ground::new(terrain, about.world.sea_level, grid, layers) else {
             return Vec::new();
         };
         let pixels = Raster::from_rows(grid, |row, pixels| {

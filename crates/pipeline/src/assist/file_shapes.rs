@@ -9,6 +9,7 @@ use ecotone_core::{Asset, Colour, settings};
 use crate::assertion::Assertion;
 use crate::groups::Group;
 use crate::model::Paths;
+use crate::texture::TextureArt;
 use crate::world::WorldSettings;
 
 /// A world: its size, its stages, and what is stored of them.
@@ -36,6 +37,8 @@ pub(super) struct Pipeline {
     roles: Option<BTreeMap<String, ()>>,
     /// What draws each kind in your engine.
     models: Option<BTreeMap<String, Paths>>,
+    /// What draws each of the ground's textures in your engine.
+    textures: Option<BTreeMap<String, TextureArt>>,
     /// What must hold for the world, by name.
     asserts: Option<BTreeMap<String, Assertion>>,
     /// Single values in place of those that it or its includes give, such as `{"hills.wavelength": 200}`.

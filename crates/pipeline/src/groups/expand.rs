@@ -86,7 +86,7 @@ impl Expanded {
         constants: &Rc<Bindings>,
         copier: &mut Copier,
     ) -> Self {
-        for field in ["world", "outputs", "roles", "models", "asserts"] {
+        for field in ["world", "outputs", "roles", "models", "textures", "asserts"] {
             for part in parts.all_mut(field) {
                 copier.resolve(&part.node, constants).into_iter().for_each(|node| part.node = node);
             }

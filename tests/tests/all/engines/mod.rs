@@ -1,6 +1,8 @@
 //! Exports for engines, of a lopsided world: an L-shaped ridge with one turned tree on its peak.
 
 mod models;
+mod paint;
+mod parts;
 mod readers;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -133,7 +135,11 @@ fn each_engine_finds_the_peak_the_mask_and_the_turned_tree_in_one_spot() {
         {
             for flags in ["", tiled] {
                 eprintln!("{format} {flags} at {east}");
-                assert_is_the_world(&scratch, &read(&export(&scratch, format, area, flags)), area, east);
+                let files = export(&scratch, format, area, flags);
+                assert_is_the_world(&scratch, &read(&files), area, east);
+                if format == "godot" {
+                    assert_is_the_world(&scratch, &readers::godot_meshes(&files), area, east);
+                }
             }
         }
     }
@@ -223,12 +229,16 @@ fn what_an_engine_cannot_take_is_said() {
         r#""out": Noise(wavelength: 90), "many": Bands(input: "out", blend: 0.01, bands: [{bands} (biome: "b39")]),
         "details": Scatter(ground: "out", items: [(kind: "moss", spacing: 1)])"#
     );
-    let outputs = r#"{"height": "out", "biomes": "many", "spare": "out", "details": "details"}"#;
+    let outputs = r#"{"height": "out", "biomes": "many", "spare": "many", "details": "details"}"#;
     scratch.write(
         "m.ron",
         &pipeline("size: Metres(256, 256)", &biomes, &stages).replace(r#"{"out": "out"}"#, outputs),
     );
-    for (flags, warning) in [("godot", "holds 32 textures"), ("unity --step 8", "at most 16 of a kind")] {
+    for (flags, warning) in [
+        ("godot", "holds 32 textures"),
+        ("godot --step 0.2 --area 0,0,9,9", "only as meshes"),
+        ("unity --step 8", "at most 16 of a kind"),
+    ] {
         assert_mentions(&scratch.run(&format!("export m.ron --to {flags}"), 0).1, &["warning", warning]);
         assert_mentions(
             str::from_utf8(&scratch.read("export/IMPORT.md")).unwrap(),
@@ -242,10 +252,12 @@ fn what_an_engine_cannot_take_is_said() {
         ("unity --tile 100", 1, "power of two"),
         ("unreal --tile 9000", 1, "126 to 8128"),
         ("godot --tile 64 --area 0,0,2000,9", 1, "31 x 31 regions"),
-        ("godot --step 128", 1, "0.25 to 100"),
+        ("godot --step 128 --tile 64", 1, "0.25 to 100"),
         ("unity --only details", 1, "needs a ground"),
         ("gltf --tolerance -1", 1, "from 0"),
-        ("gltf --step 0.01", 1, "16384"),
+        ("gltf --step 0.002", 1, "65536"),
+        ("unity --layers 0", 1, "1 or more"),
+        ("godot --layers 4", 2, "--layers is for"),
         ("unreal --area 0.2,0.2,0.4,0.4", 1, "no sample"),
         ("gltf --tile 64", 2, "--tile is for"),
         ("unity --instances nodes", 2, "for gltf"),

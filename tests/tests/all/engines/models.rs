@@ -68,6 +68,51 @@ fn a_users_model_goes_into_the_scene_and_the_world_folder() {
 }
 
 #[test]
+fn a_models_levels_of_detail_and_its_collider_stay_apart() {
+    let by_name = json!([{"children": [1, 2, 3]}, {"name": "crown_LOD0", "mesh": 0}, {"name": "crown.lod1.001", "mesh": 0, "scale": [2, 2, 2]},
+        {"name": "trunk-colonly", "mesh": 0, "scale": [3, 3, 3]}]);
+    let by_extension = json!([{"children": [1, 3]}, {"mesh": 0, "extensions": {"MSFT_lod": {"ids": [2]}}}, {"mesh": 0, "scale": [2, 2, 2]},
+        {"name": "UCX_trunk", "mesh": 0, "scale": [3, 3, 3]}]);
+    for (nodes, instancing) in [(by_name, "nodes"), (by_extension, "instanced")] {
+        let scratch = Scratch::new();
+        scratch.write("m.ron", &text(r#""birch": (gltf: "b.glb")"#));
+        fs::write(scratch.path("b.glb"), model(|root| root["nodes"] = nodes.clone())).unwrap();
+        scratch.run(&format!("export m.ron --to gltf --instances {instancing}"), 0);
+        let file: Value =
+            serde_json::from_slice(&gltf::Glb::from_slice(&scratch.read("export/world.glb")).unwrap().json)
+                .unwrap();
+        let at = |list: &str, number: &Value| &file[list][number.as_u64().unwrap() as usize];
+        let only_primitive = |node: &Value| {
+            let [primitive] = &at("meshes", &node["mesh"])["primitives"].as_array().unwrap()[..] else {
+                panic!("joined")
+            };
+            primitive
+        };
+        let size = |node: &Value| {
+            at("accessors", &only_primitive(node)["attributes"]["POSITION"])["max"][0].as_f64().unwrap()
+        };
+        let trees = &file["nodes"].as_array().unwrap().iter().find(|node| node["name"] == "trees").unwrap()["children"];
+        let [drawn, collider] = [0, 1].map(|child| at("nodes", &trees[child]));
+        let coarse = at("nodes", &drawn["extensions"]["MSFT_lod"]["ids"][0]);
+        assert_eq!([drawn, coarse, collider].map(size), [1.0, 2.0, 3.0]);
+        assert!(collider["name"].as_str().unwrap().ends_with("-colonly"));
+        assert_eq!(
+            at("materials", &only_primitive(collider)["material"])["pbrMetallicRoughness"]["baseColorFactor"]
+                [3],
+            0
+        );
+        for pose in ["/translation", "/rotation", "/extensions/EXT_mesh_gpu_instancing"] {
+            assert!([coarse, collider].iter().all(|node| node.pointer(pose) == drawn.pointer(pose)));
+        }
+        assert_eq!(
+            file["scenes"][0]["nodes"].as_array().unwrap().len(),
+            2,
+            "only the ground and the trees are roots"
+        );
+    }
+}
+
+#[test]
 fn a_models_outside_files_are_taken_in() {
     let scratch = Scratch::new();
     let leaf = crate::painted::paint(1, &[[0, 99, 0]]);

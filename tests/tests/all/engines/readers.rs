@@ -283,6 +283,48 @@ pub(super) fn godot(files: &Files) -> Found {
     found
 }
 
+/// With the heights and the paint of its plain meshes, in place of Terrain3D's. Each LOD must cover the same cells, and keep
+/// within its error of the collider.
+pub(super) fn godot_meshes(files: &Files) -> Found {
+    let (index, mut found) = (index(files), Found { things: godot(files).things, ..Found::default() });
+    let [east, north] = numbers(&index["origin"]);
+    for tile in each(&index["ground"]) {
+        let corner = add(from_y_up(numbers(&tile["position"])), [east, north, 0.0]);
+        let [width, height] = numbers(&tile["cells"]).map(|cells| cells as usize + 1);
+        let words: &[[u8; 4]] = files[text(&tile["file"])].as_chunks().0;
+        let float = |at: usize| f64::from(f32::from_le_bytes(words[at]));
+        let splat = png(&files[text(&tile["splats"][0])]).2;
+        let summit = each(&tile["paints"])
+            .position(|paint| index["paints"][paint.as_u64().unwrap() as usize]["name"] == "summit");
+        for (at, (x, z)) in cells(width, height).enumerate() {
+            let point @ [x, y, z] =
+                add(corner, from_y_up([x as f64, float(words.len() - width * height + at), z as f64]));
+            if !z.is_nan() {
+                found.height(point);
+            }
+            found.mask.push(([x, y], summit.map_or(0.0, |layer| f64::from(splat[4 * at + layer]) / 255.0)));
+        }
+        let mut start = 6 * tile["vertices"].as_u64().unwrap() as usize;
+        let mut covered = Vec::new();
+        for lod in each(&tile["lods"]) {
+            let (count, mut drawn) = (lod["indices"].as_u64().unwrap() as usize, Found::default());
+            for [a, b, c] in words[start..][..count].as_chunks().0 {
+                let point = |word: &[u8; 4]| {
+                    from_y_up([0, 1, 2].map(|axis| float(3 * u32::from_le_bytes(*word) as usize + axis)))
+                };
+                fill(&mut drawn, [c, b, a].map(|word| add(corner, point(word))));
+            }
+            let error = lod["error"].as_f64().unwrap();
+            assert!(drawn.heights.iter().all(|(spot, z)| (z - found.heights[spot]).abs() <= error + 1e-5));
+            covered.push(drawn.solid);
+            start += count;
+        }
+        assert!(covered.len() > 1 && covered.iter().all(|cells| *cells == covered[0]));
+        found.solid.extend(&covered[0]);
+    }
+    found
+}
+
 /// The mask is where the ground's texture is white.
 pub(super) fn gltf(files: &Files) -> Found {
     let (file, mut found) = (gltf::Gltf::from_slice(&files["world.glb"]).unwrap(), Found::default());

@@ -1,6 +1,6 @@
 //! A height field as few triangles: a right-triangulated irregular network (RTIN).
 //!
-//! Each square is two right triangles, and a triangle is halved at the middle of its long side for as long as
+//! A square is two right triangles, and a triangle is halved at the middle of its long side for as long as
 //! that point's error is over the tolerance. Neighbours share that point, and a point's error includes those of the
 //! finer ones around it, so the mesh has no cracks.
 
@@ -9,14 +9,11 @@ use std::collections::HashMap;
 use crate::ground::{GridPoint, corners};
 use crate::out::cells;
 
-/// The most cells along a square.
-const MAX_SIDE: usize = 1024;
-
 pub(crate) struct Rtin<K> {
-    /// The cells along a square.
-    pub(crate) side: usize,
-    /// The squares, across and along.
-    pub(crate) squares: [usize; 2],
+    /// The cells along the square.
+    side: usize,
+    /// Those of them that the tile has, across and along.
+    count: [usize; 2],
     /// For each sample, a bound on how far the ground is from the triangles that it would halve.
     errors: Vec<f32>,
     /// Whether the cell north-east of a sample is part of the mesh.
@@ -24,15 +21,14 @@ pub(crate) struct Rtin<K> {
 }
 
 impl<K: Fn(GridPoint) -> bool> Rtin<K> {
-    /// `keeps` must refuse the cells beyond `count`. The outline of what it keeps has every sample, so the meshes of
-    /// neighbouring areas meet.
+    /// Of a tile of `count` cells. The outline of what it keeps has every sample, so neighbouring tiles meet at any two
+    /// tolerances.
     ///
     /// Errors are found from the finest level up. Each is a midpoint's own plus the largest of its children's: by the
     /// triangle inequality that bounds the error of every sample under it, and it makes a child need its parents.
     pub(crate) fn new(count: [usize; 2], height: impl Fn(GridPoint) -> f32, keeps: K) -> Self {
-        let side = count[0].max(count[1]).next_power_of_two().min(MAX_SIDE);
-        let squares = count.map(|cells| cells.div_ceil(side));
-        let size @ [width, rows] = squares.map(|squares| squares * side + 1);
+        let side = count[0].max(count[1]).next_power_of_two();
+        let size @ [width, rows] = [side + 1; 2];
         let kept_cells = count_kept_cells(count, size, &keeps);
         let mut errors = vec![0.0; width * rows];
         for level in 0..side.ilog2() {
@@ -43,28 +39,27 @@ impl<K: Fn(GridPoint) -> bool> Rtin<K> {
                     midpoint.own_error(kept_cells[at], &height) + midpoint.largest_child_error(&errors, size);
             }
         }
-        Self { side, squares, errors, keeps }
+        Self { side, count, errors, keeps }
     }
 
-    /// About how many vertices the mesh has at a tolerance.
+    /// About how many vertices the mesh has at a tolerance, besides those that its outline forces.
     pub(crate) fn vertices(&self, tolerance: f32) -> usize {
-        self.errors.iter().filter(|error| **error > tolerance).count()
+        self.errors.iter().filter(|error| **error > tolerance && error.is_finite()).count()
     }
 
-    /// One square's vertices, and its triangles, counter-clockwise seen from above.
-    pub(crate) fn mesh(&self, [column, row]: [usize; 2], tolerance: f32) -> (Vec<GridPoint>, Vec<[u32; 3]>) {
-        let (side, width) = (self.side, self.squares[0] * self.side + 1);
-        let [a, b, c, d] =
-            [[0, 0], [1, 0], [1, 1], [0, 1]].map(|[x, y]| [(column + x) * side, (row + y) * side]);
+    /// Its vertices, and its triangles, counter-clockwise seen from above. A larger tolerance has some of the same vertices.
+    pub(crate) fn mesh(&self, tolerance: f32) -> (Vec<GridPoint>, Vec<[u32; 3]>) {
+        let width = self.side + 1;
+        let [a, b, c, d] = [[0, 0], [1, 0], [1, 1], [0, 1]].map(|corner| corner.map(|at| at * self.side));
+        let is_kept = |cell @ [x, y]: GridPoint| x < self.count[0] && y < self.count[1] && (self.keeps)(cell);
         // The long side's ends come first.
-        let mut open =
-            if (column + row) % 2 == 0 { vec![[c, a, b], [a, c, d]] } else { vec![[b, d, a], [d, b, c]] };
+        let mut open = vec![[c, a, b], [a, c, d]];
         let (mut vertices, mut numbers, mut triangles) = (Vec::new(), HashMap::new(), Vec::new());
         while let Some(corners @ [a, b, c]) = open.pop() {
             let middle @ [x, y] = [0, 1].map(|axis| (a[axis] + b[axis]) / 2);
             if (a[0] + b[0]) % 2 == 0 && self.errors[y * width + x] > tolerance {
                 open.extend([[c, a, middle], [b, c, middle]]);
-            } else if (self.keeps)([0, 1].map(|axis| (a[axis] + b[axis] + c[axis]) / 3)) {
+            } else if is_kept([0, 1].map(|axis| (a[axis] + b[axis] + c[axis]) / 3)) {
                 triangles.push(corners.map(|corner| {
                     *numbers.entry(corner).or_insert_with(|| {
                         vertices.push(corner);
@@ -170,34 +165,32 @@ mod tests {
         let rough = |[x, y]: GridPoint| 0.05 * Key::default().at(x as i64, y as i64).unit();
         let height =
             |point @ [x, y]: GridPoint| 9.0 * sinf(x as f32 / 40.0) * sinf(y as f32 / 31.0) + rough(point);
-        for (count, tolerance) in [([1, 1], 0.0), ([37, 90], 0.0), ([1100, 70], 0.5), ([64, 64], 2.0)] {
+        for (count, tolerance) in [([1, 1], 0.0), ([37, 90], 0.0), ([300, 70], 0.5), ([64, 64], 2.0)] {
             let keeps =
                 |[x, y]: GridPoint| x < count[0] && y < count[1] && x.abs_diff(20) + y.abs_diff(30) > 6;
             let rtin = Rtin::new(count, height, keeps);
             let (mut area, mut edges, mut triangles) = (0, BTreeSet::new(), 0);
-            for (vertices, own) in cells(rtin.squares[0], rtin.squares[1]).map(|it| rtin.mesh(it, tolerance))
-            {
-                for corners @ [a, b, c] in own.iter().map(|it| it.map(|at| vertices[at as usize])) {
-                    let twice = |[a, b, c]: [GridPoint; 3]| {
-                        let [a, b, c] = [a, b, c].map(|it| it.map(|at| at as i64));
-                        (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
-                    };
-                    (area, triangles) = (area + twice(corners), triangles + 1);
-                    assert!([(a, b), (b, c), (c, a)].into_iter().all(|edge| edges.insert(edge)));
-                    let [low, high] =
-                        [usize::min, usize::max].map(|pick| [0, 1].map(|at| pick(a[at], pick(b[at], c[at]))));
-                    for point in cells(high[0] - low[0] + 1, high[1] - low[1] + 1)
-                        .map(|[x, y]| [low[0] + x, low[1] + y])
-                    {
-                        let shares = [[point, b, c], [a, point, c], [a, b, point]]
-                            .map(|it| twice(it) as f32 / twice(corners) as f32);
-                        let mesh: f32 =
-                            shares.iter().zip(corners).map(|(share, corner)| share * height(corner)).sum();
-                        assert!(
-                            shares.iter().any(|share| *share < 0.0)
-                                || (mesh - height(point)).abs() <= tolerance + 1e-5
-                        );
-                    }
+            let (vertices, own) = rtin.mesh(tolerance);
+            for corners @ [a, b, c] in own.iter().map(|it| it.map(|at| vertices[at as usize])) {
+                let twice = |[a, b, c]: [GridPoint; 3]| {
+                    let [a, b, c] = [a, b, c].map(|it| it.map(|at| at as i64));
+                    (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
+                };
+                (area, triangles) = (area + twice(corners), triangles + 1);
+                assert!([(a, b), (b, c), (c, a)].into_iter().all(|edge| edges.insert(edge)));
+                let [low, high] =
+                    [usize::min, usize::max].map(|pick| [0, 1].map(|at| pick(a[at], pick(b[at], c[at]))));
+                for point in
+                    cells(high[0] - low[0] + 1, high[1] - low[1] + 1).map(|[x, y]| [low[0] + x, low[1] + y])
+                {
+                    let shares = [[point, b, c], [a, point, c], [a, b, point]]
+                        .map(|it| twice(it) as f32 / twice(corners) as f32);
+                    let mesh: f32 =
+                        shares.iter().zip(corners).map(|(share, corner)| share * height(corner)).sum();
+                    assert!(
+                        shares.iter().any(|share| *share < 0.0)
+                            || (mesh - height(point)).abs() <= tolerance + 1e-5
+                    );
                 }
             }
             let kept = cells(count[0], count[1]).filter(|cell| keeps(*cell)).count();
