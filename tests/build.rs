@@ -9,7 +9,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=../docs\ncargo::rerun-if-changed=../README.md");
     let mut code = String::new();
     // A package of this crate has no manual beside it.
-    for folder in ["", "docs", "docs/engines"].into_iter().filter(|_| root.join("docs").exists()) {
+    for folder in
+        ["", "docs", "docs/engines", "docs/running"].into_iter().filter(|_| root.join("docs").exists())
+    {
         for page in fs::read_dir(root.join(folder))?.collect::<Result<Vec<_>, _>>()? {
             let name = page.file_name().to_string_lossy().to_lowercase();
             let Some(stem) = name.strip_suffix(".md") else { continue };

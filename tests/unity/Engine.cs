@@ -1,4 +1,4 @@
-// Stand-ins for as much of UnityEngine as the import script uses, with the manual's signatures. They keep what they are given.
+// Stand-ins for as much of UnityEngine as the import script and the package use, with the manual's signatures. They keep what they are given.
 
 using System;
 using System.Collections;
@@ -61,12 +61,30 @@ namespace UnityEngine
         public static implicit operator Color32(Color colour) => new Color32();
     }
 
+    public struct Matrix4x4
+    {
+        public static Matrix4x4 identity => new Matrix4x4();
+        public static Matrix4x4 Translate(Vector3 vector) => identity;
+        public static Matrix4x4 operator *(Matrix4x4 a, Matrix4x4 b) => a;
+        public float this[int row, int column] { get { return 0; } set { } }
+        public Quaternion rotation => new Quaternion();
+        public Vector3 lossyScale => Vector3.zero;
+        public Vector3 GetPosition() => Vector3.zero;
+    }
+
+    public class MonoBehaviour : Component { }
+    public class Camera : Component { public static Camera main => null; }
+    public class TooltipAttribute : Attribute { public TooltipAttribute(string tooltip) { } }
+    public static class Application { public static string streamingAssetsPath => ""; }
+    public static class Physics { public static void SyncTransforms() { } }
+    public static class Graphics { public static void DrawMeshInstanced(Mesh mesh, int submeshIndex, Material material, Matrix4x4[] matrices) { } }
     public static class Mathf { public static float Atan2(float y, float x) => (float)Math.Atan2(y, x); }
     public static class ColorUtility { public static bool TryParseHtmlString(string text, out Color colour) { colour = Color.white; return true; } }
 
     public static class Debug
     {
         public static void LogWarning(object message) => Console.WriteLine(message);
+        public static void LogError(object message) => Console.WriteLine(message);
         public static void LogException(Exception error) => Console.WriteLine(error);
     }
 
@@ -80,6 +98,9 @@ namespace UnityEngine
     public class Object
     {
         public virtual string name { get; set; }
+
+        public static void Destroy(Object obj) => DestroyImmediate(obj);
+        public static T Instantiate<T>(T original, Transform parent) where T : Object => original;
 
         public static void DestroyImmediate(Object target)
         {
@@ -132,7 +153,15 @@ namespace UnityEngine
         public Vector3 localPosition { get; set; }
         public Vector3 localScale { get; set; }
         public Quaternion localRotation { get; set; }
-        public Vector3 position => parent == null ? localPosition : parent.position + localPosition;
+        public Transform root => parent == null ? this : parent.root;
+        public Matrix4x4 localToWorldMatrix => Matrix4x4.identity;
+
+        public Vector3 position
+        {
+            get { return parent == null ? localPosition : parent.position + localPosition; }
+            set { localPosition += value + position * -1; }
+        }
+
         public Transform Find(string n) => children.FirstOrDefault(child => child.name == n);
         public IEnumerator GetEnumerator() => children.GetEnumerator();
 
@@ -175,6 +204,7 @@ namespace UnityEngine
     public class Material : Object
     {
         public Material(Shader shader) { }
+        public Material(Material source) { }
         public Color color { get; set; }
         public Texture mainTexture { get; set; }
         public bool enableInstancing { get; set; }
@@ -198,9 +228,9 @@ namespace UnityEngine
     public class MeshFilter : Component { public Mesh sharedMesh { get; set; } }
     public class Renderer : Component { public bool enabled { get; set; } public Material[] sharedMaterials { get; set; } = new Material[0]; }
     public class MeshRenderer : Renderer { }
-    public struct LOD { public LOD(float screenRelativeTransitionHeight, Renderer[] renderers) { } }
-    public class LODGroup : Component { public void SetLODs(LOD[] lods) { } }
-    public class Collider : Component { }
+    public struct LOD { public Renderer[] renderers; public LOD(float screenRelativeTransitionHeight, Renderer[] renderers) { this.renderers = renderers; } }
+    public class LODGroup : Component { public void SetLODs(LOD[] lods) { } public LOD[] GetLODs() => new LOD[1]; }
+    public class Collider : Component { public bool enabled { get; set; } }
     public class MeshCollider : Collider { public Mesh sharedMesh { get; set; } }
     public class TerrainCollider : Collider { public TerrainData terrainData { get; set; } }
     public class BoxCollider : Collider { public Vector3 size { get; set; } public Vector3 center { get; set; } }
@@ -254,7 +284,7 @@ namespace UnityEngine
     public class Terrain : Component
     {
         public TerrainData terrainData { get; set; }
-        public Material materialTemplate { get; set; } = new Material(null);
+        public Material materialTemplate { get; set; } = new Material(Shader.Find(""));
         public bool allowAutoConnect { get; set; }
         public static GameObject CreateTerrainGameObject(TerrainData assignTerrain) => new GameObject("Terrain").AddComponent<Terrain>().gameObject;
     }

@@ -38,7 +38,7 @@ static class ImportCheck
 
         Transform chest = new GameObject("Chest").transform;
         chest.SetParent(mounded.transform.Cast<Transform>().Single(), false);
-        var bark = new Material(null);
+        var bark = new Material(Shader.Find("Standard"));
         AssetDatabase.CreateAsset(bark, "Assets/Bark.mat");
         oak.GetComponent<MeshRenderer>().sharedMaterials[1] = bark;
         Mesh crown = oak.GetComponent<MeshFilter>().sharedMesh;

@@ -1,59 +1,50 @@
-//! Walks 20 km through an endless world, and shows that memory stays flat.
+//! Walks 20 km through an endless world, and prints what that costs the calling thread, and in memory.
 //!
 //! `cargo run --release -p ecotone --example walk`
 
-use std::collections::HashMap;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use ecotone::{Event, Instances, Ring, Streaming, Tile, World};
+use ecotone::{Detail, Level, LevelEvent, Recipe};
 
-const FRAME: Duration = Duration::from_millis(16);
-/// Metres in a frame: 500 a second.
-const STRIDE: f64 = 8.0;
+const FRAME: Duration = Duration::from_millis(4);
+/// Metres in a frame. The walker waits whenever more tiles than this are still to come.
+const STRIDE: u32 = 4;
+const BEHIND: usize = 8;
 
 fn main() -> ecotone::Result<()> {
-    let world = World::load(concat!(env!("CARGO_MANIFEST_DIR"), "/../../pipelines/endless.ron"))?;
-    let rings = [
-        Ring::new(400.0, 1.0),
-        Ring::new(1000.0, 2.0).only(["height", "biomes", "trees"]),
-        Ring::new(2500.0, 8.0),
-        Ring::new(6000.0, 32.0),
-    ];
-    let mut streamer = Streaming::new(256.0, rings).budget(160 << 20).start(Arc::new(world))?;
-
-    // A game would keep meshes here; this keeps each tile's count of trees.
-    let mut scene: HashMap<Tile, usize> = HashMap::new();
-    let (mut slowest, mut missed) = (Duration::ZERO, 0);
-    println!("   km  tiles  waiting    trees  tiles' MB  program's MB");
-    for frame in 0..=2500 {
-        let walked = f64::from(frame) * STRIDE;
-        let (x, y, start) = (0.6 * walked, 0.8 * walked, Instant::now());
-        let events = streamer.update(x, y);
-        slowest = slowest.max(start.elapsed());
-        for event in events {
+    let opened = Instant::now();
+    let recipe = Recipe::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../pipelines/endless.ron"));
+    let mut level = Level::open(recipe, Detail::default())?;
+    let (mut walked, mut shown, mut costs) = (0, 0, Vec::new());
+    let mut has_stood = false;
+    while walked <= 20_000 {
+        let (x, y, start) = (0.6 * f64::from(walked), 0.8 * f64::from(walked), Instant::now());
+        for event in level.update(&[[x, y]]) {
             match event {
-                Event::Show(tile, layers) => {
-                    _ = scene.insert(tile, layers.get::<Instances>("trees").map_or(0, |trees| trees.len()))
-                }
-                Event::Hide(tile) => _ = scene.remove(&tile),
-                Event::Failed(_, error) => return Err(error),
+                LevelEvent::Show(..) => shown += 1,
+                LevelEvent::Hide(_) => shown -= 1,
+                LevelEvent::Failed(error) => return Err(error),
                 _ => {}
             }
         }
-        let is_on_fine_ground =
-            streamer.shown().any(|(tile, layers)| tile.ring == 0 && layers.window().area.contains(x, y));
-        missed += usize::from(!is_on_fine_ground);
-        if frame % 250 == 0 {
-            let (trees, resident) = (scene.values().sum::<usize>(), resident_megabytes().unwrap_or_default());
-            let (tiles, waiting, held) = (scene.len(), streamer.pending(), streamer.bytes() >> 20);
-            println!("{:5} {tiles:6} {waiting:8} {trees:8} {held:10} {resident:>13}", walked / 1000.0);
+        let can_stand = level.ground(x, y).is_some_and(|ground| ground.is_exact);
+        costs.push(start.elapsed());
+        if can_stand && !has_stood {
+            has_stood = true;
+            println!("It could stand after {:.1?}.\n   km  seconds  tiles     MB", opened.elapsed());
+        }
+        if can_stand && level.pending() <= BEHIND {
+            if walked % 2000 == 0 {
+                let (seconds, resident) =
+                    (opened.elapsed().as_secs(), resident_megabytes().unwrap_or_default());
+                println!("{:5} {seconds:8} {shown:6} {resident:>6}", walked / 1000);
+            }
+            walked += STRIDE;
         }
         std::thread::sleep(FRAME);
     }
-    println!(
-        "The slowest update took {slowest:.1?}. In {missed} frames, the finest ground was not yet underfoot."
-    );
+    costs.sort();
+    println!("99% of its frames took {:.2?} or less.", costs[costs.len() * 99 / 100]);
     Ok(())
 }
 

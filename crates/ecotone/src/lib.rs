@@ -15,11 +15,14 @@
 //! ```
 //!
 //! A [`World`] can be shared between threads. [`Loader`] changes the seed or reads embedded files,
-//! [`Folder`] reads a world that `ecotone generate` stored, and [`Streamer`] follows a player through either. [`Probe`], [`Search`] and [`Diff`] question them.
+//! [`Folder`] reads a world that `ecotone generate` stored, and [`Streamer`] follows a player through either.
+//! A [`Level`] is all that a running game needs: tiles ready to draw, queries and edits. [`Probe`], [`Search`] and [`Diff`] question them.
 //! All but the first two are cargo features, on by default: `store`, `runtime` and `questions`.
 //!
 //! To write a stage, see `ecotone_core`.
 
+#[cfg(feature = "runtime")]
+mod level;
 #[cfg(feature = "questions")]
 mod questions;
 #[cfg(feature = "store")]
@@ -41,9 +44,16 @@ pub use ecotone_pipeline::{
     Assertion, Disk, Embedded, Files, Measure, Model, ModelFile, Problem, Renaming, TextureArt, TexturePaths,
 };
 #[cfg(feature = "runtime")]
-pub use ecotone_runtime::{Event, Mesh, MeshVertex, Ring, Streamer, Streaming, Tile};
+pub use ecotone_runtime::scenery::{Collider, Solid};
+#[cfg(feature = "runtime")]
+pub use ecotone_runtime::{
+    Axes, Batch, Catalogue, Detail, Event, Kind, Mesh, MeshVertex, Paint, ReadyTile, Ring, Streamer,
+    Streaming, Surface, Tile,
+};
 #[cfg(feature = "store")]
 pub use ecotone_store::{CacheFolder, Folder, Shard};
+#[cfg(feature = "runtime")]
+pub use level::{Bundle, GroundPoint, Level, LevelEvent, Nearest, Recipe};
 #[cfg(feature = "questions")]
 pub use questions::{
     Census, Conditions, Counts, Diff, Difference, Finding, Found, Probe, Reading, Samples, Search, Status,

@@ -1,8 +1,12 @@
 //! Edits as users write them.
 
 use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
 
 use ecotone_core::settings;
+use ecotone_engine::Error;
+use ecotone_pipeline::{Embedded, read_edits};
 use serde::Serialize;
 
 /// One change to a finished world. `at` is metres east and north, and other lengths are metres too.
@@ -94,5 +98,24 @@ impl fmt::Display for Edit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let style = ron::ser::PrettyConfig::new().compact_structs(true).separator(" ");
         f.write_str(&ron::ser::to_string_pretty(self, style).map_err(|_| fmt::Error)?)
+    }
+}
+
+/// One edit as a file of them has it, such as `Dig(at: (3, 4), z: 20, radius: 2)`.
+impl FromStr for Edit {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let file = format!("Edits(version: 1, edits: [\n{text}\n])");
+        let mut edits = Vec::new();
+        let take = |edit: Self| {
+            edits.push(edit);
+            Ok(())
+        };
+        read_edits(&Embedded(&[("edit", file.as_bytes())]), Path::new("edit"), take)?;
+        let [edit] = edits
+            .try_into()
+            .map_err(|all: Vec<Self>| Error::Request(format!("expected one edit, not {}", all.len())))?;
+        Ok(edit)
     }
 }

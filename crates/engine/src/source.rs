@@ -85,6 +85,11 @@ pub trait Source: Sync {
         None
     }
 
+    /// Another handle on it, whose work stops when a monitor is cancelled. `None` if its work is too short for that.
+    fn watched(&self, _monitor: &Monitor) -> Option<Box<dyn Source + Send>> {
+        None
+    }
+
     /// Refuses a plan that it cannot carry out, and does the work that all its chunks share.
     fn prepare(&self, plan: &Plan) -> Result<()>;
 

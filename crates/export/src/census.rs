@@ -2,6 +2,7 @@
 
 use ecotone_core::host::AnyLayer;
 use ecotone_core::{Field, Instance, Instances, Legend, Weights};
+use ecotone_runtime::scenery::paint::cover;
 
 /// The least and the most of no values.
 const NONE: [f32; 2] = [f32::MAX, f32::MIN];
@@ -29,11 +30,6 @@ pub(crate) struct Tally {
     pub(crate) radius: f32,
     /// Whether any leans with the ground.
     pub(crate) tilts: bool,
-}
-
-/// A share of one sample as a whole number, so that sums are the same in any order. Any share counts for something.
-pub(crate) fn cover(share: f32) -> u64 {
-    (share * 255.0) as u64 + 1
 }
 
 /// Adding 0 leaves no -0, so the order of the chunks cannot show.

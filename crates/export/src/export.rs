@@ -8,9 +8,9 @@ use ecotone_core::host::AnyLayer;
 use ecotone_core::{BiomeInstances, Field, Grid, Instances, Layer, Legend, Paths, Slice, Volume, Window};
 use ecotone_engine::{Chunk, Error, Layers, Plan, Request, Result, Role, Source};
 use ecotone_runtime::Mesh;
+use ecotone_runtime::scenery::ground::TerrainOutputs;
 use ecotone_store::file_stem;
 
-use crate::ground::TerrainOutputs;
 use crate::instances::{Identifiers, InstanceLayer};
 use crate::note::{self, Note};
 use crate::npy::slices;

@@ -2,15 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ecotone_core::{Colour, Entry, Instance, Instances, Key, Look};
+use ecotone_core::{Colour, Entry, Instance, Instances};
 use ecotone_engine::{About, Model, Role};
-use ecotone_runtime::scenery::{Face, Shape};
+use ecotone_runtime::scenery::ground::TerrainOutputs;
+use ecotone_runtime::scenery::{Collider, Face, Shape};
 use glam::{DVec3, Vec3};
 use serde::Serialize;
 
 use crate::census::{Census, Tally};
-use crate::collider::Collider;
-use crate::ground::TerrainOutputs;
 
 /// A kind with more instances than this gets the coarse stand-in.
 const MAX_FINE: usize = 2000;
@@ -74,20 +73,11 @@ impl InstanceLayer {
             census.legend.unwrap_or_default().iter().zip(census.tallies).enumerate()
         {
             let identifier = identifiers.of(format!("{name} {} {}", entry.name, entry.variant).trim_end());
-            let mut kind = Kind {
-                number,
-                entry: entry.clone(),
-                model: about.model(entry),
-                identifier,
-                tally,
-                collider: Collider::default(),
-            };
             // A place is no object, unless the pipeline gives it a model. Its radius is that of its level ground.
             let is_place = roles.plays(name, Role::Places);
-            if !is_place && !is_undergrowth {
-                let faces = kind.stand_in().into_iter().flat_map(|(_, faces)| faces);
-                kind.collider = Collider::new(entry, tally.radius, faces.flat_map(|face| face.corners));
-            }
+            let collider = Collider::new(entry, if is_place || is_undergrowth { 0.0 } else { tally.radius });
+            let kind =
+                Kind { number, entry: entry.clone(), model: about.model(entry), identifier, tally, collider };
             if tally.count > 0 && (!is_place || kind.model != Model::default()) {
                 kinds.push(kind);
             }
@@ -124,16 +114,10 @@ pub(crate) struct Submesh {
 impl Kind {
     /// Its stand-in's faces at scale 1, by colour.
     pub(crate) fn stand_in(&self) -> Vec<(Colour, Vec<Face>)> {
-        let Entry { look, width, colour, .. } = self.entry;
-        let look = if look == Look::Label { Look::Spike } else { look };
-        let width = if width > 0.0 && self.entry.look != Look::Label { width } else { 1.0 };
+        let colour = self.entry.colour;
         let mut parts: BTreeMap<Option<u32>, Vec<Face>> = BTreeMap::new();
-        for face in Shape::new(look, self.tally.count <= MAX_FINE, Key::default()).faces {
-            let (part, [a, b, c]) =
-                (parts.entry(face.colour).or_default(), face.corners.map(|it| it * width));
-            part.push(Face { corners: [a, b, c], ..face });
-            // A blade has no thickness, and engines draw only the front of a face.
-            part.extend((look == Look::Tuft).then_some(Face { corners: [a, c, b], ..face }));
+        for face in Shape::of_kind(&self.entry, self.tally.count <= MAX_FINE).faces {
+            parts.entry(face.colour).or_default().push(face);
         }
         let own =
             |rgb: Option<u32>| rgb.map_or(colour, |rgb| Colour([16, 8, 0].map(|shift| (rgb >> shift) as u8)));

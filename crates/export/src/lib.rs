@@ -2,7 +2,6 @@
 
 mod array;
 mod census;
-mod collider;
 mod export;
 mod gltf;
 mod godot;

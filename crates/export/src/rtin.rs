@@ -6,7 +6,8 @@
 
 use std::collections::HashMap;
 
-use crate::ground::{GridPoint, corners};
+use ecotone_runtime::scenery::ground::{GridPoint, corners};
+
 use crate::out::cells;
 
 pub(crate) struct Rtin<K> {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use ecotone_core::{Field, Grid, Rect};
 use ecotone_engine::{About, Result};
+use ecotone_runtime::scenery::ground::{GridPoint, Ground, HOLE, TerrainOutputs};
+use ecotone_runtime::scenery::paint::Palette;
 
-use crate::ground::{GridPoint, Ground, HOLE, TerrainOutputs};
 use crate::out::cells;
-use crate::paint::Palette;
+use crate::rtin::Rtin;
 use crate::spill::Spill;
 
 /// The samples that are read around a tile, for its slopes, its shores and the mouths of its caves.
@@ -49,6 +50,15 @@ impl Tile {
         cells(across + 1, along + 1).map(move |[east, down]| tile.point([east, along - down]))
     }
 
+    /// Its heights without its holes, ready to mesh.
+    pub(crate) fn triangulation(self, ground: &Ground) -> Rtin<impl Fn(GridPoint) -> bool> {
+        Rtin::new(
+            self.cells,
+            |point| ground.height(self.point(point)),
+            move |cell| !ground.is_open(self.point(cell)),
+        )
+    }
+
     pub(crate) fn name(&self) -> String {
         format!("{}_{}", self.square[0], self.square[1])
     }
@@ -58,12 +68,13 @@ impl Terrain {
     /// Once all chunks are in. `None` if the outputs have no ground.
     pub(crate) fn new(spill: &Arc<Spill>, roles: &TerrainOutputs, about: &About, grid: Grid) -> Option<Self> {
         let heights = roles.heights.clone()?;
+        let paint = roles.paint.as_ref().map(|name| spill.census(name)).unwrap_or_default();
         Some(Self {
             spill: Arc::clone(spill),
             roles: roles.clone(),
             sea: about.world.sea_level,
             grid,
-            palette: Palette::new(roles.paint.as_ref().map(|name| spill.census(name)).unwrap_or_default()),
+            palette: Palette::new(paint.legend, paint.covers),
             range: spill.census(&heights).extremes,
             has_holes: roles.holes.as_ref().is_some_and(|name| spill.census(name).extremes[1] >= HOLE),
             heights,

@@ -93,7 +93,7 @@ pub fn path_identity(path: &Path) -> PathBuf {
 }
 
 /// A path without `.` and `..`.
-pub(crate) fn plain(path: &Path) -> PathBuf {
+pub fn plain(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for part in path.components().filter(|part| *part != Component::CurDir) {
         if part != Component::ParentDir || plain.file_name().is_none() || !plain.pop() {

@@ -43,7 +43,7 @@ mod written_out;
 
 pub use assertion::{Assertion, Measure};
 pub use error::{Error, Result};
-pub use files::{Disk, Embedded, Files, Overlaid, path_identity, read_asset};
+pub use files::{Disk, Embedded, Files, Overlaid, path_identity, plain as plain_path, read_asset};
 pub use format::{VERSION, read_edits};
 pub use link::Link;
 pub use model::{Model, ModelFile, model_keys};

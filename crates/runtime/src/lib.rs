@@ -5,8 +5,10 @@
 //! `DVec3`, `Mat3`) and `libm`'s trigonometry, so that it has the same bits on every processor.
 
 mod mesh;
+mod ready;
 pub mod scenery;
 mod stream;
 
 pub use mesh::{Mesh, MeshVertex};
+pub use ready::{Axes, Batch, Catalogue, Detail, Kind, Paint, ReadyTile, Surface};
 pub use stream::{Event, Ring, Streamer, Streaming, Tile};

@@ -31,6 +31,7 @@ mod includes;
 mod island;
 mod keys;
 mod lakes;
+mod level;
 mod limits;
 mod loading;
 mod locate;

@@ -71,7 +71,9 @@ fn completions_are_for_the_program_that_prints_them() {
 /// file must be fields of a pipeline, which are laid over the island.
 #[test]
 fn the_manuals_ron_loads_without_warning() {
-    let pages = ["", "docs", "docs/engines"].into_iter().flat_map(|it| fs::read_dir(repository(it)).unwrap());
+    let pages = ["", "docs", "docs/engines", "docs/running"]
+        .into_iter()
+        .flat_map(|it| fs::read_dir(repository(it)).unwrap());
     let mut count = 0;
     for page in
         pages.map(|entry| entry.unwrap().path()).filter(|it| it.extension().is_some_and(|end| end == "md"))

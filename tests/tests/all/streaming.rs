@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use ecotone::{
-    About, Edit, Event, Field, Folder, FolderWriter, Instances, Layers, Plan, Rect, Request, Result, Ring,
-    Source, Streamer, Streaming, Tile, Window, World,
+    About, Edit, Event, Field, Folder, FolderWriter, Instances, Layers, Monitor, Plan, Rect, Request, Result,
+    Ring, Source, Streamer, Streaming, Tile, Window, World,
 };
 use ecotone_core::host::LayerType;
 use ecotone_testkit::from_text;
@@ -177,6 +177,51 @@ fn the_nearest_goes_first_stale_requests_never_run_and_nothing_waits_for_a_tile(
         game.frame(9003.0, 6.0);
     }
     drop(game);
+}
+
+/// Its tiles never end by themselves. It tells of each one that is begun, and of each that is stopped.
+struct Endless(Arc<World>, Sender<(Rect, bool)>, Option<Monitor>);
+
+impl Source for Endless {
+    fn about(&self) -> &About {
+        self.0.about()
+    }
+    fn layer_type(&self, name: &str) -> Result<LayerType> {
+        self.0.layer_type(name)
+    }
+    fn heights(&self, _: &str) -> Option<[f64; 2]> {
+        None
+    }
+    fn watched(&self, monitor: &Monitor) -> Option<Box<dyn Source + Send>> {
+        Some(Box::new(Self(self.0.clone(), self.1.clone(), Some(monitor.clone()))))
+    }
+    fn prepare(&self, _: &Plan) -> Result<()> {
+        Ok(())
+    }
+    fn piece(&self, _: &[String], window: Window) -> Result<Layers> {
+        self.1.send((window.area, false)).ok();
+        loop {
+            self.2.as_ref().unwrap().check().inspect_err(|_| _ = self.1.send((window.area, true)))?;
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+}
+
+#[test]
+fn a_tile_that_is_left_behind_is_stopped_and_is_no_failure() {
+    let (sender, told) = channel();
+    let mut game = Game::new(rings().threads(1), Arc::new(Endless(world("size: Endless"), sender, None)));
+    let next = || told.recv_timeout(Duration::from_secs(60)).unwrap();
+    game.frame(8.0, 8.0);
+    let (first, _) = next();
+    game.frame(9.0, 9.0);
+    game.frame(5000.0, 8.0);
+    assert_eq!(next(), (first, true));
+    let (second, _) = next();
+    game.frame(5000.0, 8.0);
+    assert!(second.contains(5000.0, 8.0) && game.failures.is_empty());
+    drop(game);
+    assert_eq!(next(), (second, true));
 }
 
 #[test]

@@ -105,6 +105,10 @@ impl Source for World {
         self.executor.monitor()
     }
 
+    fn watched(&self, monitor: &Monitor) -> Option<Box<dyn Source + Send>> {
+        Some(Box::new(self.monitored(monitor)))
+    }
+
     fn prepare(&self, plan: &Plan) -> Result<()> {
         if self.is_cached(plan) { Ok(()) } else { self.executor.prepare(plan) }
     }

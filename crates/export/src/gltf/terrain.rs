@@ -3,12 +3,12 @@
 use ecotone_core::Colour;
 use ecotone_engine::Result;
 use ecotone_runtime::scenery::colour::encoded;
+use ecotone_runtime::scenery::ground::{GridPoint, Ground, bed};
 use serde_json::json;
 
 use super::container::Glb;
 use super::glb::{self, Primitive};
-use crate::ground::{GridPoint, Ground, bed, corners};
-use crate::out::{cells, in_order};
+use crate::out::in_order;
 use crate::picture::png;
 use crate::rtin::Rtin;
 use crate::terrain::{Terrain, Tile};
@@ -54,7 +54,7 @@ fn least_tolerance(terrain: &Terrain) -> Result<f64> {
     let ladder: Vec<f64> = std::iter::once(0.0).chain(rounds).collect();
     let count = |tile: &Tile| {
         let ground = terrain.read(tile.first, tile.cells)?;
-        let rtin = ground.triangulation(*tile);
+        let rtin = tile.triangulation(&ground);
         Ok(ladder.iter().map(|tolerance| rtin.vertices(*tolerance as f32)).collect::<Vec<_>>())
     };
     let mut totals = vec![0; ladder.len()];
@@ -68,7 +68,7 @@ fn least_tolerance(terrain: &Terrain) -> Result<f64> {
 /// A tile's mesh, and its texture, which has a texel on each sample.
 fn ground_tile(terrain: &Terrain, tile: Tile, tolerance: f64) -> Result<(Primitive, Vec<u8>)> {
     let ground = terrain.read(tile.first, tile.cells)?;
-    let (points, triangles) = ground.triangulation(tile).mesh(tolerance as f32);
+    let (points, triangles) = tile.triangulation(&ground).mesh(tolerance as f32);
     let [width, height] = tile.cells.map(|cells| cells + 1);
     let uv = |[x, y]: &GridPoint| [(*x as f32 + 0.5) / width as f32, 1.0 - (*y as f32 + 0.5) / height as f32];
     let primitive = Primitive {
@@ -112,21 +112,10 @@ pub(super) fn put_ground(glb: &mut Glb, terrain: &Terrain, tolerance: Option<f64
     Ok((tolerance, triangles))
 }
 
-/// The water's surface. At a dry sample, the water beside it goes on under the bank, so the shore lies where the ground rises out of it.
-fn level(ground: &Ground, point @ [column, row]: GridPoint) -> f32 {
-    let top = |point: GridPoint| ground.height(point) + ground.depth(point);
-    if ground.depth(point) > 0.0 {
-        return top(point);
-    }
-    let around = cells(3, 3).map(|[x, y]| [(column + x).saturating_sub(1), (row + y).saturating_sub(1)]);
-    around.filter(|other| ground.depth(*other) > 0.0).map(top).fold(ground.height(point), f32::min)
-}
-
 fn water_tile(terrain: &Terrain, tile: Tile) -> Result<Primitive> {
     let ground = terrain.read(tile.first, tile.cells)?;
-    let level = |point: GridPoint| level(&ground, tile.point(point));
-    let is_wet =
-        |cell: GridPoint| corners(tile.point(cell)).into_iter().any(|corner| ground.depth(corner) > 0.0);
+    let level = |point: GridPoint| ground.water_level(tile.point(point));
+    let is_wet = |cell: GridPoint| ground.is_wet(tile.point(cell));
     let (points, triangles) =
         Rtin::new(tile.cells, level, is_wet).mesh(WATER_TOLERANCE * terrain.grid.step as f32);
     Ok(Primitive {

@@ -4,19 +4,15 @@ use std::collections::BTreeMap;
 
 use ecotone_core::Legend;
 use ecotone_engine::Result;
-use glam::{DVec3, Vec3};
+use glam::Vec3;
 use serde_json::json;
 
 use super::container::Glb;
 use super::glb::{Primitive, linear};
-use crate::ground::Ground;
-use crate::out::{cells, in_order};
+use crate::out::in_order;
 use crate::spill::Spill;
 use crate::surface::{SurfaceTile, SurfaceVertex, VolumeMesh};
 use crate::terrain::Terrain;
-
-/// A vertex within this share of a step of the ground is on it.
-const ON_GROUND: f64 = 0.4;
 
 /// Adds a surface's nodes, without the triangles that `terrain` already shows. `origin` is the world's point that is the file's.
 pub(super) fn put(
@@ -58,24 +54,11 @@ fn primitives(spill: &Spill, tile: &SurfaceTile, terrain: Option<&Terrain>) -> R
             [tile.grid.x0 - terrain.grid.x0, tile.grid.y0 - terrain.grid.y0].map(|at| at.max(0) as usize);
         let ground = terrain.read(first, [tile.grid.width, tile.grid.height])?;
         let is_shown =
-            |it: &SurfaceVertex| shows(&ground, tile.anchor + Vec3::from(it.position).as_dvec3(), it.normal);
+            |it: &SurfaceVertex| ground.shows(tile.anchor + Vec3::from(it.position).as_dvec3(), it.normal);
         let shown: Vec<bool> = vertices.iter().map(is_shown).collect();
         triangles.retain(|corners| !corners.iter().all(|corner| shown[*corner as usize]));
     }
     Ok(by_material(&tile.legend, &vertices, &triangles))
-}
-
-/// Whether a vertex is on the ground, and clear of the cells that are cut out of that.
-fn shows(ground: &Ground, DVec3 { x, y, z }: DVec3, normal: [f32; 3]) -> bool {
-    let (grid, (x, y)) = (ground.grid(), ground.heights.clamp(x, y));
-    let apart = (z - f64::from(ground.heights.sample(x, y))).abs() * f64::from(normal[2].max(0.2));
-    let [column, row] =
-        [x - grid.x(0), y - grid.y(0)].map(|at| ((at / grid.step) as usize).saturating_sub(1));
-    let around = cells(4, 4)
-        .map(|[east, north]| [(column + east).min(grid.width - 1), (row + north).min(grid.height - 1)]);
-    normal[2] > 0.0
-        && apart <= ON_GROUND * grid.step
-        && !around.into_iter().any(|point| ground.is_hole(point))
 }
 
 /// A triangle takes the material that most of its corners have. Each corner keeps its own colour, so borders are soft.

@@ -2,10 +2,10 @@
 
 use ecotone_core::Instance;
 use ecotone_engine::Result;
+use ecotone_runtime::scenery::Collider;
 use glam::DVec3;
 use serde::Serialize;
 
-use crate::collider::Collider;
 use crate::gltf::to_y_up;
 use crate::instances::{Submesh, foot};
 use crate::note::{Note, tidy};

@@ -4,13 +4,14 @@
 //! between any two.
 
 use ecotone_engine::Result;
+use ecotone_runtime::scenery::ground::{GridPoint, Ground};
+use ecotone_runtime::scenery::paint::{USUAL_LAYERS, commonest};
 use serde::Serialize;
 
 use crate::gltf::to_y_up;
-use crate::ground::{GridPoint, Ground};
 use crate::note::{Note, tidy};
 use crate::out::{OutputFolder, in_order};
-use crate::paint::{Merged, USUAL_LAYERS, commonest};
+use crate::paint::Merged;
 use crate::picture::png;
 use crate::terrain::{Terrain, Tile};
 
@@ -114,7 +115,7 @@ fn write_tile(
 
 /// A tile's file, its count of vertices, and its LODs.
 fn mesh(ground: &Ground, tile: Tile) -> (Vec<u8>, usize, Vec<Lod>) {
-    let (step, rtin) = (ground.grid().step, ground.triangulation(tile));
+    let (step, rtin) = (ground.grid().step, tile.triangulation(ground));
     let levels = TOLERANCES.map(|steps| rtin.mesh((steps * step) as f32));
     let points = &levels[0].0;
     let position = |[x, y]: &GridPoint| {

@@ -19,7 +19,7 @@ use crate::out::{INDEX, OutputFolder};
 use crate::paint::PaintIndex;
 use crate::records::line;
 use crate::scene::Scene;
-use crate::{masks, splines};
+use crate::{masks, paint, splines};
 
 const SCRIPT: &str = "ecotone_import.gd";
 /// The script and its inner classes, which the user gets as one file.
@@ -95,7 +95,7 @@ pub(crate) fn write(scene: &Scene, out: &OutputFolder, note: &mut Note) -> Resul
         "masks": masks::write(scene, out, note, origin)?,
         "splines": splines::write(scene, out, |[x, y, z]| to_y_up([x - origin[0], y - origin[1], z]))?,
     });
-    let paints = terrain.palette.index(&scene.about, &mut Identifiers::default(), |art| &art.godot);
+    let paints = paint::index(&terrain.palette, &scene.about, &mut Identifiers::default(), |art| &art.godot);
     let textures = textures.into_iter().map(|paint| &paints[paint]).collect();
     out.write(SCRIPT, SOURCE.as_bytes())?;
     out.write(INDEX, line(&Index { head, paints: &paints, textures, kinds }).as_bytes())

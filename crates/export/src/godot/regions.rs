@@ -5,13 +5,13 @@ use std::ops::{Range, RangeInclusive};
 
 use ecotone_core::{Grid, Mix};
 use ecotone_engine::{Error, Result};
+use ecotone_runtime::scenery::paint::{Layers, Shares, commonest};
 use exr::prelude::{Blocks, Compression, Encoding, Image, LineOrder, SpecificChannels, Vec2, WritableImage};
 use serde::Serialize;
 
 use crate::ground::is_far;
 use crate::note::{Note, code, list, numbers, tidy};
 use crate::out::{OutputFolder, cells};
-use crate::paint::{Layers, Shares, commonest};
 use crate::terrain::Terrain;
 
 /// Terrain3D has one more region than these, but refuses a map that reaches its far edge even by a rounding error.

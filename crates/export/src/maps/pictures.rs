@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use ecotone_core::host::AnyLayer;
 use ecotone_core::{Field, Grid, Legend, Raster, Weights};
 use ecotone_engine::{About, Error, Plan, Request, Result, Source};
+use ecotone_runtime::scenery::ground::{Ground, TerrainOutputs};
 use glam::Vec3;
 
 use super::options::{Green, MapOptions};
-use crate::ground::{Ground, TerrainOutputs};
 use crate::masks::grey_range;
 use crate::spill::Spill;
 

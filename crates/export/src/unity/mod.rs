@@ -4,12 +4,12 @@ mod tiles;
 
 use ecotone_core::Grid;
 use ecotone_engine::{Error, Result};
+use ecotone_runtime::scenery::Collider;
 use serde::Serialize;
 use serde_json::json;
 use tiles::{MAX_IN_CELL, TileIndex, Tiles};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::collider::Collider;
 use crate::ground::{HeightEncoding, is_far};
 use crate::instances::{Identifiers, InstanceLayer, Submesh};
 use crate::note::{Note, code, list, numbers, tidy};
@@ -17,7 +17,7 @@ use crate::out::{INDEX, OutputFolder, in_order};
 use crate::paint::{Merged, PaintIndex, layer_limit};
 use crate::records::line;
 use crate::scene::Scene;
-use crate::{gltf, masks, splines};
+use crate::{gltf, masks, paint, splines};
 
 const SCRIPT: &str = "EcotoneImport.cs";
 /// The parts of one class, which the user gets as one file.
@@ -130,7 +130,7 @@ pub(crate) fn write(scene: &Scene, out: &OutputFolder, note: &mut Note) -> Resul
     let rule = format!("A terrain keeps {} layers (`--layers`)", tiles.layer_limit);
     Merged::report(written.iter().map(|tile| tile.merged), &rule, note);
 
-    let paints = terrain.palette.index(&scene.about, &mut Identifiers::default(), |art| &art.unity);
+    let paints = paint::index(&terrain.palette, &scene.about, &mut Identifiers::default(), |art| &art.unity);
     let length = tidy(tiles.side as f64 * terrain.grid.step);
     let size = [length, height, length];
     explain(&tiles, size, written[0].position, &paints, note);

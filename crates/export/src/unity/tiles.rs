@@ -5,15 +5,17 @@ use std::fmt::Write;
 
 use ecotone_core::{Instance, Rect};
 use ecotone_engine::Result;
+use ecotone_runtime::scenery::ground::{Ground, corners};
+use ecotone_runtime::scenery::paint::commonest;
 use glam::DVec3;
 use serde::Serialize;
 
 use super::{Route, to_unity_axes};
-use crate::ground::{Ground, HeightEncoding, corners};
+use crate::ground::HeightEncoding;
 use crate::instances::foot;
 use crate::note::tidy;
 use crate::out::{OutputFolder, cells};
-use crate::paint::{Merged, commonest};
+use crate::paint::Merged;
 use crate::picture::png;
 use crate::scene::Scene;
 use crate::terrain::Tile;

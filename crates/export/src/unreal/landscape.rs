@@ -4,12 +4,14 @@
 //! neighbour's, and has only the layers that both keep. So that they always share one, all keep the terrain's commonest paint.
 
 use ecotone_engine::Result;
+use ecotone_runtime::scenery::ground::{GridPoint, Ground};
+use ecotone_runtime::scenery::paint::{Layers, Shares, commonest};
 use rayon::prelude::*;
 
-use crate::ground::{GridPoint, Ground, HeightEncoding};
+use crate::ground::HeightEncoding;
 use crate::note::Note;
 use crate::out::{OutputFolder, cells};
-use crate::paint::{Layers, Merged, Shares, commonest};
+use crate::paint::Merged;
 use crate::picture::PngStream;
 use crate::terrain::Terrain;
 

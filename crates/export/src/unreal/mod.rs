@@ -14,7 +14,7 @@ use crate::out::{INDEX, OutputFolder, cells};
 use crate::paint::layer_limit;
 use crate::records::line;
 use crate::scene::Scene;
-use crate::{gltf, masks, splines};
+use crate::{gltf, masks, paint, splines};
 
 const SCRIPT: &str = "ecotone_import.py";
 /// The quads along a component of 2 x 2 sections, in the sizes that Epic recommends. Being even, they put the
@@ -65,7 +65,7 @@ pub(crate) fn write(scene: &Scene, out: &OutputFolder, note: &mut Note) -> Resul
 
     let mut identifiers = Identifiers::default();
     landscape::OWN_PICTURES.iter().for_each(|name| drop(identifiers.of(name)));
-    let paints = terrain.palette.index(&scene.about, &mut identifiers, |art| &art.unreal);
+    let paints = paint::index(&terrain.palette, &scene.about, &mut identifiers, |art| &art.unreal);
     let layers: Vec<&str> = paints.iter().map(|paint| paint.name.as_str()).collect();
     let layout = Layout::new(terrain, component, encoding, layer_limit(scene.options.layers)?, note)?;
     let (mut rows, mut index) = (Vec::new(), Vec::new());

@@ -2,10 +2,10 @@
 
 use ecotone_core::Instance;
 use ecotone_engine::Result;
+use ecotone_runtime::scenery::Collider;
 use serde::Serialize;
 
 use super::centimetres;
-use crate::collider::Collider;
 use crate::gltf;
 use crate::instance_csv::as_text;
 use crate::instances::{Identifiers, InstanceLayer, Kind, foot};

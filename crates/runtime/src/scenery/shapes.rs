@@ -3,7 +3,7 @@
 use std::f32::consts::{PI, TAU};
 
 use ecotone_core::math::libm;
-use ecotone_core::{Key, Look, Path};
+use ecotone_core::{Entry, Key, Look, Path};
 use glam::{Vec3, vec3};
 
 pub(super) const BARK: Option<u32> = Some(0x6b5844);
@@ -159,6 +159,20 @@ impl Shape {
             _ => shape.ball(vec3(0.0, 0.0, 0.16), vec3(0.56, 0.44, 0.38), if fine { 7 } else { 4 }, key),
         }
         shape
+    }
+
+    /// A kind's stand-in in metres at a scale of 1, for an engine, which draws only the front of a face.
+    pub fn of_kind(Entry { look, width, .. }: &Entry, fine: bool) -> Self {
+        let width = if *width > 0.0 && *look != Look::Label { *width } else { 1.0 };
+        let look = if *look == Look::Label { Look::Spike } else { *look };
+        let mut faces = Vec::new();
+        for face in Self::new(look, fine, Key::default()).faces {
+            let [a, b, c] = face.corners.map(|it| it * width);
+            faces.push(Face { corners: [a, b, c], ..face });
+            // A blade has no thickness.
+            faces.extend((look == Look::Tuft).then_some(Face { corners: [a, c, b], ..face }));
+        }
+        Self { faces }
     }
 
     /// A deck between two parapets, in metres from a point.

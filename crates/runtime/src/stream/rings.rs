@@ -1,5 +1,6 @@
-//! The quadtree that divides the ground around a focus.
+//! The quadtree that divides the ground around some foci.
 
+use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};
 
 use ecotone_core::{Rect, Window};
@@ -8,6 +9,9 @@ use ecotone_engine::{Error, Plan, Request, Result, Source};
 const MAX_RINGS: usize = 20;
 /// The most tiles from the focus to a ring's edge.
 const MAX_ACROSS: f64 = 64.0;
+
+/// Metres east and north.
+pub(crate) type Focus = [f64; 2];
 
 /// The detail of the ground out to some distance.
 #[derive(Clone, Debug)]
@@ -129,38 +133,54 @@ impl Rings {
         Plan::new(Window::new(self.area(tile), usual.window.grid.step), usual.outputs.clone(), usual.chunk)
     }
 
-    /// From a point to the nearest of a tile's.
-    pub(crate) fn distance(&self, tile: Tile, [x, y]: [f64; 2]) -> f64 {
+    /// The tile of each ring that a point is in, from the finest.
+    pub(crate) fn under(&self, [x, y]: [f64; 2]) -> impl Iterator<Item = Tile> {
+        (0..self.rings.len()).map(move |ring| {
+            let [column, row] = [x, y].map(|at| (at / self.side(ring)).floor() as i64);
+            Tile { ring, column, row }
+        })
+    }
+
+    /// From a tile to the nearest of some foci.
+    pub(crate) fn distance(&self, tile: Tile, foci: &[Focus]) -> f64 {
         let area = self.area(tile);
-        let [east, north] =
-            [(area.x0 - x).max(x - area.x1).max(0.0), (area.y0 - y).max(y - area.y1).max(0.0)];
-        (east * east + north * north).sqrt()
+        let squared = |[x, y]: &Focus| {
+            let [east, north] =
+                [(area.x0 - x).max(x - area.x1).max(0.0), (area.y0 - y).max(y - area.y1).max(0.0)];
+            east * east + north * north
+        };
+        foci.iter().map(squared).fold(f64::INFINITY, f64::min).sqrt()
     }
 
     /// The outermost ring's tiles that come within its radius.
-    pub(crate) fn roots(&self, focus @ [x, y]: [f64; 2]) -> Vec<Tile> {
+    pub(crate) fn roots(&self, foci: &[Focus]) -> Vec<Tile> {
         let (ring, reach) = (self.rings.len() - 1, self.rings[self.rings.len() - 1].0);
         let span = |at: f64| {
             ((at - reach) / self.side(ring)).floor() as i64..=((at + reach) / self.side(ring)).floor() as i64
         };
-        let all = span(y).flat_map(|row| span(x).map(move |column| Tile { ring, column, row }));
-        all.filter(|tile| !self.area(*tile).is_empty() && self.distance(*tile, focus) < reach).collect()
+        let around = |[x, y]: Focus| {
+            span(y).flat_map(move |row| span(x).map(move |column| Tile { ring, column, row }))
+        };
+        let all: BTreeSet<Tile> = foci.iter().copied().flat_map(around).collect();
+        all.into_iter()
+            .filter(|tile| !self.area(*tile).is_empty() && self.distance(*tile, foci) < reach)
+            .collect()
     }
 
     /// The quarters of a tile that comes within the next finer ring; otherwise none.
-    pub(crate) fn divide(&self, tile: Tile, focus: [f64; 2]) -> Vec<Tile> {
-        if tile.ring == 0 || self.distance(tile, focus) >= self.rings[tile.ring - 1].0 {
+    pub(crate) fn divide(&self, tile: Tile, foci: &[Focus]) -> Vec<Tile> {
+        if tile.ring == 0 || self.distance(tile, foci) >= self.rings[tile.ring - 1].0 {
             return Vec::new();
         }
         tile.quarters().into_iter().filter(|quarter| !self.area(*quarter).is_empty()).collect()
     }
 
     /// The tiles that should be shown, nearest first. They cover the ground once.
-    pub(crate) fn wanted(&self, focus: [f64; 2]) -> Vec<Tile> {
-        let (mut open, mut wanted) = (self.roots(focus), Vec::new());
+    pub(crate) fn wanted(&self, foci: &[Focus]) -> Vec<Tile> {
+        let (mut open, mut wanted) = (self.roots(foci), Vec::new());
         while let Some(tile) = open.pop() {
-            let quarters = self.divide(tile, focus);
-            wanted.extend(quarters.is_empty().then_some((self.distance(tile, focus), tile)));
+            let quarters = self.divide(tile, foci);
+            wanted.extend(quarters.is_empty().then_some((self.distance(tile, foci), tile)));
             open.extend(quarters);
         }
         wanted.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));

@@ -1,24 +1,25 @@
 //! The threads that make tiles.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, sync_channel};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
-use ecotone_engine::{Error, Layers, Plan, Result, Source};
+use ecotone_engine::{Error, Monitor, Plan, Result, Source};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::stream::rings::{Rings, Tile};
 
-/// A tile, with its layers and their bytes.
-pub(crate) type TileResult = (Tile, Result<(Layers, usize)>);
+/// What a streamer holds of a tile, with its bytes.
+pub(crate) type Made<T> = Result<(T, usize)>;
+/// Makes that, from a source that stops when the tile is no longer wanted.
+pub(crate) type Maker<T> = Box<dyn Fn(&dyn Source, Tile, &Plan) -> Made<T> + Send + Sync>;
 
 #[derive(Default)]
 struct Queue {
     waiting: VecDeque<Tile>,
-    /// Taken by a worker, and not yet collected.
-    busy: BTreeSet<Tile>,
-    stopped: bool,
+    /// Taken by a worker and not yet collected, each with what cancels it.
+    busy: BTreeMap<Tile, Monitor>,
 }
 
 /// The lock is held only to change the list, never while a tile is made.
@@ -26,6 +27,8 @@ struct Queue {
 struct Shared {
     queue: Mutex<Queue>,
     changed: Condvar,
+    /// Cancelled once the streamer is gone.
+    life: Monitor,
 }
 
 impl Shared {
@@ -34,108 +37,114 @@ impl Shared {
     }
 
     /// Waits for a tile. `None` once the streamer is gone.
-    fn next(&self) -> Option<Tile> {
-        let queue = self.changed.wait_while(self.queue(), |queue| queue.waiting.is_empty() && !queue.stopped);
+    fn next(&self) -> Option<(Tile, Monitor)> {
+        let queue = self
+            .changed
+            .wait_while(self.queue(), |queue| queue.waiting.is_empty() && !self.life.is_cancelled());
         let mut queue = queue.unwrap_or_else(PoisonError::into_inner);
-        let tile = queue.waiting.pop_front().filter(|_| !queue.stopped)?;
-        queue.busy.insert(tile);
-        Some(tile)
+        let tile = queue.waiting.pop_front().filter(|_| !self.life.is_cancelled())?;
+        Some((tile, queue.busy.entry(tile).or_default().clone()))
     }
 }
 
-pub(crate) struct Workers {
+pub(crate) struct Workers<T> {
     shared: Arc<Shared>,
-    done: Receiver<TileResult>,
+    /// In a mutex only so that an engine may share the streamer between threads.
+    done: Mutex<Receiver<(Tile, Made<T>)>>,
 }
 
-impl Workers {
-    pub(crate) fn start(source: Arc<dyn Source + Send>, rings: &Arc<Rings>, threads: usize) -> Result<Self> {
+impl<T: Send + 'static> Workers<T> {
+    pub(crate) fn start(
+        source: Arc<dyn Source + Send>,
+        rings: &Arc<Rings>,
+        threads: usize,
+        make: Maker<T>,
+    ) -> Result<Self> {
         let failed =
             |error: &dyn std::fmt::Display| Error::Request(format!("cannot start a thread: {error}"));
         let pool =
             ThreadPoolBuilder::new().num_threads(threads).thread_name(|number| format!("ecotone {number}"));
         let pool = pool.build().map_err(|error| failed(&error))?;
-        let generator =
-            Arc::new(TileGenerator { source, rings: Arc::clone(rings), pool, preparing: Mutex::default() });
+        let generator = Arc::new(TileGenerator {
+            source,
+            rings: Arc::clone(rings),
+            make,
+            pool,
+            preparing: Mutex::default(),
+        });
         // Bounded, so that a game that stops asking stops the work too.
-        let (sender, done): (SyncSender<TileResult>, _) = sync_channel(2 * threads);
-        let workers = Self { shared: Arc::default(), done };
+        let (sender, done) = sync_channel(2 * threads);
+        let workers = Self { shared: Arc::default(), done: Mutex::new(done) };
         for _ in 0..threads {
             let (shared, generator, sender) =
                 (Arc::clone(&workers.shared), Arc::clone(&generator), sender.clone());
             let work = move || {
-                std::iter::from_fn(|| shared.next())
-                    .try_for_each(|tile| sender.send((tile, generator.make(tile))).ok())
+                std::iter::from_fn(|| shared.next()).try_for_each(|(tile, monitor)| {
+                    sender.send((tile, generator.make(tile, &shared.life, &monitor))).ok()
+                })
             };
             std::thread::Builder::new().spawn(work).map_err(|error| failed(&error))?;
         }
         Ok(workers)
     }
 
-    /// Puts these tiles in place of all that no worker has begun.
-    pub(crate) fn ask(&self, tiles: Vec<Tile>) {
+    /// Puts these tiles in place of all that no worker has begun, and cancels any other that one has. Returns those.
+    pub(crate) fn ask(&self, tiles: Vec<Tile>) -> Vec<Tile> {
         let queue = &mut *self.shared.queue();
-        queue.waiting = tiles.into_iter().filter(|tile| !queue.busy.contains(tile)).collect();
+        let unwanted: Vec<Tile> = queue.busy.keys().copied().filter(|tile| !tiles.contains(tile)).collect();
+        unwanted.iter().for_each(|tile| queue.busy[tile].cancel());
+        queue.waiting = tiles.into_iter().filter(|tile| !queue.busy.contains_key(tile)).collect();
         self.shared.changed.notify_all();
+        unwanted
     }
 
-    pub(crate) fn collect(&self) -> Vec<TileResult> {
-        let done: Vec<TileResult> = self.done.try_iter().collect();
-        self.shared.queue().busy.retain(|tile| done.iter().all(|(other, _)| other != tile));
+    pub(crate) fn collect(&mut self) -> Vec<(Tile, Made<T>)> {
+        let done: Vec<_> = self.done.get_mut().unwrap_or_else(PoisonError::into_inner).try_iter().collect();
+        self.shared.queue().busy.retain(|tile, _| done.iter().all(|(other, _)| other != tile));
         done
     }
 
-    pub(crate) fn busy(&self) -> BTreeSet<Tile> {
-        self.shared.queue().busy.clone()
+    pub(crate) fn busy(&self) -> Vec<Tile> {
+        self.shared.queue().busy.keys().copied().collect()
     }
 }
 
-/// It does not wait: each worker ends after the tile that it is on.
-impl Drop for Workers {
+/// It does not wait: each worker stops soon by itself.
+impl<T> Drop for Workers<T> {
     fn drop(&mut self) {
-        self.shared.queue().stopped = true;
+        let queue = self.shared.queue();
+        queue.busy.values().chain([&self.shared.life]).for_each(Monitor::cancel);
         self.shared.changed.notify_all();
     }
 }
 
-struct TileGenerator {
+struct TileGenerator<T> {
     source: Arc<dyn Source + Send>,
     rings: Arc<Rings>,
+    make: Maker<T>,
     /// Its own, so that region stages take no threads from the game's.
     pool: ThreadPool,
     /// Keeps two workers from making one region. Workers are not the pool's threads, so none of those can want it.
     preparing: Mutex<()>,
 }
 
-impl TileGenerator {
-    fn make(&self, tile: Tile) -> Result<(Layers, usize)> {
+impl<T: Send> TileGenerator<T> {
+    /// A region serves the next tiles too, so only the streamer's end stops that. Otherwise a fast focus would never get one.
+    fn make(&self, tile: Tile, life: &Monitor, own: &Monitor) -> Made<T> {
         let plan = self.rings.plan(tile);
         let work = || {
             let turn = self.preparing.lock().unwrap_or_else(PoisonError::into_inner);
-            self.pool.install(|| self.source.prepare(&plan))?;
+            self.under(life, |source| source.prepare(&plan))?;
             drop(turn);
-            self.pool.install(|| self.layers(&plan).map(|layers| (layers.bytes(), layers)))
+            self.under(own, |source| (self.make)(source, tile, &plan))
         };
-        let result = catch_unwind(AssertUnwindSafe(work));
-        let (bytes, layers) =
-            result.unwrap_or_else(|_| Err(Error::Request("the source panicked".to_owned())))?;
-        Ok((layers, bytes))
+        catch_unwind(AssertUnwindSafe(work))
+            .unwrap_or_else(|_| Err(Error::Request("the source panicked".to_owned())))
     }
 
-    /// A tile's layers, with the rim of those that have one.
-    fn layers(&self, Plan { window, outputs, .. }: &Plan) -> Result<Layers> {
-        let (source, closed) = (&self.source, window.closed());
-        let parts = if source.extent().covers(closed.area) {
-            vec![source.piece(outputs, closed)?]
-        } else {
-            let (rimmed, rest): (Vec<_>, Vec<_>) =
-                outputs.iter().cloned().partition(|name| source.has_rim(name));
-            vec![source.piece(&rimmed, closed)?, source.piece(&rest, *window)?]
-        };
-        let all = parts.iter().flat_map(Layers::iter);
-        let own = all.map(|(name, layer)| {
-            (name.to_owned(), layer.cut(if source.has_rim(name) { closed } else { *window }))
-        });
-        Ok(Layers::new(*window, own))
+    fn under<U: Send>(&self, monitor: &Monitor, work: impl FnOnce(&dyn Source) -> U + Send) -> U {
+        // A source that has a monitor of its own keeps to that.
+        let watched = self.source.monitor().is_none().then(|| self.source.watched(monitor)).flatten();
+        self.pool.install(|| work(watched.as_deref().unwrap_or(&*self.source)))
     }
 }

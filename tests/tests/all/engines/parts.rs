@@ -50,7 +50,8 @@ fn a_field_goes_along_as_a_mask_whose_pixels_lie_where_the_index_says() {
 
 #[test]
 fn a_road_that_leaves_the_area_and_comes_back_is_two_splines_in_the_engines_axes() {
-    let cases: [(_, fn([f64; 3]) -> [f64; 3]); 3] = [
+    type ToWorld = fn([f64; 3]) -> [f64; 3];
+    let cases: [(_, ToWorld); 3] = [
         ("unity", |[x, y, z]| [x, z, y]),
         ("unreal", |[x, y, z]| [x / 100.0, -y / 100.0, z / 100.0]),
         ("godot", |[x, y, z]| [x, -z, y]),

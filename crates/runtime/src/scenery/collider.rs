@@ -4,29 +4,37 @@ use ecotone_core::{Entry, Look};
 use glam::Vec3;
 use serde::Serialize;
 
+use super::Shape;
+
 /// It stands on the instance's origin, and is scaled and turned with it.
-#[derive(Clone, Copy, Default, Serialize)]
-pub(crate) struct Collider {
-    shape: Solid,
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Collider {
+    /// Its form.
+    pub shape: Solid,
     /// Metres along its own x, across that, and up. A cylinder's first two are its diameter.
-    size: [f32; 3],
+    pub size: [f32; 3],
 }
 
-#[derive(Clone, Copy, Default, Serialize)]
+/// The form of a [`Collider`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Solid {
+pub enum Solid {
+    /// Nothing: a player walks through.
     #[default]
     None,
+    /// An upright cylinder.
     Cylinder,
+    /// A box.
     Box,
 }
 
 impl Collider {
-    /// For a kind with a collision radius, and a stand-in that has some corners. It is as tall as that.
+    /// For a kind with a collision radius at a scale of 1. It is as tall as the kind's stand-in.
     ///
     /// The radius of a house or a fence only keeps others away, and a cylinder of it would bar the street, so they get boxes.
-    pub(crate) fn new(entry: &Entry, radius: f32, corners: impl Iterator<Item = Vec3>) -> Self {
+    pub fn new(entry: &Entry, radius: f32) -> Self {
         use Look::{Barn, Church, Fence, Hedge, House, Tent, Tower, Townhouse, Wall};
+        let corners = Shape::of_kind(entry, false).faces.into_iter().flat_map(|face| face.corners);
         let reach = corners.fold(Vec3::ZERO, |reach, corner| reach.max(corner.abs().with_z(corner.z)));
         let is_built =
             matches!(entry.look, Barn | Church | Fence | Hedge | House | Tent | Tower | Townhouse | Wall);
