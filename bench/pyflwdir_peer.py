@@ -1,7 +1,7 @@
 """Prints the seconds that pyflwdir takes to fill a square of heights and accumulate its flow.
 
-The heights are little-endian float32 in the file that is the first argument. The filled heights
-go to the file that is the second.
+The heights are little-endian float32 in the file that is the first argument. It fails unless it
+fills them as the second file has them.
 """
 
 import math
@@ -22,8 +22,9 @@ def drain(heights: np.ndarray) -> np.ndarray:
 def main() -> None:
     heights = np.fromfile(sys.argv[1], "<f4")
     heights = heights.reshape(math.isqrt(heights.size), -1)
-    # The first run compiles it, and is not timed.
-    drain(heights).astype("<f4").tofile(sys.argv[2])
+    # The first run compiles it, and is not timed. Its lake levels drift by rounding.
+    if np.abs(drain(heights).ravel() - np.fromfile(sys.argv[2], "<f4")).max() > 0.02:
+        sys.exit("it fills the heights otherwise")
     seconds: list[float] = []
     for _ in range(3):
         start = time.perf_counter()

@@ -1,11 +1,9 @@
 //! How cost grows with the area, the biomes, the kinds and the stages, in a forest that is much alike everywhere.
 
-use std::time::Instant;
-
 use anyhow::{Result, ensure};
 use ecotone::{Embedded, Instances, Loader, Rect, Request, Simd, Source, World};
 
-use crate::measure::{repeated, store, timed};
+use crate::measure::{repeated, timed, write_only};
 
 const CHUNK: Rect = Rect::new(0.0, 0.0, 1024.0, 1024.0);
 
@@ -108,9 +106,8 @@ impl Forest {
 /// The seconds that it takes to write a row of chunks.
 pub(crate) fn write_chunks(count: u32, simd: Simd) -> Result<f64> {
     let (world, folder) = (USUAL.load(simd)?, tempfile::tempdir()?);
-    let (plan, start) =
-        (world.plan(&Request::area(Rect { x1: CHUNK.x1 * f64::from(count), ..CHUNK }))?, Instant::now());
-    Ok((store(&world, &plan, folder.path(), false)? - start).as_secs_f64())
+    let plan = world.plan(&Request::area(Rect { x1: CHUNK.x1 * f64::from(count), ..CHUNK }))?;
+    write_only(&world, &plan, folder.path())
 }
 
 pub(crate) fn area(simd: Simd) -> Result<f64> {

@@ -1,12 +1,10 @@
-//! The sampler, noise, drainage and formulas beside their peers. Each gives how many times quicker it is.
+//! The sampler, noise and formulas beside their peers in Rust. Each gives how many times quicker it is.
 
 use std::hint::black_box;
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use ecotone::{Embedded, Field, Grid, Loader, Rect, Request, Seed, Simd, Source, Wrap};
 use ecotone_core::{Key, Range};
-use ecotone_drainage::{Drainage, Surface};
 use ecotone_sampling::{Carpet, Noise, Sampler};
 use noise::{Fbm, MultiFractal, NoiseFn, Perlin};
 
@@ -14,9 +12,8 @@ use crate::measure::{REPEATS, peer_run, repeated, timed};
 
 /// What the peer run fills.
 const AREA: Rect = Rect::new(0.0, 0.0, 1000.0, 1000.0);
-const SIDE: usize = 2048;
 
-fn key() -> Key {
+pub(crate) fn key() -> Key {
     Seed::new("1").key("bench")
 }
 
@@ -60,43 +57,6 @@ pub(crate) fn fbm(simd: Simd) -> Result<f64> {
         let (own, _) = timed(|| Noise::fbm(key(), 256.0, 6).field(grid, simd));
         Ok(timed(|| Field::from_fn(grid, |x, y| peer.get([x, y]) as f32)).0 / own)
     })
-}
-
-/// The filled heights, after accumulating the flow too.
-fn drain(heights: &[f32], simd: Simd) -> Vec<f32> {
-    let drainage = Drainage::new(Surface { heights, width: SIDE, sea: f32::MIN }, None, simd);
-    black_box(drainage.accumulate(vec![1.0; heights.len()]));
-    drainage.fill(heights.to_vec())
-}
-
-/// pyflwdir's seconds. It must fill the heights as we do.
-fn peer(heights: &[f32]) -> Result<f64> {
-    let folder = tempfile::tempdir()?;
-    let [given, filled] = ["given", "filled"].map(|name| folder.path().join(name));
-    std::fs::write(&given, heights.iter().flat_map(|height| height.to_le_bytes()).collect::<Vec<u8>>())?;
-    let output = Command::new("python3")
-        .args(["-c", include_str!("../pyflwdir_peer.py")])
-        .args([&given, &filled])
-        .env("NUMBA_NUM_THREADS", "1")
-        .output()
-        .context("cannot start python3")?;
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
-    // Its lake levels drift by rounding, over relief of 200.
-    let filled = std::fs::read(filled)?;
-    let mut pairs = filled.as_chunks().0.iter().zip(drain(heights, Simd::best()));
-    ensure!(
-        pairs.all(|(theirs, ours)| (f32::from_le_bytes(*theirs) - ours).abs() < 0.02),
-        "it fills the heights otherwise"
-    );
-    let text = String::from_utf8(output.stdout)?;
-    Ok(text.split_whitespace().last().context("it printed no time")?.parse()?)
-}
-
-pub(crate) fn drainage(simd: Simd) -> Result<f64> {
-    let grid = Grid::within(Rect::new(0.0, 0.0, SIDE as f64, SIDE as f64), 1.0);
-    let heights = Noise::fbm(key(), 256.0, 6).field(grid, simd).map(|it| 100.0 * it).to_vec();
-    let peer = peer(&heights).context("drainage has no peer; `pip install pyflwdir` gives it one")?;
-    Ok(peer / repeated(|| Ok(timed(|| drain(&heights, simd)).0))?)
 }
 
 /// How many times quicker a formula is than a chain of as many `Math` stages, on one chunk of two fields.

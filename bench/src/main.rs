@@ -7,10 +7,12 @@ mod growth;
 mod kernels;
 mod land;
 mod measure;
+mod peers;
 mod scale;
 mod speed;
 mod tenfold;
 mod viewer;
+mod worlds;
 
 use std::process::{Command, ExitCode};
 

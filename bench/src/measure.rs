@@ -46,30 +46,34 @@ pub(crate) fn peak_memory() -> Option<f64> {
     Some(line.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0 / 1e6)
 }
 
-/// Writes an embedded world, from a cold cache, as `ecotone generate` does. Returns the seconds for each chunk, with
-/// loading and preparation but without the picture.
-pub(crate) fn write_world(pipeline: &str, seed: &str, simd: Simd, picture: bool) -> Result<f64> {
-    let (folder, start) = (tempfile::tempdir()?, Instant::now());
-    let world = Loader::new()
-        .seed(seed)
-        .files(&Embedded(ecotone_pipelines::FILES))
-        .cache(Cache::default().with_archive(CacheFolder::new(folder.path().join("cache"))))
-        .load(pipeline)?
-        .with_simd(simd);
-    let plan = world.plan(&Request::default())?;
-    let written = store(&world, &plan, &folder.path().join("world"), picture)?;
-    Ok((written - start).as_secs_f64() / plan.chunks().len() as f64)
+/// An embedded world, with a disk cache in a folder.
+pub(crate) fn load(pipeline: &str, seed: &str, simd: Simd, folder: &Path) -> Result<World> {
+    let files = Embedded(ecotone_pipelines::FILES);
+    let loader = Loader::new()
+        .files(&files)
+        .cache(Cache::default().with_archive(CacheFolder::new(folder.join("cache"))));
+    Ok(loader.seed(seed).load(pipeline)?.with_simd(simd))
 }
 
-/// Does what `ecotone generate` does, and returns when the last chunk was written.
-pub(crate) fn store(world: &World, plan: &Plan, folder: &Path, picture: bool) -> Result<Instant> {
-    let (writer, canvas) =
-        (FolderWriter::create(folder, world, plan)?, picture.then(|| Canvas::new(world, plan)));
-    writer.bake(None, &|layers| canvas.iter().for_each(|canvas| canvas.add(layers)))?;
-    let written = Instant::now();
-    if let Some(canvas) = canvas {
-        writer.write_preview(&canvas.finish().framed().png()?)?;
-    }
+/// The seconds that `ecotone generate` takes for a request, from a cold cache and with its picture.
+pub(crate) fn generate(pipeline: &str, seed: &str, request: &Request, simd: Simd) -> Result<f64> {
+    let (folder, start) = (tempfile::tempdir()?, Instant::now());
+    let world = load(pipeline, seed, simd, folder.path())?;
+    store(&world, &world.plan(request)?, &folder.path().join("world"))?;
+    Ok(start.elapsed().as_secs_f64())
+}
+
+/// Does what `ecotone generate` does with a loaded world.
+pub(crate) fn store(world: &World, plan: &Plan, folder: &Path) -> Result<()> {
+    let (writer, canvas) = (FolderWriter::create(folder, world, plan)?, Canvas::new(world, plan));
+    writer.bake(None, &|layers| canvas.add(layers))?;
+    writer.write_preview(&canvas.finish().framed().png()?)?;
     writer.finish()?;
-    Ok(written)
+    Ok(())
+}
+
+/// The seconds to write a plan's chunks, with no picture.
+pub(crate) fn write_only(world: &World, plan: &Plan, folder: &Path) -> Result<f64> {
+    let (seconds, baked) = timed(|| FolderWriter::create(folder, world, plan)?.bake(None, &|_| {}));
+    Ok(baked.map(|_| seconds)?)
 }

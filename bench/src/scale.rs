@@ -30,7 +30,7 @@ pub(crate) fn run() -> Result<bool> {
     // As the command does at such a step.
     world.cache().set_budget(32 << 20);
     let plan = world.plan(&Request::default().step(256.0))?;
-    let (whole, stored) = timed(|| pool(2)?.install(|| store(&world, &plan, folder.path(), true)));
+    let (whole, stored) = timed(|| pool(2)?.install(|| store(&world, &plan, folder.path())));
     stored?;
     let (memory, disk) = (peak_memory(), bytes(folder.path())? as f64 / 1e6);
     let one = Request::area(plan.chunk_at(1, 1).window.area).only(["biomes"]);

@@ -3,11 +3,12 @@
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use ecotone::{Embedded, Loader, Request, Simd, Source};
+use ecotone::{Request, Simd};
 
 use self::Target::{Least, Most, Recorded};
-use crate::measure::{SEEDS, peak_memory, peer_run, pool, timed, write_world};
-use crate::{growth, kernels};
+use crate::measure::{SEEDS, generate, peak_memory, peer_run, pool};
+use crate::worlds::{cold_chunks, first_tile, square_kilometre, two_threads, warm_chunks};
+use crate::{growth, kernels, peers};
 
 /// The argument that has this program do some work and print its peak of memory.
 pub(crate) const MEMORY: &str = "memory";
@@ -25,20 +26,42 @@ const ROWS: &[Row] = &[
     ("Fixed spacing, against fast_poisson", "x", Least(25.0), |simd| kernels::sampler(simd, 2.0, 2.0)),
     ("Its coverage", "", Least(0.46), kernels::coverage),
     ("Spacing 1 to 2", "x", Least(8.0), |simd| kernels::sampler(simd, 1.0, 2.0)),
-    ("Spacing 1 to 10", "x", Least(4.0), |simd| kernels::sampler(simd, 1.0, 10.0)),
+    ("Spacing 1 to 10", "x", Least(8.0), |simd| kernels::sampler(simd, 1.0, 10.0)),
     ("Ground cover at 0.3 m", "x", Least(100.0), |_| kernels::cover()),
     ("6-octave fBm, against the noise crate", "x", Least(20.0), kernels::fbm),
+    ("6-octave fBm, against FastNoise2", "x", Least(1.25), peers::fbm),
     // Both go at the speed of memory, so they are level to within the clock's noise.
     ("A formula of one sum, against a `Math` stage", "x", Least(0.95), |simd| kernels::formula(simd, 1)),
     ("A formula of two, against two `Math` stages", "x", Least(1.0), |simd| kernels::formula(simd, 2)),
     ("A formula of six, against six `Math` stages", "x", Least(1.0), |simd| kernels::formula(simd, 6)),
-    ("Fill and accumulate, against pyflwdir", "x", Least(4.0), kernels::drainage),
-    ("A chunk of `stamped.ron`, in peer runs", "", Most(0.35), |simd| chunk("stamped.ron", simd)),
-    ("A chunk of `island.ron`, cold, in peer runs", "", Most(1.0), |simd| chunk("island.ron", simd)),
-    ("A 256 m chunk's cost per m², `stamped.ron`", "x", Most(2.5), |simd| small("stamped.ron", simd)),
-    ("A 256 m chunk's cost per m², `island.ron`", "x", Most(2.5), |simd| small("island.ron", simd)),
-    ("Two threads, `stamped.ron`", "x", Least(1.8), |simd| threads("stamped.ron", simd)),
-    ("Two threads, `island.ron`, cold", "x", Least(1.6), |simd| threads("island.ron", simd)),
+    ("Fill and accumulate, against pyflwdir", "x", Least(4.0), peers::drainage),
+    ("Erosion of 1024², against fastscapelib", "x", Least(5.0), peers::erosion),
+    ("World: first 128 m of `island.ron`, in peer runs", "", Most(1.5), |simd| {
+        first_tile("island.ron", simd)
+    }),
+    ("World: first 128 m of `stamped.ron`", "", Most(0.2), |simd| first_tile("stamped.ron", simd)),
+    ("World: first 128 m of `endless.ron`", "", Most(1.0), |simd| first_tile("endless.ron", simd)),
+    ("World: `island.ron` in 64 m chunks, warm", "x", Most(2.0), |simd| {
+        warm_chunks("island.ron", 64.0, simd)
+    }),
+    ("World: the same, cold", "x", Most(1.7), |simd| cold_chunks("island.ron", 64.0, simd)),
+    ("World: `stamped.ron` in 256 m chunks", "x", Most(1.3), |simd| warm_chunks("stamped.ron", 256.0, simd)),
+    ("World: a km² of `stamped.ron`, in peer runs", "", Most(0.3), |simd| {
+        square_kilometre("stamped.ron", simd)
+    }),
+    ("World: a km² of `island.ron`", "", Most(0.7), |simd| square_kilometre("island.ron", simd)),
+    ("World: two threads, the island's first tile", "x", Least(1.7), |simd| {
+        two_threads("island.ron", false, simd)
+    }),
+    ("World: two threads, all of `stamped.ron`", "x", Least(1.8), |simd| {
+        two_threads("stamped.ron", true, simd)
+    }),
+    ("World: two threads, all of `island.ron`", "x", Least(1.8), |simd| {
+        two_threads("island.ron", true, simd)
+    }),
+    ("World: peak memory on two threads, `island.ron`", " MB", Most(400.0), |simd| {
+        memory("island.ron", simd)
+    }),
     ("Ten times the area: time", "x", Most(11.0), growth::area),
     ("Ten times the area: memory", "x", Most(1.5), |simd| Ok(memory("40", simd)? / memory("4", simd)?)),
     ("Ten times the biomes in a chunk", "x", Most(10.0), growth::biomes),
@@ -46,46 +69,7 @@ const ROWS: &[Row] = &[
     ("Ten times the kinds", "x", Most(10.0), growth::kinds),
     ("Ten times the stages", "x", Most(10.0), growth::stages),
     ("Masks and collisions, of a dense forest chunk", "%", Recorded, growth::filtering),
-    ("Peak memory on two threads, `stamped.ron`", " MB", Most(1000.0), |simd| memory("stamped.ron", simd)),
-    ("Peak memory on two threads, `island.ron`", " MB", Most(1000.0), |simd| memory("island.ron", simd)),
 ];
-
-/// The mean time of a chunk over some seeds, in peer runs.
-fn chunk(pipeline: &str, simd: Simd) -> Result<f64> {
-    let (mut own, mut peer) = (0.0, peer_run().0 + peer_run().0);
-    for seed in SEEDS {
-        own += write_world(pipeline, seed, simd, false)?;
-        peer += peer_run().0 + peer_run().0;
-    }
-    Ok((own / SEEDS.len() as f64) / (peer / (2 * SEEDS.len() + 2) as f64))
-}
-
-/// The time to make a whole world in chunks of 256 m, over that in chunks of 1024 m. Nothing is written.
-fn small(pipeline: &str, simd: Simd) -> Result<f64> {
-    let world = Loader::new().files(&Embedded(ecotone_pipelines::FILES)).load(pipeline)?.with_simd(simd);
-    let plan = world.plan(&Request::default())?;
-    world.prepare(&plan)?;
-    let mut seconds = [0.0; 2];
-    for chunk in plan.chunks() {
-        for (seconds, side) in seconds.iter_mut().zip([256.0, 1024.0]) {
-            let plan = world.plan(&Request::area(chunk.window.area).chunk(side))?;
-            let (taken, made) = timed(|| world.stream(&plan, &|_, _| Ok(())));
-            *seconds += made.map(|()| taken)?;
-        }
-    }
-    Ok(seconds[0] / seconds[1])
-}
-
-/// How many times quicker two threads write a world than one.
-fn threads(pipeline: &str, simd: Simd) -> Result<f64> {
-    let mut seconds = [0.0; 2];
-    for seed in SEEDS {
-        for (seconds, threads) in seconds.iter_mut().zip(1..) {
-            *seconds += pool(threads)?.install(|| write_world(pipeline, seed, simd, false))?;
-        }
-    }
-    Ok(seconds[0] / seconds[1])
-}
 
 /// The megabytes that a process of its own needs for some work.
 fn memory(work: &str, simd: Simd) -> Result<f64> {
@@ -99,7 +83,7 @@ pub(crate) fn print_memory(work: &str, simd: &str) -> Result<()> {
     let simd = Simd::available().into_iter().find(|it| it.name() == simd).context("no such instructions")?;
     match work.parse() {
         Ok(chunks) => pool(1)?.install(|| growth::write_chunks(chunks, simd))?,
-        Err(_) => pool(2)?.install(|| write_world(work, SEEDS[0], simd, true))?,
+        Err(_) => pool(2)?.install(|| generate(work, SEEDS[0], &Request::default(), simd))?,
     };
     println!("{}", peak_memory().context("memory is measured only on Linux")?);
     Ok(())
@@ -107,7 +91,10 @@ pub(crate) fn print_memory(work: &str, simd: &str) -> Result<()> {
 
 /// Prints the rows whose names have some text. Returns whether their targets are met.
 pub(crate) fn run(only: &str) -> Result<bool> {
-    let (sets, thread, mut met) = (Simd::available(), pool(1)?, true);
+    let (mut sets, thread, mut met) = (Simd::available(), pool(1)?, true);
+    if let Ok(name) = std::env::var("ECOTONE_SIMD") {
+        sets.retain(|simd| simd.name() == name);
+    }
     println!("| Work | Target | {} |", sets.iter().map(|simd| simd.name()).collect::<Vec<_>>().join(" | "));
     println!("| --- | --- |{}", " --- |".repeat(sets.len()));
     for (name, unit, target, measure) in ROWS.iter().filter(|row| row.0.contains(only)) {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use ecotone::{Archive, Instances, Rect, Request, Simd, Source};
 use ecotone_viewer::model::{MapPass, MapRequest, Project, Worker, mapper, viewer_cache};
 
-use crate::measure::{SEEDS, write_world};
+use crate::measure::{SEEDS, load, write_only};
 
 /// The pixels along a side of the view.
 const VIEW: f64 = 1024.0;
@@ -94,8 +94,9 @@ fn measure(seed: &str) -> Result<([f64; 4], usize)> {
     let (redrawn, after) = draw(&project, &maps, view)?;
     ensure!(made > 0 && before.map.picture.pixels() != after.map.picture.pixels(), "the change did not show");
 
-    let cold = write_world(ecotone_pipelines::DEFAULT, seed, Simd::best(), false)?
-        * world.plan(&Request::default())?.chunks().len() as f64;
+    let scratch = tempfile::tempdir()?;
+    let fresh = load(ecotone_pipelines::DEFAULT, seed, Simd::best(), scratch.path())?;
+    let cold = write_only(&fresh, &fresh.plan(&Request::default())?, &scratch.path().join("world"))?;
     let times = [arrivals[0] - start, arrivals[1] - start, redrawn[redrawn.len() - 1] - saved];
     let [first, eroded, again] = times.map(|time| time.as_secs_f64() / cold);
     Ok(([cold, first, eroded, again], runs.load(Ordering::Relaxed) - made))

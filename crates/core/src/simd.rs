@@ -22,6 +22,15 @@ impl Simd {
 
     /// Every set that this processor has, the widest last.
     pub fn available() -> Vec<Self> {
+        Self::each().collect()
+    }
+
+    /// The widest set that this processor has.
+    pub fn best() -> Self {
+        Self::each().last().unwrap_or(Self::BASELINE)
+    }
+
+    fn each() -> impl Iterator<Item = Self> {
         let levels = [
             Some(Level::Baseline),
             #[cfg(target_arch = "x86_64")]
@@ -29,12 +38,7 @@ impl Simd {
             #[cfg(target_arch = "x86_64")]
             pulp::x86::V4::try_new().map(Level::Avx512),
         ];
-        levels.into_iter().flatten().map(Self).collect()
-    }
-
-    /// The widest set that this processor has.
-    pub fn best() -> Self {
-        Self::available().pop().unwrap_or(Self::BASELINE)
+        levels.into_iter().flatten().map(Self)
     }
 
     /// `baseline`, `avx2` or `avx512`.

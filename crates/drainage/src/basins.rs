@@ -59,25 +59,26 @@ pub(crate) fn open(surface: Surface<'_>, receivers: &mut [u32]) {
 
 /// Each cell's basin, and how many there are. All that drains to an outlet is basin 0.
 fn label(surface @ Surface { heights, .. }: Surface<'_>, receivers: &[u32]) -> (Vec<u32>, usize) {
-    let (mut labels, mut count, mut trail) = (vec![NONE; heights.len()], 1, Vec::new());
-    for first in 0..heights.len() {
-        let mut at = first;
-        while labels[at] == NONE {
-            let receiver = receivers[at] as usize;
-            if receiver != at {
-                trail.push(at as u32);
-                at = receiver;
-            } else if surface.is_outlet(at) {
-                labels[at] = 0;
-            } else {
-                labels[at] = count;
-                count += 1;
-            }
+    // Pointer jumping: each cell skips to where its target points, until all point to their ends. Unlike following each
+    // trail, that has no branch to mispredict. Sweeping both ways takes each step's whole run at once.
+    let mut ends = receivers.to_vec();
+    let mut jump = |at: usize| {
+        let end = ends[ends[at] as usize];
+        std::mem::replace(&mut ends[at], end) ^ end
+    };
+    loop {
+        (0..heights.len()).for_each(|at| _ = jump(at));
+        if (0..heights.len()).rev().fold(0, |moved, at| moved | jump(at)) == 0 {
+            break;
         }
-        let label = labels[at];
-        trail.drain(..).for_each(|cell| labels[cell as usize] = label);
     }
-    (labels, count as usize)
+    let (mut labels, mut count) = (vec![0; heights.len()], 1);
+    for pit in (0..heights.len()).filter(|at| ends[*at] as usize == *at && !surface.is_outlet(*at)) {
+        labels[pit] = count;
+        count += 1;
+    }
+    ends.iter_mut().for_each(|end| *end = labels[*end as usize]);
+    (ends, count as usize)
 }
 
 /// The passes, and for each basin the first that leads to a higher-numbered one and to a lower.

@@ -9,10 +9,12 @@ mod basins;
 mod flats;
 #[cfg(test)]
 mod tests;
+mod waves;
 
 use std::f32::consts::FRAC_1_SQRT_2;
 
 use ecotone_core::{Key, Simd};
+pub use waves::Waves;
 
 /// The eight neighbours: the change of column, of row, and one over the distance.
 const AROUND: [(isize, isize, f32); 8] = [

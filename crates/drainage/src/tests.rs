@@ -89,3 +89,18 @@ fn a_level_valley_gathers_its_water_in_the_middle_whichever_way_it_opens() {
         assert!(flow[trunk] > 0.75 * 17.0 * 40.0, "{turn}: {}", flow[trunk]);
     }
 }
+
+#[test]
+fn waves_hold_each_cell_once_and_after_its_receiver() {
+    let key = Seed::new("waves").key("test");
+    // A slope with bumps, large enough for several stretches.
+    let heights: Vec<f32> = (0..40_000).map(|at| (at % 200) as f32 + 9.0 * key.with(at).unit()).collect();
+    let drainage =
+        Drainage::new(Surface { heights: &heights, width: 200, sea: 20.0 }, Some(key), Simd::BASELINE);
+    let mut is_done: Vec<bool> = (0..heights.len()).map(|cell| drainage.receiver(cell) == cell).collect();
+    for wave in drainage.waves().iter() {
+        assert!(wave.iter().all(|cell| is_done[drainage.receiver(*cell as usize)]));
+        assert!(wave.iter().all(|cell| !std::mem::replace(&mut is_done[*cell as usize], true)));
+    }
+    assert!(!is_done.contains(&false) && drainage.waves().iter().count() < heights.len() / 20);
+}

@@ -9,6 +9,7 @@
 //! The engine knows no stage by name, and no RON. Games use it through the `ecotone` crate, which links the built-in stages.
 
 mod about;
+mod batch;
 mod cache;
 mod error;
 mod executor;
@@ -25,6 +26,7 @@ mod source;
 mod testing;
 
 pub use about::About;
+pub use batch::Batch;
 pub use cache::{Archive, Cache};
 pub use ecotone_core::Role;
 pub use ecotone_pipeline::{Model, ModelFile, TextureArt, TexturePaths};

@@ -5,6 +5,7 @@ use ecotone_core::{Grid, Legend, Levels, Rect, Verdict, Window};
 use rayon::prelude::*;
 
 use crate::about::About;
+use crate::batch::Batch;
 use crate::error::{Error, Result};
 use crate::layers::Layers;
 use crate::limits::{DEEP_CHUNK_SAMPLES, MAX_SAMPLES};
@@ -43,6 +44,11 @@ pub trait Source: Sync {
     /// Whether it makes rasters at any step, as a pipeline does. A world folder has only the one that it stores.
     fn has_any_step(&self) -> bool {
         false
+    }
+
+    /// The samples across a square of some outputs that is best made at once, where chunks are smaller than that.
+    fn batch_samples(&self, _outputs: &[String]) -> usize {
+        0
     }
 
     /// The classes or kinds that an output can hold, if that is known without making any of it.
@@ -113,7 +119,7 @@ pub trait Source: Sync {
     }
 
     /// Makes each chunk on rayon's threads and hands it to `take`, in no fixed order. Only the
-    /// chunks being made are in memory. The first error stops the work.
+    /// chunks being made are in memory, and small ones are made [together](Source::batch_samples). The first error stops the work.
     fn stream(&self, plan: &Plan, take: &(dyn Fn(Chunk, Layers) -> Result<()> + Sync)) -> Result<()> {
         self.stream_where(plan, &|_| true, take)
     }
@@ -127,11 +133,15 @@ pub trait Source: Sync {
     ) -> Result<()> {
         self.monitor().inspect(|monitor| monitor.expect_chunks(plan.chunks().len()));
         self.prepare(plan)?;
-        plan.chunks().par_bridge().try_for_each(|chunk| {
-            if test(&chunk) {
-                take(chunk, self.piece(&plan.outputs, chunk.window)?)?;
+        Batch::groups(self, plan).par_bridge().try_for_each(|group| {
+            let (wanted, others): (Vec<Chunk>, Vec<Chunk>) = group.into_iter().partition(test);
+            let finish = || _ = self.monitor().inspect(|monitor| monitor.finish_chunk());
+            others.iter().for_each(|_| finish());
+            let batch = Batch::new(self, &plan.outputs, &wanted);
+            for chunk in wanted {
+                take(chunk, batch.piece(&plan.outputs, chunk.window)?)?;
+                finish();
             }
-            self.monitor().inspect(|monitor| monitor.finish_chunk());
             Ok(())
         })
     }

@@ -1,7 +1,7 @@
 //! The list of the files that an export put in a folder. No other file there is ever replaced or removed.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::{Component, Path, PathBuf};
 
@@ -33,7 +33,9 @@ pub(crate) fn exists(folder: &Path) -> bool {
 
 /// The files that the next export into a folder will replace or remove.
 pub fn exported_files(folder: &Path) -> Vec<PathBuf> {
-    let entries = parse(&fs::read_to_string(folder.join(FILE)).unwrap_or_default());
+    // On Windows, a file cannot be read while another program has it locked.
+    let file = File::open(folder.join(FILE)).inspect(|file| _ = file.lock_shared());
+    let entries = parse(&file.and_then(io::read_to_string).unwrap_or_default());
     entries.into_iter().map(|(name, _)| folder.join(name)).collect()
 }
 

@@ -63,8 +63,9 @@ impl Staging {
 /// Removes what killed exports left.
 fn clear_abandoned(out: &Path) {
     for entry in fs::read_dir(out).into_iter().flatten().flatten() {
-        let is_abandoned =
-            || File::open(entry.path().join(ALIVE)).is_ok_and(|alive| alive.try_lock().is_ok());
+        // Only a file that is open for writing is sure to take a lock.
+        let open = || File::options().write(true).open(entry.path().join(ALIVE));
+        let is_abandoned = || open().is_ok_and(|alive| alive.try_lock().is_ok());
         if entry.file_name().to_string_lossy().starts_with(PREFIX) && is_abandoned() {
             fs::remove_dir_all(entry.path()).ok();
         }

@@ -60,6 +60,11 @@ impl Image {
         self.samples
     }
 
+    /// Its pixels, a row at a time from the south.
+    pub fn values(&self) -> &[f32] {
+        &self.values
+    }
+
     /// The least and the greatest value.
     pub fn extremes(&self) -> (f32, f32) {
         self.values

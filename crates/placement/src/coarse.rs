@@ -71,17 +71,16 @@ pub(crate) struct CoarseMap<'a> {
 }
 
 impl CoarseMap<'_> {
-    /// Judges a numbered member at a sample. `key` is the member's own.
-    pub(crate) fn admission(&self, member: usize, key: Key, column: i64, row: i64) -> Admission {
+    /// Judges any numbered member at a sample, given the member's own key.
+    #[inline]
+    pub(crate) fn admission(&self, column: i64, row: i64) -> impl Fn(usize, Key) -> Admission {
         let step = self.samples.grid().step;
-        let suits = match &self.habitat {
-            Some(habitat) => habitat.fit(member, column as f64 * step, row as f64 * step).suits,
-            None => 1.0,
-        };
-        match suits > 0.0 {
-            true if self.tiling.key(key, column, row).unit() < suits => Admission::Admitted,
-            true => Admission::Thinned,
-            false => Admission::Unsuited,
+        let fits = self.habitat.as_ref().map(|habitat| habitat.fits(column as f64 * step, row as f64 * step));
+        move |member, key| match fits.as_ref().map_or(1.0, |fit| fit(member).suits) {
+            suits if suits >= 1.0 => Admission::Admitted,
+            suits if suits > 0.0 && self.tiling.key(key, column, row).unit() < suits => Admission::Admitted,
+            suits if suits > 0.0 => Admission::Thinned,
+            _ => Admission::Unsuited,
         }
     }
 }

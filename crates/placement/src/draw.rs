@@ -187,8 +187,9 @@ impl<'a> RowDraw<'a> {
         let Some(keys) = self.admission_keys else { return FULL_TABLE };
         let members = &self.population.members;
         let at_home = (self.draw.everyone.members.iter().copied())
-            .filter(|at| members[*at].biome.is_none_or(|biome| mix.share(biome) > 0.0));
-        let admission = |member: usize| map.admission(member, keys[member], column, row);
+            .filter(|at| members[*at].biome.is_none_or(|biome| mix.has(biome)));
+        let judge = map.admission(column, row);
+        let admission = |member: usize| judge(member, keys[member]);
 
         let entrants = &mut self.entrants;
         entrants.members.clear();

@@ -216,6 +216,6 @@ impl RowClusters<'_> {
             && self.population.members[member].biome.is_none_or(|own| sample.mix.draw(random) == own)
             && self
                 .admission_key
-                .is_none_or(|key| map.admission(member, key, column, row) == Admission::Admitted)
+                .is_none_or(|key| map.admission(column, row)(member, key) == Admission::Admitted)
     }
 }

@@ -301,7 +301,9 @@ impl Run<'_> {
                         .for_each(|it| self.singles.add(patches, it));
                 }
                 _ if asked_for.contains(disc.x, disc.y) => {
-                    instances.extend(population.judge(disc, around, &mut Placing))
+                    if let Some(instance) = population.judge(disc, around, &mut Placing) {
+                        instances.push(instance);
+                    }
                 }
                 _ => {}
             }

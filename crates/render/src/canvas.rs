@@ -9,6 +9,7 @@ use ecotone_core::{
     Mix, Path, Paths, Raster, Sites, Weights, Window,
 };
 use ecotone_engine::{Layers, Plan, Role, Roles, Source};
+use ecotone_runtime::scenery::colour::{Rgb, encoded, linear};
 
 use crate::frame::{Frame, stand_in_of};
 use crate::labels::Labels;
@@ -112,7 +113,7 @@ impl Canvas {
         let base = BaseLayers {
             values: vec![0.0; if field.is_some() { grid.len() } else { 0 }],
             depths: vec![0.0; if water.is_some() { grid.len() } else { 0 }],
-            mixes: vec![Mix::default(); if weights.is_some() { grid.len() } else { 0 }],
+            tints: vec![[0; 3]; if weights.is_some() { grid.len() } else { 0 }],
             instance_tops: vec![0; frame.width * frame.height],
             ..BaseLayers::default()
         };
@@ -155,7 +156,7 @@ impl Canvas {
             } else if let Some(weights) =
                 layer.get::<Weights>().filter(|_| self.weights.as_deref() == Some(name))
             {
-                keep(weights.mixes(), self.stride, self.grid, &mut collected.base.mixes);
+                self.tint(weights, layers, &mut collected.base);
                 collected.base.classes = weights.legend().clone();
             } else if let Some(biome_instances) =
                 layer.get::<BiomeInstances>().filter(|_| self.biome_instances.as_deref() == Some(name))
@@ -169,6 +170,30 @@ impl Canvas {
                 collected.table = Some(table.clone());
             } else if let Some(legend) = self.mark(layer, collected).filter(|_| self.alone.is_some()) {
                 collected.base.kinds = legend.clone();
+            }
+        }
+    }
+
+    /// Keeps the colours of a chunk's classes, and counts their shares of its land.
+    fn tint(&self, weights: &Weights, layers: &Layers, base: &mut BaseLayers) {
+        let colours: Vec<Rgb> = weights.legend().iter().map(|entry| linear(entry.colour)).collect();
+        let ground: Option<&Field> = self.field.as_ref().and_then(|name| layers.get(name).ok());
+        let shore = ground.zip(self.sea_level.filter(|_| self.is_ground));
+        base.cover.resize(colours.len(), 0);
+        let (part, mut last) = (thinned(weights.mixes().grid(), self.stride), None);
+        for row in part.y0..part.y0 + part.height as i64 {
+            for column in part.x0..part.x0 + part.width as i64 {
+                let [x, y] = [column, row].map(|index| index * self.stride);
+                let mix: Mix = weights.mixes().at(x, y);
+                let mean = || encoded([0, 1, 2].map(|at| mix.mean(|class| colours[usize::from(class)][at])));
+                let (_, tint) =
+                    *last.insert(last.filter(|(own, _)| *own == mix).unwrap_or_else(|| (mix, mean())));
+                base.tints[self.grid.index(column, row)] = tint;
+                if shore.is_none_or(|(ground, sea)| ground.at(x, y) >= sea) {
+                    mix.iter().for_each(|(class, share)| {
+                        base.cover[usize::from(class)] += u64::from((65_535.0 * share) as u16)
+                    });
+                }
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Colours and lights the map.
 
 use ecotone_core::math::smoothstep;
-use ecotone_core::{Field, Grid, Layer, Legend, Mix, Raster, Simd};
+use ecotone_core::{Colour, Field, Grid, Layer, Legend, Simd};
 use ecotone_runtime::scenery::colour::{self, LAND, Rgb, SEA, VALUES, hex, linear, mix, ramp, weathered};
 use ecotone_sampling::blur_whole;
 use glam::{Vec2, Vec3};
@@ -72,7 +72,9 @@ pub(crate) struct Settings<'a> {
 pub(crate) struct BaseLayers {
     pub(crate) values: Vec<f32>,
     pub(crate) depths: Vec<f32>,
-    pub(crate) mixes: Vec<Mix>,
+    /// The mean colour of the classes at each sample, and each class's whole shares of the land, in 65535ths.
+    pub(crate) tints: Vec<[u8; 3]>,
+    pub(crate) cover: Vec<u64>,
     pub(crate) classes: Legend,
     /// The kinds of a layer that is drawn alone.
     pub(crate) kinds: Legend,
@@ -94,17 +96,9 @@ pub(crate) fn draw(settings: &Settings<'_>, layers: BaseLayers) -> (Picture, Key
     let sea = settings.sea_level.filter(|sea| is_ground && least < *sea);
     let floor = sea.unwrap_or(least);
 
-    let mut totals = vec![0.0_f64; layers.classes.len()];
-    for (_, mix) in layers
-        .mixes
-        .iter()
-        .enumerate()
-        .filter(|(at, _)| layers.values.get(*at).is_none_or(|height| *height >= floor))
-    {
-        mix.iter().for_each(|(class, share)| totals[usize::from(class)] += f64::from(share));
-    }
+    let totals: Vec<f64> = layers.cover.iter().map(|shares| *shares as f64).collect();
     let mut key = Key::new(&layers.classes, &totals, &layers.kinds);
-    if settings.field.is_some() && layers.mixes.is_empty() {
+    if settings.field.is_some() && layers.tints.is_empty() {
         key.ramps.push((
             if is_ground { &LAND } else { &VALUES },
             floor.min(most),
@@ -117,16 +111,16 @@ pub(crate) fn draw(settings: &Settings<'_>, layers: BaseLayers) -> (Picture, Key
     key.peak = is_ground.then_some(most);
     key.span = (least <= most).then_some([least, most]);
 
-    let values = settings.field.map(|_| on_pixels(settings, layers.values));
-    let tints = (!layers.mixes.is_empty())
-        .then(|| tints(settings, Raster::new(settings.grid, layers.mixes), &layers.classes));
-
-    let depths =
-        Some(layers.depths).filter(|depths| !depths.is_empty()).map(|depths| on_pixels(settings, depths));
-    let light = values
-        .as_ref()
-        .filter(|_| is_ground)
-        .map(|ground| Light::new(settings, ground, depths, sea, &layers.instance_tops));
+    let BaseLayers { values, depths, tints, instance_tops, .. } = layers;
+    let values = settings.field.map(|_| on_pixels(settings, values));
+    let light = || {
+        let depths = (!depths.is_empty()).then(|| on_pixels(settings, depths));
+        let ground = values.as_ref().filter(|_| is_ground);
+        ground.map(|ground| Light::new(settings, ground, depths, sea, &instance_tops))
+    };
+    let tint =
+        |channel: usize| on_pixels(settings, tints.iter().map(|it| linear(Colour(*it))[channel]).collect());
+    let (light, tints) = rayon::join(light, || (!tints.is_empty()).then(|| [0, 1, 2].map(tint)));
     let mut picture = Picture::new(frame.width, frame.height, [0; 3]);
     picture.pixels.par_chunks_mut(frame.width).rev().enumerate().for_each(|(row, pixels)| {
         for (column, pixel) in pixels.iter_mut().enumerate() {
@@ -137,7 +131,7 @@ pub(crate) fn draw(settings: &Settings<'_>, layers: BaseLayers) -> (Picture, Key
                 (None, Some(share)) => ramp(if is_ground { &LAND } else { &VALUES }, share),
                 (None, None) => hex(PAPER),
             };
-            let instance = Some(layers.instance_tops[row * frame.width + column])
+            let instance = Some(instance_tops[row * frame.width + column])
                 .filter(|instance| *instance != 0)
                 .map(|instance| hex(instance as u32));
             *pixel = colour::encoded(match &light {
@@ -156,17 +150,7 @@ fn on_pixels(settings: &Settings<'_>, values: Vec<f32>) -> Field {
     let local = Field::new(Grid { step: kept.step / frame.pixel, x0: 0, y0: 0, ..kept }, values);
     let [x0, y0] = [frame.area.x0 - kept.x(0), frame.area.y0 - kept.y(0)]
         .map(|offset| (offset / frame.pixel).round() as i64);
-    Field::new(pixels, local.cut(Grid { x0, y0, ..pixels }.into()).values().collect())
-}
-
-fn tints(settings: &Settings<'_>, mixes: Raster<Mix>, classes: &Legend) -> [Field; 3] {
-    let colours: Vec<Rgb> = classes.iter().map(|entry| linear(entry.colour)).collect();
-    [0, 1, 2].map(|channel| {
-        on_pixels(
-            settings,
-            mixes.values().map(|mix| mix.mean(|class| colours[usize::from(class)][channel])).collect(),
-        )
-    })
+    Field::new(pixels, local.cut(Grid { x0, y0, ..pixels }.into()).into_vec())
 }
 
 /// What the ground and the instances on it do to the light.
@@ -247,21 +231,26 @@ impl<'a> Light<'a> {
         let slope = self.slope(self.ground, at);
         let steepness = slope.length();
         let above_sea = self.sea.map_or(f32::MAX, |sea| value_at(self.ground, at) - sea);
-        let earth = if self.textured { base } else { weathered(base, steepness, above_sea) };
-        let albedo = instance.unwrap_or(earth);
+        let water = self.water(at, steepness, deepest);
 
         // The normal is (-tilt.x, -tilt.y, 1) times `upward`.
         let tilt = self.shading_slope(at, slope, instance.is_some());
         let upward = 1.0 / (1.0 + tilt.x * tilt.x + tilt.y * tilt.y).sqrt();
         let unshadowed = self.unshadowed(at);
         let sun = ((SUN.z - tilt.x * SUN.x - tilt.y * SUN.y) * upward).max(0.0) * unshadowed;
-        let sky = (SKY_ON_WALLS + SKY_FROM_ABOVE * upward) * self.openness(at);
-        let land =
-            [0, 1, 2].map(|channel| albedo[channel] * (SUNLIGHT[channel] * sun + SKYLIGHT[channel] * sky));
+        let land = || {
+            let earth = || if self.textured { base } else { weathered(base, steepness, above_sea) };
+            let (albedo, sky) = (
+                instance.unwrap_or_else(earth),
+                (SKY_ON_WALLS + SKY_FROM_ABOVE * upward) * self.openness(at),
+            );
+            [0, 1, 2].map(|channel| albedo[channel] * (SUNLIGHT[channel] * sun + SKYLIGHT[channel] * sky))
+        };
 
-        let Some((water, opacity)) = self.water(at, steepness, deepest) else { return land };
+        let Some((water, opacity)) = water else { return land() };
         let on_water = WATER_AMBIENT + WATER_UNSHADOWED * unshadowed + WATER_RELIEF * sun;
-        mix(land, water.map(|channel| channel * on_water), opacity)
+        let water = water.map(|channel| channel * on_water);
+        if opacity < 1.0 { mix(land(), water, opacity) } else { water }
     }
 
     /// The slope that a pixel is lit by: the ground's, exaggerated, and some of that of an instance on it.

@@ -1,6 +1,6 @@
 //! Beds of rock, which erosion, cliffs, textures and caves all go by.
 
-use ecotone_core::math::{floor, lerp, smoothstep};
+use ecotone_core::math::{lerp, smoothstep};
 use ecotone_core::{Colour, Entry, Error, Legend, Mix, Param, ParamHandle, Reach, Result, Setup, settings};
 
 /// Beds of rock, which repeat upward and downward. Make it a constant, and give that to each stage that takes one.
@@ -81,11 +81,21 @@ impl Column {
     }
 
     /// The bed that a height is in by some bounds, and its height within the cycle.
-    #[inline]
+    #[inline(always)]
     fn locate(&self, bounds: &[f32], height: f32) -> (usize, f32) {
-        let cycle = self.contacts[self.beds.len()];
-        let within = (height - cycle * floor((height / cycle).into()) as f32).clamp(0.0, cycle);
+        let within = self.within(height);
         (bounds[1..self.beds.len()].iter().filter(|bound| **bound <= within).count(), within)
+    }
+
+    /// A height within its cycle.
+    #[inline(always)]
+    fn within(&self, height: f32) -> f32 {
+        /// From here on, every `f32` is whole.
+        const WHOLE: f32 = 8_388_608.0;
+        let cycle = self.contacts[self.beds.len()];
+        let cycles = height / cycle;
+        let toward_zero = if cycles.abs() < WHOLE { cycles as i32 as f32 } else { cycles };
+        (height - cycle * (toward_zero - f32::from(cycles < toward_zero))).clamp(0.0, cycle)
     }
 
     /// The hardness of the bed at a height, and the share of the way up that bed.
@@ -104,13 +114,31 @@ impl Column {
         self.contacts[bed] + share.min(1.0) * self.beds[bed].thickness - within
     }
 
-    /// The classes and the hardness at a height, where each bed fades into the next over `blend` metres.
+    /// What [`Column::exposed`] gives, for heights that mostly lie in the same bed as the one before.
     #[inline]
+    pub fn exposure(&self, blend: f32) -> impl FnMut(f32) -> (Mix, f32) {
+        // The last bed's contacts, and what lies further from them than any blend reaches.
+        let (mut bottom, mut top, mut pure) = (0.0, 0.0, (Mix::default(), 0.0));
+        move |height| {
+            let within = self.within(height);
+            if within - bottom > blend / 2.0 && top - within > blend / 2.0 {
+                return pure;
+            }
+            let (bed, _) = self.locate(&self.contacts, height);
+            (bottom, top) = (self.contacts[bed], self.contacts[bed + 1]);
+            pure = (Mix::pure(self.classes[bed]), self.beds[bed].hardness);
+            self.exposed(height, blend)
+        }
+    }
+
+    /// The classes and the hardness at a height, where each bed fades into the next over `blend` metres.
+    #[inline(always)]
     pub fn exposed(&self, height: f32, blend: f32) -> (Mix, f32) {
         let ((bed, within), count) = (self.locate(&self.contacts, height), self.beds.len());
         let [below, above] = [within - self.contacts[bed], self.contacts[bed + 1] - within];
-        let (other, gap) =
-            if below < above { ((bed + count - 1) % count, below) } else { ((bed + 1) % count, above) };
+        let under = if bed == 0 { count - 1 } else { bed - 1 };
+        let over = if bed + 1 == count { 0 } else { bed + 1 };
+        let (other, gap) = if below < above { (under, below) } else { (over, above) };
         let half = blend.min(self.beds[bed].thickness).min(self.beds[other].thickness) / 2.0;
         let (own, hardness) = (Mix::pure(self.classes[bed]), self.beds[bed].hardness);
         if gap >= half {

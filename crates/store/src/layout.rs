@@ -5,8 +5,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use crate::Origin;
 use ecotone_core::{Grid, Rect, Window};
-use ecotone_engine::{Chunk, Error, ModelFile, Plan, Result};
+use ecotone_engine::{Batch, Chunk, Error, ModelFile, Plan, Result};
 use rayon::prelude::*;
 
 use crate::file_stem;
@@ -71,6 +72,19 @@ impl Layout {
         let plans = self.plans.iter().zip(TAGS).filter(|(plan, _)| !plan.outputs.is_empty());
         plans.flat_map(move |(plan, tag)| {
             plan.chunks().filter(test).map(move |chunk| Part { chunk, outputs: &plan.outputs, tag })
+        })
+    }
+
+    /// The same, in groups that are best made together.
+    pub(crate) fn groups<'a>(
+        &'a self,
+        world: &'a dyn Origin,
+        test: impl Fn(&Chunk) -> bool + Copy + Send,
+    ) -> impl Iterator<Item = Vec<Part<'a>>> + Send {
+        let plans = self.plans.iter().zip(TAGS).filter(|(plan, _)| !plan.outputs.is_empty());
+        plans.flat_map(move |(plan, tag)| {
+            let part = move |chunk: Chunk| Part { chunk, outputs: &plan.outputs, tag };
+            Batch::groups(world, plan).map(move |group| group.into_iter().filter(test).map(part).collect())
         })
     }
 

@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ecotone_core::Rect;
-use ecotone_engine::{Chunk, Error, Layers, Monitor, Plan, Result};
+use ecotone_engine::{Batch, Chunk, Error, Layers, Monitor, Plan, Result};
 use rayon::prelude::*;
 
 use crate::chunk::{self, Slot};
@@ -236,22 +236,39 @@ impl FolderWriter<'_> {
             self.world.prepare(&Plan::new(plan.window.over(area), outputs, plan.chunk))?;
         }
         make_folder(&self.layout.folder)?;
-        let store = |part: Part| {
-            self.world.monitor().map(Monitor::check).transpose()?;
-            let (layers, was_whole) = self.fill(&part)?;
-            if !part.is_rim() {
-                take(&layers);
-                self.world.monitor().inspect(|monitor| monitor.finish_chunk());
+        let store = |group: Vec<Part>| {
+            let batch = self.batch(&group);
+            let mut made = Vec::new();
+            for part in group {
+                self.world.monitor().map(Monitor::check).transpose()?;
+                let (layers, was_whole) = self.fill(&part, &batch)?;
+                if !part.is_rim() {
+                    take(&layers);
+                    self.world.monitor().inspect(|monitor| monitor.finish_chunk());
+                }
+                made.extend((!was_whole).then(|| self.layout.number(&part.chunk)));
             }
-            Ok((!was_whole).then(|| self.layout.number(&part.chunk)))
+            Ok(made)
         };
-        let made: Result<BTreeSet<usize>> =
-            parts().par_bridge().map(store).filter_map(Result::transpose).collect();
-        Ok(made?.len())
+        let groups = self.layout.groups(self.world, self.test(shard));
+        let made: Vec<Vec<usize>> = groups.par_bridge().map(store).collect::<Result<_>>()?;
+        Ok(made.into_iter().flatten().collect::<BTreeSet<_>>().len())
+    }
+
+    /// Makes together the files that a group of parts lacks.
+    fn batch(&self, group: &[Part]) -> Batch<'_, dyn Origin + '_> {
+        let (mut outputs, mut chunks) = (BTreeSet::new(), Vec::new());
+        for part in group {
+            let mut lacking =
+                part.outputs.iter().filter(|name| !self.layout.path(part, name).exists()).peekable();
+            chunks.extend(lacking.peek().map(|_| part.chunk));
+            outputs.extend(lacking.cloned());
+        }
+        Batch::new(self.world, &Vec::from_iter(outputs), &chunks)
     }
 
     /// A part's layers, and whether all were stored already.
-    fn fill(&self, part: &Part) -> Result<(Layers, bool)> {
+    fn fill(&self, part: &Part, batch: &Batch<'_, dyn Origin + '_>) -> Result<(Layers, bool)> {
         let slot = |name: &str| self.manifest.slot(&self.layout, part, name);
         let (mut layers, mut missing) = (Vec::new(), Vec::new());
         for name in part.outputs {
@@ -261,7 +278,7 @@ impl FolderWriter<'_> {
             }
         }
         if !missing.is_empty() {
-            let made = self.world.piece(&missing, part.chunk.window)?;
+            let made = batch.piece(&missing, part.chunk.window)?;
             self.check_still_ours()?;
             for (name, layer) in made.iter() {
                 slot(name).write(layer)?;

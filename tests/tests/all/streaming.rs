@@ -288,3 +288,27 @@ fn bad_settings_are_refused_by_ring() {
         );
     }
 }
+
+#[test]
+fn small_chunks_are_made_together_and_are_what_each_is_alone() {
+    let world = world("size: Endless");
+    let plan = world.plan(&Request::area(Rect::new(-20.5, 3.0, 600.0, 150.25)).chunk(48.0)).unwrap();
+    let seen = Mutex::new(BTreeMap::new());
+    let take = |chunk: ecotone::Chunk, layers: Layers| {
+        let alone = world.piece(&plan.outputs, chunk.window)?;
+        assert!(layers.iter().zip(alone.iter()).all(|((_, a), (_, b))| a.encode() == b.encode()));
+        // A view keeps all of its batch alive.
+        let is_shared = layers.bytes() > 2 * alone.bytes();
+        assert!(seen.lock().unwrap().insert((chunk.column, chunk.row), is_shared).is_none());
+        Ok(())
+    };
+    world.stream(&plan, &take).unwrap();
+    let seen = seen.into_inner().unwrap();
+    assert!(seen.len() == plan.chunks().len() && seen.values().all(|is_shared| *is_shared));
+
+    let stages = r#""out": Noise(wavelength: 50), "moss": Scatter(ground: "out", items: [(kind: "moss", spacing: 0.05)])"#;
+    let dense = from_text(&pipeline("size: Endless", "", stages)).unwrap();
+    assert!(
+        dense.batch_samples(&["moss".to_owned()]) < 160 && dense.batch_samples(&["out".to_owned()]) == 512
+    );
+}

@@ -1,8 +1,8 @@
 //! A number at each sample.
 
 use crate::bytes::{Reader, Writer};
-use crate::geometry::split;
-use crate::math::{cubic_at, cubic_terms, lerp};
+use crate::layers::bicubic::stretch;
+use crate::math::lerp;
 use crate::{Error, Grid, Layer, Location, Raster, Result, Simd, Window};
 
 /// A finite number at each sample: a height, a mask, a noise.
@@ -61,14 +61,25 @@ impl Field {
                     |number, row| {
                         let mut rows: [&[f32]; N] = [&[]; N];
                         for field in 0..N {
-                            rows[field] = &fields[field].row(number)[..row.len()];
+                            rows[field] = fields[field].row(number);
                         }
-                        for (at, sample) in row.iter_mut().enumerate() {
-                            let mut values = [0.0; N];
+                        // Blocks are copied, so that the compiler need not fear that the rows overlap.
+                        let (blocks, rest) = row.as_chunks_mut::<LANES>();
+                        for (block, samples) in blocks.iter_mut().enumerate() {
+                            let mut inputs = [[0.0; LANES]; N];
                             for field in 0..N {
-                                values[field] = rows[field][at];
+                                inputs[field].copy_from_slice(&rows[field][block * LANES..][..LANES]);
                             }
-                            *sample = combine(values);
+                            *samples = combined(&inputs, &combine);
+                        }
+                        if !rest.is_empty() {
+                            // The spare lanes repeat the last sample.
+                            let inputs = rows.map(|row| {
+                                std::array::from_fn(|lane| {
+                                    row[(blocks.len() * LANES + lane).min(row.len() - 1)]
+                                })
+                            });
+                            rest.copy_from_slice(&combined(&inputs, &combine)[..rest.len()]);
                         }
                     },
                 )
@@ -86,60 +97,24 @@ impl Field {
         if grid.step == self.grid().step {
             return self.view(grid);
         }
-        self.view(Grid::cover(grid.area(), self.grid().step).grow(2)).stretch(grid)
+        stretch(&self.view(Grid::cover(grid.area(), self.grid().step).grow(2)), grid)
     }
+}
 
-    /// As [`Field::resample`], with the edge samples continuing outward.
-    fn stretch(&self, grid: Grid) -> Self {
-        let own = self.grid();
-        let taps = |position: f64, first: i64, count: usize| {
-            let (index, beyond) = split(position, own.step);
-            ([-1, 0, 1, 2].map(|offset| (index + offset - first).clamp(0, count as i64 - 1) as usize), beyond)
-        };
-        let columns: Vec<_> = (0..grid.width).map(|column| taps(grid.x(column), own.x0, own.width)).collect();
-        let mut widened: [(Option<usize>, Vec<f32>); 4] = Default::default();
-        // Columns between the same samples share a curve, and so do rows.
-        let spans: Vec<_> = columns.chunk_by(|a, b| a.0 == b.0).collect();
-        let (mut along, mut places) = (Vec::new(), Vec::new());
-        spans
-            .iter()
-            .zip(0_u32..)
-            .for_each(|(span, number)| places.extend(span.iter().map(|(_, u)| (number, *u))));
-        let (mut between, mut curves) = (None, [(); 3].map(|()| vec![0.0; grid.width]));
-        let mut values = Vec::with_capacity(grid.len());
-        for number in 0..grid.height {
-            let (sources, v) = taps(grid.y(number), own.y0, own.height);
-            for source in sources {
-                let (held, wide) = &mut widened[source % 4];
-                if held.replace(source) != Some(source) {
-                    let row = self.row(source);
-                    along.clear();
-                    along.extend(spans.iter().map(|span| {
-                        let [a, b, c, d] = span[0].0;
-                        (row[b], cubic_terms([row[a], row[b], row[c], row[d]]))
-                    }));
-                    wide.clear();
-                    wide.extend(
-                        places
-                            .iter()
-                            .map(|(span, u)| cubic_at(along[*span as usize].0, along[*span as usize].1, *u)),
-                    );
-                }
-            }
-            let [a, b, c, d] = sources.map(|source| &widened[source % 4].1[..grid.width]);
-            let [linear, square, cube] = curves.each_mut().map(|terms| &mut terms[..grid.width]);
-            if between.replace(sources) != Some(sources) {
-                for at in 0..grid.width {
-                    [linear[at], square[at], cube[at]] = cubic_terms([a[at], b[at], c[at], d[at]]);
-                }
-            }
-            let terms = b.iter().zip(&*linear).zip(square.iter().zip(&*cube));
-            values.extend(
-                terms.map(|((b, linear), (square, cube))| cubic_at(*b, [*linear, *square, *cube], v)),
-            );
+/// The samples that [`Field::combine`] takes together: enough that its loop stays one, and is vectorised as such.
+const LANES: usize = 64;
+
+#[inline(always)]
+fn combined<const N: usize>(inputs: &[[f32; LANES]; N], combine: &impl Fn([f32; N]) -> f32) -> [f32; LANES] {
+    let mut samples = [0.0; LANES];
+    for (lane, sample) in samples.iter_mut().enumerate() {
+        let mut values = [0.0; N];
+        for field in 0..N {
+            values[field] = inputs[field][lane];
         }
-        Self::new(grid, values)
+        *sample = combine(values);
     }
+    samples
 }
 
 impl Layer for Field {
@@ -150,7 +125,7 @@ impl Layer for Field {
         match self.grid().holds(grid) || grid.is_empty() {
             true => self.view(grid),
             false if grid.step == self.grid().step => self.extend(grid),
-            false => self.stretch(grid),
+            false => stretch(self, grid),
         }
     }
 
@@ -205,6 +180,7 @@ impl Layer for Field {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::geometry::split;
     use crate::math::cubic;
     use crate::{Key, Rect};
 

@@ -48,15 +48,21 @@ impl Mix {
     }
 
     /// As [`Mix::new`], adding up the weights of a class that comes more than once.
+    #[inline]
     pub fn summed(weights: impl Iterator<Item = (u16, f32)> + Clone) -> Self {
-        let present = weights.filter(|(_, weight)| *weight > 0.0);
-        let firsts = present
-            .clone()
-            .enumerate()
-            .filter(|(at, (class, _))| present.clone().take(*at).all(|(earlier, _)| earlier != *class));
-        Self::new(firsts.map(|(_, (class, _))| {
-            (class, present.clone().filter(|(other, _)| *other == class).map(|(_, weight)| weight).sum())
-        }))
+        // There are seldom more classes than fit on the stack.
+        let (mut sums, mut count, mut more) = ([(0, 0.0); 8], 0, Vec::<(u16, f32)>::new());
+        weights.filter(|(_, weight)| *weight > 0.0).for_each(|(class, weight)| {
+            if let Some((_, sum)) = sums[..count].iter_mut().chain(&mut more).find(|(own, _)| *own == class) {
+                *sum += weight;
+            } else if count < sums.len() {
+                sums[count] = (class, weight);
+                count += 1;
+            } else {
+                more.push((class, weight));
+            }
+        });
+        if count == 1 { Self::pure(sums[0].0) } else { Self::new(sums[..count].iter().chain(&more).copied()) }
     }
 
     /// The mix in 256ths.
@@ -131,6 +137,9 @@ impl Mix {
         }
         if self.classes == other.classes {
             return self.lerp_alike(other, t);
+        }
+        if self.shares[1] == 0 && other.shares[1] == 0 {
+            return Self::new([(self.classes[0], WHOLE * (1.0 - t)), (other.classes[0], WHOLE * t)]);
         }
         self.fade(other)(t)
     }

@@ -3,6 +3,7 @@
 #![cfg_attr(target_family = "wasm", allow(unsafe_code, reason = "see `register!`"))]
 
 pub(crate) mod any;
+mod bicubic;
 mod biome_instances;
 pub(crate) mod curve;
 mod feature;

@@ -34,9 +34,11 @@ impl<T: Copy + Default> Raster<T> {
     /// Fills each row, given its number, from the south.
     #[inline(always)]
     pub fn from_rows(grid: Grid, mut fill: impl FnMut(usize, &mut [T])) -> Self {
-        let mut values = vec![T::default(); grid.len()];
-        for (number, row) in values.chunks_exact_mut(grid.width.max(1)).enumerate() {
-            fill(number, row);
+        // Each row is cleared just before it is filled, so that it goes out to memory only once.
+        let mut values = Vec::with_capacity(grid.len());
+        for number in (0..grid.height).filter(|_| grid.width > 0) {
+            values.resize(values.len() + grid.width, T::default());
+            fill(number, &mut values[number * grid.width..]);
         }
         Self::new(grid, values)
     }

@@ -81,6 +81,10 @@ impl Source for World {
         true
     }
 
+    fn batch_samples(&self, outputs: &[String]) -> usize {
+        self.graph().ports(outputs).map_or(0, |ports| self.executor.batch_samples(&ports))
+    }
+
     fn legend_of(&self, name: &str) -> Option<Legend> {
         Some(self.graph().legend(self.graph().port(name).ok()?)).filter(|legend| !legend.is_empty())
     }

@@ -18,6 +18,9 @@ use crate::schedule::{Demand, Schedule};
 const MAX_AHEAD: usize = 64;
 /// A window is made in one pass if it is at most this many usual chunks across.
 const MAX_CHUNKS_ACROSS: usize = 2;
+/// A batch of small chunks is at most this many samples across, and has at most this many instances if all of it is as dense as any.
+const BATCH_SAMPLES: usize = 512;
+const BATCH_INSTANCES: f64 = 4e6;
 
 /// Makes some ports over a window at a step, as [`Executor::evaluate`] does. A world with edits has its own way.
 type Evaluate<'a> = &'a dyn Fn(&[Port], f64, Window) -> Result<Vec<AnyLayer>>;
@@ -32,6 +35,18 @@ impl Executor {
             self.graph().world().regions_over(plan.window.area).take(MAX_AHEAD).collect();
         regions.into_par_iter().try_for_each(|region| self.make_regions(&stages, region))?;
         self.make_shared_tiles(&ports, &stages, plan.window)
+    }
+
+    /// See [`Source::batch_samples`](crate::Source::batch_samples).
+    pub fn batch_samples(&self, ports: &[Port]) -> usize {
+        let graph = self.graph();
+        let is_deep = ports.iter().any(|port| graph.heights(*port).is_some());
+        let needed = graph.needed(ports.iter().copied()).into_iter();
+        let density = needed
+            .filter_map(|stage| graph.node(stage).density.as_ref())
+            .fold(0.0, |sum, (own, _)| sum + own);
+        let roomy = ((BATCH_INSTANCES / density).sqrt() / graph.world().step) as usize;
+        roomy.min(if is_deep { DEEP_CHUNK_SAMPLES } else { BATCH_SAMPLES })
     }
 
     /// An output is held for a whole chunk, and what it reads for one pass.

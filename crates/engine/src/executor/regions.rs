@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ecotone_core::host::{AnyLayer, Domain};
-use ecotone_core::{Grid, Rect, Window};
+use ecotone_core::{Field, Grid, Rect, Window};
 use rayon::prelude::*;
 
 use super::state::{Executor, Task};
@@ -169,10 +169,13 @@ impl Executor {
             .map_or_else(|| self.graph().world().regions_over(block.grid.area()).collect(), |own| vec![own]);
         regions.into_iter().try_for_each(|region| self.make_regions(&earlier, region))?;
 
-        let rasters: Vec<(Port, Grid)> =
-            demands.iter().filter_map(|demand| self.as_bandable(demand)).collect();
+        let kept: Vec<Option<AnyLayer>> =
+            demands.iter().map(|demand| self.kept_input(demand, within)).collect();
+        let unmade =
+            || demands.iter().zip(&kept).filter(|(_, kept)| kept.is_none()).map(|(demand, _)| demand);
+        let rasters: Vec<(Port, Grid)> = unmade().filter_map(|demand| self.as_bandable(demand)).collect();
         let others: Vec<Demand> =
-            demands.iter().filter(|demand| self.as_bandable(demand).is_none()).copied().collect();
+            unmade().filter(|demand| self.as_bandable(demand).is_none()).copied().collect();
         let band_count = rayon::current_num_threads().min(block.grid.height / MIN_BAND_ROWS).max(1);
         let (rasters, others) = rayon::join(
             || self.gather_in_bands(&rasters, within, band_count),
@@ -181,9 +184,29 @@ impl Executor {
 
         let mut rasters = rasters?.into_iter();
         let mut others = others?.into_iter();
-        let next =
-            |demand: &Demand| if self.as_bandable(demand).is_some() { rasters.next() } else { others.next() };
-        Ok(demands.iter().filter_map(next).collect())
+        let mut made = |demand: &Demand| {
+            let layer = if self.as_bandable(demand).is_some() { rasters.next() } else { others.next() }?;
+            if let Some(key) = self.shared_input_key(demand, within) {
+                let result = StageResult { layers: vec![layer.clone()], reports: Vec::new(), palette: 0 };
+                self.cache().keep_stage_result(key, result);
+            }
+            Some(layer)
+        };
+        Ok(demands.iter().zip(kept).filter_map(|(demand, kept)| kept.or_else(|| made(demand))).collect())
+    }
+
+    /// What a field is cached under if several region stages read it, as erosion and rivers both read the rain.
+    fn shared_input_key(&self, demand: &Demand, within: Option<Rect>) -> Option<u128> {
+        let graph = self.graph();
+        let (port, grid) = self.as_bandable(demand).filter(|(port, _)| graph.layer(*port).is::<Field>())?;
+        let reads_it =
+            |node: &&Node| region_step(node).is_some() && node.reads.iter().any(|(own, _)| *own == port);
+        let is_shared = graph.nodes().filter(reads_it).count() > 1;
+        is_shared.then(|| Hasher::default().number(graph.key_of(port)).value(&(grid, within)).finish())
+    }
+
+    fn kept_input(&self, demand: &Demand, within: Option<Rect>) -> Option<AnyLayer> {
+        Some(self.cache().stage_result(self.shared_input_key(demand, within)?)?.layers[0].clone())
     }
 
     /// The port and the grid of a demand for a flat raster of an area stage. Those can be made in bands and joined.

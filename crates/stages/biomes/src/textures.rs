@@ -198,26 +198,18 @@ impl Stage for Textures {
                 .resample_rounded(context.grid())
                 .into_mixes()
                 .into_vec();
-            for (mix, bare) in mixes
-                .iter_mut()
-                .zip(bare.iter().flat_map(|bare| context.get(*bare).values()))
-                .filter(|it| it.1 > 0.0)
-            {
-                *mix = mix.lerp(Mix::pure(land), bare.min(1.0));
-            }
-            if let Some(bedrock) = bedrock {
-                let beds = context.get(bedrock).mixes().values();
-                mixes
-                    .iter_mut()
-                    .zip(beds)
-                    .for_each(|(mix, beds)| *mix = bared(*mix, land, beds, &bed_classes));
-            }
-            for (class, by) in &coats {
-                for (number, row) in mixes.chunks_exact_mut(context.grid().width.max(1)).enumerate() {
-                    let painted =
-                        row.iter_mut().zip(context.get(*by).row(number)).filter(|(_, by)| **by > 0.0);
-                    painted.for_each(|(mix, by)| *mix = mix.lerp(Mix::pure(*class), by.min(1.0)));
+            // A row gets all its coats while it is in the cache.
+            for (number, row) in mixes.chunks_exact_mut(context.grid().width.max(1)).enumerate() {
+                if let Some(bare) = bare {
+                    coat(row, land, context.get(bare).row(number));
                 }
+                if let Some(bedrock) = bedrock {
+                    let beds = context.get(bedrock).mixes().row(number);
+                    for (mix, beds) in row.iter_mut().zip(beds).filter(|(mix, _)| mix.has(land)) {
+                        *mix = bared(*mix, land, *beds, &bed_classes);
+                    }
+                }
+                coats.iter().for_each(|(class, by)| coat(row, *class, context.get(*by).row(number)));
             }
             Ok(Weights::new(own_legend.clone(), Raster::new(context.grid(), mixes)))
         });
@@ -225,10 +217,22 @@ impl Stage for Textures {
     }
 }
 
+/// Lays a class over a row by some shares.
+fn coat(row: &mut [Mix], class: u16, shares: &[f32]) {
+    // Most runs have none, which a vector tells at once.
+    for (mixes, shares) in row.chunks_mut(32).zip(shares.chunks(32)) {
+        if shares.iter().fold(false, |any, share| any | (*share > 0.0)) {
+            for (mix, share) in mixes.iter_mut().zip(shares).filter(|(_, share)| **share > 0.0) {
+                *mix = mix.lerp(Mix::pure(class), share.min(1.0));
+            }
+        }
+    }
+}
+
 /// A mix with its share of `land` given to some beds. `classes` has each bed's among the textures.
 fn bared(mix: Mix, land: u16, beds: Mix, classes: &[u16]) -> Mix {
-    if !mix.has(land) {
-        return mix;
+    if mix == Mix::pure(land) && beds == Mix::pure(beds.dominant()) {
+        return Mix::pure(classes[usize::from(beds.dominant())]);
     }
     let beds = beds.iter().map(|(bed, share)| (classes[usize::from(bed)], share * mix.share(land)));
     Mix::summed(mix.iter().filter(|(class, _)| *class != land).chain(beds))

@@ -142,6 +142,9 @@ fn scree(ground: &Field, steepness: &Field, grid: Grid) -> Field {
             let rise = gradient(ground, x, y);
             let rests = smoothstep(SCREE_SLOPES[0], SCREE_SLOPES[1], rise.length())
                 * smoothstep(1.05, 0.8, steepness.at(x, y));
+            if rests == 0.0 {
+                continue;
+            }
             let above = SCREE_SOURCES.map(|samples| (rise.normalize_or_zero() * samples).round());
             let shed = above
                 .map(|offset| smoothstep(0.95, 1.3, steepness.at(x + offset.x as i64, y + offset.y as i64)));

@@ -1,7 +1,9 @@
 //! The `Strata` stage.
 
-use ecotone_core::{Field, Input, Job, Legend, Param, Reach, Result, Role, Setup, Stage, Weights, settings};
-use ecotone_sampling::Geology;
+use ecotone_core::{
+    Field, Input, Job, Legend, Mix, Param, Raster, Reach, Result, Role, Setup, Stage, Weights, settings,
+};
+use ecotone_sampling::{Column, Geology};
 
 /// Beds of rock at the surface. Hard ones stand as cliffs, and soft ones wear back to benches, on every slope alike.
 ///
@@ -43,10 +45,10 @@ impl Stage for Strata {
                     if ledges > 0.0 { ground + ledges.min(1.0) * column.lift(ground - base) } else { ground }
                 },
             );
-            let exposed = |height: f32, base: f32| column.exposed(height - base, self.blend);
-            let mixes = context.wants(1).then(|| heights.zip(&base, |height, base| exposed(height, base).0));
+            let above_base = heights.zip(&base, |height, base| height - base);
+            let mixes = context.wants(1).then(|| exposed(&column, &above_base, self.blend, |(mix, _)| mix));
             let hardness =
-                context.wants(2).then(|| heights.zip(&base, |height, base| exposed(height, base).1));
+                context.wants(2).then(|| exposed(&column, &above_base, self.blend, |(_, hardness)| hardness));
             Ok((
                 heights,
                 Weights::new(column.legend().clone(), mixes.unwrap_or_default()),
@@ -55,4 +57,18 @@ impl Stage for Strata {
         });
         Ok(job.with_legends(legends))
     }
+}
+
+/// A part of what is exposed at each of some heights.
+fn exposed<T: Copy + Default>(
+    column: &Column,
+    heights: &Field,
+    blend: f32,
+    part: impl Fn((Mix, f32)) -> T,
+) -> Raster<T> {
+    let (mut exposure, mut values) = (column.exposure(blend), Vec::with_capacity(heights.grid().len()));
+    for row in 0..heights.grid().height {
+        values.extend(heights.row(row).iter().map(|height| part(exposure(*height))));
+    }
+    Raster::new(heights.grid(), values)
 }

@@ -14,7 +14,7 @@ use ecotone_sampling::{Noise, blur};
 use crate::coast::{Coast, Islands};
 use crate::relief::Relief;
 use crate::section::StampsSection;
-use crate::shapes::{Images, Library};
+use crate::shapes::Library;
 use crate::smooth_max::{fourth_power, fourth_root};
 
 /// The areas are read at this multiple of the resolution. They only place centres and are then blurred.
@@ -69,11 +69,7 @@ impl Stage for Stamps {
         let legend = setup.legend(&self.biomes);
         let mut library = Library::new(setup.seed().child("shapes"));
         let stamper = Stamper::new(self, &mut library, setup)?;
-        let job = Job::prepared(
-            move || Ok(library.make()),
-            move |images, context| Ok(stamper.make(images, context)),
-        );
-        Ok(job.with_legend(legend))
+        Ok(Job::area(move |context| Ok(stamper.make(&library, context))).with_legend(legend))
     }
 }
 
@@ -155,12 +151,12 @@ impl Stamper {
         })
     }
 
-    fn make(&self, images: &Images, context: &Context<'_>) -> (Field, Weights) {
+    fn make(&self, library: &Library, context: &Context<'_>) -> (Field, Weights) {
         let fine = context.grid();
         let grid = fine.undersampled(self.settings.resolution);
         let simd = context.simd();
         let areas = context.get(self.areas);
-        let contenders = self.contenders(areas, images, grid, simd);
+        let contenders = self.contenders(areas, library, grid, simd);
         let mixes =
             Raster::from_rows(grid, |number, row| mix_row(&contenders, number, self.settings.softness, row));
         let winners = Weights::new(areas.legend().clone(), mixes);
@@ -176,20 +172,26 @@ impl Stamper {
     }
 
     /// The biomes that have some area or some stamp on a grid.
-    fn contenders(&self, areas: &Weights, images: &Images, grid: Grid, simd: Simd) -> Vec<Contender<'_>> {
+    fn contenders(&self, areas: &Weights, library: &Library, grid: Grid, simd: Simd) -> Vec<Contender<'_>> {
         let transition = self.settings.transition;
         let warps = self.warps.each_ref().map(|warp| warp.field(grid, simd));
         let coarse = grid.undersampled(areas.mixes().grid().step);
         // Stamps reach much further than the blur does.
         let near = areas.mixes().view(coarse.grow((transition / coarse.step) as usize));
 
+        let present = self.biomes.iter().zip(0..).zip(areas.present()).filter(|(_, present)| *present);
+        let stamps: Vec<_> = present
+            .map(|((biome, class), _)| (biome, class, biome.relief.discs(class, areas, grid, simd)))
+            .collect();
+        library.prepare(
+            stamps.iter().flat_map(|(biome, _, discs)| discs.iter().map(|it| biome.relief.pick(it))),
+        );
+
         let mut contenders = Vec::new();
-        for ((biome, class), _) in
-            self.biomes.iter().zip(0..).zip(areas.present()).filter(|(_, present)| *present)
-        {
+        for (biome, class, discs) in stamps {
             let area = near.map(|mix| mix.share(class));
             let share = blur(&area, coarse, transition, simd);
-            let relief = biome.relief.raise(class, areas, images, &warps, simd);
+            let relief = biome.relief.raise(&discs, library, &warps, simd);
             if share.bounds_of(|share| share != 0.0).is_some() {
                 let relief = relief.unwrap_or_else(|| zeros(grid));
                 let claim =

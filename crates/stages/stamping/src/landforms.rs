@@ -137,6 +137,9 @@ pub(crate) fn crater(key: Key) -> Image {
     normalised(drawn(|u, v| {
         let from_centre = length(u, v * (1.0 + 0.6 * stretch)).max(1e-3);
         let radius = from_centre * outline.factor(u, v, 0.24);
+        if radius >= FOOT {
+            return 0.0;
+        }
         let flank = libm::powf(((FOOT - radius) / (FOOT - rim)).max(0.0), FLANK_POWER);
         let inner = (youth - 0.5).max(0.0) * dome(length(u + 0.3 * rim, v) / (0.7 * rim));
         let bowl =

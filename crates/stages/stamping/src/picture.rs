@@ -24,14 +24,16 @@ impl Picture {
             let edge = at.clamp(0.0, last);
             if at == edge { value(at) } else { 2.0 * value(edge) - value(2.0 * edge - at) }
         };
-        let pixel = |at: usize| {
-            continued(at / stride, rows, &|y| continued(at % stride, columns, &|x| image.sample(x, y)))
-        };
-        Self {
-            stride,
-            values: (0..stride * (rows + 2 * BORDER)).map(pixel).collect(),
-            half: [columns, rows].map(|count| (count - 1) as f32 / 2.0),
+        let mut values = Vec::with_capacity(stride * (rows + 2 * BORDER));
+        for row in 0..rows + 2 * BORDER {
+            values.extend((0..stride).map(|column| {
+                match (column.wrapping_sub(BORDER), row.wrapping_sub(BORDER)) {
+                    (x, y) if x < columns && y < rows => image.values()[y * columns + x],
+                    _ => continued(row, rows, &|y| continued(column, columns, &|x| image.sample(x, y))),
+                }
+            }));
         }
+        Self { stride, values, half: [columns, rows].map(|count| (count - 1) as f32 / 2.0) }
     }
 
     /// What [`Image::sample`] gives at some points, where the longer side runs from -1 to 1.

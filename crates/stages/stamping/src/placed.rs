@@ -59,21 +59,17 @@ impl Stage for StampsAt {
         let stamp = library.add(&self.stamp, setup, |error| error.at("stamp"))?;
         let ground = setup.read(&self.ground, Reach::NONE);
 
-        Ok(Job::prepared(
-            move || Ok(library.make()),
-            move |images, context| {
-                let grid = context.grid();
-                let mut heights = context.get(ground).to_vec();
-                for (place, feature) in shapes.near(grid.area().grow(largest)) {
-                    // By its name, so that it looks the same wherever it is moved to.
-                    let name = feature.text("name").unwrap_or_default();
-                    let (picture, _) = images
-                        .pick(stamp, name.bytes().fold(Key::default(), |key, byte| key.with(byte.into())));
-                    self.add(picture, feature.start(), &all[place], grid, &mut heights);
-                }
-                Ok(Field::new(grid, heights))
-            },
-        ))
+        Ok(Job::area(move |context| {
+            let grid = context.grid();
+            let mut heights = context.get(ground).to_vec();
+            for (place, feature) in shapes.near(grid.area().grow(largest)) {
+                // By its name, so that it looks the same wherever it is moved to.
+                let name = feature.text("name").unwrap_or_default();
+                let key = name.bytes().fold(Key::default(), |key, byte| key.with(byte.into()));
+                self.add(library.pick(stamp, key).0, feature.start(), &all[place], grid, &mut heights);
+            }
+            Ok(Field::new(grid, heights))
+        }))
     }
 }
 

@@ -10,7 +10,7 @@ use glam::Vec2;
 
 use crate::picture::{BATCH, Picture};
 use crate::section::{BlendMode, StampsSection};
-use crate::shapes::Images;
+use crate::shapes::Library;
 use crate::smooth_max::{fourth_power, fourth_root};
 
 /// The most that the warp moves a stamp's pixels, as a share of its radius.
@@ -46,17 +46,15 @@ impl Relief {
         self.section.stamps.iter().map(|stamp| stamp.size.max * EXTENT * 1.001).fold(0.0, f64::max)
     }
 
-    /// The biome's heights above its base, on the grid of `warps`. `None` where no stamp reaches it.
+    /// The biome's heights above its base, on the grid of `warps`, given its [stamps](Self::discs) there. `None` if it has none.
     pub(crate) fn raise(
         &self,
-        class: u16,
-        areas: &Weights,
-        images: &Images,
+        discs: &[Disc],
+        library: &Library,
         warps: &[Field; 2],
         simd: Simd,
     ) -> Option<Field> {
         let grid = warps[0].grid();
-        let discs = self.discs(class, areas, grid, simd);
         if discs.is_empty() {
             return None;
         }
@@ -71,7 +69,7 @@ impl Relief {
             #[inline(always)]
             || {
                 for disc in joined {
-                    self.place(disc, images, grid).rasterise(
+                    self.place(disc, library, grid).rasterise(
                         grid,
                         &warps,
                         #[inline(always)]
@@ -83,7 +81,7 @@ impl Relief {
                 }
                 for disc in layered {
                     let blend = self.blend(disc);
-                    self.place(disc, images, grid).rasterise(
+                    self.place(disc, library, grid).rasterise(
                         grid,
                         &warps,
                         #[inline(always)]
@@ -97,7 +95,7 @@ impl Relief {
     }
 
     /// The stamps that touch a grid and whose centres lie in the biome, in the order in which they apply.
-    fn discs(&self, class: u16, areas: &Weights, grid: Grid, simd: Simd) -> Vec<Disc> {
+    pub(crate) fn discs(&self, class: u16, areas: &Weights, grid: Grid, simd: Simd) -> Vec<Disc> {
         let mut discs = self.centres.discs(grid.area().grow(self.reach()), simd);
         discs.retain(|disc| {
             !self.footprint(disc, grid).is_empty()
@@ -106,6 +104,11 @@ impl Relief {
         // A fixed order, because float sums depend on it.
         discs.sort_by_key(|disc| (self.blend(disc), disc.key, disc.y as i64, disc.x as i64));
         discs
+    }
+
+    /// A stamp's shape in the library, and the key that picks its variant.
+    pub(crate) fn pick(&self, disc: &Disc) -> (usize, Key) {
+        (self.shapes[disc.tag as usize], disc.key.with(0))
     }
 
     fn blend(&self, disc: &Disc) -> BlendMode {
@@ -124,11 +127,12 @@ impl Relief {
 
     /// Draws a stamp's picture, height and turn.
     #[inline(always)]
-    fn place<'a>(&self, disc: &Disc, images: &'a Images, grid: Grid) -> PlacedStamp<'a> {
+    fn place<'a>(&self, disc: &Disc, library: &'a Library, grid: Grid) -> PlacedStamp<'a> {
         let stamp = &self.section.stamps[disc.tag as usize];
         let size = self.size(disc);
-        let [variant, turn, mirror, chance] = [0, 1, 2, 3].map(|draw| disc.key.with(draw));
-        let (picture, may_mirror) = images.pick(self.shapes[disc.tag as usize], variant);
+        let [turn, mirror, chance] = [1, 2, 3].map(|draw| disc.key.with(draw));
+        let (shape, variant) = self.pick(disc);
+        let (picture, may_mirror) = library.pick(shape, variant);
         let size_range = stamp.size.max - stamp.size.min;
         let tallness = if size_range > 0.0 {
             lerp(((size - stamp.size.min) / size_range) as f32, chance.unit(), HEIGHT_CHANCE)

@@ -1,5 +1,9 @@
 //! The stamps' pictures: built-in landforms, and users' images.
 
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use ecotone_core::math::{length, smoothstep};
 use ecotone_core::{Asset, Error, Key, Result, Seed, Setup, settings};
 use ecotone_images::{Encoding, Heights, Image, Raw};
@@ -49,31 +53,53 @@ pub(crate) enum Shape {
 
 type Generator = fn(Key) -> Image;
 
-enum Source {
-    Generated(&'static str, Generator),
-    Loaded(Image),
+/// One variant of a shape. A built-in one takes tens of milliseconds, so it is made only once a stamp shows it.
+struct Variant {
+    recipe: Option<(Generator, Key)>,
+    /// Whether a thread has set out to make it.
+    is_claimed: AtomicBool,
+    picture: OnceLock<Picture>,
 }
 
-/// The shapes that a stage uses, before the slow ones are made.
+impl Variant {
+    /// Making one uses no other thread, so waiting for it is safe on any.
+    fn picture(&self) -> &Picture {
+        self.picture.get_or_init(|| {
+            let (generate, key) = self.recipe.expect("a user's image has its picture from the start");
+            Picture::new(&generate(key))
+        })
+    }
+}
+
+/// The shapes that a stage uses. Their values are within -1 to 1, and fall to 0 toward the rim.
 pub(crate) struct Library {
     seed: Seed,
-    sources: Vec<Source>,
-}
-
-/// Each shape's variants. Their values are within -1 to 1, and fall to 0 toward the rim.
-pub(crate) struct Images(Vec<Vec<Picture>>);
-
-impl Images {
-    /// One of a shape's variants, and whether it may be mirrored. A user's image is kept as drawn.
-    pub(crate) fn pick(&self, shape: usize, key: Key) -> (&Picture, bool) {
-        let variants = &self.0[shape];
-        (&variants[(key.bits() % variants.len() as u64) as usize], variants.len() > 1)
-    }
+    /// Each one's variants, with its name if it is built in.
+    shapes: Vec<(Option<&'static str>, Vec<Variant>)>,
 }
 
 impl Library {
     pub(crate) fn new(seed: Seed) -> Self {
-        Self { seed, sources: Vec::new() }
+        Self { seed, shapes: Vec::new() }
+    }
+
+    fn variant(&self, shape: usize, key: Key) -> &Variant {
+        let (_, variants) = &self.shapes[shape];
+        &variants[(key.bits() % variants.len() as u64) as usize]
+    }
+
+    /// One of a shape's variants, and whether it may be mirrored. A user's image is kept as drawn.
+    pub(crate) fn pick(&self, shape: usize, key: Key) -> (&Picture, bool) {
+        (self.variant(shape, key).picture(), self.shapes[shape].0.is_some())
+    }
+
+    /// Makes in parallel what some picks will need, but for those that other threads are making.
+    pub(crate) fn prepare(&self, picks: impl Iterator<Item = (usize, Key)>) {
+        let variants = picks.map(|(shape, key)| self.variant(shape, key));
+        let unmade: Vec<&Variant> = variants.filter(|it| it.picture.get().is_none()).collect();
+        let unclaimed =
+            unmade.into_par_iter().with_max_len(1).filter(|it| !it.is_claimed.swap(true, Relaxed));
+        unclaimed.for_each(|variant| _ = variant.picture());
     }
 
     /// Returns the shape's number. Biomes share the built-in ones.
@@ -83,37 +109,33 @@ impl Library {
         setup: &mut Setup<'_>,
         blame: impl Fn(Error) -> Error,
     ) -> Result<usize> {
-        let source = match shape {
-            Shape::Peak => Source::Generated("peak", peak),
-            Shape::Volcano => Source::Generated("volcano", volcano),
-            Shape::Ridge => Source::Generated("ridge", ridge),
-            Shape::Hills => Source::Generated("hills", hills),
-            Shape::Mesa => Source::Generated("mesa", mesa),
-            Shape::Dunes => Source::Generated("dunes", dunes),
-            Shape::Crater => Source::Generated("crater", crater),
-            Shape::MarshPools => Source::Generated("marsh pools", marsh_pools),
+        let (name, generate): (_, Generator) = match shape {
+            Shape::Peak => ("peak", peak),
+            Shape::Volcano => ("volcano", volcano),
+            Shape::Ridge => ("ridge", ridge),
+            Shape::Hills => ("hills", hills),
+            Shape::Mesa => ("mesa", mesa),
+            Shape::Dunes => ("dunes", dunes),
+            Shape::Crater => ("crater", crater),
+            Shape::MarshPools => ("marsh pools", marsh_pools),
             Shape::Image { path, fade, encoding, raw } => {
                 let blame = |error: Error| blame(error.at("path"));
                 let heights = Heights::load(setup, path, raw.as_ref(), *encoding, blame)?;
-                Source::Loaded(faded(heights.image, *fade).map_err(blame)?)
+                let picture = Picture::new(&faded(heights.image, *fade).map_err(blame)?).into();
+                self.shapes.push((None, vec![Variant { recipe: None, is_claimed: true.into(), picture }]));
+                return Ok(self.shapes.len() - 1);
             }
         };
-        let same = |held: &Source| matches!((held, &source), (Source::Generated(a, _), Source::Generated(b, _)) if a == b);
-        Ok(self.sources.iter().position(same).unwrap_or_else(|| {
-            self.sources.push(source);
-            self.sources.len() - 1
+        Ok(self.shapes.iter().position(|(held, _)| *held == Some(name)).unwrap_or_else(|| {
+            let variant = |number: u64| Variant {
+                recipe: Some((generate, self.seed.key(name).with(number))),
+                is_claimed: false.into(),
+                picture: OnceLock::new(),
+            };
+            let count = if matches!(shape, Shape::Crater) { CRATERS } else { VARIANTS };
+            self.shapes.push((Some(name), (0..count).map(variant).collect()));
+            self.shapes.len() - 1
         }))
-    }
-
-    pub(crate) fn make(&self) -> Images {
-        let variants = |source: &Source| match source {
-            Source::Generated(name, make) => (0..if *name == "crater" { CRATERS } else { VARIANTS })
-                .into_par_iter()
-                .map(|variant| Picture::new(&make(self.seed.key(name).with(variant))))
-                .collect(),
-            Source::Loaded(image) => vec![Picture::new(image)],
-        };
-        Images(self.sources.par_iter().map(variants).collect())
     }
 }
 

@@ -134,7 +134,12 @@ mod tests {
             assert_eq!(Some(after(control, vec![key(Key::Tab); 4])), control.value, "{}", control.label);
         }
         let typed = |label: &str, text: &str| {
-            after(named(label), [key(Key::Tab), Event::Text(text.to_owned()), key(Key::Enter)])
+            // A slider takes the focus before its box does.
+            let control = named(label);
+            let has_slider =
+                matches!(control.value, Some(Value::Number(_))) && control.useful_range(1.0).is_some();
+            let tabs = vec![key(Key::Tab); 1 + usize::from(has_slider)];
+            after(control, tabs.into_iter().chain([Event::Text(text.to_owned()), key(Key::Enter)]))
         };
         assert_eq!(after(named("weight"), []), Value::Number(1e9));
         assert_eq!(typed("collision", "nan"), Value::Number(2.000000123));

@@ -22,6 +22,15 @@ impl Limits {
         }
     }
 
+    /// The band of a value that is clear of every blend. Most are, and this takes no division.
+    #[inline]
+    fn sole(&self, value: f32) -> Option<usize> {
+        let band = self.values.iter().filter(|limit| **limit <= value).count();
+        let is_above = band.checked_sub(1).is_none_or(|below| value >= self.values[below] + self.blend / 2.0);
+        let is_below = self.values.get(band).is_none_or(|limit| value <= limit - self.blend / 2.0);
+        (is_above && is_below).then_some(band)
+    }
+
     /// Each band that a value is in, with its share.
     fn shares(&self, value: f32) -> impl Iterator<Item = (usize, f32)> + Clone {
         let above = move |limit: &f32| smoothstep(limit - self.blend / 2.0, limit + self.blend / 2.0, value);
@@ -216,6 +225,10 @@ impl Stage for Whittaker {
                 for (mix, (degrees, moisture)) in
                     mixes.iter_mut().zip(temperature.row(number).iter().zip(moisture.row(number)))
                 {
+                    if let Some((row, column)) = wet.sole(*moisture).zip(heat.sole(*degrees)) {
+                        *mix = Mix::pure(classes[row * columns + column]);
+                        continue;
+                    }
                     parts.clear();
                     for (row, wetness) in wet.shares(*moisture) {
                         parts.extend(

@@ -11,7 +11,7 @@
 use ecotone_core::math::smoothstep;
 use ecotone_core::{Field, Grid, Layer, Raster, Result, Seed};
 use ecotone_drainage::Drainage;
-use ecotone_sampling::{Fractal, Noise, Warp, blur_whole};
+use ecotone_sampling::{Column, Fractal, Noise, Warp, blur_whole};
 use rayon::prelude::*;
 
 use crate::erosion::restraint::Restraint;
@@ -153,6 +153,8 @@ struct Rock {
     exposure: Vec<f32>,
     /// See [`Restraint::ceilings`].
     ceilings: Vec<f32>,
+    /// The beds, and the height of their base.
+    beds: Option<(Column, Vec<f32>)>,
 }
 
 impl Rock {
@@ -170,6 +172,7 @@ impl Rock {
             repose: repose.into_vec(),
             softness: grain.zip(&terrain.softness, |grain, softness| softness * grain * grain).into_vec(),
             ceilings: restraint.ceilings(terrain).into_vec(),
+            beds: terrain.beds.as_ref().map(|(column, base)| (column.clone(), base.to_vec())),
             exposure: terrain.mask.map(|mask| (mask / MASK_HOLDS_BELOW).min(1.0)).into_vec(),
         }
     }
@@ -212,33 +215,41 @@ fn balance(
     restraint: Restraint,
     rim: &[(usize, usize)],
 ) -> Vec<f32> {
-    let drained = terrain.drained(drainage).into_vec();
+    let (drained, waves) = rayon::join(|| terrain.drained(drainage).into_vec(), || drainage.waves());
     let mut balanced = uneroded.to_vec();
     for &(cell, _) in rim {
         balanced[cell] = terrain.heights[cell];
     }
-    let beds = terrain.beds.as_ref().map(|(column, base)| (column, base.to_vec()));
-    for (cell, receiver) in drainage.downstream().rev() {
-        let base = balanced[receiver].max(terrain.sea);
-        let above = uneroded[cell] - base;
-        if above > 0.0 {
-            // The depth is `above - rise`, so this is the positive root of `above - rise = rate * rise²`.
-            let run = drainage.distance(cell, receiver);
-            // A stream steepens as it climbs through a hard bed, which makes a waterfall, and so does the hillside.
-            let hardness = beds.as_ref().map_or(1.0, |(column, bases)| column.hardness(base - bases[cell]).0);
-            let rate =
-                rock.erodibility[cell] * (drained[cell] + HILLSLOPE) / (run * run * hardness * hardness);
-            let rise = 2.0 * above / (1.0 + (1.0 + 4.0 * rate * above).sqrt());
-            // A hard limit would leave planes that face the eight directions. This one is never quite reached.
-            let excess = rise * rock.repose[cell] / (run * hardness.sqrt().sqrt());
-            let free = base + rise / (1.0 + excess * excess * excess * excess).sqrt().sqrt();
-
-            let beside_valley = uneroded[receiver] - base - VALLEY_SIDE * run * terrain.grid.step as f32;
-            let deepest = restraint.deepest(drained[cell], rock.softness[cell]).max(beside_valley);
-            balanced[cell] =
-                free.max(uneroded[cell] - deepest.min(rock.ceilings[cell]) * rock.exposure[cell]);
-        }
-    }
+    let mut lanes = Lanes::default();
+    terrain.simd.run(
+        #[inline(always)]
+        || {
+            for cells in waves.iter().flat_map(|wave| wave.chunks(LANES)) {
+                for (lane, cell) in cells.iter().map(|cell| *cell as usize).enumerate().take(LANES) {
+                    let receiver = drainage.receiver(cell);
+                    let base = balanced[receiver].max(terrain.sea);
+                    lanes.base[lane] = base;
+                    lanes.uneroded[lane] = uneroded[cell];
+                    lanes.uneroded_below[lane] = uneroded[receiver];
+                    lanes.run[lane] = drainage.distance(cell, receiver);
+                    lanes.drained[lane] = drained[cell];
+                    // A stream steepens as it climbs through a hard bed, which makes a waterfall, and so does the hillside.
+                    lanes.hardness[lane] = match &rock.beds {
+                        Some((column, bases)) => column.hardness(base - bases[cell]).0,
+                        None => 1.0,
+                    };
+                    lanes.erodibility[lane] = rock.erodibility[cell];
+                    lanes.repose[lane] = rock.repose[cell];
+                    lanes.softness[lane] = rock.softness[cell];
+                    lanes.ceiling[lane] = rock.ceilings[cell];
+                    lanes.exposure[lane] = rock.exposure[cell];
+                }
+                for (cell, height) in cells.iter().zip(lanes.balanced(restraint, terrain.grid.step as f32)) {
+                    balanced[*cell as usize] = height;
+                }
+            }
+        },
+    );
     // The land is taken to go on beyond the rim, so that is cut as deep as its neighbour, or it would stand as a wall.
     let lowest = rim.iter().map(|(cell, _)| uneroded[*cell]).fold(f32::MAX, f32::min).max(terrain.sea);
     for &(cell, inner) in rim {
@@ -246,6 +257,54 @@ fn balance(
         balanced[cell] = (uneroded[cell] - depth).max(lowest.min(uneroded[cell]));
     }
     balanced
+}
+
+/// The cells that are balanced together.
+const LANES: usize = 8;
+
+/// What some cells' balance goes by. Most are as in [`Rock`]. Spare lanes keep what they last had.
+#[derive(Default)]
+struct Lanes {
+    /// The balanced height of its receiver, or the sea's.
+    base: [f32; LANES],
+    uneroded: [f32; LANES],
+    /// Its receiver's.
+    uneroded_below: [f32; LANES],
+    /// The cells to its receiver.
+    run: [f32; LANES],
+    drained: [f32; LANES],
+    hardness: [f32; LANES],
+    erodibility: [f32; LANES],
+    repose: [f32; LANES],
+    softness: [f32; LANES],
+    ceiling: [f32; LANES],
+    exposure: [f32; LANES],
+}
+
+impl Lanes {
+    #[inline(always)]
+    fn balanced(&self, restraint: Restraint, step: f32) -> [f32; LANES] {
+        // Hidden from the compiler, which would otherwise keep each lane in a register of its own.
+        let own = std::hint::black_box(self);
+        let mut heights = [0.0; LANES];
+        for (at, height) in heights.iter_mut().enumerate() {
+            let (base, run, hardness) = (own.base[at], own.run[at], own.hardness[at]);
+            // The depth is `above - rise`, so this is the positive root of `above - rise = rate * rise²`.
+            let above = own.uneroded[at] - base;
+            let rate =
+                own.erodibility[at] * (own.drained[at] + HILLSLOPE) / (run * run * hardness * hardness);
+            let rise = 2.0 * above / (1.0 + (1.0 + 4.0 * rate * above).sqrt());
+            // A hard limit would leave planes that face the eight directions. This one is never quite reached.
+            let excess = rise * own.repose[at] / (run * hardness.sqrt().sqrt());
+            let free = base + rise / (1.0 + excess * excess * excess * excess).sqrt().sqrt();
+
+            let beside_valley = own.uneroded_below[at] - base - VALLEY_SIDE * run * step;
+            let deepest = restraint.deepest(own.drained[at], own.softness[at]).max(beside_valley);
+            let cut = free.max(own.uneroded[at] - deepest.min(own.ceiling[at]) * own.exposure[at]);
+            *height = if above > 0.0 { cut } else { own.uneroded[at] };
+        }
+        std::hint::black_box(heights)
+    }
 }
 
 /// Evens out what was cut, which widens valleys, and lets the soil creep.

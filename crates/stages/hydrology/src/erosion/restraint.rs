@@ -56,7 +56,7 @@ impl Restraint {
     }
 
     /// The most metres that may be cut where some square metres drain through rock of some softness.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn deepest(&self, drained: f32, softness: f32) -> f32 {
         let size = (drained / FULL_AREA).min(1.0).sqrt().sqrt();
         (self.depth * size * softness.sqrt().min(MAX_DEEPENING)).max(self.crests)
