@@ -8,17 +8,25 @@ use crate::{AROUND, Surface, favour};
 
 const UNSEEN: u32 = u32::MAX;
 
-/// Gives a receiver to each cell of a flat, but for one pit in each that has no way out.
-pub(crate) fn drain(surface: Surface<'_>, receivers: &mut [u32], leanings: impl Fn(u32) -> u32) {
-    let heights = surface.heights;
-    let around = |cell: usize| {
-        AROUND.map(|(east, north, _)| cell.wrapping_add_signed(north * surface.width as isize + east))
-    };
+/// The cells of flats, among those from the `first` on.
+pub(crate) fn find(surface: Surface<'_>, first: usize, receivers: &[u32]) -> Vec<usize> {
     // Neighbours that both lack a way down are equally high, so these cells fall into flats.
-    let mut cells: Vec<usize> = (0..heights.len())
-        .filter(|&cell| receivers[cell] as usize == cell && !surface.is_outlet(cell))
-        .filter(|&cell| around(cell).iter().any(|other| heights[*other] == heights[cell]))
-        .collect();
+    let mut cells = surface.pits(first, receivers);
+    cells.retain(|&cell| {
+        surface.around(cell).iter().any(|other| surface.heights[*other] == surface.heights[cell])
+    });
+    cells
+}
+
+/// Gives a receiver to each of the `cells` of flats, but for one pit in each that has no way out.
+pub(crate) fn drain(
+    surface: Surface<'_>,
+    mut cells: Vec<usize>,
+    receivers: &mut [u32],
+    leanings: impl Fn(u32) -> u32,
+) {
+    let heights = surface.heights;
+    let around = |cell: usize| surface.around(cell);
     if cells.is_empty() {
         return;
     }

@@ -4,6 +4,8 @@
 //! then joined through their lowest passes, outward from the outlets, and the way from each pass down
 //! to its pit is reversed (Cordonnier, Bovy and Braun, 2019). Unlike a priority flood, that sorts only
 //! basins, never cells, and leads water along the floor of a hollow instead of straight across it.
+//!
+//! What looks at every cell is done in bands, on rayon's threads. Where the bands are cut changes nothing.
 
 mod basins;
 mod flats;
@@ -14,6 +16,7 @@ mod waves;
 use std::f32::consts::FRAC_1_SQRT_2;
 
 use ecotone_core::{Key, Simd};
+use rayon::prelude::*;
 pub use waves::Waves;
 
 /// The eight neighbours: the change of column, of row, and one over the distance.
@@ -30,6 +33,8 @@ const AROUND: [(isize, isize, f32); 8] = [
 
 /// The most cells in a grid.
 pub const MOST_CELLS: usize = 1 << 26;
+/// The cells in a band, which fit a core's own cache. A grid of no more than this is drained on the caller's thread alone.
+pub const BAND: usize = 1 << 16;
 
 /// Finite heights in rows of `width`. Water leaves at the rim, and at any cell under `sea`.
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +48,28 @@ pub struct Surface<'a> {
 }
 
 impl Surface<'_> {
+    /// The neighbours of a cell that is not on the rim, as [`AROUND`] lists them.
+    fn around(&self, cell: usize) -> [usize; 8] {
+        AROUND.map(|(east, north, _)| cell.wrapping_add_signed(north * self.width as isize + east))
+    }
+
+    /// Those of the cells from the `first` on that are their own receivers, and yet no outlets.
+    fn pits(&self, first: usize, receivers: &[u32]) -> Vec<usize> {
+        const RUN: usize = 32;
+        let mut pits = Vec::new();
+        for (start, receivers) in (first..).step_by(RUN).zip(receivers.chunks(RUN)) {
+            let cells = || receivers.iter().zip(&self.heights[start..]).zip(start as u32..);
+            // Few runs have one, which vectors are quick to see.
+            let is_end =
+                |((receiver, height), at): ((&u32, &f32), u32)| (*receiver == at) & (*height >= self.sea);
+            if cells().fold(false, |any, cell| any | is_end(cell)) {
+                let ends = cells().filter(|cell| is_end(*cell)).map(|(_, at)| at as usize);
+                pits.extend(ends.filter(|at| !self.is_outlet(*at)));
+            }
+        }
+        pits
+    }
+
     fn is_outlet(&self, cell: usize) -> bool {
         let Self { heights, width, sea } = *self;
         heights[cell] < sea || cell < width || cell + width >= heights.len() || (cell + 1) % width <= 1
@@ -67,16 +94,28 @@ impl Drainage {
     /// # Panics
     /// Over [`MOST_CELLS`].
     pub fn new(surface: Surface<'_>, leaning: Option<Key>, simd: Simd) -> Self {
+        Self::in_bands(surface, leaning, simd, BAND)
+    }
+
+    /// The same, with `band` cells in each band.
+    fn in_bands(surface: Surface<'_>, leaning: Option<Key>, simd: Simd, band: usize) -> Self {
         assert!(surface.heights.len() <= MOST_CELLS, "the grid is too large to drain");
-        let mut receivers = simd.run(
-            #[inline(always)]
-            || match leaning {
-                Some(key) => steepest(surface, |at| scramble(at ^ key.bits() as u32)),
-                None => steepest(surface, |_| 0),
-            },
-        );
-        flats::drain(surface, &mut receivers, |at| leaning.map_or(0, |key| scramble(at ^ key.bits() as u32)));
-        basins::open(surface, &mut receivers);
+        let mut receivers = vec![0; surface.heights.len()];
+        let route = |(number, receivers): (usize, &mut [u32])| {
+            let first = number * band;
+            simd.run(
+                #[inline(always)]
+                || match leaning {
+                    Some(key) => steepest(surface, first, receivers, |at| scramble(at ^ key.bits() as u32)),
+                    None => steepest(surface, first, receivers, |_| 0),
+                },
+            );
+            flats::find(surface, first, receivers)
+        };
+        let level: Vec<Vec<usize>> = receivers.par_chunks_mut(band).enumerate().map(route).collect();
+        let leanings = |at| leaning.map_or(0, |key| scramble(at ^ key.bits() as u32));
+        flats::drain(surface, level.concat(), &mut receivers, leanings);
+        basins::open(surface, &mut receivers, band);
 
         let mut donors = vec![0_u8; receivers.len()];
         receivers.iter().for_each(|receiver| donors[*receiver as usize] += 1);
@@ -141,20 +180,29 @@ fn favour(leanings: u32, way: usize) -> f32 {
     1.0 + 0.07 * (leanings >> (4 * way) & 15) as i32 as f32
 }
 
-/// Each cell's steepest way down, or the cell itself. `leanings` gives four bits for each way.
+/// Gives each cell from the `first` on its steepest way down, or the cell itself. `leanings` gives four bits for each way.
 #[inline(always)]
-fn steepest(Surface { heights, width, sea }: Surface<'_>, leanings: impl Fn(u32) -> u32) -> Vec<u32> {
-    let mut receivers: Vec<u32> = (0..heights.len() as u32).collect();
-    let inner = width.saturating_sub(2);
-    for row in (1..(heights.len() / width.max(1)).saturating_sub(1)).filter(|_| inner > 0) {
-        let first = row * width + 1;
-        let (own, best) = (&heights[first..][..inner], &mut receivers[first..][..inner]);
+fn steepest(
+    Surface { heights, width, sea }: Surface<'_>,
+    first: usize,
+    receivers: &mut [u32],
+    leanings: impl Fn(u32) -> u32,
+) {
+    receivers.iter_mut().zip(first as u32..).for_each(|(receiver, at)| *receiver = at);
+    let end = first + receivers.len();
+    for row in (first / width).max(1)..end.div_ceil(width).min(heights.len() / width - 1) {
+        let start = first.max(row * width + 1);
+        let count = end.min((row + 1) * width - 1).saturating_sub(start);
+        if count == 0 {
+            continue;
+        }
+        let (own, best) = (&heights[start..][..count], &mut receivers[start - first..][..count]);
         let mut around = [own; 8];
         for (others, (east, north, _)) in around.iter_mut().zip(AROUND) {
-            *others = &heights[first.wrapping_add_signed(north * width as isize + east)..][..inner];
+            *others = &heights[start.wrapping_add_signed(north * width as isize + east)..][..count];
         }
-        for column in 0..inner {
-            let (at, mut change) = ((first + column) as u32, 0);
+        for column in 0..count {
+            let (at, mut change) = ((start + column) as u32, 0);
             let (bits, mut strongest) = (leanings(at), if own[column] < sea { f32::INFINITY } else { 0.0 });
             for way in 0..8 {
                 let (east, north, nearness) = AROUND[way];
@@ -165,5 +213,4 @@ fn steepest(Surface { heights, width, sea }: Surface<'_>, leanings: impl Fn(u32)
             best[column] = at.wrapping_add_signed(change);
         }
     }
-    receivers
 }

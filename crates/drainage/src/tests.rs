@@ -49,6 +49,12 @@ fn any_surface_fills_as_the_plain_way_does_and_loses_no_water() {
         for simd in Simd::available() {
             assert_eq!(Drainage::new(surface, leaning, simd).receivers, drainage.receivers);
         }
+        for band in [1, 7, 32, 100] {
+            assert_eq!(
+                Drainage::in_bands(surface, leaning, Simd::BASELINE, band).receivers,
+                drainage.receivers
+            );
+        }
     }
 }
 
@@ -56,7 +62,8 @@ fn any_surface_fills_as_the_plain_way_does_and_loses_no_water() {
 fn each_cell_drains_by_its_steepest_way_down() {
     let (width, key) = (37, Seed::new("drainage").key("steepest"));
     let heights: Vec<f32> = (0..width * 20).map(|at| key.with(at as u64).unit()).collect();
-    let found = steepest(Surface { heights: &heights, width, sea: 0.1 }, |_| 0);
+    let mut found = vec![0; heights.len()];
+    steepest(Surface { heights: &heights, width, sea: 0.1 }, 0, &mut found, |_| 0);
     for at in 0..heights.len() {
         let mut best = (0.0, at);
         if (1..width - 1).contains(&(at % width)) && (1..19).contains(&(at / width)) && heights[at] >= 0.1 {

@@ -101,15 +101,16 @@ impl Demand {
 /// A stage's number, and the bits of the step that it runs at.
 pub(crate) type RunId = (usize, u64);
 
+/// A stage has no more outputs than its mask of wanted ones has bits.
+pub(crate) const MAX_OUTPUTS: usize = u8::BITS as usize;
+
 /// One run of one stage.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Run {
     /// The union of all that is wanted of it.
     pub(crate) block: Block,
-    /// A bit for each output that is read.
-    pub(crate) wanted: u8,
-    /// How many demands it serves, so that its result can be dropped after the last.
-    pub(crate) readers: usize,
+    /// How many demands each output serves, so that it can be dropped after the last.
+    pub(crate) readers: [u32; MAX_OUTPUTS],
 }
 
 /// The runs that some demands need.
@@ -137,10 +138,9 @@ impl Schedule {
     fn add(&mut self, graph: &Graph, Demand { port, block }: &Demand) {
         let Some(block) = block.map(|block| block.grow(graph.layer(*port).apron)) else { return };
         let id = (port.stage, block.grid.step.to_bits());
-        let run = self.runs.entry(id).or_insert(Run { block, wanted: 0, readers: 0 });
+        let run = self.runs.entry(id).or_insert(Run { block, readers: [0; MAX_OUTPUTS] });
         run.block = run.block.union(block);
-        run.wanted |= 1 << port.output;
-        run.readers += 1;
+        run.readers[port.output] += 1;
     }
 
     /// A stage's runs, one for each step.
@@ -163,7 +163,12 @@ impl Schedule {
 
 impl Run {
     pub(crate) fn wants(&self, output: usize) -> bool {
-        self.wanted >> output & 1 == 1
+        self.readers[output] > 0
+    }
+
+    /// A bit for each output that is read.
+    pub(crate) fn wanted(&self) -> u8 {
+        (0..MAX_OUTPUTS).fold(0, |bits, output| bits | u8::from(self.wants(output)) << output)
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod canvas;
 mod frame;
+mod hillshade;
 mod labels;
 mod lines;
 mod map;

@@ -41,8 +41,12 @@ pub fn blur(field: &Field, grid: Grid, radius: f64, simd: Simd) -> Field {
 /// As [`blur`] on the field's own grid, with its edges continuing outward. That cannot be cropped, so
 /// it is for region stages and pictures.
 pub fn blur_whole(field: &Field, radius: f64, simd: Simd) -> Field {
-    let grid = field.grid();
-    blur(&field.cut(grid.grow((radius / grid.step) as usize).into()), grid, radius, simd)
+    blur_part(field, field.grid(), radius, simd)
+}
+
+/// What [`blur_whole`] gives on a part of the field's grid.
+pub fn blur_part(field: &Field, part: Grid, radius: f64, simd: Simd) -> Field {
+    blur(&field.cut(part.grow((radius / part.step) as usize).into()), part, radius, simd)
 }
 
 #[inline(always)]

@@ -24,7 +24,7 @@ mod paths_of_kinds;
 mod poisson;
 
 pub use beside::{Beside, Corridor, beside};
-pub use blur::{blur, blur_whole};
+pub use blur::{blur, blur_part, blur_whole};
 pub use curves::{resampled, smoothed};
 pub use diagram::{Extent, cells};
 pub use distances::signed_distances;

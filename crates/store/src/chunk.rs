@@ -23,12 +23,14 @@ pub(crate) struct Slot<'a> {
 }
 
 impl Slot<'_> {
-    pub(crate) fn write(&self, layer: &AnyLayer) -> Result<()> {
+    pub(crate) fn write(&self, layer: AnyLayer) -> Result<()> {
         let colourless = self
             .colourless
             .and_then(|(stamp, legend)| Some((stamp, layer.recoloured(&legend.colourless())?)));
-        let (stamp, layer) = colourless.unwrap_or_else(|| (self.coloured, layer.clone()));
-        let bytes = pack(&layer.encode(), stamp)
+        let (stamp, layer) = colourless.unwrap_or((self.coloured, layer));
+        let plain = layer.encode();
+        drop(layer);
+        let bytes = pack(&plain, stamp)
             .ok_or_else(|| Error::file(&self.path, "it would hold over 4 GB; use a smaller chunk"))?;
         store(&self.path, &bytes)
     }

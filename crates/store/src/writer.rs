@@ -241,9 +241,8 @@ impl FolderWriter<'_> {
             let mut made = Vec::new();
             for part in group {
                 self.world.monitor().map(Monitor::check).transpose()?;
-                let (layers, was_whole) = self.fill(&part, &batch)?;
+                let was_whole = self.fill(&part, &batch, take)?;
                 if !part.is_rim() {
-                    take(&layers);
                     self.world.monitor().inspect(|monitor| monitor.finish_chunk());
                 }
                 made.extend((!was_whole).then(|| self.layout.number(&part.chunk)));
@@ -267,8 +266,8 @@ impl FolderWriter<'_> {
         Batch::new(self.world, &Vec::from_iter(outputs), &chunks)
     }
 
-    /// A part's layers, and whether all were stored already.
-    fn fill(&self, part: &Part, batch: &Batch<'_, dyn Origin + '_>) -> Result<(Layers, bool)> {
+    /// Hands a part's layers to `take`, and stores those that are missing. Returns whether all were stored already.
+    fn fill(&self, part: &Part, batch: &Batch<'_, dyn Origin + '_>, take: &dyn Fn(&Layers)) -> Result<bool> {
         let slot = |name: &str| self.manifest.slot(&self.layout, part, name);
         let (mut layers, mut missing) = (Vec::new(), Vec::new());
         for name in part.outputs {
@@ -277,15 +276,22 @@ impl FolderWriter<'_> {
                 Err(_) => missing.push(name.clone()),
             }
         }
+        let mut made = Vec::new();
         if !missing.is_empty() {
-            let made = batch.piece(&missing, part.chunk.window)?;
+            let piece = batch.piece(&missing, part.chunk.window)?;
+            made.extend(piece.iter().map(|(name, layer)| (name.to_owned(), layer.clone())));
             self.check_still_ours()?;
-            for (name, layer) in made.iter() {
-                slot(name).write(layer)?;
-                layers.push((name.to_owned(), layer.clone()));
-            }
         }
-        Ok((Layers::new(part.chunk.window, layers), missing.is_empty()))
+        layers.extend(made.iter().cloned());
+        let layers = Layers::new(part.chunk.window, layers);
+        if !part.is_rim() {
+            take(&layers);
+        }
+        drop(layers);
+        // Each is let go as it is written, so the largest has the most room for its bytes if it goes last.
+        made.sort_by_cached_key(|(_, layer)| layer.bytes());
+        made.into_iter().try_for_each(|(name, layer)| slot(&name).write(layer))?;
+        Ok(missing.is_empty())
     }
 
     /// How many of the plan's chunks are not stored yet.

@@ -91,7 +91,7 @@ impl BiomeInstances {
 
     /// The instances that hold a sample, by id.
     pub fn present(&self) -> Vec<&BiomeInstance> {
-        let ids: BTreeSet<u64> = self.ids.runs().iter().map(|(_, id)| *id).collect();
+        let ids: BTreeSet<u64> = self.ids.runs().1.into_iter().copied().collect();
         ids.iter().filter_map(|id| self.known.get(id)).collect()
     }
 }
@@ -124,10 +124,10 @@ impl Layer for BiomeInstances {
     }
 
     fn encode(&self, writer: &mut Writer) {
-        let runs = self.ids.runs();
-        writer.value(&(&self.legend, self.ids.grid(), runs.len(), self.present()));
-        writer.column(&runs, |(length, _)| length.to_le_bytes());
-        writer.column(&runs, |(_, id)| id.to_le_bytes());
+        let (lengths, ids) = self.ids.runs();
+        writer.value(&(&self.legend, self.ids.grid(), lengths.len(), self.present()));
+        writer.column(&lengths, |length| length.to_le_bytes());
+        writer.column(&ids, |id| id.to_le_bytes());
     }
 
     fn decode(reader: &mut Reader<'_>) -> Result<Self> {

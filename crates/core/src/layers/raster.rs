@@ -259,18 +259,21 @@ impl<T: Copy + Default> Raster<T> {
         }
     }
 
-    /// Each run of equal values, with its length.
-    pub(crate) fn runs(&self) -> Vec<(u16, T)>
+    /// The length of each run of equal values, and its value.
+    pub(crate) fn runs(&self) -> (Vec<u16>, Vec<&T>)
     where
         T: PartialEq,
     {
-        let mut runs = Vec::new();
+        let (mut lengths, mut values) = (Vec::new(), Vec::new());
         for number in 0..self.grid.height {
             for row in self.row(number).chunks(usize::from(u16::MAX)) {
-                runs.extend(row.chunk_by(|a, b| a == b).map(|run| (run.len() as u16, run[0])));
+                for run in row.chunk_by(|a, b| a == b) {
+                    lengths.push(run.len() as u16);
+                    values.push(&run[0]);
+                }
             }
         }
-        runs
+        (lengths, values)
     }
 
     /// From the runs' lengths, and the value of each numbered run.

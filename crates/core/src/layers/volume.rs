@@ -134,10 +134,10 @@ impl Layer for Volume {
     fn encode(&self, writer: &mut Writer) {
         writer.value(&(self.legend(), self.grid, self.levels));
         self.density.encode(writer);
-        for runs in self.materials.slices().iter().map(Raster::runs) {
-            writer.value(&runs.len());
-            writer.column(&runs, |(length, _)| length.to_le_bytes());
-            writer.column(&runs, |(_, material)| material.to_le_bytes());
+        for (lengths, materials) in self.materials.slices().iter().map(Raster::runs) {
+            writer.value(&lengths.len());
+            writer.column(&lengths, |length| length.to_le_bytes());
+            writer.column(&materials, |material| material.to_le_bytes());
         }
     }
 

@@ -1,6 +1,6 @@
 //! Which classes, such as biomes, are at each sample.
 
-use crate::bytes::{Reader, Writer};
+use crate::bytes::{BATCH, Reader, Writer};
 use crate::{Field, Grid, Layer, Legend, Mix, Raster, Result, Window};
 
 /// A [`Mix`] at each sample. Every way of laying out biomes yields this.
@@ -152,15 +152,23 @@ impl Layer for Weights {
     }
 
     fn encode(&self, writer: &mut Writer) {
-        let runs = self.mixes.runs();
-        let slots = runs.iter().map(|(_, mix)| mix.iter().count()).max().unwrap_or(1);
-        writer.value(&(&self.legend, self.mixes.grid(), runs.len(), slots));
-        writer.column(&runs, |(length, _)| length.to_le_bytes());
-        for slot in 0..slots {
-            writer.column(&runs, |(_, mix)| mix.classes[slot].to_le_bytes());
-            // The first share is what the others leave.
-            if slot > 0 {
-                writer.column(&runs, |(_, mix)| mix.shares[slot].to_le_bytes());
+        let (lengths, mixes) = self.mixes.runs();
+        let count = lengths.len();
+        let slots = mixes.iter().map(|mix| mix.iter().count()).max().unwrap_or(1);
+        writer.value(&(&self.legend, self.mixes.grid(), count, slots));
+        writer.expect(2 * slots * size_of::<u16>() * count);
+        writer.column(&lengths, |length| length.to_le_bytes());
+        // The first share is what the others leave.
+        let columns: Vec<_> = (0..slots)
+            .map(|slot| (writer.reserve(count), (slot > 0).then(|| writer.reserve(count))))
+            .collect();
+        for (first, mixes) in (0..).step_by(BATCH).zip(mixes.chunks(BATCH)) {
+            let mixes: Vec<Mix> = mixes.iter().copied().copied().collect();
+            for (slot, (classes, shares)) in columns.iter().enumerate() {
+                writer.fill(*classes, first, &mixes, |mix| mix.classes[slot].to_le_bytes());
+                if let Some(shares) = shares {
+                    writer.fill(*shares, first, &mixes, |mix| mix.shares[slot].to_le_bytes());
+                }
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Runs a graph.
 //!
-//! `state` is what an executor keeps, and how it calls one stage. `run` carries out a schedule, and hands the cached
-//! stages in it to `regions` and `tiles`, whose results `finish` touches up. `density` refuses too many instances.
+//! `state` is what an executor keeps, and how it calls one stage. `run` carries out a schedule in the `order` that holds
+//! least, and hands the cached stages in it to `regions` and `tiles`, whose results `finish` touches up. `density` refuses too many instances.
 //! `chunks` serves whole requests with that, and `explain` serves probes.
 //!
 //! No lock is held while a stage runs, because a waiting rayon worker may steal a task that wants the same lock. Two
@@ -12,6 +12,7 @@ mod chunks;
 mod density;
 mod explain;
 mod finish;
+mod order;
 mod overlap;
 mod regions;
 mod run;

@@ -8,7 +8,7 @@ use ecotone_core::{Rect, Window};
 use super::state::{Executor, Task};
 use crate::error::Result;
 use crate::graph::Port;
-use crate::schedule::{Block, Demand, Run, RunId, Schedule};
+use crate::schedule::{Block, Demand, MAX_OUTPUTS, Run, RunId, Schedule};
 
 /// Changes a layer on its way from a port to a reader: the number of a stage, or `None` for the request itself. Edits
 /// use one. Cached stages never read through it, so their results hold for any edits.
@@ -20,14 +20,13 @@ pub(super) struct Pass<'a> {
     /// The region, if this makes a region stage's inputs.
     within: Option<Rect>,
     hook: Option<ReadHook<'a>>,
-    /// The finished runs that still have readers.
     finished: BTreeMap<RunId, Finished>,
 }
 
 struct Finished {
-    /// By output. One that nothing reads may be missing.
+    /// By output: those that still have readers, and how many.
     layers: Vec<Option<AnyLayer>>,
-    readers_left: usize,
+    readers_left: [u32; MAX_OUTPUTS],
 }
 
 impl Executor {
@@ -90,7 +89,7 @@ impl<'a> Pass<'a> {
         }
 
         let mut pass = Self { executor, within, hook, finished: BTreeMap::new() };
-        for (stage, _) in graph.in_order() {
+        for &stage in executor.run_order() {
             for (id, run) in schedule.runs_of(stage) {
                 let layers = pass.make(stage, run)?;
                 pass.finished.insert(id, Finished { layers, readers_left: run.readers });
@@ -108,10 +107,10 @@ impl<'a> Pass<'a> {
         match node.domain() {
             Domain::Area => {
                 let inputs = self.serve(Some(stage), &executor.demands_of(stage, run.block))?;
-                let task = Task { wanted: run.wanted, ..Task::new(run.block) };
+                let task = Task { wanted: run.wanted(), ..Task::new(run.block) };
                 let (layers, messages) = executor.call(stage, task, &inputs)?;
                 executor.report(stage, messages.reports);
-                Ok(layers.into_iter().map(Some).collect())
+                Ok(wanted.zip(layers).map(|(port, layer)| port.and(Some(layer))).collect())
             }
             Domain::Tiles(tiles) => {
                 let finish = |(port, layer): (Option<Port>, Option<AnyLayer>)| {
@@ -143,15 +142,15 @@ impl<'a> Pass<'a> {
         demands.iter().map(serve).collect()
     }
 
-    /// A window of a port's finished run at a step. The run is dropped after its last reader, to bound memory.
+    /// A window of a port's finished run at a step. The layer is dropped after its last reader, to bound memory.
     fn take(&mut self, reader: Option<usize>, port: Port, step: f64, window: Window) -> Result<AnyLayer> {
         let id = (port.stage, step.to_bits());
         let unplanned = || self.executor.graph().node(port.stage).error("it was read before it ran");
         let finished = self.finished.get_mut(&id).ok_or_else(unplanned)?;
         let layer = finished.layers[port.output].clone().ok_or_else(unplanned)?;
-        finished.readers_left -= 1;
-        if finished.readers_left == 0 {
-            self.finished.remove(&id);
+        finished.readers_left[port.output] -= 1;
+        if finished.readers_left[port.output] == 0 {
+            finished.layers[port.output] = None;
         }
         let layer = self.executor.timed(port.stage, || Ok(layer.cut(window)))?;
         match self.hook {

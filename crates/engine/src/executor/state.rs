@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use ecotone_core::host::{AnyLayer, Call, Messages};
 use ecotone_core::{Grid, Rect, Simd, Tile};
 
+use super::order::run_order;
 use crate::cache::{Cache, StageResult};
 use crate::error::{Error, Result};
 use crate::graph::{Graph, Port, catch_panic};
@@ -29,6 +30,7 @@ pub struct Executor {
 struct Shared {
     graph: Graph,
     cache: Cache,
+    run_order: Vec<usize>,
     /// By stage: a region stage's result in a finite world, which is held whatever the cache's budget.
     pinned: Vec<OnceLock<Arc<StageResult>>>,
     /// By stage: the time that it has taken.
@@ -67,6 +69,7 @@ impl Executor {
             pinned: graph.nodes().map(|_| OnceLock::new()).collect(),
             nanoseconds: graph.nodes().map(|_| AtomicU64::new(0)).collect(),
             reports: Mutex::default(),
+            run_order: run_order(&graph),
             graph,
             cache,
         };
@@ -100,6 +103,10 @@ impl Executor {
     /// Where it keeps results.
     pub fn cache(&self) -> &Cache {
         &self.shared.cache
+    }
+
+    pub(super) fn run_order(&self) -> &[usize] {
+        &self.shared.run_order
     }
 
     pub(super) fn simd(&self) -> Simd {

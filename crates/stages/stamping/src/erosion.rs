@@ -10,6 +10,8 @@ use ecotone_images::Image;
 
 /// The side of each grid, and the steps run on it.
 const LEVELS: [(usize, usize); 4] = [(32, 24), (64, 20), (128, 12), (256, 7)];
+// A stamp is made under a lock, so it must wait for no other thread.
+const _: () = assert!(LEVELS[LEVELS.len() - 1].0.pow(2) <= ecotone_drainage::BAND);
 /// The share of the uplift that the first grid starts with.
 const INITIAL_HEIGHT: f32 = 0.3;
 /// The share of the uplift that each step adds.

@@ -141,15 +141,18 @@ pub(crate) fn crater(key: Key) -> Image {
             return 0.0;
         }
         let flank = libm::powf(((FOOT - radius) / (FOOT - rim)).max(0.0), FLANK_POWER);
-        let inner = (youth - 0.5).max(0.0) * dome(length(u + 0.3 * rim, v) / (0.7 * rim));
-        let bowl =
-            FLOOR + 0.7 * age * age + inner + BOWL_DEPTH * libm::powf(radius / rim, BOWL_POWER - 1.5 * age);
+        let bowl = || {
+            let inner = (youth - 0.5).max(0.0) * dome(length(u + 0.3 * rim, v) / (0.7 * rim));
+            FLOOR + 0.7 * age * age + inner + BOWL_DEPTH * libm::powf(radius / rim, BOWL_POWER - 1.5 * age)
+        };
+        // Beyond the rim the flank is under 1, and the bowl over it.
+        let cone = if radius > 1.01 * rim { flank } else { flank.min(bowl()) };
         let breached = 1.0 - breach * smoothstep(0.3, 1.0, u / from_centre.max(0.5 * rim));
         // Noise that changes around the rim far faster than away from it runs downhill.
         let around = (0.55 + 0.25 * from_centre) / from_centre;
         let gullied =
             1.0 - GULLY_DEPTH * gullies.at(u * around, v * around).abs() * smoothstep(0.15, rim, radius);
-        flank.min(bowl) * breached * gullied * outline.factor(v, u, 0.3) * inside(0.9 * u, 0.9 * v)
+        cone * breached * gullied * outline.factor(v, u, 0.3) * inside(0.9 * u, 0.9 * v)
     }))
 }
 

@@ -11,7 +11,7 @@
 use ecotone_core::math::smoothstep;
 use ecotone_core::{Field, Grid, Layer, Raster, Result, Seed};
 use ecotone_drainage::Drainage;
-use ecotone_sampling::{Column, Fractal, Noise, Warp, blur_whole};
+use ecotone_sampling::{Column, Fractal, Noise, Warp, blur_part, blur_whole};
 use rayon::prelude::*;
 
 use crate::erosion::restraint::Restraint;
@@ -45,6 +45,8 @@ const SWELL: f32 = 1.5;
 const SWELL_FADE: f32 = 4.0;
 /// A grid with fewer cells than this along a side has no coarser one.
 const MIN_SIDE_TO_HALVE: usize = 32;
+/// The rows that one thread takes at a time.
+const BAND_ROWS: usize = 64;
 /// About the share of a grid's time that the coarser ones take: they have a quarter of the cells and twice the rounds.
 const COARSER_SHARE: f32 = 0.4;
 
@@ -134,10 +136,7 @@ fn erode_level(
         let drainage = terrain.drainage(round + 100 * level as u64);
         progress.at((round as f32 + 0.5) / rounds as f32)?;
         let balanced = balance(terrain, &drainage, &uneroded_heights, &rock, restraint, &rim);
-        for (height, balanced) in terrain.heights.iter_mut().zip(balanced) {
-            *height += PACE * (balanced - *height);
-        }
-        diffuse(terrain, &uneroded, &uneroded_mean);
+        diffuse(terrain, balanced, &uneroded, &uneroded_mean);
     }
     Ok(uneroded.zip(&terrain.field(), |before, after| before - after))
 }
@@ -215,8 +214,8 @@ fn balance(
     restraint: Restraint,
     rim: &[(usize, usize)],
 ) -> Vec<f32> {
-    let (drained, waves) = rayon::join(|| terrain.drained(drainage).into_vec(), || drainage.waves());
-    let mut balanced = uneroded.to_vec();
+    let (drained, (waves, mut balanced)) =
+        rayon::join(|| terrain.drained(drainage).into_vec(), || (drainage.waves(), uneroded.to_vec()));
     for &(cell, _) in rim {
         balanced[cell] = terrain.heights[cell];
     }
@@ -307,21 +306,32 @@ impl Lanes {
     }
 }
 
-/// Evens out what was cut, which widens valleys, and lets the soil creep.
-fn diffuse(terrain: &mut Terrain, uneroded: &Field, uneroded_mean: &Field) {
+/// Moves the land toward its `balanced` heights. Then it evens out what was cut, which widens valleys, and lets the soil creep.
+fn diffuse(terrain: &mut Terrain, mut balanced: Vec<f32>, uneroded: &Field, uneroded_mean: &Field) {
     let Terrain { grid, simd, sea, .. } = *terrain;
-    let heights = Field::new(grid, std::mem::take(&mut terrain.heights));
-    let mean = blur_whole(&heights, 2.0 * grid.step, simd);
-    let fields = [&heights, &mean, uneroded, uneroded_mean, &terrain.creep];
-    let diffused = Field::combine(
-        fields,
-        simd,
-        #[inline(always)]
-        |[height, mean, before, mean_before, creep]| {
-            let change = (mean - height) * creep + 0.5 * ((before - height) - (mean_before - mean));
-            // The sea floor is left as it is, so that regions meet.
-            height + change * smoothstep(sea - 2.0, sea, height)
+    let band_cells = BAND_ROWS * grid.width;
+    balanced.par_chunks_mut(band_cells).zip(terrain.heights.par_chunks(band_cells)).for_each(
+        |(balanced, heights)| {
+            for (balanced, height) in balanced.iter_mut().zip(heights) {
+                *balanced = height + PACE * (*balanced - height);
+            }
         },
     );
-    terrain.heights = diffused.into_vec();
+    let moved = Field::new(grid, balanced);
+    terrain.heights.par_chunks_mut(band_cells).enumerate().for_each(|(number, heights)| {
+        let band =
+            Grid { y0: grid.y0 + (number * BAND_ROWS) as i64, height: heights.len() / grid.width, ..grid };
+        let mean = blur_part(&moved, band, 2.0 * grid.step, simd);
+        let diffused = Field::combine(
+            [&mean, &moved, uneroded, uneroded_mean, &terrain.creep],
+            simd,
+            #[inline(always)]
+            |[mean, height, before, mean_before, creep]| {
+                let change = (mean - height) * creep + 0.5 * ((before - height) - (mean_before - mean));
+                // The sea floor is left as it is, so that regions meet.
+                height + change * smoothstep(sea - 2.0, sea, height)
+            },
+        );
+        heights.copy_from_slice(&diffused.into_vec());
+    });
 }
