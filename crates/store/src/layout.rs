@@ -8,6 +8,7 @@ use std::{fs, io};
 use crate::Origin;
 use ecotone_core::{Grid, Rect, Window};
 use ecotone_engine::{Batch, Chunk, Error, ModelFile, Plan, Result};
+use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
 use crate::file_stem;
@@ -17,6 +18,9 @@ pub(crate) const FOLDER: &str = "chunks";
 pub(crate) const CHUNK: &str = "chunk";
 pub(crate) const MODEL: &str = "model";
 pub(crate) const EDITS: &str = "edits";
+
+/// A flush only waits, and a device serves many in about the time of one, so this does not go by the cores.
+const FLUSHES_AT_ONCE: usize = 16;
 
 /// What the file names of the area's chunks, and of its rim's, have before their extension.
 const TAGS: [&str; 3] = ["", ".east", ".north"];
@@ -143,7 +147,10 @@ impl Layout {
     /// Waits until every whole file is on the device.
     pub(crate) fn flush(&self) -> Result<()> {
         let files = self.files(&[CHUNK, MODEL, EDITS])?;
-        files.par_iter().try_for_each(|path| flush(path).map_err(|error| Error::file(path, error)))?;
+        let pool = ThreadPoolBuilder::new().num_threads(FLUSHES_AT_ONCE).build();
+        pool.map_err(|error| Error::file(&self.folder, error))?.install(|| {
+            files.par_iter().try_for_each(|path| flush(path).map_err(|error| Error::file(path, error)))
+        })?;
         flush_folder(&self.folder);
         Ok(())
     }
