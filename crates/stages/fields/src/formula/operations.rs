@@ -25,17 +25,16 @@ macro_rules! operations {
                 }
             }
 
-            /// Adds to `results`, from as many of `operands` as it takes, with each value put through `finish`.
+            /// Fills `results` from as many of `operands` as it takes, with each value put through `finish`.
             #[inline(always)]
-            pub(super) fn apply<T: Copy + Into<f64>>(self, results: &mut Vec<T>, [first, second, third]: [&[T]; 3], finish: impl Fn(f64) -> T) {
+            pub(super) fn apply<T: Copy + Into<f64>>(self, results: &mut [T], [first, second, third]: [&[T]; 3], finish: impl Fn(f64) -> T) {
                 match self {
-                    $(Self::$variant => results.extend(first.iter().zip(second).zip(third).map(
-                        #[inline(always)]
-                        |((first, second), third)| {
+                    $(Self::$variant => {
+                        for (result, (first, (second, third))) in results.iter_mut().zip(first.iter().zip(second.iter().zip(third))) {
                             let [$($operand,)+ ..]: [f64; 3] = [(*first).into(), (*second).into(), (*third).into()];
-                            finish($value)
-                        },
-                    )),)+
+                            *result = finish($value);
+                        }
+                    })+
                 }
             }
         }

@@ -66,7 +66,7 @@ impl Program {
         let padded = [0, 1, 2].map(|at| *operands.get(at).unwrap_or(&operands[0]));
         match (operation, padded) {
             (_, [Value::Number(a), Value::Number(b), Value::Number(c)]) => {
-                let mut result = Vec::new();
+                let mut result = [0.0];
                 operation.apply(&mut result, [&[a], &[b], &[c]], identity);
                 return Value::Number(result[0]);
             }
@@ -115,25 +115,26 @@ impl Program {
         self.starts.iter().map(|start| vec![*start; LANES]).collect()
     }
 
-    /// Adds `count` results, which is at most [`LANES`]. `load` gives a source's value for each.
+    /// Fills up to [`LANES`] results. `load` gives a source's value for each.
     #[inline(always)]
     pub(super) fn run(
         &self,
         registers: &mut [Vec<f64>],
-        count: usize,
-        results: &mut Vec<f32>,
+        results: &mut [f32],
         load: impl Fn(Source, &mut [f64]),
     ) {
+        let count = results.len();
         for (source, register, _) in &self.sources {
             load(*source, &mut registers[*register][..count]);
         }
         for Instruction { operation, result, operands: [a, b, c] } in &self.instructions {
             let mut values = std::mem::take(&mut registers[*result]);
-            values.clear();
-            operation.apply(&mut values, [&registers[*a][..count], &registers[*b], &registers[*c]], identity);
+            operation.apply(&mut values[..count], [&registers[*a], &registers[*b], &registers[*c]], identity);
             registers[*result] = values;
         }
-        results.extend(registers[self.result][..count].iter().map(|value| finished(*value)));
+        for (result, value) in results.iter_mut().zip(&registers[self.result]) {
+            *result = finished(*value);
+        }
     }
 
     /// Its value at each sample of a grid, given each input that it uses on that grid.
@@ -145,15 +146,17 @@ impl Program {
         let mut values = Vec::with_capacity(grid.len());
         for number in (0..grid.height).filter(|_| grid.width > 0) {
             let northing = wrapped(grid.y(number), wrap.y, grid.step);
+            // The kernels fill a slice: `Vec::extend` may not be inlined, and its loop would miss the instruction set.
+            values.resize((number + 1) * grid.width, 0.0);
+            let row = &mut values[number * grid.width..];
             simd.run(
                 #[inline(always)]
                 || match lone_operation {
                     Some((operation, operands)) => {
-                        operation.apply(&mut values, operands.map(|it| inputs[it].row(number)), finished)
+                        operation.apply(row, operands.map(|it| inputs[it].row(number)), finished)
                     }
-                    None => self.run_row(&mut registers, &mut values, &eastings, northing, |input| {
-                        inputs[input].row(number)
-                    }),
+                    None => self
+                        .run_row(&mut registers, row, &eastings, northing, |input| inputs[input].row(number)),
                 },
             );
         }
@@ -174,19 +177,18 @@ impl Program {
     fn run_row<'a>(
         &self,
         registers: &mut [Vec<f64>],
-        results: &mut Vec<f32>,
+        row: &mut [f32],
         eastings: &[f64],
         northing: f64,
         row_of: impl Fn(usize) -> &'a [f32],
     ) {
-        for (first, eastings) in (0..).step_by(LANES).zip(eastings.chunks(LANES)) {
+        for (first, results) in (0..).step_by(LANES).zip(row.chunks_mut(LANES)) {
             self.run(
                 registers,
-                eastings.len(),
                 results,
                 #[inline(always)]
                 |source, values| match source {
-                    Source::X => values.copy_from_slice(eastings),
+                    Source::X => values.copy_from_slice(&eastings[first..first + values.len()]),
                     Source::Y => values.fill(northing),
                     Source::Input(input) => {
                         for (value, sample) in values.iter_mut().zip(&row_of(input)[first..]) {

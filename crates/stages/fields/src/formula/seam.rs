@@ -48,10 +48,10 @@ pub(super) fn check(program: &Program, world: WorldInfo) -> Result<()> {
 
 /// The formula's values where one axis is at `edge`, and the other runs from 0 to `length`.
 fn along_edge(program: &Program, axis: Source, edge: f64, length: f64) -> Vec<f32> {
-    let mut results = Vec::new();
+    let mut results = vec![0.0; RUNS * LANES];
     let mut registers = program.registers();
-    for first in (0..).step_by(LANES).take(RUNS) {
-        program.run(&mut registers, LANES, &mut results, |source, values| {
+    for (first, run) in (0..).step_by(LANES).zip(results.chunks_mut(LANES)) {
+        program.run(&mut registers, run, |source, values| {
             for (spot, value) in (first..).zip(values) {
                 *value = match source {
                     Source::Input(input) => trial_value(Key::default().at(spot, input as i64)),
